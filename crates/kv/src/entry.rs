@@ -110,8 +110,8 @@ impl Entry {
     /// Starts to fetch the header and a short key into the processor's cache.
     #[inline]
     pub(crate) fn prefetch(&self) {
-        dict::table::prefetch(self.at::<u8>(0));
-        dict::table::prefetch(self.at::<u8>(31));
+        pack::prefetch::line(self.at::<u8>(0));
+        pack::prefetch::line(self.at::<u8>(31));
     }
 
     /// The address `offset` bytes into the entry.

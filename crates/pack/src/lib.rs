@@ -38,7 +38,6 @@
 //! | search or change a run | O(bytes in the run) |
 
 #![no_std]
-#![forbid(unsafe_code)]
 
 extern crate alloc;
 
@@ -49,11 +48,14 @@ mod int;
 mod item;
 mod reader;
 mod run;
-// Shared with the other crates of Redwork, and no part of the stable API.
-#[doc(hidden)]
-pub mod short;
 mod value;
 pub mod varint;
+
+// Shared with the other crates of Redwork, and no part of the stable API.
+#[doc(hidden)]
+pub mod prefetch;
+#[doc(hidden)]
+pub mod short;
 
 #[cfg(feature = "serde")]
 pub use bytes::Bytes;

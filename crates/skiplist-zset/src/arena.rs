@@ -13,9 +13,11 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
+use pack::prefetch;
+
 use crate::error::ensure;
 use crate::key::Key;
-use crate::{Error, prefetch};
+use crate::Error;
 
 const WORD: usize = size_of::<u64>();
 const LINK: usize = size_of::<Handle>();

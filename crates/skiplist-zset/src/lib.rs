@@ -90,7 +90,6 @@ mod members;
 mod order;
 mod packed;
 mod pool;
-mod prefetch;
 mod score;
 #[cfg(feature = "serde")]
 mod serde;

@@ -18,6 +18,8 @@ use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 use core::{array, hint};
 
+use pack::prefetch;
+
 use crate::Id;
 
 /// The lanes that hold a row's ID. With the sequence below the time, the low bits of a packed row
@@ -118,7 +120,7 @@ impl<const N: usize> Rows<N> {
     #[inline(always)]
     pub(crate) fn prefetch(&self) {
         if let Self::Packed(rows) = self {
-            prefetch(&rows.bytes, 8);
+            prefetch::lines(rows.bytes.as_ptr(), rows.bytes.len().div_ceil(64).min(8));
         }
     }
 
@@ -134,7 +136,7 @@ impl<const N: usize> Rows<N> {
     pub(crate) fn push(&mut self, row: [u64; N]) {
         match self {
             Self::Plain(rows) => rows.push_back(row),
-            Self::Packed(_) => self.insert(self.len(), row),
+            Self::Packed(_) => self.insert(self.len(), detached(&row)),
         }
     }
 
@@ -217,6 +219,8 @@ impl<const N: usize> Rows<N> {
 pub(crate) struct Packed<const N: usize> {
     bases: [u64; N],
     widths: [u8; N],
+    /// Where each lane starts in a narrow row.
+    shifts: [u8; N],
     /// The bytes in a row.
     stride: u8,
     /// Rows removed from the front, whose bytes have not moved.
@@ -238,19 +242,25 @@ impl<const N: usize> Packed<N> {
         let widths: [u8; N] = array::from_fn(|lane| {
             64 - tops[lane].saturating_sub(bases[lane]).leading_zeros() as u8
         });
-        let stride = widths.iter().map(|&width| usize::from(width)).sum::<usize>().div_ceil(8);
+        let mut bits = 0;
+        let shifts = widths.map(|width| {
+            bits += usize::from(width);
+            (bits - usize::from(width)) as u8
+        });
+        let stride = bits.div_ceil(8);
         let padding = if stride <= NARROW { size_of::<u64>() } else { size_of::<u128>() };
         let bytes = alloc::vec![0; rows.len() * stride + padding];
         let len = rows.len() as u32;
-        let mut packed = Self { bases, widths, stride: stride as u8, skipped: 0, len, bytes };
-        for (at, row) in rows.iter().enumerate() {
-            if stride <= NARROW {
-                // Spilling into the next row is harmless here, and spares reading the old bytes.
-                let word = packed.narrow_word(row);
-                store(&mut packed.bytes, at * stride, word.to_le_bytes());
-            } else {
-                packed.put(at, row);
+        let mut packed =
+            Self { bases, widths, shifts, stride: stride as u8, skipped: 0, len, bytes };
+        if stride <= NARROW {
+            let word_of = packed.narrow_words();
+            // Spilling into the next row is harmless here, and spares reading the old bytes.
+            for (at, row) in rows.iter().enumerate() {
+                store(&mut packed.bytes, at * stride, word_of(row).to_le_bytes());
             }
+        } else {
+            rows.iter().enumerate().for_each(|(at, row)| packed.put(at, row));
         }
         packed
     }
@@ -262,7 +272,7 @@ impl<const N: usize> Packed<N> {
 
     #[inline(always)]
     fn offset(&self, at: usize) -> usize {
-        (self.skipped as usize + at) * self.stride()
+        (self.skipped + at as u32) as usize * self.stride()
     }
 
     #[inline(always)]
@@ -273,18 +283,15 @@ impl<const N: usize> Packed<N> {
     #[inline(always)]
     fn get(&self, at: usize) -> [u64; N] {
         if self.stride() > NARROW {
-            return self.get_wide(at);
+            return detached(&self.get_wide(at));
         }
-        let mut word = self.word(at);
-        let mut row = self.bases;
-        for (value, width) in row.iter_mut().zip(self.widths) {
-            let higher = word >> width;
-            *value += word ^ (higher << width);
-            word = higher;
-        }
-        row
+        let word = self.word(at);
+        array::from_fn(|lane| {
+            self.bases[lane] + (word >> self.shifts[lane] & mask(self.widths[lane]))
+        })
     }
 
+    #[cold]
     fn get_wide(&self, at: usize) -> [u64; N] {
         let mut bit = self.offset(at) * 8;
         let mut row = self.bases;
@@ -305,16 +312,22 @@ impl<const N: usize> Packed<N> {
         })
     }
 
+    /// Packs narrow rows. The lanes are summed with their weights, so the bases come off in one step.
     #[inline(always)]
-    fn narrow_word(&self, row: &[u64; N]) -> u64 {
-        (0..N).rfold(0, |word, lane| word << self.widths[lane] | (row[lane] - self.bases[lane]))
+    fn narrow_words(&self) -> impl Fn(&[u64; N]) -> u64 + use<N> {
+        let weights = self.shifts.map(|shift| mask(shift) + 1);
+        let sum = move |row: &[u64; N]| {
+            (0..N).fold(0, |sum, lane| row[lane].wrapping_mul(weights[lane]).wrapping_add(sum))
+        };
+        let base = sum(&self.bases);
+        move |row| sum(row).wrapping_sub(base)
     }
 
     #[inline]
     fn put(&mut self, at: usize, row: &[u64; N]) {
         let offset = self.offset(at);
         if self.stride() <= NARROW {
-            let word = self.word(at) & (u64::MAX << (8 * self.stride)) | self.narrow_word(row);
+            let word = self.word(at) & (u64::MAX << (8 * self.stride)) | self.narrow_words()(row);
             return store(&mut self.bytes, offset, word.to_le_bytes());
         }
         let mut bit = offset * 8;
@@ -374,16 +387,25 @@ impl<const N: usize> Packed<N> {
     }
 }
 
-/// Reads a byte of each of the first cache `lines`. The reads do not depend on each other, so their
-/// misses overlap.
+/// A copy made lane by lane. Without it, a row that a rare call takes or gives is kept in memory on
+/// the common path too.
 #[inline(always)]
-pub(crate) fn prefetch(bytes: &[u8], lines: usize) {
-    hint::black_box(bytes.iter().step_by(64).take(lines).fold(0, |all, byte| all ^ byte));
+fn detached<const N: usize>(row: &[u64; N]) -> [u64; N] {
+    array::from_fn(|lane| row[lane])
 }
 
+/// From a table, since a shift by a variable costs three operations on many processors.
 #[inline(always)]
 fn mask(width: u8) -> u64 {
-    u64::MAX.unbounded_shr(64 - u32::from(width))
+    static MASKS: [u64; 256] = {
+        let (mut masks, mut width) = ([u64::MAX; 256], 0);
+        while width < 64 {
+            masks[width] = (1 << width) - 1;
+            width += 1;
+        }
+        masks
+    };
+    MASKS[usize::from(width)]
 }
 
 #[inline(always)]

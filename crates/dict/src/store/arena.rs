@@ -3,9 +3,10 @@
 use alloc::{sync::Arc, vec::Vec};
 use core::{iter, mem};
 
+use pack::prefetch;
+
 use super::record::Record;
 use super::{ARC_HEADER, Fault};
-use crate::table::prefetch;
 
 const MIN_PAGE: usize = 256;
 const MAX_PAGE: usize = 8192;
@@ -79,9 +80,9 @@ impl Arena {
     #[inline]
     pub(super) fn prefetch(&self, handle: Handle) {
         let start = self.bytes_from(handle).as_ptr();
-        prefetch(start);
+        prefetch::line(start);
         // Even a short record may straddle two cache lines.
-        prefetch(start.wrapping_add(24));
+        prefetch::line(start.wrapping_add(24));
     }
 
     #[inline]

@@ -115,25 +115,6 @@ impl Iterator for Lanes {
     }
 }
 
-/// Starts loading the cache line at `address`, which may be any address, and does not wait for it. O(1).
-///
-/// Does nothing but on x86-64 and AArch64.
-#[inline]
-pub fn prefetch<T: ?Sized>(address: *const T) {
-    let address = address.cast::<u8>();
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-    // SAFETY: SSE is enabled at compile time, and a prefetch never faults.
-    unsafe {
-        core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: a prefetch never faults and changes no register or memory.
-    unsafe {
-        core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
-    let _ = address;
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

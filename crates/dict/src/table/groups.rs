@@ -14,7 +14,9 @@ use core::num::NonZeroU8;
 use core::ptr::{self, NonNull};
 use core::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
-use super::control::{Control, Lanes, MAX_LANES, Overflow, prefetch};
+use pack::prefetch;
+
+use super::control::{Control, Lanes, MAX_LANES, Overflow};
 
 const CACHE_LINE: usize = 64;
 
@@ -126,9 +128,9 @@ impl<T> Groups<T> {
     #[inline]
     pub(super) fn prefetch(&self, group: usize) {
         let head = self.base.as_ptr().wrapping_add(group * Self::STRIDE);
-        prefetch(head);
+        prefetch::line(head);
         if Self::STRIDE > CACHE_LINE {
-            prefetch(head.wrapping_add(CACHE_LINE));
+            prefetch::line(head.wrapping_add(CACHE_LINE));
         }
     }
 
@@ -142,7 +144,7 @@ impl<T> Groups<T> {
     ) -> Option<(Cell, &T)> {
         if Self::STRIDE > CACHE_LINE {
             // Which lane to read depends on the head; without this the two misses would come one after the other.
-            prefetch(self.head(group).as_ptr().wrapping_byte_add(CACHE_LINE));
+            prefetch::line(self.head(group).as_ptr().wrapping_byte_add(CACHE_LINE));
         }
         for lane in self.control(group).matching(tag.get(), Self::LANES) {
             let cell = Cell { group, lane };

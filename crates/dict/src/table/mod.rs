@@ -28,7 +28,6 @@ mod walk;
 use alloc::boxed::Box;
 use core::fmt;
 
-pub use control::prefetch;
 pub use entry::{Entry, OccupiedEntry, VacantEntry};
 use groups::{Cell, Cells, Groups};
 use resize::Rehasher;
@@ -229,7 +228,7 @@ impl<T: Clone> Table<T> {
 
     /// [`insert_unique`](Self::insert_unique) for values that only point to their keys. O(1).
     ///
-    /// When a segment has to move, `warm` sees all of its values before `hasher` sees any, and should [`prefetch`] what
+    /// When a segment has to move, `warm` sees all of its values before `hasher` sees any, and should prefetch what
     /// `hasher` will read. Otherwise each value costs a cache miss of its own, which is most of the cost of growing.
     #[inline]
     pub fn insert_unique_prefetching(

@@ -15,11 +15,13 @@ use core::slice;
 use rand::rngs::Xoshiro128PlusPlus;
 use rand::{Rng, SeedableRng};
 
+use pack::prefetch;
+
 use super::{Cut, Run};
 use crate::arena::{Arena, Handle};
 use crate::error::ensure;
 use crate::pool::{NIL, Pool};
-use crate::{Config, LevelProbability, prefetch};
+use crate::{Config, LevelProbability};
 
 /// At most half of the nodes of each level reach the next, so this is enough for 2^32.
 const MAX_HEIGHT: usize = 32;

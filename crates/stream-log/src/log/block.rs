@@ -9,11 +9,13 @@
 use alloc::vec::Vec;
 use core::{mem, slice};
 
+use pack::prefetch;
+
 use super::entry::{self, Entry, Names, NewFields, Shape};
 use crate::Id;
 use crate::error::ensure;
 use crate::radix::Weighted;
-use crate::rows::{Rows, id_of, prefetch};
+use crate::rows::{Rows, id_of};
 
 /// The index lane that holds where an entry ends, above two flags.
 const END: usize = 2;
@@ -26,6 +28,9 @@ const ROW_BYTES: usize = 4;
 
 /// A buffer up to this size is kept for the next block. A larger one is handed over, not copied.
 const REUSED_BYTES: usize = 16 << 10;
+
+/// How many bytes ahead of a reader are asked for.
+const LOOKAHEAD: usize = 384;
 
 /// The room that [`Block::push_small`] clears, in one move of fixed size.
 pub(super) const SMALL_ENTRY: usize = 128;
@@ -88,14 +93,20 @@ impl Block {
     /// Starts to bring in what any read needs: the index and the names.
     #[inline(always)]
     pub(super) fn prefetch(&self) {
-        prefetch(&self.bytes, 1);
+        prefetch::line(self.bytes.as_ptr());
         self.index.prefetch();
     }
 
     /// Starts to bring in the entries from the byte `start` on.
     #[inline(always)]
     pub(super) fn prefetch_from(&self, start: usize) {
-        prefetch(&self.bytes[start..], 6);
+        prefetch::lines(self.bytes.as_ptr().wrapping_add(start), LOOKAHEAD / 64);
+    }
+
+    /// Keeps that up for a reader who has reached the byte `start`.
+    #[inline(always)]
+    pub(super) fn prefetch_beyond(&self, start: usize) {
+        prefetch::line(self.bytes.as_ptr().wrapping_add(start + LOOKAHEAD));
     }
 
     /// Where entry `at` starts, which is also where the one before it ends.

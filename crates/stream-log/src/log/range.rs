@@ -59,6 +59,7 @@ impl<'a> Run<'a> {
     #[inline(always)]
     fn pop_front(&mut self) -> Entry<'a> {
         let (entry, end) = self.block.entry_from(self.from, self.offset, self.names);
+        self.block.prefetch_beyond(end);
         self.from += 1;
         self.offset = end;
         entry

@@ -2,12 +2,13 @@
 
 use core::ops::Range;
 
+use pack::prefetch;
+
 use super::super::Cut;
 use super::partition;
 use crate::arena::{Arena, Handle};
 use crate::error::ensure;
 use crate::pool::NIL;
-use crate::prefetch;
 
 /// Words to a cache line; a search picks a group, and then a word in it.
 const GROUP: usize = 8;

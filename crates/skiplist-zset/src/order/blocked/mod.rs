@@ -21,12 +21,12 @@ mod reshape;
 
 use lane::{First, Lane};
 use leaf::Leaf;
+use pack::prefetch;
 
 use super::{Cut, Run};
 use crate::arena::{Arena, Handle};
 use crate::key::Key;
 use crate::pool::{NIL, Pool};
-use crate::prefetch;
 
 pub(crate) const MAX_BLOCK_LEN: usize = leaf::CAPACITY;
 
