@@ -15,9 +15,9 @@ use alloc::vec::Vec;
 
 use pack::prefetch;
 
+use crate::Error;
 use crate::error::ensure;
 use crate::key::Key;
-use crate::Error;
 
 const WORD: usize = size_of::<u64>();
 const LINK: usize = size_of::<Handle>();

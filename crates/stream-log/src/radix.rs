@@ -363,14 +363,24 @@ impl<V: Weighted> Node<V> {
 impl<V> Branch<V> {
     #[inline]
     fn compare_prefix(&self, key: Id) -> Ordering {
-        let above = |id| u128::from(id) >> self.shift >> DIGIT_BITS;
-        above(key).cmp(&above(self.prefix))
+        (self.through_digit(key) >> DIGIT_BITS)
+            .cmp(&(self.through_digit(self.prefix) >> DIGIT_BITS))
+    }
+
+    /// `key` without the bits below this branch's digit.
+    #[inline(always)]
+    fn through_digit(&self, key: Id) -> u128 {
+        // Most branches are within the time, where a 64-bit shift will do.
+        match self.shift.checked_sub(u64::BITS) {
+            Some(shift) => (key.ms >> shift).into(),
+            None => u128::from(key) >> self.shift,
+        }
     }
 
     /// The bit of `digits` that stands for `key`.
     #[inline]
     fn digit(&self, key: Id) -> u64 {
-        1 << ((u128::from(key) >> self.shift) as u32 % (1 << DIGIT_BITS))
+        1 << (self.through_digit(key) as u32 % (1 << DIGIT_BITS))
     }
 
     #[inline]

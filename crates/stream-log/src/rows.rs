@@ -67,6 +67,12 @@ impl<const N: usize> Rows<N> {
         id_of(&self.get(at))
     }
 
+    /// Fills `ids` with those of the rows from `from` on.
+    #[inline(never)]
+    pub(crate) fn copy_ids(&self, from: usize, ids: &mut [Id]) {
+        ids.iter_mut().zip(from..).for_each(|(id, at)| *id = self.id(at));
+    }
+
     #[inline]
     pub(crate) fn last_id(&self) -> Option<Id> {
         self.len().checked_sub(1).map(|at| self.id(at))
@@ -232,16 +238,7 @@ pub(crate) struct Packed<const N: usize> {
 
 impl<const N: usize> Packed<N> {
     fn new(rows: &[[u64; N]]) -> Self {
-        let (mut bases, mut tops) = ([u64::MAX; N], [0; N]);
-        for row in rows {
-            for lane in 0..N {
-                bases[lane] = bases[lane].min(row[lane]);
-                tops[lane] = tops[lane].max(row[lane]);
-            }
-        }
-        let widths: [u8; N] = array::from_fn(|lane| {
-            64 - tops[lane].saturating_sub(bases[lane]).leading_zeros() as u8
-        });
+        let (bases, widths) = measure(rows);
         let mut bits = 0;
         let shifts = widths.map(|width| {
             bits += usize::from(width);
@@ -385,6 +382,25 @@ impl<const N: usize> Packed<N> {
         let id_bits = mask(seq_width + ms_width);
         partition_point(len, |at| self.word(at) & id_bits < key)
     }
+}
+
+/// Each lane's smallest value, and the bits that the distances from it need.
+#[inline(always)]
+fn measure<const N: usize>(rows: &[[u64; N]]) -> ([u64; N], [u8; N]) {
+    // In most lanes the first value is the smallest, and that is settled by a pass that vectorises.
+    let mut bases = rows.first().copied().unwrap_or([0; N]);
+    let mut spreads = [0; N];
+    for row in rows {
+        (0..N).for_each(|lane| spreads[lane] |= row[lane].wrapping_sub(bases[lane]));
+    }
+    for lane in 0..N {
+        if (spreads[lane] | bases[lane]).leading_zeros() == 0 {
+            let widen = |(low, high), row: &[u64; N]| (row[lane].min(low), row[lane].max(high));
+            let (low, high) = rows.iter().fold((u64::MAX, 0), widen);
+            (bases[lane], spreads[lane]) = (low, high - low);
+        }
+    }
+    (bases, spreads.map(|spread| (u64::BITS - spread.leading_zeros()) as u8))
 }
 
 /// A copy made lane by lane. Without it, a row that a rare call takes or gives is kept in memory on

@@ -82,7 +82,11 @@ impl Packed {
     #[inline]
     pub(super) fn find(&self, name: &[u8]) -> Option<Found<'_>> {
         // Each length leads to the next, so without this a cold run's cache lines would arrive one by one.
-        self.run.as_bytes().chunks(64).take(8).for_each(|line| prefetch::line(&line[line.len() - 1]));
+        self.run
+            .as_bytes()
+            .chunks(64)
+            .take(8)
+            .for_each(|line| prefetch::line(&line[line.len() - 1]));
         let mut fields = self.iter();
         let start = fields.reader.seek(Value::new(name), self.width())?;
         let (value, deadline) = fields.rest_of_field()?;

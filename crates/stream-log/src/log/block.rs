@@ -29,9 +29,6 @@ const ROW_BYTES: usize = 4;
 /// A buffer up to this size is kept for the next block. A larger one is handed over, not copied.
 const REUSED_BYTES: usize = 16 << 10;
 
-/// How many bytes ahead of a reader are asked for.
-const LOOKAHEAD: usize = 384;
-
 /// The room that [`Block::push_small`] clears, in one move of fixed size.
 pub(super) const SMALL_ENTRY: usize = 128;
 
@@ -100,13 +97,7 @@ impl Block {
     /// Starts to bring in the entries from the byte `start` on.
     #[inline(always)]
     pub(super) fn prefetch_from(&self, start: usize) {
-        prefetch::lines(self.bytes.as_ptr().wrapping_add(start), LOOKAHEAD / 64);
-    }
-
-    /// Keeps that up for a reader who has reached the byte `start`.
-    #[inline(always)]
-    pub(super) fn prefetch_beyond(&self, start: usize) {
-        prefetch::line(self.bytes.as_ptr().wrapping_add(start + LOOKAHEAD));
+        prefetch::lines(self.bytes.as_ptr().wrapping_add(start), 6);
     }
 
     /// Where entry `at` starts, which is also where the one before it ends.

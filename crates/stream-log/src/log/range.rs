@@ -59,7 +59,6 @@ impl<'a> Run<'a> {
     #[inline(always)]
     fn pop_front(&mut self) -> Entry<'a> {
         let (entry, end) = self.block.entry_from(self.from, self.offset, self.names);
-        self.block.prefetch_beyond(end);
         self.from += 1;
         self.offset = end;
         entry
@@ -217,9 +216,7 @@ impl Batch<'_> {
         while left > 0 && (range.front.len() > 0 || range.refill_front()) {
             let Run { block, from, .. } = range.front;
             let count = range.front.len().min(left).min(room.len());
-            for (id, at) in room[..count].iter_mut().zip(from..) {
-                *id = block.index().id(at);
-            }
+            block.index().copy_ids(from, &mut room[..count]);
             visit(&room[..count]);
             range.front.from += count;
             left -= count;
