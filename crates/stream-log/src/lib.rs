@@ -99,7 +99,7 @@ pub use group::{
 };
 pub use id::{Id, NewId};
 pub use idempotency::{Appended, Token, TokenCounters, TokenWindow, content_token};
-pub use log::{Batch, Entry, EntryBuf, Fields, Range};
+pub use log::{Batch, Entry, EntryBuf, Fields, IntoIter, Range};
 pub use pack::Item;
 pub use remove::{Deletion, RefPolicy, Trim};
 pub use stream::{Counters, Stream};

@@ -8,7 +8,7 @@ use crate::error::ensure;
 use crate::group::Groups;
 use crate::idempotency::Tokens;
 use crate::log::Log;
-use crate::{Config, Encoding, Entry, Error, Id, Item, NewId, Range};
+use crate::{Config, Encoding, Entry, EntryBuf, Error, Id, IntoIter, Item, NewId, Range};
 
 /// A log of entries under rising IDs, with the consumer groups that work through it.
 ///
@@ -235,6 +235,16 @@ impl<'a> IntoIterator for &'a Stream {
     }
 }
 
+/// Hands over the entries. Groups and tokens are dropped.
+impl IntoIterator for Stream {
+    type Item = EntryBuf;
+    type IntoIter = IntoIter;
+
+    fn into_iter(self) -> IntoIter {
+        IntoIter(self.log)
+    }
+}
+
 /// Appends entries given as a time in milliseconds and fields, under [automatic](NewId::Auto) IDs.
 /// Any that [`Stream::append`] would refuse are left out: those without fields, and all once the
 /// IDs are exhausted.
@@ -259,6 +269,13 @@ impl<'a> Extend<Entry<'a>> for Stream {
             let Some(next) = self.last_id().successor() else { return };
             _ = self.append(entry.id().max(next), entry.fields());
         }
+    }
+}
+
+/// As for borrowed entries.
+impl Extend<EntryBuf> for Stream {
+    fn extend<T: IntoIterator<Item = EntryBuf>>(&mut self, entries: T) {
+        entries.into_iter().for_each(|entry| self.extend([entry.as_entry()]));
     }
 }
 

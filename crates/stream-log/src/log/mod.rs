@@ -2,12 +2,14 @@
 
 mod block;
 mod entry;
+mod into_iter;
 mod range;
 
 pub(crate) use block::Block;
 pub(crate) use entry::NewFields;
 use entry::Shape;
 pub use entry::{Entry, EntryBuf, Fields};
+pub use into_iter::IntoIter;
 pub use range::{Batch, Range};
 
 use crate::error::ensure;

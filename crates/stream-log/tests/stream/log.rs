@@ -119,6 +119,20 @@ fn copied_entries_keep_their_ids_where_they_can() {
 }
 
 #[test]
+fn a_consumed_stream_gives_up_its_entries_from_both_ends() {
+    let stream = numbered(50, Config::new().with_max_block_entries(4));
+    assert_eq!(stream.clone().into_iter().collect::<Stream>(), stream);
+    let (mut owned, mut lent) = (stream.clone().into_iter(), stream.iter());
+    for left in (0..=50).rev() {
+        assert_eq!(owned.len(), left);
+        match left % 3 {
+            0 => assert_eq!(owned.next(), lent.next().map(Into::into)),
+            _ => assert_eq!(owned.next_back(), lent.next_back().map(Into::into)),
+        }
+    }
+}
+
+#[test]
 fn a_stream_can_cross_threads() {
     let stream = numbered(3, Config::new());
     assert_eq!(std::thread::scope(|scope| scope.spawn(|| stream.len()).join().unwrap()), 3);
