@@ -13,7 +13,7 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use pack::prefetch;
+use pack::{prefetch, short};
 
 use crate::Error;
 use crate::error::ensure;
@@ -69,7 +69,7 @@ impl Page {
 #[derive(Clone)]
 struct Class {
     member_len: u32,
-    last_page: u32,
+    last: Handle,
     /// Records and holes.
     slots: u32,
     holes: u32,
@@ -79,10 +79,6 @@ struct Class {
 impl Class {
     fn page_slots(&self) -> usize {
         (PAGE_BYTES / (WORD + self.member_len as usize)).clamp(1, 1 << SLOT_BITS)
-    }
-
-    fn last(&self) -> Handle {
-        Handle::new(self.last_page, (self.slots as usize - 1) % self.page_slots())
     }
 
     fn is_sparse(&self) -> bool {
@@ -160,7 +156,7 @@ impl Arena {
         };
         let (word, member) = self.record_mut(handle).split_at_mut(WORD);
         word.copy_from_slice(&key.word.to_ne_bytes());
-        member.copy_from_slice(key.member);
+        short::copy(member, key.member);
         Ok(handle)
     }
 
@@ -183,7 +179,7 @@ impl Arena {
     ) -> Option<impl Iterator<Item = Handle> + Clone + use<>> {
         let class = &self.classes[self.find_class(member_len as u32).ok()?];
         class.is_sparse().then(|| {
-            let (page, end) = (class.last_page, class.last().slot() + 1);
+            let (page, end) = (class.last.page() as u32, class.last.slot() + 1);
             let slots = (0..end).rev().take(COMPACTION_BATCH.min(class.holes as usize));
             slots.map(move |slot| Handle::new(page, slot))
         })
@@ -214,13 +210,15 @@ impl Arena {
         let (class, page) = (&mut self.classes[index], &self.pages[last.page()]);
         class.slots -= 1;
         if last.slot() == 0 {
-            class.last_page = page.previous;
+            class.last = Handle::new(page.previous, class.page_slots() - 1);
             if class.slots == 0 {
                 self.classes.remove(index);
                 shrink_if_sparse(&mut self.classes);
             }
-            self.vacate(last.page());
-        } else if page.bytes.len() > (last.slot() + 2 * class.growth()) * page.stride() {
+            return self.vacate(last.page());
+        }
+        class.last = Handle(last.0 - 1);
+        if page.bytes.len() > (last.slot() + 2 * class.growth()) * page.stride() {
             self.resize(last.page(), last.slot());
         }
     }
@@ -274,27 +272,34 @@ impl Arena {
     }
 
     fn push_class(&mut self, index: usize, member_len: u32) -> Result<Handle, Error> {
-        let last_page = self.open_page(member_len, 0)?;
-        self.resize(last_page as usize, 1);
-        let class = Class { member_len, last_page, slots: 1, holes: 0, first_hole: Handle::NONE };
+        let last = Handle::new(self.open_page(member_len, 0)?, 0);
+        self.resize(last.page(), 1);
+        let class = Class { member_len, last, slots: 1, holes: 0, first_hole: Handle::NONE };
         self.classes.insert(index, class);
-        Ok(Handle::new(last_page, 0))
+        Ok(last)
     }
 
+    #[inline]
     fn push_slot(&mut self, index: usize) -> Result<Handle, Error> {
-        let mut class = self.classes[index].clone();
-        let slot = class.slots as usize % class.page_slots();
-        if slot == 0 {
-            class.last_page = self.open_page(class.member_len, class.last_page)?;
-        }
-        let page = &self.pages[class.last_page as usize];
-        if page.bytes.len() == slot * page.stride() {
-            self.resize(class.last_page as usize, class.page_slots().min(slot + class.growth()));
-        }
-        class.slots += 1;
-        let handle = Handle::new(class.last_page, slot);
-        self.classes[index] = class;
+        let last = self.classes[index].last;
+        let page = &self.pages[last.page()];
+        let has_room = page.bytes.len() > (last.slot() + 1) * page.stride();
+        let handle = if has_room { Handle(last.0 + 1) } else { self.make_room(index)? };
+        let class = &mut self.classes[index];
+        (class.last, class.slots) = (handle, class.slots + 1);
         Ok(handle)
+    }
+
+    /// Grows the last page of a class or opens another, and returns the first new slot.
+    #[cold]
+    fn make_room(&mut self, index: usize) -> Result<Handle, Error> {
+        let class = self.classes[index].clone();
+        let (mut page, mut slot) = (class.last.page() as u32, class.last.slot() + 1);
+        if slot == class.page_slots() {
+            (page, slot) = (self.open_page(class.member_len, page)?, 0);
+        }
+        self.resize(page as usize, class.page_slots().min(slot + class.growth()));
+        Ok(Handle::new(page, slot))
     }
 
     fn open_page(&mut self, member_len: u32, previous: u32) -> Result<u32, Error> {

@@ -13,7 +13,7 @@ use crate::order::Run;
 use crate::set::Repr;
 
 /// How many records ahead a walk asks for. More would be wasted on a walk that is cut short.
-const LOOKAHEAD: usize = 24;
+const LOOKAHEAD: usize = 12;
 
 /// The members and scores in a range of a [`SortedSet`](crate::SortedSet), in order.
 ///

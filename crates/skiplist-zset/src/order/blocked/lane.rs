@@ -126,6 +126,11 @@ impl Lane {
         self.stems.copy_within(from..self.len, to);
     }
 
+    #[inline]
+    pub(super) fn starts_above(&self, word: u64) -> bool {
+        word < self.words[0]
+    }
+
     /// The tower under which `cut` lies: the last that starts before it, or else the first.
     #[inline]
     pub(super) fn route(&self, arena: &Arena, cut: Cut<'_>) -> usize {

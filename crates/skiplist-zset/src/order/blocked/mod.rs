@@ -162,6 +162,11 @@ impl Blocked {
 
     #[inline]
     pub(super) fn path_to(&self, arena: &Arena, cut: Cut<'_>) -> Path {
+        // Falling scores arrive at the front, where there is nothing to search for.
+        let is_lowest = |word| self.height > 0 && self.lanes[self.top].starts_above(word);
+        if cut.word().is_some_and(is_lowest) {
+            return self.descend(|_| 0);
+        }
         self.descend(|lane| lane.route(arena, cut))
     }
 
