@@ -2,8 +2,6 @@
 
 use alloc::vec::Vec;
 
-use pack::short::same;
-
 /// The most strings that are gathered for it.
 pub(crate) const FEW: usize = 32;
 
@@ -12,13 +10,4 @@ pub(crate) fn gather<T>(items: &mut impl Iterator<Item = T>) -> Vec<T> {
     let mut head = Vec::with_capacity(items.size_hint().1.unwrap_or(FEW / 2).min(FEW + 1));
     head.extend(items.take(FEW + 1));
     head
-}
-
-pub(crate) fn are_distinct<'a>(mut strings: impl Iterator<Item = &'a [u8]> + Clone) -> bool {
-    while let Some(string) = strings.next() {
-        if strings.clone().any(|later| same(string, later)) {
-            return false;
-        }
-    }
-    true
 }

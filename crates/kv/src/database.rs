@@ -89,9 +89,28 @@ impl Database {
 
     /// Adds the entry of a key that is absent.
     pub(crate) fn insert(&mut self, key: Key<'_>, entry: Entry, hasher: &SipState) {
-        self.ledger.post(key, Footprint::default(), Footprint::of(&entry));
+        self.ledger.post(key.hash, Footprint::default(), Footprint::of(&entry));
+        self.insert_booked(key.hash, entry, hasher);
+    }
+
+    /// Stores an entry that is in the ledger already, over any other of its key.
+    #[inline]
+    pub(crate) fn put_booked(&mut self, hash: u64, entry: Entry, hasher: &SipState) {
+        let Some(old) = self.entries.find_mut(hash, |old| old.key() == entry.key()) else {
+            return self.insert_booked(hash, entry, hasher);
+        };
+        // Two that are due together have one place in the schedule, so the new one is booked again.
+        let (nothing, new) = (Footprint::default(), Footprint::of(&entry));
+        self.ledger.post(hash, new, nothing);
+        self.ledger.post(hash, Footprint::of(old), nothing);
+        self.ledger.post(hash, nothing, new);
+        *old = entry;
+    }
+
+    #[inline]
+    fn insert_booked(&mut self, hash: u64, entry: Entry, hasher: &SipState) {
         let rehash = |entry: &Entry| hasher.hash_bytes(entry.key());
-        self.entries.insert_unique_prefetching(key.hash, entry, rehash, Entry::prefetch);
+        self.entries.insert_unique_prefetching(hash, entry, rehash, Entry::prefetch);
     }
 
     pub(crate) fn remove(&mut self, key: Key<'_>, hasher: &SipState) -> Option<Entry> {
@@ -102,7 +121,7 @@ impl Database {
             rehash,
             Entry::prefetch,
         )?;
-        self.ledger.post(key, Footprint::of(&entry), Footprint::default());
+        self.ledger.post(key.hash, Footprint::of(&entry), Footprint::default());
         Some(entry)
     }
 
@@ -149,9 +168,9 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    /// Books a change to the entry of `key`.
+    /// Books a change to the entry whose key has `hash`.
     #[inline]
-    pub(crate) fn post(&mut self, key: Key<'_>, before: Footprint, after: Footprint) {
+    pub(crate) fn post(&mut self, hash: u64, before: Footprint, after: Footprint) {
         self.entry_bytes = self.entry_bytes + after.bytes - before.bytes;
         if before.deadline != after.deadline {
             let millis = |time: Option<Timestamp>| u128::from(time.map_or(0, Timestamp::as_millis));
@@ -161,7 +180,7 @@ impl Ledger {
             self.deadlines -= usize::from(before.deadline.is_some());
         }
         if before.due != after.due {
-            self.reschedule(key.hash, before.due, after.due);
+            self.reschedule(hash, before.due, after.due);
         }
     }
 

@@ -63,6 +63,7 @@ mod error;
 mod expiry;
 mod key;
 mod keyspace;
+mod load;
 mod number;
 mod pattern;
 mod read;
@@ -94,6 +95,7 @@ pub use error::{Error, LogError, Result};
 pub use expiry::{ExpireIf, Expiry};
 pub use key::{IfTaken, KeyView};
 pub use keyspace::{Keyspace, Stats};
+pub use load::Loader;
 pub use pattern::Pattern;
 /// The version of `rand` whose generators [`Keyspace::with_rng`] takes.
 pub use rand;

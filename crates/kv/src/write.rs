@@ -1,4 +1,4 @@
-//! The write guard: the only code that changes an entry.
+//! The write guard: the only code that changes an entry, but for a bulk [load](Keyspace::load).
 //!
 //! A write either edits a value in place ([`Keyspace::write`]) or puts or takes a whole entry.
 //! Each way books the entry's memory and deadline, records an effect, and ends in
@@ -106,7 +106,7 @@ impl Keyspace {
             let before = Footprint::of(entry);
             *entry = entry.with(entry.content(), deadline);
             entry.touch(self.time);
-            database.ledger.post(key, before, Footprint::of(entry));
+            database.ledger.post(key.hash, before, Footprint::of(entry));
             self.journal.record_change(self.selected, key.bytes, || Change::Deadline(deadline));
             self.announce(key);
         }
@@ -220,7 +220,7 @@ impl Keyspace {
         let result = panic::catch_unwind(AssertUnwindSafe(|| {
             T::unshare(entry, &self.config).and_then(|value| edit(value, &mut context))
         }));
-        database.ledger.post(key, before, Footprint::of(entry));
+        database.ledger.post(key.hash, before, Footprint::of(entry));
         if context.changed || result.is_err() {
             if entry.value().is_some_and(crate::Value::is_spent) {
                 database.remove(key, &self.hasher);
@@ -284,7 +284,7 @@ impl Keyspace {
                 reclaim::dispose(old.heap_bytes(), old);
             }
             entry.touch(self.time);
-            database.ledger.post(key, before, Footprint::of(entry));
+            database.ledger.post(key.hash, before, Footprint::of(entry));
         } else {
             let entry = Entry::new(key.bytes, content, deadline);
             entry.touch(self.time);

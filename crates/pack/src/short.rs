@@ -54,9 +54,37 @@ pub fn same(a: &[u8], b: &[u8]) -> bool {
         }
 }
 
+/// Whether no two of a few `strings` are the same. About O(n) up to a few dozen, and O(n²) at worst.
+#[inline]
+pub fn are_distinct<'a>(strings: impl Iterator<Item = &'a [u8]> + Clone) -> bool {
+    // Strings are compared only if their ends have the same 8-bit hash.
+    let mut seen = [0u64; 4];
+    strings.clone().enumerate().all(|(before, string)| {
+        let word = |end: Option<&[u8; 4]>| end.map(|&end| u64::from(u32::from_le_bytes(end)));
+        let ends = match (word(string.first_chunk()), word(string.last_chunk())) {
+            (Some(first), Some(last)) => first << 32 | last,
+            _ => string.iter().fold(1, |all, &byte| all << 8 | u64::from(byte)),
+        };
+        let hash = (ends.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as usize;
+        let (marks, mark) = (&mut seen[hash / 64], 1 << (hash % 64));
+        let is_suspect = core::mem::replace(marks, *marks | mark) & mark != 0;
+        !is_suspect || !strings.clone().take(before).any(|earlier| same(earlier, string))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_repeat_is_found_wherever_it_is_and_a_likeness_is_not_one() {
+        let strings: [&[u8]; 7] =
+            [b"", b"\0", b"ab", b"ba", b"head-1-tail", b"head-2-tail", b"four"];
+        assert!(are_distinct(strings.into_iter()));
+        for repeat in strings {
+            assert!(!are_distinct(strings.into_iter().chain([repeat])));
+        }
+    }
 
     #[test]
     fn every_byte_of_every_length_is_copied_and_compared() {

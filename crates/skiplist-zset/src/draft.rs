@@ -4,6 +4,8 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::hash::BuildHasher;
 
+use pack::short::are_distinct;
+
 use crate::arena::Handle;
 use crate::key::Key;
 use crate::large::Large;
@@ -92,20 +94,22 @@ pub(crate) fn encode<'a, S: Score>(
     Ok(draft.finish::<S>(config))
 }
 
+/// The most entries that are worth giving to [`try_pack`].
+pub(crate) const FEW: usize = 128;
+
 /// Packs entries without a draft, if they are small enough, valid and in order, as saved ones are.
 pub(crate) fn try_pack<S: Score>(
     entries: &[(impl AsRef<[u8]>, S)],
     config: Config,
 ) -> Option<Packed> {
-    let keys = entries
-        .iter()
-        .map(|(member, score)| Ok(Key { word: score.to_word()?, member: member.as_ref() }));
-    let keys = keys.collect::<Result<Vec<_>, Error>>().ok()?;
-    let mut members: Vec<_> = keys.iter().map(|key| key.member).collect();
-    members.sort_unstable();
-    let longest = members.iter().map(|member| member.len()).max()?;
-    let packs = config.encoding_for(keys.len(), longest) == Encoding::Packed
+    let mut keys = Vec::with_capacity(entries.len());
+    for (member, score) in entries {
+        keys.push(Key { word: score.to_word().ok()?, member: member.as_ref() });
+    }
+    let members = keys.iter().map(|key| key.member);
+    let packs = config.encoding_for(keys.len(), members.clone().map(<[u8]>::len).max()?)
+        == Encoding::Packed
         && keys.is_sorted()
-        && members.windows(2).all(|pair| pair[0] != pair[1]);
+        && are_distinct(members);
     packs.then(|| Packed::build::<S>(keys.iter().copied()))
 }

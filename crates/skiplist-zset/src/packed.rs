@@ -12,7 +12,7 @@ use alloc::vec;
 use core::hint::select_unpredictable;
 use core::ops::Range;
 
-use pack::short::same;
+use pack::short::{self, same};
 
 use crate::Score;
 use crate::error::ensure;
@@ -61,7 +61,7 @@ impl Column {
         match self.width {
             1 => bytes[0] = value[0],
             2 => bytes[..2].copy_from_slice(&value[..2]),
-            width => bytes[..width].copy_from_slice(&value[..width]),
+            width => short::copy(&mut bytes[..width], &value[..width]),
         }
     }
 }
@@ -252,7 +252,7 @@ impl Packed {
         let stored = if scores.width == WORD { word } else { S::from_word(word).to_short() };
         scores.set(&mut self.bytes, rank, stored);
         ends.set(&mut self.bytes, rank, (start + member.len()) as u64);
-        self.bytes[members + start..][..member.len()].copy_from_slice(member);
+        short::copy(&mut self.bytes[members + start..][..member.len()], member);
     }
 
     fn shift_ends(&mut self, ranks: Range<usize>, by: i64) {

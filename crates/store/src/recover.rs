@@ -58,7 +58,13 @@ pub(crate) fn read(
     let mut report = Recovery::default();
     if let Some(name) = layout.snapshot {
         let mut reader = Reader::open(folder, name)?;
-        report.snapshot_bytes = replay(&mut reader, keyspace, Ending::Sealed)?.offset;
+        // The shortest record of a key has six bytes.
+        let max_keys = reader.len() / 6;
+        let loaded = keyspace
+            .load(|loader| reader.for_each(|payload| replay::snapshot(payload, loader, max_keys)));
+        let end = loaded.expect("no log is attached yet")?;
+        expect_seal(&reader, end)?;
+        report.snapshot_bytes = end.offset;
     }
     let readers =
         layout.logs.iter().map(|&name| Reader::open(folder, name)).collect::<Result<Vec<_>>>()?;
@@ -67,11 +73,10 @@ pub(crate) fn read(
     let last_written = readers.iter().rposition(Reader::has_frames).unwrap_or(0);
     let mut logs = Vec::new();
     for (index, (mut reader, &name)) in readers.into_iter().zip(&layout.logs).enumerate() {
-        let end = replay(
-            &mut reader,
-            keyspace,
-            if index < last_written { Ending::Sealed } else { Ending::Any },
-        )?;
+        let end = reader.for_each(|payload| replay::log(payload, keyspace))?;
+        if index < last_written {
+            expect_seal(&reader, end)?;
+        }
         report.log_bytes += end.offset;
         if end.torn_bytes > 0 {
             report.torn_tail =
@@ -82,20 +87,11 @@ pub(crate) fn read(
     Ok(Recovered { report, first: layout.first(), logs })
 }
 
-#[derive(PartialEq)]
-enum Ending {
-    Sealed,
-    Any,
-}
-
-fn replay(reader: &mut Reader, keyspace: &mut Keyspace, ending: Ending) -> Result<End> {
-    // The shortest record of a key has six bytes.
-    let max_keys = reader.len() / 6;
-    let end = reader.for_each(|payload| replay::frame(payload, keyspace, max_keys))?;
-    if ending == Ending::Sealed && (!end.sealed || end.torn_bytes > 0) {
+fn expect_seal(reader: &Reader, end: End) -> Result<()> {
+    if !end.sealed || end.torn_bytes > 0 {
         return Err(reader.damaged(end.offset, "the file is cut short, or its end is overwritten"));
     }
-    Ok(end)
+    Ok(())
 }
 
 impl Recovered {

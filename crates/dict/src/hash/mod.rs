@@ -13,10 +13,11 @@ pub use config::{Config, Encoding};
 pub use iter::{Field, Iter};
 pub use live::Live;
 use pack::Item;
+use pack::short::are_distinct;
 use packed::Packed;
 use rand::Rng;
 
-use crate::few::{FEW, are_distinct, gather};
+use crate::few::{FEW, gather};
 use crate::store::Store;
 use crate::{Error, SipState};
 

@@ -14,11 +14,12 @@ use core::hash::BuildHasher;
 pub use config::{Config, Encoding};
 use integers::Integers;
 pub use iter::Iter;
+use pack::short::are_distinct;
 use pack::{Item, Value, parse_int};
 use packed::Packed;
 
 use crate::SipState;
-use crate::few::{FEW, are_distinct, gather};
+use crate::few::{FEW, gather};
 use crate::sip::hash_bytes;
 use crate::store::{BATCH, Store};
 

@@ -149,6 +149,13 @@ impl<T> Table<T> {
         }
     }
 
+    /// Where `hash` falls in this table's order. Hashes whose positions are close are close in memory too, so a large
+    /// batch is faster in that order. A position may change when the table is written to. O(1).
+    #[inline]
+    pub fn position(&self, hash: u64) -> u32 {
+        self.key(hash).position
+    }
+
     /// Checks the table's structure, and names the first fault. O(n).
     pub fn check_invariants(&self, hasher: impl Fn(&T) -> u64) -> Result<(), &'static str> {
         let (mut index, mut len, mut bytes, mut deepest) = (0, 0, 0, 0);

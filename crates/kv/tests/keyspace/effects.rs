@@ -4,7 +4,8 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Sender};
 
-use kv::{DatabaseId, Db, Effect, Error, Expiry, IfTaken, Log};
+use kv::quicklist::QuickList;
+use kv::{Change, DatabaseId, Db, Effect, Error, Expiry, IfTaken, Log, Timestamp};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
@@ -85,6 +86,39 @@ fn after_the_log_fails_writes_are_refused_and_reads_go_on() {
     assert_eq!(db.key("a").remove(), Err(failure.clone()));
     assert_eq!(db.clear(), Err(failure));
     assert_eq!(text(&mut db, "a").unwrap(), "1");
+}
+
+#[test]
+fn a_bulk_load_equals_applying_each_effect() {
+    let ((mut loaded, clock), (mut applied, _)) = (keyspace(), keyspace());
+    let (replica, now) = (Replica::follow(&mut loaded), loaded.now());
+    let keys: Vec<_> = (0..3000u32).map(u32::to_le_bytes).collect();
+    let mut rng = SmallRng::seed_from_u64(8);
+    // Keys repeat, with the same deadline and with others. The last stretch overflows the bins.
+    let effects = Vec::from_iter((0..80_000).map(|step| {
+        let deadline = [None, Some(1), Some(2)][rng.random_range(0..3)]
+            .map(|later| Timestamp::from_millis(now.as_millis() + later));
+        let change = match rng.random_range(0..if step < 10_000 { 100 } else { 97 }) {
+            0..90 => Change::Set { text: &b"some text"[..step % 9], deadline },
+            90..97 => Change::Put { value: QuickList::from(["item"]).into(), deadline },
+            97 => Change::Put { value: QuickList::new().into(), deadline },
+            _ => Change::Remove,
+        };
+        let database = if (500..5000).contains(&step) { OTHER } else { DatabaseId::default() };
+        Effect::Key { database, key: &keys[rng.random_range(0..keys.len())], change }
+    }));
+    let fill =
+        |loader: &mut kv::Loader<'_>| effects.iter().try_for_each(|it| loader.apply(it.clone()));
+    loaded.load(fill).unwrap().unwrap();
+    effects.into_iter().for_each(|effect| applied.apply(effect).unwrap());
+    assert!(loaded.snapshot() == applied.snapshot());
+    assert_eq!(loaded.expiring_len(), applied.expiring_len());
+    replica.assert_matches(&loaded);
+
+    let lasting = applied.len() - applied.expiring_len();
+    clock.advance(SECOND);
+    assert!(!loaded.maintain(usize::MAX));
+    assert_eq!(loaded.len(), lasting);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use core::marker::PhantomData;
 
 use dict::SipState;
 
-use crate::draft::{Draft, encode, try_pack};
+use crate::draft::{Draft, FEW, encode, try_pack};
 use crate::error::ensure;
 use crate::key::Key;
 use crate::large::Large;
@@ -306,9 +306,9 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         in_order: impl Fn(Key<'_>, Key<'_>) -> bool,
     ) -> Result<(), Error> {
         let mut rest = entries.into_iter().fuse();
-        let head: Vec<_> =
-            rest.by_ref().take(self.config.max_packed_len().saturating_add(1)).collect();
-        if head.len() <= self.config.max_packed_len()
+        let mut head = Vec::with_capacity(16);
+        head.extend(rest.by_ref().take(FEW + 1));
+        if head.len() <= FEW
             && let Some(packed) = try_pack(&head, self.config)
         {
             self.repr = Repr::Packed(packed);
