@@ -36,9 +36,11 @@
 //! Ultra    | rank, and whether each of the two below was met |     UltraLogLog
 //! ```
 //!
-//! Each form keeps the inputs of its estimator current, so counting reads no register. A merge
-//! takes 2,048 registers at a time through all of its sources with AVX-512, AVX2, NEON or portable
-//! code, and sums them while they are still in the first-level cache.
+//! Each form keeps the inputs of its estimator current, so counting reads no register. Nor do
+//! most inserts into a full sketch: it remembers a rank that all its registers have reached.
+//!
+//! A merge takes 2,048 registers at a time through all of its sources with AVX-512, AVX2, NEON or
+//! portable code, and sums them while they are still in the first-level cache.
 //!
 //! | [`DenseForm`] | bytes | standard error | at precision 14 |
 //! |---|---|---|---|
@@ -52,7 +54,7 @@
 //!
 //! | operation | sparse | dense |
 //! |---|---|---|
-//! | insert | O(log `s`), and a move of up to 2`s` bytes for a new register | O(1) |
+//! | insert | O(log `s`), and a move of up to 2`s` bytes for a new register | O(1), amortized |
 //! | probe | O(log `s`) | O(1) |
 //! | count, bounds | O(1) | O(1) |
 //! | merge, for each source | O(`s`) | O(`m`), vectorised |

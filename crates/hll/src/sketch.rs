@@ -131,8 +131,8 @@ impl<H> HyperLogLog<H> {
 impl<H: BuildHasher> HyperLogLog<H> {
     /// Inserts a byte string, as `PFADD` does, and says whether a register changed.
     ///
-    /// `true` means that the item is certainly new; `false` says nothing. O(1). While the sketch
-    /// is sparse, O(log `s`) and a move of up to 2`s` bytes.
+    /// `true` means that the item is certainly new; `false` says nothing. Amortized O(1). While
+    /// the sketch is sparse, O(log `s`) and a move of up to 2`s` bytes.
     #[inline(always)]
     pub fn insert(&mut self, item: impl AsRef<[u8]>) -> bool {
         self.insert_hash(hash_bytes(&self.hasher, item.as_ref()))

@@ -56,7 +56,7 @@ impl RedisSketch {
     pub const MAX_BYTE_LEN: usize = HEADER_LEN + 2 * REGISTERS;
 
     /// The hash of an item, for [`insert_hash`](Self::insert_hash). O(length).
-    #[inline]
+    #[inline(always)]
     pub fn hash(item: impl AsRef<[u8]>) -> u64 {
         hash_bytes(&RedisHash, item.as_ref())
     }

@@ -4,12 +4,15 @@ use alloc::boxed::Box;
 use alloc::vec;
 use core::ops::Range;
 
+use super::floor::Floor;
 use super::{Slot, blocks, ultra};
 use crate::estimators::Summary;
 use crate::kernels::{Kernels, Scratch};
 use crate::{DenseForm, Error, Precision};
 
 const REDIS: Precision = Precision::REDIS;
+/// The hashes that a batch sifts at a time: one for each bit of a word.
+const GROUP: usize = u64::BITS as usize;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Dense {
@@ -17,6 +20,7 @@ pub(crate) struct Dense {
     /// take 14 KiB.
     bytes: Box<[u8]>,
     summary: Summary,
+    floor: Floor,
     form: DenseForm,
     precision: Precision,
 }
@@ -25,7 +29,7 @@ impl Dense {
     pub(crate) fn new(form: DenseForm, precision: Precision) -> Self {
         let bytes = vec![0; byte_len(form, precision.registers())].into_boxed_slice();
         let summary = Summary::of_unused(form, precision.registers(), precision);
-        Self { bytes, summary, form, precision }
+        Self { bytes, summary, floor: Floor::default(), form, precision }
     }
 
     /// Validates and copies registers in the layout of [`Self::as_bytes`].
@@ -41,18 +45,14 @@ impl Dense {
         let (kernels, mut scratch) = (Kernels::best(), Scratch::new());
         let mut summary = Summary::of_unused(form, 0, precision);
         for block in blocks(precision) {
-            let mut cells = &bytes[byte_range(form, &block)];
-            if form == DenseForm::Bits6 {
-                (kernels.unpack)(&mut scratch.0[..block.len()], cells);
-                cells = &scratch.0[..block.len()];
-            }
+            let cells = cells_of(bytes, form, &block, &mut scratch, kernels);
             if let Some(at) = first_impossible(cells, form, precision.max_rank(), kernels) {
                 let (index, value) = (block.start + at, cells[at]);
                 return Err(Error::ImpossibleRegister { index, value });
             }
             summary.add_block(cells, precision, kernels);
         }
-        Ok(Self { bytes: bytes.into(), summary, form, precision })
+        Ok(Self { bytes: bytes.into(), summary, floor: Floor::default(), form, precision })
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {
@@ -106,6 +106,9 @@ impl Dense {
     /// Inlines only what is common: a change in Redis's layout, and no change in any other.
     #[inline(always)]
     pub(crate) fn insert_hash(&mut self, hash: u64) -> bool {
+        if self.floor.predictably_rules_out(hash) {
+            return false;
+        }
         if !self.has_redis_layout() {
             return !self.ignores(hash) && (self.raise_byte(hash) || self.insert_slowly(hash));
         }
@@ -115,14 +118,16 @@ impl Dense {
             if zeros < old {
                 return false;
             }
-            if let (Summary::Plain(tally), ..64) = (&mut self.summary, zeros) {
+            if let (Summary::Plain(tally), ..64) = (&mut self.summary, zeros)
+                && !Floor::is_due(bit / 6)
+            {
                 let flips = (old ^ (zeros + 1)) << (bit % 8);
                 *pair = (u16::from_le_bytes(*pair) ^ flips as u16).to_le_bytes();
                 tally.replace(old as u8, zeros as u8 + 1, REDIS);
                 return true;
             }
         }
-        // The last register has no byte after it, or the rank is the highest possible.
+        // The last register has no byte after it, the rank is the highest possible, or the floor is due.
         self.insert_slowly(hash)
     }
 
@@ -130,27 +135,26 @@ impl Dense {
     /// cannot be predicted.
     #[inline]
     pub(crate) fn insert_hashes(&mut self, mut hashes: impl Iterator<Item = u64>) -> bool {
-        let (mut group, mut changed) = ([0; 256], false);
+        let (mut group, mut changed) = ([0; GROUP], false);
         loop {
-            let mut len = 0;
+            let (floor, mut len, mut above) = (self.floor, 0, 0);
             for (place, hash) in group.iter_mut().zip(&mut hashes) {
                 (*place, len) = (hash, len + 1);
+                above = above << 1 | u64::from(!floor.rules_out(hash));
             }
-            changed |= self.insert_group(&mut group[..len]);
-            if len < group.len() {
+            changed |= self.insert_group(&group[..len], above);
+            if len < GROUP {
                 return changed;
             }
         }
     }
 
-    fn insert_group(&mut self, hashes: &mut [u64]) -> bool {
-        let mut kept = 0;
-        for at in 0..hashes.len() {
-            let hash = hashes[at];
-            hashes[kept] = hash;
-            kept += usize::from(!self.ignores(hash));
-        }
-        hashes[..kept].iter().fold(false, |changed, &hash| self.insert_hash(hash) | changed)
+    /// Inserts the hashes that have a bit in `chosen`, where the last hash has the lowest.
+    fn insert_group(&mut self, hashes: &[u64], chosen: u64) -> bool {
+        let hash_at = |bit: u32| hashes[hashes.len() - 1 - bit as usize];
+        let news = set_bits(chosen)
+            .fold(0, |news, bit| news | u64::from(!self.ignores(hash_at(bit))) << bit);
+        set_bits(news).fold(false, |changed, bit| self.insert_hash(hash_at(bit)) | changed)
     }
 
     /// Only Redis's layout has this length, and knowing it makes the masks and shifts constants.
@@ -183,7 +187,7 @@ impl Dense {
         );
         match (self.form, &mut self.summary, self.bytes.get_mut(index)) {
             (DenseForm::Bits8, Summary::Plain(tally), Some(rank))
-                if (*rank..64).contains(&zeros) =>
+                if (*rank..64).contains(&zeros) && !Floor::is_due(index) =>
             {
                 tally.replace(core::mem::replace(rank, zeros + 1), zeros + 1, self.precision);
                 true
@@ -195,7 +199,22 @@ impl Dense {
     #[cold]
     #[inline(never)]
     fn insert_slowly(&mut self, hash: u64) -> bool {
-        self.insert(Slot::of_hash(hash, self.precision))
+        let slot = Slot::of_hash(hash, self.precision);
+        let changed = self.insert(slot);
+        if changed && Floor::is_due(slot.index()) {
+            self.floor = self.highest_floor();
+        }
+        changed
+    }
+
+    fn highest_floor(&self) -> Floor {
+        let (kernels, mut scratch) = (Kernels::best(), Scratch::new());
+        let lowest = blocks(self.precision).fold(u8::MAX, |lowest, block| {
+            let cells = cells_of(&self.bytes, self.form, &block, &mut scratch, kernels);
+            (kernels.span)(cells).0.min(lowest)
+        });
+        let rank = if self.form == DenseForm::Ultra { ultra::forgotten(lowest) } else { lowest };
+        Floor::new(rank, self.precision)
     }
 
     #[inline]
@@ -300,6 +319,9 @@ impl Dense {
         if fresh.summary != self.summary {
             return Err("the summary does not match the dense registers");
         }
+        if self.floor.is_above(self.highest_floor()) {
+            return Err("the floor is above a register");
+        }
         Ok(())
     }
 }
@@ -310,6 +332,32 @@ pub(crate) const fn byte_len(form: DenseForm, registers: usize) -> usize {
 
 fn byte_range(form: DenseForm, block: &Range<usize>) -> Range<usize> {
     byte_len(form, block.start)..byte_len(form, block.end)
+}
+
+/// A block of the registers in `bytes`, with a byte for each.
+fn cells_of<'a>(
+    bytes: &'a [u8],
+    form: DenseForm,
+    block: &Range<usize>,
+    scratch: &'a mut Scratch,
+    kernels: &Kernels,
+) -> &'a [u8] {
+    let bytes = &bytes[byte_range(form, block)];
+    if form != DenseForm::Bits6 {
+        return bytes;
+    }
+    let cells = &mut scratch.0[..block.len()];
+    (kernels.unpack)(cells, bytes);
+    cells
+}
+
+#[inline(always)]
+fn set_bits(mut word: u64) -> impl Iterator<Item = u32> {
+    core::iter::from_fn(move || {
+        let bit = core::num::NonZeroU64::new(word)?.trailing_zeros();
+        word &= word - 1;
+        Some(bit)
+    })
 }
 
 fn first_impossible(cells: &[u8], form: DenseForm, max: u8, kernels: &Kernels) -> Option<usize> {

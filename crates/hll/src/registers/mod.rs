@@ -1,6 +1,7 @@
 //! The core of a sketch, with no hasher in it. This file picks the encoding.
 
 pub(crate) mod dense;
+mod floor;
 pub(crate) mod sparse;
 pub(crate) mod ultra;
 mod union;

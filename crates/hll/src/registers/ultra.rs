@@ -52,3 +52,8 @@ pub(crate) fn is_possible(cell: u8, max_rank: u8) -> bool {
     // The smallest cells could claim a rank below 1.
     matches!(cell, 0 | 4 | 8 | 10 | 12..) && top_rank(cell) <= max_rank
 }
+
+/// The highest rank that has dropped out of a cell's history, or 0.
+pub(crate) fn forgotten(cell: u8) -> u8 {
+    top_rank(cell).saturating_sub(3)
+}
