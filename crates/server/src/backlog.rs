@@ -24,6 +24,18 @@ impl Backlog {
         self.bytes.extend_from_slice(bytes);
     }
 
+    /// Moves every byte to the front of `buffer` if that leaves room for more, and says how many moved.
+    ///
+    /// A block that is freed before commands run leaves no hole among the values that they allocate.
+    pub(crate) fn drain_into(&mut self, buffer: &mut [u8]) -> usize {
+        let len = self.len();
+        if len == 0 || len >= buffer.len() {
+            return 0;
+        }
+        buffer[..len].copy_from_slice(std::mem::take(self).as_slice());
+        len
+    }
+
     /// Drops `len` bytes from the front, in amortized O(`len`).
     pub(crate) fn consume(&mut self, len: usize) {
         self.start += len;

@@ -121,8 +121,12 @@ impl Connection {
         scratch: &mut [u8],
         out: &mut Reply,
     ) -> Duration {
+        let mut len = self.input.drain_into(scratch);
         // A client with requests still to run is held back by TCP, not buffered.
-        let mut fresh = if self.can_run() { &[][..] } else { self.read(scratch) };
+        if !self.can_run() {
+            len += self.read(&mut scratch[len..]);
+        }
+        let mut fresh = &scratch[..len];
         if self.status == Status::Killed || self.has_deserted() {
             return Duration::ZERO;
         }
@@ -163,9 +167,9 @@ impl Connection {
         took
     }
 
-    fn read<'a>(&mut self, scratch: &'a mut [u8]) -> &'a [u8] {
+    fn read(&mut self, scratch: &mut [u8]) -> usize {
         if matches!(self.reading, Reading::Nothing | Reading::Ended) {
-            return &[];
+            return 0;
         }
         match self.socket.read(scratch) {
             Ok(0) => self.reading = Reading::Ended,
@@ -177,13 +181,13 @@ impl Connection {
                 }
                 self.received += len as u64;
                 self.has_requests = true;
-                return &scratch[..len];
+                return len;
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => self.reading = Reading::Nothing,
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             Err(_) => self.status = Status::Killed,
         }
-        &[]
+        0
     }
 
     /// Writes the backlog and then `replies`, and keeps what the socket has no room for.
