@@ -3,7 +3,7 @@
 
 use core::arch::x86_64::*;
 
-use super::{GROUP, Kernels, portable};
+use super::{GROUP, Kernels, first_chunks, portable};
 
 /// The kernels, if this processor has AVX2.
 pub(super) fn detect() -> Option<&'static Kernels> {
@@ -95,7 +95,7 @@ fn raise_packed_group(cells: &mut [u8], packed: [&[u8]; GROUP]) {
     let masks = [0x03f0_003f_u32, 0xfc00_0fc0].map(|mask| _mm256_set1_epi32(mask.cast_signed()));
     let (cells, cell_tail) = cells.as_chunks_mut();
     let len = cells.len();
-    let sources = packed.map(|packed| &packed.as_chunks().0[..len]);
+    let sources = first_chunks(packed, len);
     for at in 0..len {
         let mut highest = [_mm256_setzero_si256(); 2];
         for source in sources {

@@ -5,7 +5,7 @@
 
 use core::arch::x86_64::*;
 
-use super::{Kernels, portable};
+use super::{GROUP, Kernels, first_chunks, portable};
 
 /// The bytes of a vector that packed registers fill.
 const PACKED: __mmask64 = (1 << 48) - 1;
@@ -36,7 +36,7 @@ pub(super) fn detect() -> Option<&'static Kernels> {
         unpack: checked!(unpack(cells, packed)),
         pack: checked!(pack(packed, cells)),
         raise_packed: checked!(raise_packed(cells, packed)),
-        raise_packed_group: None,
+        raise_packed_group: Some(checked!(raise_packed_group(cells, packed))),
         raise: checked!(raise(cells, other)),
         join_ultra: checked!(join_ultra(cells, other)),
         span: checked!(span(cells)),
@@ -70,12 +70,17 @@ fn store(bytes: &mut [u8; 64], vector: __m512i) {
 #[inline]
 #[target_feature(enable = "avx512vbmi")]
 fn load_packed(packed: &[u8; 48]) -> __m512i {
+    _mm512_and_si512(load_fields(packed, [0, 6, 12, 18, 24, 30, 36, 42]), _mm512_set1_epi8(0x3f))
+}
+
+/// Gives each 64-bit lane six packed bytes, and then each of its bytes the eight bits from a start on.
+#[inline]
+#[target_feature(enable = "avx512vbmi")]
+fn load_fields(packed: &[u8; 48], starts: [u8; 8]) -> __m512i {
     // SAFETY: the mask limits the read to the 48 bytes of the array.
     let bytes = unsafe { _mm512_maskz_loadu_epi8(PACKED, packed.as_ptr().cast()) };
-    // Each 64-bit lane gets six bytes, and then each byte the bits from a multiple of six on.
     let lanes = _mm512_permutexvar_epi8(load(&SPREAD), bytes);
-    let starts = _mm512_set1_epi64(i64::from_le_bytes([0, 6, 12, 18, 24, 30, 36, 42]));
-    _mm512_and_si512(_mm512_multishift_epi64_epi8(starts, lanes), _mm512_set1_epi8(0x3f))
+    _mm512_multishift_epi64_epi8(_mm512_set1_epi64(i64::from_le_bytes(starts)), lanes)
 }
 
 #[target_feature(enable = "avx512vbmi")]
@@ -94,6 +99,25 @@ fn raise_packed(cells: &mut [u8], packed: &[u8]) {
         store(cells, _mm512_max_epu8(load(cells), load_packed(packed)));
     }
     portable::raise_packed(cell_tail, packed_tail);
+}
+
+/// Registers are compared at the top of their bytes, where the two bits below cannot decide.
+#[target_feature(enable = "avx512vbmi")]
+fn raise_packed_group(cells: &mut [u8], packed: [&[u8]; GROUP]) {
+    let (cells, cell_tail) = cells.as_chunks_mut();
+    let len = cells.len();
+    let sources = first_chunks(packed, len);
+    for at in 0..len {
+        let mut highest = _mm512_setzero_si512();
+        for source in sources {
+            let fields = load_fields(&source[at], [62, 4, 10, 16, 22, 28, 34, 40]);
+            highest = _mm512_max_epu8(highest, fields);
+        }
+        let ranks = _mm512_and_si512(_mm512_srli_epi16::<2>(highest), _mm512_set1_epi8(0x3f));
+        let raised = _mm512_max_epu8(load(&cells[at]), ranks);
+        store(&mut cells[at], raised);
+    }
+    packed.iter().for_each(|packed| portable::raise_packed(cell_tail, &packed[len * 48..]));
 }
 
 #[target_feature(enable = "avx512vbmi")]

@@ -33,6 +33,14 @@ pub(crate) const GROUP: usize = 6;
 
 type RaiseGroup = fn(cells: &mut [u8], packed: [&[u8]; GROUP]);
 
+/// The first `len` chunks of each of a group. A closure inside a kernel would take on its target
+/// features, and then not be inlined.
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+#[inline(always)]
+fn first_chunks<const N: usize>(group: [&[u8]; GROUP], len: usize) -> [&[[u8; N]]; GROUP] {
+    core::array::from_fn(|at| &group[at].as_chunks().0[..len])
+}
+
 /// One back end. A value exists only on a processor that can run it.
 pub(crate) struct Kernels {
     /// Sets `cells` from `packed`.

@@ -143,11 +143,17 @@ impl<'a> SketchView<'a> {
     }
 }
 
-/// The sketch at `key`, parsed first if it is still a plain string. That is not a change.
-fn make_live<'k>(keyspace: &'k mut Keyspace, key: Key<'_>) -> Result<Option<&'k RedisSketch>> {
+/// Parses the sketch at `key` if it is still a plain string. That is not a change.
+fn parse(keyspace: &mut Keyspace, key: Key<'_>) -> Result<()> {
     if keyspace.peek(key).is_some_and(|entry| !matches!(entry.get(), ValueRef::Sketch(_))) {
         keyspace.edit_in_place(key, |_: &mut RedisSketch, _| Ok(())).unwrap_or(Ok(()))?;
     }
+    Ok(())
+}
+
+/// The sketch at `key`, parsed.
+fn make_live<'k>(keyspace: &'k mut Keyspace, key: Key<'_>) -> Result<Option<&'k RedisSketch>> {
+    parse(keyspace, key)?;
     keyspace.database().find(key).map(|entry| RedisSketch::expect(entry.get())).transpose()
 }
 
@@ -157,7 +163,7 @@ fn read_all<'k>(
     keys: &[impl AsRef<[u8]>],
 ) -> Result<impl Iterator<Item = &'k RedisSketch>> {
     for key in keys {
-        make_live(keyspace, keyspace.hashed(key))?;
+        parse(keyspace, keyspace.hashed(key))?;
     }
     Ok(keyspace.read_many(keys)?.into_iter().flatten())
 }
