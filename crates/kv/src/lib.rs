@@ -66,6 +66,7 @@ mod keyspace;
 mod load;
 mod number;
 mod pattern;
+mod prefetch;
 mod read;
 mod reclaim;
 mod scan;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::entry::Entry;
-use crate::{DatabaseId, Keyspace, Timestamp, ValueRef};
+use crate::{Keyspace, Timestamp, ValueRef};
 
 /// A position in a scan of keys, fields or members.
 ///
@@ -108,12 +108,5 @@ impl Keyspace {
                 return Some(key);
             }
         }
-    }
-
-    /// Starts to fetch the table's line for `key` into the processor's cache. A caller that knows
-    /// its next few keys can overlap their cache misses this way.
-    #[inline]
-    pub fn prefetch(&self, database: DatabaseId, key: &[u8]) {
-        self.databases[database.index()].entries.prefetch(self.hashed(key).hash);
     }
 }

@@ -236,13 +236,17 @@ impl Connection {
 /// Runs requests from the front of `input`, and says whether more may be left.
 fn run_share(batch: &mut Batch<'_>, parser: &mut Parser, input: &mut &[u8]) -> bool {
     let output_end = batch.output_len() + SHARE_OUTPUT;
-    for _ in 0..SHARE_COMMANDS {
+    let mut prefetched = 0;
+    for count in 0..SHARE_COMMANDS {
         if input.is_empty()
             || batch.status() != Status::Ready
             || batch.output_len() > output_end
             || batch.elapsed() > SHARE_TIME
         {
             break;
+        }
+        if count == prefetched {
+            prefetched += batch.prefetch(input);
         }
         match parser.parse(input, batch.limits(), |argv| batch.execute(argv)) {
             Ok(Some((len, ()))) => *input = &input[len..],

@@ -10,7 +10,7 @@ use super::{Engine, Interruption, Replies, Session, Status};
 use crate::args::Args;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::resp::{Limits, ProtocolError, Reply};
+use crate::resp::{Limits, ProtocolError, Reply, second_words};
 use crate::table::{self, Entry, Flag};
 
 /// What a client may send before it has authenticated.
@@ -18,6 +18,13 @@ const STRANGER_LIMITS: Limits = Limits { words: 10, word_len: 16 << 10 };
 
 /// The most bytes of a client's words that an error quotes.
 const MAX_QUOTED: usize = 128;
+
+/// A database with fewer keys stays in the processor's cache.
+const PREFETCH_MIN_KEYS: usize = 1 << 14;
+/// How many requests [`Batch::prefetch`] looks at.
+const PREFETCH_REQUESTS: usize = 16;
+/// A longer key would take more time to hash again than its miss costs.
+const PREFETCH_MAX_KEY_LEN: usize = 256;
 
 /// A run of one client's commands. See [`Engine::batch`].
 pub struct Batch<'a> {
@@ -92,6 +99,27 @@ impl<'a> Batch<'a> {
     #[inline]
     pub fn elapsed(&self) -> Duration {
         self.charged
+    }
+
+    /// Starts to fetch the keys of the first few requests in `input` into the processor's cache, so
+    /// that a pipeline's cache misses overlap. Returns how many requests to run before the next call,
+    /// which is at least one. It changes no result.
+    pub fn prefetch(&self, input: &[u8]) -> usize {
+        if self.cx.ks.len() < PREFETCH_MIN_KEYS {
+            return PREFETCH_REQUESTS;
+        }
+        let (mut keys, mut len, mut requests) = ([&[][..]; PREFETCH_REQUESTS], 0, 0);
+        // The second word is nearly always the key, and a wrong guess costs only time.
+        for key in second_words(input).take(PREFETCH_REQUESTS) {
+            requests += 1;
+            if key.len() <= PREFETCH_MAX_KEY_LEN && keys[..len].last() != Some(&key) {
+                (keys[len], len) = (key, len + 1);
+            }
+        }
+        if len > 1 {
+            self.cx.ks.prefetch_all(&keys[..len]);
+        }
+        requests.max(1)
     }
 
     /// Runs one command. It is ignored if it has no words, or unless the status is

@@ -5,6 +5,7 @@ mod reply;
 mod value;
 pub(crate) mod words;
 
+pub(crate) use parser::second_words;
 pub use parser::{Limits, Parser, ProtocolError};
 pub use reply::{Protocol, Reply};
 pub use value::Value;

@@ -154,6 +154,28 @@ impl Parser {
     }
 }
 
+/// The second word of each request at the front of `input`, as far as they are whole arrays of 2 to
+/// 16 words.
+#[inline]
+pub(crate) fn second_words(input: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        input.get(at).filter(|&&byte| byte == b'*')?;
+        let (count @ 2..=16, mut end) = length(input, at + 1, ProtocolError::WordCount).ok()??
+        else {
+            return None;
+        };
+        let mut second = None;
+        for index in 0..count {
+            let word;
+            (word, end) = bulk(input, end, Limits::default()).ok()??;
+            second = if index == 1 { Some(word) } else { second };
+        }
+        at = end;
+        second
+    })
+}
+
 /// The bulk string at `at`, and where it ends.
 #[inline]
 fn bulk(input: &[u8], at: usize, limits: Limits) -> Result<Option<(&[u8], usize)>, ProtocolError> {
@@ -223,6 +245,19 @@ mod tests {
             }
         }
         Ok(found)
+    }
+
+    #[test]
+    fn looking_ahead_gives_second_words_up_to_the_first_other_request() {
+        let two = "*2\r\n$3\r\nGET\r\n$1\r\na\r\n*3\r\n$3\r\nSET\r\n$2\r\nbc\r\n$0\r\n\r\n";
+        let long = format!("*17\r\n{}", "$1\r\nx\r\n".repeat(17));
+        for other in ["*1\r\n$4\r\nPING\r\n", "GET d\r\n", "*2\r\n:1\r\n", "*-1\r\n", &long] {
+            let input = [two, other, two].concat();
+            assert_eq!(second_words(input.as_bytes()).collect::<Vec<_>>(), [&b"a"[..], b"bc"]);
+        }
+        for len in 0..two.len() {
+            assert_eq!(second_words(&two.as_bytes()[..len]).count(), usize::from(len >= 20));
+        }
     }
 
     #[test]
