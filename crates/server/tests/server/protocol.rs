@@ -39,6 +39,37 @@ fn a_pipeline_is_answered_in_order_even_after_the_client_stops_sending() {
     assert!(client.is_closed());
 }
 
+/// Above 16,384 keys the server reads ahead in a pipeline, to fetch its keys early.
+#[test]
+fn a_pipeline_on_many_keys_sees_its_own_writes() {
+    let server = start();
+    let mut client = Client::new(&server);
+    let pairs: String = (0..20_000).map(|n| format!(" k{n} {n}")).collect();
+    let request = |line: &str| {
+        let words = line.split(' ').map(|word| format!("${}\r\n{word}\r\n", word.len()));
+        format!("*{}\r\n{}", line.split(' ').count(), words.collect::<String>())
+    };
+    client.send(request(&format!("MSET{pairs}")));
+    assert_eq!(client.reply(), "OK");
+
+    let long_key = "k".repeat(300);
+    let steps = (0..100).flat_map(|n| {
+        [
+            (request(&format!("INCR k{n}")), format!("(integer) {}", n + 1)),
+            (request(&format!("DEL k{n}")), "(integer) 1".into()),
+            (request("PING"), "PONG".into()),
+            (request(&format!("RPUSH k{n} a")), "(integer) 1".into()),
+            (request(&format!("INCR {long_key}")), format!("(integer) {}", n + 1)),
+            (request("SELECT 1"), "OK".into()),
+            (request(&format!("GET k{n}")), "(nil)".into()),
+            ("SELECT 0\r\n".into(), "OK".into()),
+        ]
+    });
+    let (requests, replies): (String, Vec<String>) = steps.collect();
+    client.send(requests);
+    replies.iter().for_each(|reply| assert_eq!(client.reply(), *reply));
+}
+
 #[test]
 fn a_protocol_error_closes_that_connection_alone() {
     let server = start();
