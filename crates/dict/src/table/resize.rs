@@ -89,11 +89,15 @@ impl<T> Table<T> {
             self.directory.iter().map(|segment| segment.groups.count() as u32).max().unwrap_or(0);
     }
 
+    /// Works in place, since most of this pause is the first touch of new memory.
     fn double_directory(&mut self) {
-        let mut doubled = Vec::with_capacity(self.directory.len() * 2);
-        for segment in mem::take(&mut self.directory) {
-            let hole = Segment::new(0, segment.depth);
-            doubled.extend([segment, hole]);
+        let mut doubled = mem::take(&mut self.directory).into_vec();
+        let len = doubled.len();
+        doubled.reserve_exact(len);
+        doubled.resize_with(2 * len, || Segment::new(0, 0));
+        for index in (0..len).rev() {
+            doubled[2 * index + 1].depth = doubled[index].depth;
+            doubled.swap(index, 2 * index);
         }
         self.directory = doubled.into();
         self.depth += 1;
