@@ -113,3 +113,20 @@ fn a_watch_sees_changes_and_nothing_else() {
     assert!(!changed(|db| db.key("missing").remove().map(drop), 0));
     assert!(!changed(|db| db.in_database(OTHER, |db| db.string("a").set("x")), 0));
 }
+
+#[test]
+fn dropped_watches_are_forgotten_and_live_ones_are_not() {
+    let (mut db, _) = keyspace();
+    let mut live = Watch::new();
+    db.watch(&mut live, "shared");
+    let counted = allocation_counter::measure(|| {
+        for n in 0..10_000 {
+            let mut dropped = Watch::new();
+            db.watch(&mut dropped, "shared");
+            db.watch(&mut dropped, n.to_string());
+        }
+    });
+    assert!(counted.bytes_max < 20_000, "{counted:?}");
+    db.string("shared").set("x").unwrap();
+    assert!(db.unwatch(&mut live));
+}
