@@ -1,7 +1,8 @@
 //! Settings.
 
 /// Limits, and the encodings that new values start with. A value keeps the settings that it was
-/// created under.
+/// created under. A sorted set, hash, set or stream is stored without them, and so takes these
+/// when it is [loaded](crate::Keyspace::load) or [applied](crate::Keyspace::apply).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Config {
@@ -25,6 +26,12 @@ pub struct Config {
 
 impl Config {
     pub(crate) const MAX_STRING_LEN: usize = 512 << 20;
+
+    /// The limit in force, whatever the field has been set to.
+    #[inline]
+    pub(crate) fn string_limit(&self) -> usize {
+        self.max_string_len.min(Self::MAX_STRING_LEN)
+    }
 }
 
 impl Default for Config {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::database::Key;
 use crate::entry::{Content, Entry};
 use crate::expiry::Fate;
+use crate::string::check_len;
 use crate::{
     DatabaseId, Error, ExpireIf, Expiry, Keyspace, Kind, Result, Timestamp, Value, ValueRef,
 };
@@ -65,10 +66,13 @@ impl<'a> KeyView<'a> {
 
     /// Replaces what it holds. An empty list, set, sorted set or hash removes it.
     pub fn put(&mut self, value: impl Into<Value>, expiry: impl Into<Expiry>) -> Result<()> {
+        let value = value.into();
+        if let Ok(len) = value.get().byte_len() {
+            // A bit field that starts within the limit may end past it, and such a string can be put back.
+            check_len(&self.keyspace.config, len.saturating_sub(size_of::<u64>()))?;
+        }
         match self.keyspace.fate(self.key, expiry.into()) {
-            Fate::Lives(deadline) => {
-                self.keyspace.put(self.key, Content::of(&value.into()), deadline)
-            }
+            Fate::Lives(deadline) => self.keyspace.put(self.key, Content::of(&value), deadline),
             Fate::Ends => self.remove().map(drop),
         }
     }

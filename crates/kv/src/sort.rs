@@ -197,8 +197,7 @@ impl Keyspace {
 
     /// Many elements can name one huge string, so what is copied for them needs a bound.
     fn sort_budget(&self) -> Budget {
-        let limit =
-            self.config.max_string_len.saturating_mul(2).max(self.heap_bytes().saturating_mul(32));
+        let limit = (2 * self.config.string_limit()).max(self.heap_bytes().saturating_mul(32));
         Budget { limit, spent: 0 }
     }
 

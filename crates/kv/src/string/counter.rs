@@ -1,6 +1,6 @@
 //! Strings as numbers. An increment keeps the key's deadline, and a missing key counts as 0.
 
-use std::ops::RangeInclusive;
+use std::ops::{Bound, RangeBounds, RangeInclusive};
 
 use super::StringView;
 use crate::entry::Content;
@@ -55,11 +55,13 @@ impl StringView<'_> {
     pub fn increment_within(
         &mut self,
         by: i64,
-        bounds: RangeInclusive<i64>,
+        bounds: impl RangeBounds<i64>,
         policy: OutOfBounds,
     ) -> Result<Bounded<i64>> {
         let (old, deadline) = self.number(parse_integer)?;
-        let wide = i128::from(*bounds.start())..=i128::from(*bounds.end());
+        let widen = |bound: Bound<&i64>| bound.map(|&end| i128::from(end));
+        let wide = nearest(widen(bounds.start_bound()), |end| end + 1, i64::MIN.into())
+            ..=nearest(widen(bounds.end_bound()), |end| end - 1, i64::MAX.into());
         let Some(new) = policy.confine(i128::from(old) + i128::from(by), wide) else {
             return Ok(Bounded::Refused { value: old });
         };
@@ -73,10 +75,12 @@ impl StringView<'_> {
     pub fn increment_float_within(
         &mut self,
         by: f64,
-        bounds: RangeInclusive<f64>,
+        bounds: impl RangeBounds<f64>,
         policy: OutOfBounds,
     ) -> Result<Bounded<f64>> {
         let (old, deadline) = self.number(parse_float)?;
+        let bounds = nearest(bounds.start_bound().cloned(), f64::next_up, f64::MIN)
+            ..=nearest(bounds.end_bound().cloned(), f64::next_down, f64::MAX);
         let Some(value) = policy.confine(add_floats(old, by)?, bounds) else {
             return Ok(Bounded::Refused { value: old });
         };
@@ -103,6 +107,15 @@ impl StringView<'_> {
     #[inline]
     fn store(&mut self, text: &str, deadline: Option<Timestamp>) -> Result<()> {
         self.keyspace.put(self.key, Content::Text(text.as_bytes()), deadline)
+    }
+}
+
+/// The last value that `bound` lets in.
+fn nearest<T>(bound: Bound<T>, inwards: fn(T) -> T, furthest: T) -> T {
+    match bound {
+        Bound::Included(end) => end,
+        Bound::Excluded(end) => inwards(end),
+        Bound::Unbounded => furthest,
     }
 }
 

@@ -33,7 +33,7 @@ impl Keyspace {
         first: impl AsRef<[u8]>,
         second: impl AsRef<[u8]>,
     ) -> Result<Subsequence> {
-        let limit = self.config.max_string_len / 4;
+        let limit = self.config.string_limit() / 4;
         let values = self.lookup_many(&[first.as_ref(), second.as_ref()]);
         let [first, second] = [0, 1].map(|index| values[index].unwrap_or(ValueRef::Bytes(&[])));
         if (first.byte_len()? + 1).saturating_mul(second.byte_len()? + 1) > limit {

@@ -4,9 +4,9 @@ mod counter;
 mod lcs;
 
 use std::borrow::Cow;
-use std::ops::{Bound, RangeBounds};
+use std::ops::RangeBounds;
 
-use bitmap::Bitmap;
+use bitmap::{Bitmap, BitmapRef};
 pub use counter::{Bounded, OutOfBounds};
 pub use lcs::{Match, Subsequence};
 
@@ -109,22 +109,10 @@ impl<'a> StringView<'a> {
     /// The bytes that the string has in `range`.
     pub fn range(self, range: impl RangeBounds<usize>) -> Result<Cow<'a, [u8]>> {
         let Some(value) = self.keyspace.lookup(self.key) else { return Ok(Cow::default()) };
-        let end = match range.end_bound() {
-            Bound::Included(&last) => last.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => usize::MAX,
-        };
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(&before) => before.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = end.min(value.byte_len()?);
-        let range = start.min(end)..end;
         Ok(match value {
-            ValueRef::Bytes(bytes) => Cow::Borrowed(&bytes[range]),
+            ValueRef::Bytes(bytes) => BitmapRef::from(bytes).bytes(range),
             ValueRef::Bitmap(bitmap) => bitmap.bytes(range),
-            other => Cow::Owned(other.to_bytes()?[range].to_vec()),
+            other => BitmapRef::from(&*other.to_bytes()?).bytes(range).into_owned().into(),
         })
     }
 
@@ -247,7 +235,7 @@ pub(crate) fn splice(
 
 #[inline]
 pub(crate) fn check_len(config: &Config, len: usize) -> Result<()> {
-    let limit = config.max_string_len.min(Config::MAX_STRING_LEN);
+    let limit = config.string_limit();
     if len > limit { Err(Error::StringTooLong { limit }) } else { Ok(()) }
 }
 

@@ -92,6 +92,33 @@ fn a_bounded_counter_refuses_or_saturates() {
 }
 
 #[test]
+fn a_counter_takes_any_range_as_its_bounds() {
+    let (mut db, _) = keyspace();
+    let (mut counter, policy) = (db.string("n"), OutOfBounds::Saturate);
+    let applied = |value, change| Ok(Bounded::Applied { value, change });
+    assert_eq!(counter.increment_within(9, ..5, policy), applied(4, 4));
+    assert_eq!(counter.increment_within(1, ..i64::MIN, policy), Ok(Bounded::Refused { value: 4 }));
+    assert_eq!(counter.increment_within(-9, 2.., policy), applied(2, -2));
+    let outcome = counter.increment_float_within(9.0, ..4.0, policy);
+    assert!(matches!(outcome, Ok(Bounded::Applied { value, .. }) if value == 4f64.next_down()));
+    let outcome = db.string("m").increment_within(i64::MAX, .., policy);
+    assert_eq!(outcome, applied(i64::MAX, i64::MAX));
+}
+
+#[test]
+fn the_limit_on_strings_holds_for_a_whole_value_and_cannot_be_raised() {
+    let (mut db, _) = keyspace();
+    db.config_mut().max_string_len = 3;
+    let mut put = |len| db.key("a").put(vec![1; len], kv::Expiry::Never);
+    assert_eq!((put(3 + 8), put(3 + 9)), (Ok(()), Err(Error::StringTooLong { limit: 3 })));
+
+    db.config_mut().max_string_len = usize::MAX;
+    db.bitmap("b").set(u32::MAX.into(), true).unwrap();
+    let refusal = Error::ComparisonTooLarge { limit: 128 << 20 };
+    assert_eq!(db.longest_common_subsequence("b", "b"), Err(refusal));
+}
+
+#[test]
 fn the_common_subsequence_comes_with_its_runs() {
     let (mut db, _) = keyspace();
     db.set_strings([("a", "redwork"), ("b", "a red fork")], Expiry::Never).unwrap();
