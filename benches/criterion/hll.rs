@@ -33,7 +33,7 @@ fn insert(criterion: &mut Criterion) {
         });
         group.bench_function(BenchmarkId::new("keyed", count), |b| {
             let empty = || HyperLogLog::with_hasher(KeyedHash::new([7; 16]));
-            b.iter(|| empty().insert_all(items(0..black_box(count))));
+            b.iter(|| empty().insert_many(items(0..black_box(count))));
         });
     }
 }
@@ -58,7 +58,7 @@ fn merge(criterion: &mut Criterion) {
             let days: Vec<_> = (0..30).map(day).collect();
             for (label, sources) in [("two", &days[1..2]), ("thirty", &days[1..])] {
                 group.bench_function(BenchmarkId::new(format!("{label} {name}"), count), |b| {
-                    let merge = |sum: &mut HyperLogLog| sum.merge_all(sources);
+                    let merge = |sum: &mut HyperLogLog| sum.merge_many(sources);
                     b.iter_batched_ref(|| days[0].clone(), merge, BatchSize::NumIterations(16));
                 });
             }

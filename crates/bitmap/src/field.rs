@@ -106,6 +106,7 @@ pub enum Overflow {
 
 /// One step of [`Bitmap::apply_fields`](crate::Bitmap::apply_fields).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum FieldOp {
     /// Yields the value of a field.
     Get {

@@ -1,5 +1,6 @@
 //! A cursor over a command's arguments.
 
+use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -151,6 +152,15 @@ impl<'a> Args<'a> {
     #[inline]
     pub(crate) fn int(&mut self) -> Result<i64> {
         parse_i64(self.bytes()?).ok_or(Error::NOT_AN_INTEGER)
+    }
+
+    /// The optional `COUNT n` that ends LMPOP, ZMPOP and their blocking forms.
+    pub(crate) fn pop_count(&mut self) -> Result<NonZeroUsize> {
+        let is_given = self.len() >= 2 && self.eat("COUNT");
+        let count =
+            if is_given { self.count_or(1, "ERR count should be greater than 0")? } else { 1 };
+        self.finish()?;
+        Ok(NonZeroUsize::new(count).unwrap_or(NonZeroUsize::MIN))
     }
 
     /// An integer within `range`, with Redis's usual words for one outside it.

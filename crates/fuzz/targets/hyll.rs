@@ -8,8 +8,8 @@ fn check(bytes: &[u8]) {
     let Ok(mut sketch) = RedisSketch::from_bytes(bytes) else { return assert!(plain.is_err()) };
     assert_eq!(sketch.as_hyperloglog(), &plain.unwrap());
     assert_eq!(sketch.to_bytes().len(), bytes.len());
-    sketch.insert_all(bytes.chunks(3).take(20));
-    sketch.merge_all([&sketch.clone()]);
+    sketch.insert_many(bytes.chunks(3).take(20));
+    sketch.merge_many([&sketch.clone()]);
     sketch.check_invariants().unwrap();
     assert_eq!(RedisSketch::from_bytes(&sketch.to_bytes()).unwrap().count(), sketch.count());
 }

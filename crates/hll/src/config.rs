@@ -132,12 +132,13 @@ impl Config {
         Self { dense_form, ..self }
     }
 
-    /// Sets how many registers a sparse sketch may use; 0 pins the sketch to its dense form.
+    /// Sets how many registers a sparse sketch may use, up to 65,535; 0 pins it to its dense form.
     ///
     /// The default is an eighth of the registers, and at most 4,096. Whatever the limit, a sketch
     /// also turns dense when it takes in a dense one, or a rank above 32 (one item in 2³²).
     #[must_use]
-    pub const fn with_sparse_limit(self, registers: u16) -> Self {
+    pub const fn with_sparse_limit(self, registers: usize) -> Self {
+        let registers = if registers > u16::MAX as usize { u16::MAX } else { registers as u16 };
         Self { sparse_limit: Some(registers), ..self }
     }
 

@@ -8,7 +8,7 @@
 //! let tuesday: HyperLogLog = (40_000..100_000).map(|n| format!("user:{n}")).collect();
 //!
 //! let mut week = HyperLogLog::new();
-//! week.merge_all([&monday, &tuesday])?;
+//! week.merge_many([&monday, &tuesday])?;
 //! assert!(week.count_bounds(Confidence::P99).contains(&100_000));
 //! assert!(!week.insert("user:7"));
 //!

@@ -30,7 +30,10 @@ impl<H: BuildHasher> HyperLogLog<H> {
     /// # Errors
     ///
     /// Those of [`merge`](Self::merge).
-    pub fn merge_all<'a>(&mut self, others: impl IntoIterator<Item = &'a Self>) -> Result<(), Error>
+    pub fn merge_many<'a>(
+        &mut self,
+        others: impl IntoIterator<Item = &'a Self>,
+    ) -> Result<(), Error>
     where
         H: 'a,
     {

@@ -141,9 +141,9 @@ impl<H: BuildHasher> HyperLogLog<H> {
     /// Inserts many byte strings, and says whether any register changed. Costs about an
     /// [`insert`](Self::insert) each, and less in a long batch.
     #[inline]
-    pub fn insert_all(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> bool {
+    pub fn insert_many(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> bool {
         let hashes = items.into_iter().map(|item| hash_bytes(&self.hasher, item.as_ref()));
-        self.registers.insert_all(hashes)
+        self.registers.insert_many(hashes)
     }
 
     /// Inserts any value through its [`Hash`] implementation, and says whether a register changed.
@@ -196,14 +196,14 @@ impl<H: BuildHasher> Eq for HyperLogLog<H> {}
 
 impl<H: BuildHasher, T: AsRef<[u8]>> Extend<T> for HyperLogLog<H> {
     fn extend<I: IntoIterator<Item = T>>(&mut self, items: I) {
-        self.insert_all(items);
+        self.insert_many(items);
     }
 }
 
 impl<H: BuildHasher + Default, T: AsRef<[u8]>> FromIterator<T> for HyperLogLog<H> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         let mut sketch = Self::default();
-        sketch.insert_all(items);
+        sketch.insert_many(items);
         sketch
     }
 }

@@ -29,7 +29,7 @@ fn main() -> kv::Result<()> {
             (1..=WORKERS).map(|worker| threads.spawn(move || supervise(db, worker))).collect();
 
         let mut outstanding: Vec<_> = (1..=JOBS).map(|n| format!("image-{n}")).collect();
-        db.lock().list("queue").push_all(End::Back, &outstanding)?;
+        db.lock().list("queue").push_many(End::Back, &outstanding)?;
         for _ in 0..JOBS {
             let done = db.wait(Pop::new(["done"], End::Front))?;
             outstanding.retain(|job| job.as_bytes() != done.item);
@@ -37,7 +37,7 @@ fn main() -> kv::Result<()> {
         assert!(outstanding.is_empty(), "never finished: {outstanding:?}");
         println!("all {JOBS} jobs were done, each once");
 
-        db.lock().list("queue").push_all(End::Back, [STOP; WORKERS])?;
+        db.lock().list("queue").push_many(End::Back, [STOP; WORKERS])?;
         supervisors.into_iter().try_for_each(|thread| thread.join().expect("only workers panic"))
     })
 }

@@ -152,7 +152,9 @@ impl Keyspace {
     fn apply_change(&mut self, key: Key<'_>, change: Change<'_>) -> Result<()> {
         match change {
             Change::Set { text, deadline } => self.put(key, Content::Text(text), deadline),
-            Change::Put { value, deadline } => self.put(key, Content::Value(value), deadline),
+            Change::Put { value, deadline } => {
+                self.put(key, Content::Value(value.configured(&self.config)?), deadline)
+            }
             Change::Remove => self.remove(key).map(drop),
             Change::Deadline(deadline) => self.set_deadline(key, deadline),
             Change::Move { database, key: to } => self.relocate(key, database, self.hashed(to)),

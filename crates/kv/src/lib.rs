@@ -5,7 +5,7 @@
 //!
 //! let mut db = kv::Keyspace::new();
 //! db.string("greeting").set_expiring("hello", Duration::from_secs(60))?;
-//! db.hll("visitors").insert_all(["ann", "bob", "ann"])?;
+//! db.hll("visitors").insert_many(["ann", "bob", "ann"])?;
 //! assert_eq!(db.hll("visitors").count()?, 2);
 //!
 //! let mut board = db.zset("board");

@@ -49,6 +49,7 @@ impl Loader<'_> {
             Effect::Key { database, key, change: Change::Put { value, deadline } }
                 if !value.is_spent() =>
             {
+                let value = value.configured(&self.keyspace.config)?;
                 self.put(database, key, Content::Value(value), deadline)
             }
             other => {

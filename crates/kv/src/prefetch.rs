@@ -15,7 +15,7 @@ impl Keyspace {
 
     /// Starts to fetch these keys of the selected database, with their short values, into the
     /// processor's cache. This waits for the table's lines, but for many of them at once.
-    pub fn prefetch_all(&self, keys: &[impl AsRef<[u8]>]) {
+    pub fn prefetch_many(&self, keys: &[impl AsRef<[u8]>]) {
         let (entries, mut hashes) = (&self.database().entries, [0; GROUP]);
         for group in keys.chunks(GROUP) {
             for (hash, key) in hashes.iter_mut().zip(group) {

@@ -61,8 +61,9 @@ impl Keyspace {
         Some(self.database().ledger.mean_deadline()?.saturating_duration_since(now))
     }
 
-    /// Every key of the database, in no particular order. A hash is lent as it is stored, so read it
-    /// [as of](dict::Hash::as_of) now to leave out fields that have just expired.
+    /// Every key of the database, in no particular order. A hash is lent as it is stored, and a field
+    /// lives through the millisecond of its deadline. So to leave out those that have just expired,
+    /// read it [as of](dict::Hash::as_of) the millisecond before now.
     pub fn records(&mut self) -> impl Iterator<Item = Record<'_>> {
         let now = self.now();
         self.database().entries.iter().filter_map(move |entry| Record::if_alive(entry, now))

@@ -253,7 +253,7 @@ impl Encoding<Ids> for Sketch {
 
     fn build(&self, ids: &Ids) -> Result<HyperLogLog, Unsuitable> {
         let mut sketch = HyperLogLog::with_config(self.0);
-        sketch.insert_all(ids.iter());
+        sketch.insert_many(ids.iter());
         Ok(sketch)
     }
 

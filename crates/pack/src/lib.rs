@@ -49,13 +49,14 @@ mod item;
 mod reader;
 mod run;
 mod value;
-pub mod varint;
 
 // Shared with the other crates of Redwork, and no part of the stable API.
 #[doc(hidden)]
 pub mod prefetch;
 #[doc(hidden)]
 pub mod short;
+#[doc(hidden)]
+pub mod varint;
 
 #[cfg(feature = "serde")]
 pub use bytes::Bytes;

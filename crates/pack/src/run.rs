@@ -67,6 +67,7 @@ impl Run {
     /// # Panics
     ///
     /// If `range` is reversed or reaches past the end.
+    #[doc(hidden)]
     pub fn splice(&mut self, range: Range<usize>, values: &[Value<'_>]) {
         let old_len = self.0.len();
         let removed = self.0[range.clone()].len();

@@ -81,6 +81,7 @@ impl<'a> Value<'a> {
     ///
     /// If `out` is shorter than [`encoded_len`](Self::encoded_len).
     #[inline(always)]
+    #[doc(hidden)]
     pub fn write(self, out: &mut [u8]) -> usize {
         match self {
             Self::Bytes(bytes) => {

@@ -11,6 +11,7 @@ const MIN_BYTES: u16 = 16;
 /// and reads of compressed items cheaper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum ChunkSize {
     /// At most this many items, and at most 8 KiB. The count is kept within 1 to 65,534.
     Items(usize),

@@ -7,7 +7,7 @@ use core::ops::Deref;
 
 use dict::SipState;
 
-use crate::{Error, Score, SortedSet, When};
+use crate::{Error, Iter, Score, SortedSet, When};
 
 /// Which end of the order a [`CappedSet`] keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -159,6 +159,22 @@ impl<S, H> Deref for CappedSet<S, H> {
 
     fn deref(&self) -> &Self::Target {
         &self.set
+    }
+}
+
+/// Offers each entry in turn. One that [`CappedSet::insert`] would refuse is left out.
+impl<M: AsRef<[u8]>, S: Score, H: BuildHasher> Extend<(M, S)> for CappedSet<S, H> {
+    fn extend<I: IntoIterator<Item = (M, S)>>(&mut self, entries: I) {
+        entries.into_iter().for_each(|(member, score)| _ = self.insert(member, score));
+    }
+}
+
+impl<'a, S: Score, H> IntoIterator for &'a CappedSet<S, H> {
+    type Item = (&'a [u8], S);
+    type IntoIter = Iter<'a, S>;
+
+    fn into_iter(self) -> Iter<'a, S> {
+        self.set.iter()
     }
 }
 

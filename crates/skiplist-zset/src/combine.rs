@@ -46,11 +46,11 @@ impl<S: Score> Source<S> for dict::Set {
     }
 
     fn score(&self, member: &[u8]) -> Option<S> {
-        self.contains(member).then_some(S::ONE)
+        self.contains(member).then_some(S::UNIT_SCORE)
     }
 
     fn visit(&self, visit: &mut dyn FnMut(&[u8], S) -> ControlFlow<()>) {
-        _ = self.iter().try_for_each(|member| visit(&member, S::ONE));
+        _ = self.iter().try_for_each(|member| visit(&member, S::UNIT_SCORE));
     }
 }
 
@@ -127,7 +127,7 @@ impl<'a, S: Score> Combination<'a, S> {
 
     /// Adds an input with weight 1.
     pub fn input(self, source: &'a dyn Source<S>) -> Self {
-        self.weighted(source, S::ONE)
+        self.weighted(source, S::UNIT_SCORE)
     }
 
     /// Adds an input whose scores are multiplied by `weight`.
@@ -267,7 +267,7 @@ impl<'a, S: Score> Combination<'a, S> {
 
     fn settle(&self, computed: Result<S, Error>) -> Result<S, Error> {
         match (computed, self.on_nan) {
-            (Err(Error::NotANumber), OnNan::Zero) => Ok(S::ZERO),
+            (Err(Error::NotANumber), OnNan::Zero) => Ok(S::ZERO_SCORE),
             (computed, _) => computed,
         }
     }

@@ -23,6 +23,8 @@ pub(crate) struct Draft<'h, H> {
 impl<'h, H: BuildHasher> Draft<'h, H> {
     /// A draft that will get at least `len` members.
     pub(crate) fn new(hasher: &'h H, len: usize) -> Self {
+        // The number may be no more than a caller's word.
+        let len = len.min(1 << 24);
         Self { hasher, members: Members::with_capacity(len), handles: Vec::with_capacity(len) }
     }
 

@@ -17,11 +17,13 @@ impl Score for f64 {}
 impl Score for i64 {}
 impl Score for u64 {}
 
-/// How a score is stored and computed with. It cannot be named outside the crate.
+/// How a score is stored and computed with. It is no part of the API, and since its items show through
+/// a `Score` bound, their names keep clear of those in other numeric traits.
 #[allow(unreachable_pub)]
+#[doc(hidden)]
 pub trait Sealed: Copy {
-    const ZERO: Self;
-    const ONE: Self;
+    const ZERO_SCORE: Self;
+    const UNIT_SCORE: Self;
 
     /// The *word*: a `u64` that sorts as the score does, so that all score types share one
     /// ordering and comparing is one instruction.
@@ -35,7 +37,7 @@ pub trait Sealed: Copy {
     fn plus(self, other: Self) -> Result<Self, Error>;
     fn times(self, other: Self) -> Result<Self, Error>;
 
-    fn is_infinite(self) -> bool {
+    fn is_endless(self) -> bool {
         false
     }
 }
@@ -45,8 +47,8 @@ fn number(value: f64) -> Result<f64, Error> {
 }
 
 impl Sealed for f64 {
-    const ZERO: Self = 0.0;
-    const ONE: Self = 1.0;
+    const ZERO_SCORE: Self = 0.0;
+    const UNIT_SCORE: Self = 1.0;
 
     #[inline]
     fn to_word(self) -> Result<u64, Error> {
@@ -79,14 +81,14 @@ impl Sealed for f64 {
         number(self * other)
     }
 
-    fn is_infinite(self) -> bool {
+    fn is_endless(self) -> bool {
         f64::is_infinite(self)
     }
 }
 
 impl Sealed for i64 {
-    const ZERO: Self = 0;
-    const ONE: Self = 1;
+    const ZERO_SCORE: Self = 0;
+    const UNIT_SCORE: Self = 1;
 
     #[inline]
     fn to_word(self) -> Result<u64, Error> {
@@ -118,8 +120,8 @@ impl Sealed for i64 {
 }
 
 impl Sealed for u64 {
-    const ZERO: Self = 0;
-    const ONE: Self = 1;
+    const ZERO_SCORE: Self = 0;
+    const UNIT_SCORE: Self = 1;
 
     #[inline]
     fn to_word(self) -> Result<u64, Error> {

@@ -56,8 +56,8 @@ struct Number<S>(S);
 
 impl<S: Score + Serialize> Serialize for Number<S> {
     fn serialize<Z: Serializer>(&self, serializer: Z) -> Result<Z::Ok, Z::Error> {
-        if serializer.is_human_readable() && self.0.is_infinite() {
-            serializer.serialize_str(if self.0 > S::ZERO { "inf" } else { "-inf" })
+        if serializer.is_human_readable() && self.0.is_endless() {
+            serializer.serialize_str(if self.0 > S::ZERO_SCORE { "inf" } else { "-inf" })
         } else {
             self.0.serialize(serializer)
         }

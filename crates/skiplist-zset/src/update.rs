@@ -4,6 +4,7 @@ use crate::Score;
 
 /// When a write applies: every valid combination of `ZADD`'s `NX`, `XX`, `GT` and `LT`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum When {
     /// Add the member, or change its score.
     #[default]

@@ -294,13 +294,14 @@ impl Stream {
     }
 
     /// When expired tokens were last freed, for a log that has to repeat that; 0 if never. O(1).
+    #[doc(hidden)]
     pub fn tokens_expired_at(&self) -> u64 {
         self.tokens.as_ref().map_or(0, |tokens| tokens.swept_at)
     }
 
     /// The tokens that have not expired by `now`: producer by producer, each one's oldest first.
     /// With a `now` of 0, all that are held. O(1) a step.
-    pub fn tokens(&self, now: u64) -> impl Iterator<Item = Token<'_>> + Clone {
+    pub fn tokens(&self, now: u64) -> impl DoubleEndedIterator<Item = Token<'_>> + Clone {
         let window = self.token_window();
         let producers = self.tokens.iter().flat_map(|tokens| &tokens.producers);
         let all = producers.flat_map(|(producer, Producer { oldest_first, .. })| {

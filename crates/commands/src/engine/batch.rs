@@ -117,7 +117,7 @@ impl<'a> Batch<'a> {
             }
         }
         if len > 1 {
-            self.cx.ks.prefetch_all(&keys[..len]);
+            self.cx.ks.prefetch_many(&keys[..len]);
         }
         requests.max(1)
     }

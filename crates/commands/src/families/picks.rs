@@ -1,4 +1,6 @@
-//! The count of HRANDFIELD and SRANDMEMBER, whose sign says whether picks may repeat.
+//! The count of HRANDFIELD, SRANDMEMBER and ZRANDMEMBER, whose sign says whether picks may repeat.
+
+use std::iter::Peekable;
 
 use super::prelude::*;
 use crate::args::saturating_usize;
@@ -15,6 +17,25 @@ impl Picks {
         Ok(Self { count: saturating_usize(count.abs()), may_repeat: count < 0 })
     }
 
+    /// The count, and whether the last word is `flag`, which makes each pick a pair.
+    pub(super) fn parse_with(args: &mut Args<'_>, flag: &str) -> Result<(Self, bool)> {
+        let (picks, paired) = (Self::parse(args)?, args.eat(flag));
+        args.finish()?;
+        if paired && picks.count as u64 > i64::MAX as u64 / 2 {
+            return Err("ERR value is out of range".into());
+        }
+        Ok((picks, paired))
+    }
+
+    /// How many to take of `choices`, which is either empty or endless.
+    pub(super) fn repeating_len(self, choices: &mut Peekable<impl Iterator>) -> Result<usize> {
+        let count = if choices.peek().is_some() { self.count } else { 0 };
+        if count > Reply::LIMIT / b"$0\r\n\r\n".len() {
+            return Err(Error::REPLY_TOO_LARGE);
+        }
+        Ok(count)
+    }
+
     /// Replies with `count` of `choices`, which is either empty or endless.
     pub(super) fn write_repeating<T>(
         self,
@@ -24,10 +45,7 @@ impl Picks {
         write: impl Fn(&mut Reply, T),
     ) -> Result {
         let mut choices = choices.peekable();
-        let count = if choices.peek().is_some() { self.count } else { 0 };
-        if count > Reply::LIMIT / b"$0\r\n\r\n".len() {
-            return Err(Error::REPLY_TOO_LARGE);
-        }
+        let count = self.repeating_len(&mut choices)?;
         header(out, count);
         for choice in choices.take(count) {
             write(out, choice);

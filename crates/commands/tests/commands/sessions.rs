@@ -241,6 +241,19 @@ fn a_full_scan_returns_every_key() {
 }
 
 #[test]
+fn more_random_picks_than_a_reply_can_hold_are_refused_before_any_is_made() {
+    let mut clients = Clients::new();
+    clients.run(ANN, "SADD s a; HSET h a 1; ZADD z 1 a");
+    for command in ["SRANDMEMBER s", "HRANDFIELD h", "ZRANDMEMBER z"] {
+        let counted = allocation_counter::measure(|| {
+            let reply = clients.run(ANN, &format!("{command} -1000000000000"));
+            assert_eq!(reply, "-ERR the reply would be larger than 1 GiB");
+        });
+        assert!(counted.bytes_max < 100_000, "{command}: {counted:?}");
+    }
+}
+
+#[test]
 fn common_commands_allocate_nothing_once_warm() {
     let mut clients = Clients::new();
     clients.run(ANN, "SET k value; RPUSH l a b c; ZADD z 1.5 a; HSET h f v; SADD e a");

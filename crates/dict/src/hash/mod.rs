@@ -6,8 +6,8 @@ mod live;
 mod packed;
 
 use alloc::{boxed::Box, vec::Vec};
-use core::fmt;
 use core::hash::BuildHasher;
+use core::{fmt, mem};
 
 pub use config::{Config, Encoding};
 pub use iter::{Field, Iter};
@@ -24,8 +24,8 @@ use crate::{Error, SipState};
 /// A map from byte strings to byte strings, in which each field may have a deadline.
 ///
 /// A small hash is one packed allocation, and what is called O(1) below is then a pass over it, bounded by its
-/// [`Config`]. A hash that outgrows that becomes a table, and stays one until it is cleared. Writing or removing a field
-/// that has a deadline adds O(log n). Clones of a table share its memory until they are written to.
+/// [`Config`]. A hash that outgrows that becomes a table, and stays one until it is cleared or given a config. Writing or
+/// removing a field that has a deadline adds O(log n). Clones of a table share its memory until they are written to.
 ///
 /// The hash has no clock, and a deadline is in any unit the caller likes. A field whose deadline has come stays until
 /// [`expire`](Self::expire) removes it; meanwhile [`as_of`](Self::as_of) reads around it.
@@ -61,6 +61,7 @@ struct Large {
 
 /// What writing a field does to its deadline.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Expiry {
     /// The field has no deadline afterwards.
     #[default]
@@ -111,15 +112,6 @@ impl<S> Hash<S> {
         match &self.repr {
             Repr::Packed(packed) => packed.config,
             Repr::Table(large) => large.config,
-        }
-    }
-
-    /// Changes the limits, from the next insertion on. O(1).
-    #[inline]
-    pub fn set_config(&mut self, config: Config) {
-        match &mut self.repr {
-            Repr::Packed(packed) => packed.config = config,
-            Repr::Table(large) => large.config = config,
         }
     }
 
@@ -244,6 +236,20 @@ impl<S: BuildHasher> Hash<S> {
         expiry: Expiry,
     ) -> bool {
         self.put(name.as_ref(), value.as_ref(), expiry)
+    }
+
+    /// Changes the limits, and lays the hash out as a new one with them would be. O(n), or O(1) for a table that has too
+    /// many fields to be packed.
+    pub fn set_config(&mut self, config: Config) {
+        match &mut self.repr {
+            Repr::Table(large) if !config.packs(large.store.len(), 0) => large.config = config,
+            repr => {
+                let repr = mem::replace(repr, Repr::Packed(Packed::new(config)));
+                for field in &(Hash { repr, hasher: () }) {
+                    self.put(&field.name, &field.value, field.deadline.into());
+                }
+            }
+        }
     }
 
     /// Fills an empty hash in one step, if `fields` are few and distinct and belong in the packed encoding.

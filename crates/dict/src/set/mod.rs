@@ -8,8 +8,8 @@ mod packed;
 mod random;
 
 use alloc::{boxed::Box, vec::Vec};
-use core::fmt;
 use core::hash::BuildHasher;
+use core::{fmt, mem};
 
 pub use config::{Config, Encoding};
 use integers::Integers;
@@ -26,8 +26,8 @@ use crate::store::{BATCH, Store};
 /// A set of byte strings.
 ///
 /// It starts as a sorted array of integers, is packed once it has another kind of member, and becomes a table when it
-/// outgrows its [`Config`]; only emptying it in one call takes it back. In the two small forms, what is called O(1) below
-/// may be a pass over the one allocation. Clones of a table share its memory until they are written to.
+/// outgrows its [`Config`]; only emptying it in one call or giving it a config takes it back. In the two small forms, what
+/// is called O(1) below may be a pass over the one allocation. Clones of a table share its memory until they are written to.
 ///
 /// ```
 /// use dict::Set;
@@ -75,13 +75,6 @@ impl<S> Set<S> {
         let (Repr::Integers(config, _) | Repr::Packed(config, _) | Repr::Table(config, _)) =
             self.repr;
         config
-    }
-
-    /// Changes the limits, from the next insertion on. O(1).
-    #[inline]
-    pub fn set_config(&mut self, config: Config) {
-        let (Repr::Integers(old, _) | Repr::Packed(old, _) | Repr::Table(old, _)) = &mut self.repr;
-        *old = config;
     }
 
     /// The present layout. O(1).
@@ -143,6 +136,19 @@ impl<S: BuildHasher> Set<S> {
     #[inline]
     pub fn insert(&mut self, member: impl AsRef<[u8]>) -> bool {
         self.put(member.as_ref())
+    }
+
+    /// Changes the limits, and lays the set out as a new one with them would be. O(n), or O(1) for a table that has too
+    /// many members for any other encoding.
+    pub fn set_config(&mut self, config: Config) {
+        let is_large = !config.holds_integers(self.len()) && !config.packs(self.len(), 0);
+        match &mut self.repr {
+            Repr::Table(old, _) if is_large => *old = config,
+            repr => {
+                let repr = mem::replace(repr, Repr::Integers(config, Integers::default()));
+                self.extend(&Set { repr, hasher: () });
+            }
+        }
     }
 
     /// Fills an empty set in one step, if `members` are few and distinct and belong in the packed encoding.

@@ -40,27 +40,29 @@ impl<S: BuildHasher> Set<S> {
         Some(member)
     }
 
-    /// Removes `count` members picked uniformly at random, or all if there are fewer, and shows each to `visit`.
-    /// O(`count`) expected.
-    pub fn pop_many<R: Rng + ?Sized>(
+    /// Removes `count` members picked uniformly at random, or all if there are fewer, shows each to `visit`, and
+    /// counts them. O(`count`) expected.
+    pub fn pop_each<R: Rng + ?Sized>(
         &mut self,
         rng: &mut R,
         count: usize,
         mut visit: impl FnMut(&[u8]),
-    ) {
+    ) -> usize {
         let mut left = self.len();
         if count >= left {
             self.iter().for_each(|member| visit(&member));
-            return self.clear();
+            self.clear();
+            return left;
         }
         if let Repr::Table(_, store) = &mut self.repr {
             for _ in 0..count {
                 store.pop_random(&self.hasher, rng, &mut visit);
             }
-            return;
+            return count;
         }
         if count == 1 {
-            return self.pop(rng).into_iter().for_each(|member| visit(&member));
+            self.pop(rng).into_iter().for_each(|member| visit(&member));
+            return count;
         }
         // Selection sampling: one pass, in which a member goes with the chance that the members still wanted have.
         let mut wanted = count;
@@ -73,6 +75,7 @@ impl<S: BuildHasher> Set<S> {
             }
             !goes
         });
+        count
     }
 }
 

@@ -152,6 +152,7 @@ impl<T> Table<T> {
     /// Where `hash` falls in this table's order. Hashes whose positions are close are close in memory too, so a large
     /// batch is faster in that order. A position may change when the table is written to. O(1).
     #[inline]
+    #[doc(hidden)]
     pub fn position(&self, hash: u64) -> u32 {
         self.key(hash).position
     }

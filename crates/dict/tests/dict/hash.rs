@@ -56,9 +56,9 @@ fn apply(op: Op, hash: &mut Hash, model: &mut Model) {
         Op::Insert(ids, shift, expiry) => {
             for (name, value) in ids.map(|id| (text(id), text(id + shift))) {
                 let deadline = match expiry {
-                    Expiry::Never => None,
                     Expiry::Keep => model.get(&name).and_then(|old| old.1),
                     Expiry::At(deadline) => Some(deadline),
+                    _ => None,
                 };
                 assert_eq!(
                     hash.insert_with(&name, &value, expiry),
@@ -255,5 +255,21 @@ fn collecting_equals_inserting_one_by_one() {
         fields.for_each(|(name, value)| _ = inserted.insert(name, value));
         assert_eq!(collected.check_invariants(), Ok(()));
         assert_eq!((collected.encoding(), &collected), (inserted.encoding(), &inserted));
+    }
+}
+
+#[test]
+fn a_new_config_lays_the_fields_out_again_with_their_deadlines() {
+    let mut hash = Hash::from_iter([("a", "1"), ("b", "2")]);
+    hash.set_deadline("b", Some(5));
+    let before = hash.clone();
+    for (limit, encoding) in [(0, Encoding::Table), (1, Encoding::Table), (2, Encoding::Packed)] {
+        let config = Config::new().with_max_packed_len(limit);
+        hash.set_config(config);
+        assert_eq!(
+            (hash.encoding(), hash.config(), hash.next_deadline()),
+            (encoding, config, Some(5))
+        );
+        assert_eq!((&hash, hash.check_invariants()), (&before, Ok(())));
     }
 }

@@ -62,7 +62,7 @@ proptest! {
                 Op::Pop => prop_assert!(set.pop(rng).map_or(model.is_empty(), |member| model.remove(&member))),
                 Op::PopMany(count) => {
                     let left = model.len().saturating_sub(count);
-                    set.pop_many(rng, count, |member| assert!(model.remove(member)));
+                    set.pop_each(rng, count, |member| assert!(model.remove(member)));
                     prop_assert_eq!(model.len(), left);
                 }
                 Op::Retain(step) => {
@@ -141,9 +141,10 @@ fn picks_and_pops_are_uniform_in_every_encoding() {
             assert_eq!(to_model(set.sample(rng, count)).len(), count.min(40));
             assert_uniform((0..300).flat_map(|_| set.sample(rng, count)), 40);
             let mut popped = Vec::new();
-            (0..300).for_each(|_| {
-                set.clone().pop_many(rng, count, |member| popped.push(member.to_vec()))
-            });
+            for _ in 0..300 {
+                let len = set.clone().pop_each(rng, count, |member| popped.push(member.to_vec()));
+                assert_eq!(len, count.min(40));
+            }
             assert_uniform(popped, 40);
         }
     }
@@ -183,5 +184,22 @@ fn collecting_equals_inserting_one_by_one() {
             assert_eq!(collected.check_invariants(), Ok(()));
             assert_eq!((collected.encoding(), &collected), (inserted.encoding(), &inserted));
         }
+    }
+}
+
+#[test]
+fn a_new_config_lays_the_members_out_again() {
+    let mut set = Set::from_iter(["1", "2", "3"]);
+    let before = set.clone();
+    for (integers, packed, encoding) in [
+        (0, 0, Encoding::Table),
+        (2, 2, Encoding::Table),
+        (2, 3, Encoding::Packed),
+        (3, 0, Encoding::Integers),
+    ] {
+        let config = Config::new().with_max_integers_len(integers).with_max_packed_len(packed);
+        set.set_config(config);
+        assert_eq!((set.encoding(), set.config()), (encoding, config));
+        assert_eq!((&set, set.check_invariants()), (&before, Ok(())));
     }
 }

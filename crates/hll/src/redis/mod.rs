@@ -125,7 +125,7 @@ impl RedisSketch {
     }
 
     /// Inserts many items, and says whether any register changed. Costs an insert each.
-    pub fn insert_all(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> bool {
+    pub fn insert_many(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> bool {
         items.into_iter().fold(false, |changed, item| self.insert(item) | changed)
     }
 
@@ -166,7 +166,7 @@ impl RedisSketch {
     }
 
     /// Takes in `others` as `PFMERGE` does. O(`m`) for each.
-    pub fn merge_all<'a>(&mut self, others: impl IntoIterator<Item = &'a Self>) {
+    pub fn merge_many<'a>(&mut self, others: impl IntoIterator<Item = &'a Self>) {
         self.merge_registers(&registers_of(others));
     }
 
@@ -330,14 +330,14 @@ impl Eq for RedisSketch {}
 
 impl<T: AsRef<[u8]>> Extend<T> for RedisSketch {
     fn extend<I: IntoIterator<Item = T>>(&mut self, items: I) {
-        self.insert_all(items);
+        self.insert_many(items);
     }
 }
 
 impl<T: AsRef<[u8]>> FromIterator<T> for RedisSketch {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         let mut sketch = Self::new();
-        sketch.insert_all(items);
+        sketch.insert_many(items);
         sketch
     }
 }

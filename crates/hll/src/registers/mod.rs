@@ -144,7 +144,7 @@ impl Registers {
     }
 
     #[inline]
-    pub(crate) fn insert_all(&mut self, mut hashes: impl Iterator<Item = u64>) -> bool {
+    pub(crate) fn insert_many(&mut self, mut hashes: impl Iterator<Item = u64>) -> bool {
         let mut changed = false;
         loop {
             if let Store::Dense(dense) = &mut self.store {

@@ -54,7 +54,7 @@ proptest! {
         let sketches: Vec<_> =
             inputs.iter().map(|(config, hashes)| filled(*config, hashes.clone())).collect();
         let mut union = HyperLogLog::with_config(common);
-        union.merge_all(&sketches).unwrap();
+        union.merge_many(&sketches).unwrap();
         prop_assert_eq!(union.check_invariants(), Ok(()));
         prop_assert_eq!(&union, &expected);
         prop_assert_eq!(HyperLogLog::count_union(&sketches), Ok(expected.count()));
@@ -101,7 +101,7 @@ fn different_keys_never_combine() {
         sketch
     });
     assert_eq!(a.merge(&b), Err(Error::HasherMismatch));
-    assert_eq!(a.merge_all([&twin, &b]), Err(Error::HasherMismatch));
+    assert_eq!(a.merge_many([&twin, &b]), Err(Error::HasherMismatch));
     assert_eq!(HyperLogLog::count_union([&a, &b]), Err(Error::HasherMismatch));
     assert_eq!(a.intersection(&b), Err(Error::HasherMismatch));
     assert_eq!(a.jaccard(&b), Err(Error::HasherMismatch));
@@ -120,8 +120,8 @@ fn a_source_that_knows_too_little_is_refused_and_nothing_changes() {
     let (good, coarse) = (sketch(11, DenseForm::Ultra), sketch(9, DenseForm::Ultra));
     let (found, needed) = (coarse.config().precision(), ultra.config().precision());
 
-    assert_eq!(ultra.merge_all([&good, &coarse]), Err(Error::PrecisionTooLow { found, needed }));
-    assert_eq!(ultra.merge_all([&good, &sketch(10, DenseForm::Bits8)]), Err(Error::NotUltra));
+    assert_eq!(ultra.merge_many([&good, &coarse]), Err(Error::PrecisionTooLow { found, needed }));
+    assert_eq!(ultra.merge_many([&good, &sketch(10, DenseForm::Bits8)]), Err(Error::NotUltra));
     assert_eq!(coarse.fold(needed), Err(Error::PrecisionTooLow { found, needed }));
     assert_eq!(ultra, sketch(10, DenseForm::Ultra));
 }

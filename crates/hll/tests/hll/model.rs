@@ -58,7 +58,7 @@ fn every_precision_matches_the_model_and_counts_alike_in_every_plain_encoding() 
         let mut model = Model::new(config(bits, DenseForm::Bits6));
         hashes(1).take(3000).for_each(|hash| _ = model.insert(hash));
         let [sparse, six, eight] =
-            [(DenseForm::Bits6, u16::MAX), (DenseForm::Bits6, 0), (DenseForm::Bits8, 0)].map(
+            [(DenseForm::Bits6, usize::MAX), (DenseForm::Bits6, 0), (DenseForm::Bits8, 0)].map(
                 |(form, limit)| {
                     filled(config(bits, form).with_sparse_limit(limit), hashes(1).take(3000))
                 },
@@ -92,8 +92,8 @@ fn a_batch_equals_single_inserts_across_promotion() {
         for item in &items {
             assert_eq!(single.would_change(item), single.insert(item));
         }
-        assert!(batch.insert_all(&items));
-        assert!(!batch.insert_all(&items));
+        assert!(batch.insert_many(&items));
+        assert!(!batch.insert_many(&items));
         assert_eq!(batch.check_invariants(), Ok(()));
         assert_eq!(batch, single);
     }

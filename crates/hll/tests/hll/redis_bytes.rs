@@ -119,7 +119,7 @@ fn a_merge_is_dense_if_any_input_is_or_if_it_outgrows_the_limit() {
     for (sources, items, stays_sparse) in cases {
         let mut union = RedisSketch::new();
         union.refresh_count();
-        union.merge_all(&sources);
+        union.merge_many(&sources);
         assert_eq!(union.encoding() == Encoding::Sparse, stays_sparse);
         assert_eq!(union.as_hyperloglog(), of(0..items).as_hyperloglog());
         assert_eq!(RedisSketch::count_union(&sources), union.count());

@@ -18,7 +18,7 @@ pub(crate) fn config(bits: u8, form: DenseForm) -> Config {
 /// Settings on both sides of one block, with limits that a few dozen items cross or never reach.
 pub(crate) fn any_config() -> impl Strategy<Value = Config> {
     let bits = prop_oneof![6 => 4u8..=8, 1 => 9u8..=12];
-    let limit = prop_oneof![Just(None), (0u16..40).prop_map(Some), Just(Some(u16::MAX))];
+    let limit = prop_oneof![Just(None), (0usize..40).prop_map(Some), Just(Some(usize::MAX))];
     (bits, proptest::sample::select(&FORMS[..]), limit).prop_map(|(bits, form, limit)| {
         limit.into_iter().fold(config(bits, form), Config::with_sparse_limit)
     })

@@ -85,8 +85,8 @@ pub(super) fn record_set(
     edit.record(|| {
         let deadline = match expiry {
             Expiry::Never => None,
-            Expiry::Keep => hash.get_with_deadline(name).and_then(|(_, deadline)| deadline),
             Expiry::At(deadline) => Some(deadline),
+            _ => hash.get_with_deadline(name).and_then(|(_, deadline)| deadline),
         };
         HashChange::Set { name, value, deadline: deadline.map(Timestamp::from_millis) }
     });

@@ -173,7 +173,7 @@ fn restore(
     items: &[Vec<u8>],
     deadline: Option<Timestamp>,
 ) -> Result<()> {
-    let recreated = keyspace.list(key).push_all(end, items.iter().rev())? == items.len();
+    let recreated = keyspace.list(key).push_many(end, items.iter().rev())? == items.len();
     if let Some(deadline) = deadline.filter(|_| recreated) {
         keyspace.key(key).expire(deadline)?;
     }

@@ -50,7 +50,7 @@ impl Keyspace {
     /// use kv::list::End;
     ///
     /// # let mut db = kv::Keyspace::new();
-    /// db.list("jobs").push_all(End::Back, ["resize", "email"])?;
+    /// db.list("jobs").push_many(End::Back, ["resize", "email"])?;
     /// assert_eq!(db.list("jobs").pop(End::Front)?, Some(b"resize".to_vec()));
     /// assert!(db.list("jobs").range(..)?.eq(["email"]));
     /// # Ok::<(), kv::Error>(())
@@ -92,24 +92,24 @@ impl<'a> ListView<'a> {
     /// Adds an item at `end`, and returns the new length. O(1).
     #[inline]
     pub fn push(&mut self, end: End, item: impl AsRef<[u8]>) -> Result<usize> {
-        self.push_all(end, [item.as_ref()])
+        self.push_many(end, [item.as_ref()])
     }
 
     /// Pushes each of `items` at `end` in turn, and returns the new length. O(items).
     #[inline]
-    pub fn push_all<I>(&mut self, end: End, items: I) -> Result<usize>
+    pub fn push_many<I>(&mut self, end: End, items: I) -> Result<usize>
     where
         I: IntoIterator<Item: AsRef<[u8]>, IntoIter: Clone>,
     {
-        self.keyspace.write(self.key, |list, edit| push_all(list, edit, end, items.into_iter()))
+        self.keyspace.write(self.key, |list, edit| push_many(list, edit, end, items.into_iter()))
     }
 
-    /// As [`push_all`](Self::push_all), but returns `None` and does nothing if the key is missing.
-    pub fn push_all_existing<I>(&mut self, end: End, items: I) -> Result<Option<usize>>
+    /// As [`push_many`](Self::push_many), but returns `None` and does nothing if the key is missing.
+    pub fn push_many_existing<I>(&mut self, end: End, items: I) -> Result<Option<usize>>
     where
         I: IntoIterator<Item: AsRef<[u8]>, IntoIter: Clone>,
     {
-        self.edit(|list, edit| push_all(list, edit, end, items.into_iter()))
+        self.edit(|list, edit| push_many(list, edit, end, items.into_iter()))
     }
 
     /// Adds an item at `end`, and keeps only the `max_len` items nearest to it. Returns how many
@@ -276,13 +276,13 @@ impl<'a> ListView<'a> {
 }
 
 #[inline]
-fn push_all(
+fn push_many(
     list: &mut QuickList,
     edit: &mut Edit<'_>,
     end: End,
     items: impl Iterator<Item: AsRef<[u8]>> + Clone,
 ) -> Result<usize> {
-    list.push_all(end, items.clone())?;
+    list.push_many(end, items.clone())?;
     items.for_each(|item| edit.record(|| ListChange::Push { end, item: item.as_ref() }));
     Ok(list.len())
 }

@@ -145,22 +145,25 @@ impl<'a> SetView<'a> {
 
     /// Removes a member picked uniformly at random.
     pub fn pop(&mut self) -> Result<Option<Vec<u8>>> {
-        let mut popped = None;
-        self.pop_many(1, |member| popped = Some(member.to_vec())).map(|()| popped)
+        Ok(self.pop_many(1)?.pop())
     }
 
-    /// Removes `count` members picked uniformly at random, or all if there are fewer, and shows each
-    /// to `visit`.
-    pub fn pop_many(&mut self, count: usize, mut visit: impl FnMut(&[u8])) -> Result<()> {
+    /// Removes and returns `count` members picked uniformly at random, or all if there are fewer.
+    pub fn pop_many(&mut self, count: usize) -> Result<Vec<Vec<u8>>> {
+        let mut popped = Vec::new();
+        self.pop_each(count, |member| popped.push(member.to_vec())).map(|_| popped)
+    }
+
+    /// As [`pop_many`](Self::pop_many), but lends each member to `visit`, and counts them.
+    pub fn pop_each(&mut self, count: usize, mut visit: impl FnMut(&[u8])) -> Result<usize> {
         let popped = self.keyspace.write_existing(self.key, |set: &mut Set, edit| {
             // The edit cannot lend its generator while it records, so it seeds another.
-            set.pop_many(&mut SmallRng::from_rng(edit.rng), count, |member| {
+            Ok(set.pop_each(&mut SmallRng::from_rng(edit.rng), count, |member| {
                 edit.record(|| SetChange::Remove(member));
                 visit(member);
-            });
-            Ok(())
+            }))
         });
-        popped.map(drop)
+        Ok(popped?.unwrap_or(0))
     }
 
     /// Moves `member` to the set at `destination` in one step, and says whether it was here.

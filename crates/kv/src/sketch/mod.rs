@@ -50,8 +50,8 @@ impl Keyspace {
     ///
     /// ```
     /// # let mut db = kv::Keyspace::new();
-    /// db.hll("monday").insert_all(["ann", "bob"])?;
-    /// db.hll("tuesday").insert_all(["bob", "cid"])?;
+    /// db.hll("monday").insert_many(["ann", "bob"])?;
+    /// db.hll("tuesday").insert_many(["bob", "cid"])?;
     /// db.hll("week").merge(&["monday", "tuesday"])?;
     /// assert_eq!(db.hll("week").count()?, 3);
     /// # Ok::<(), kv::Error>(())
@@ -77,12 +77,12 @@ impl<'a> SketchView<'a> {
     /// Adds an item, and says whether the sketch changed. O(1).
     #[inline]
     pub fn insert(&mut self, item: impl AsRef<[u8]>) -> Result<bool> {
-        self.insert_all([item])
+        self.insert_many([item])
     }
 
     /// Adds items, and says whether the sketch changed or was created. O(1) for each.
     #[inline]
-    pub fn insert_all(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<bool> {
+    pub fn insert_many(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<bool> {
         let mut hashes = items.into_iter().map(RedisSketch::hash).peekable();
         if hashes.peek().is_none() {
             let key = self.key;
@@ -136,7 +136,7 @@ impl<'a> SketchView<'a> {
         self.keyspace.hold_time(|keyspace| {
             let mut union = make_live(keyspace, key)?.cloned().unwrap_or_default();
             union.set_sparse_max_bytes(keyspace.config.hll_sparse_max_bytes);
-            union.merge_all(read_all(keyspace, sources)?);
+            union.merge_many(read_all(keyspace, sources)?);
             let deadline = keyspace.peek(key).and_then(Entry::deadline);
             keyspace.put(key, Content::Value(union.into()), deadline)
         })

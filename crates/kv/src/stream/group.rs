@@ -43,6 +43,7 @@ pub enum Origin {
     /// The consumer already held it.
     History,
     /// It was released, or taken over from a consumer.
+    #[non_exhaustive]
     Reclaimed {
         /// How long it had been idle.
         idle: Duration,
@@ -50,6 +51,7 @@ pub enum Origin {
         deliveries: u64,
     },
     /// It was given up on.
+    #[non_exhaustive]
     DeadLetter {
         /// How often it had been delivered.
         deliveries: u64,

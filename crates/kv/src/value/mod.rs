@@ -182,6 +182,32 @@ impl Value {
         }
     }
 
+    /// The value under the settings in `config`, if it is of a type whose stored form has none.
+    #[inline]
+    pub(crate) fn configured(mut self, config: &Config) -> Result<Self> {
+        match self.get() {
+            ValueRef::SortedSet(set) if set.config() != config.sorted_set => {
+                self.edit(|set: &mut SortedSet| set.set_config(config.sorted_set))?
+            }
+            ValueRef::Hash(hash) if hash.config() != config.hash => {
+                self.edit(|hash: &mut Hash| hash.set_config(config.hash))
+            }
+            ValueRef::Set(set) if set.config() != config.set => {
+                self.edit(|set: &mut Set| set.set_config(config.set))
+            }
+            ValueRef::Stream(stream) if stream.config() != config.stream => {
+                self.edit(|stream: &mut Stream| stream.set_config(config.stream))
+            }
+            _ => {}
+        }
+        Ok(self)
+    }
+
+    #[cold]
+    fn edit<T: Variant, R>(&mut self, edit: impl FnOnce(&mut T) -> R) -> R {
+        edit(self.0.make_mut().expect("the caller matched the type"))
+    }
+
     /// Whether this is an empty collection, which no key may hold. Strings and streams may be empty.
     #[inline]
     pub(crate) fn is_spent(&self) -> bool {

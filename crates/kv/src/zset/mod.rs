@@ -178,9 +178,13 @@ impl<'a> SortedSetView<'a> {
         })
     }
 
-    /// Removes `member`, and says whether it was there.
-    pub fn remove(&mut self, member: impl AsRef<[u8]>) -> Result<bool> {
-        Ok(self.remove_many([member])? == 1)
+    /// Removes `member`, and returns its score.
+    pub fn remove(&mut self, member: impl AsRef<[u8]>) -> Result<Option<f64>> {
+        let removed = self.keyspace.write_existing(self.key, |set: &mut SortedSet, edit| {
+            let member = member.as_ref();
+            Ok(set.remove(member).inspect(|_| edit.record(|| SortedSetChange::Remove(member))))
+        });
+        Ok(removed?.flatten())
     }
 
     /// Removes several members, and counts those that were there.

@@ -1,5 +1,7 @@
 //! Taking members from an end, now or when there are some.
 
+use std::num::NonZeroUsize;
+
 use super::{SortedSetView, When};
 use crate::{Keyspace, Kind, Request, Result, Timestamp};
 
@@ -15,14 +17,18 @@ pub enum End {
 impl SortedSetView<'_> {
     /// Removes the member at an end, and returns it with its score.
     pub fn pop(&mut self, end: End) -> Result<Option<(Vec<u8>, f64)>> {
-        let mut popped = None;
-        self.pop_many(end, 1, |member, score| popped = Some((member.to_vec(), score)))?;
+        Ok(self.pop_many(end, 1)?.pop())
+    }
+
+    /// Removes up to `count` members from an end, and returns them from that end inwards.
+    pub fn pop_many(&mut self, end: End, count: usize) -> Result<Vec<(Vec<u8>, f64)>> {
+        let mut popped = Vec::new();
+        self.pop_each(end, count, |member, score| popped.push((member.to_vec(), score)))?;
         Ok(popped)
     }
 
-    /// Removes up to `count` members from an end, shows each to `visit` from that end inwards, and
-    /// counts them.
-    pub fn pop_many(
+    /// As [`pop_many`](Self::pop_many), but lends each member to `visit`, and counts them.
+    pub fn pop_each(
         &mut self,
         end: End,
         count: usize,
@@ -61,7 +67,7 @@ impl SortedSetView<'_> {
 pub struct Pop {
     keys: Vec<Vec<u8>>,
     end: End,
-    count: usize,
+    count: NonZeroUsize,
     /// That of the key that was popped, in case the pop removed it and is undone.
     deadline: Option<Timestamp>,
 }
@@ -82,15 +88,15 @@ impl Pop {
         Self {
             keys: keys.into_iter().map(|key| key.as_ref().to_vec()).collect(),
             end,
-            count: 1,
+            count: NonZeroUsize::MIN,
             deadline: None,
         }
     }
 
-    /// Takes up to `count` members, though always at least one.
+    /// Takes up to `count` members.
     #[must_use]
-    pub fn count(self, count: usize) -> Self {
-        Self { count: count.max(1), ..self }
+    pub fn count(self, count: NonZeroUsize) -> Self {
+        Self { count, ..self }
     }
 }
 
@@ -104,11 +110,10 @@ impl Request for Pop {
     }
 
     fn attempt(&mut self, keyspace: &mut Keyspace) -> Result<Option<Popped>> {
-        let mut entries = Vec::new();
         for key in &self.keys {
             self.deadline = keyspace.key(key).deadline();
-            let keep = |member: &[u8], score| entries.push((member.to_vec(), score));
-            if keyspace.zset(key).pop_many(self.end, self.count, keep)? > 0 {
+            let entries = keyspace.zset(key).pop_many(self.end, self.count.get())?;
+            if !entries.is_empty() {
                 return Ok(Some(Popped { key: key.clone(), entries }));
             }
         }

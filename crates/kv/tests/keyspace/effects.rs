@@ -166,7 +166,7 @@ fn a_panic_in_the_callers_code_leaves_the_log_and_the_keys_in_step() {
         std::panic::resume_unwind(Box::new(()))
     }
     let writes: [fn(&mut kv::Keyspace); 4] = [
-        |db| _ = db.set("set").pop_many(2, |_| stop()),
+        |db| _ = db.set("set").pop_each(2, |_| stop()),
         |db| _ = db.hash("hash").take_many(["a", "b"], |value| _ = value.unwrap_or_else(stop)),
         |db| {
             _ = db

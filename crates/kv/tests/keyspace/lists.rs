@@ -14,8 +14,8 @@ pub(crate) fn items(db: &mut Keyspace, key: &str) -> Vec<String> {
 #[test]
 fn a_list_lives_from_its_first_item_to_its_last() {
     let (mut db, _) = keyspace();
-    assert_eq!(db.list("l").push_all(End::Back, [""; 0]), Ok(0));
-    assert_eq!(db.list("l").push_all_existing(End::Back, ["a"]), Ok(None));
+    assert_eq!(db.list("l").push_many(End::Back, [""; 0]), Ok(0));
+    assert_eq!(db.list("l").push_many_existing(End::Back, ["a"]), Ok(None));
     assert_eq!(db.list("l").push_bounded(End::Back, "a", 0), Ok(1));
     assert!(!db.key("l").exists());
 
@@ -37,7 +37,7 @@ fn a_list_lives_from_its_first_item_to_its_last() {
 #[test]
 fn several_items_are_pushed_and_popped_one_after_another() {
     let (mut db, _) = keyspace();
-    db.list("l").push_all(End::Front, ["a", "b", "c"]).unwrap();
+    db.list("l").push_many(End::Front, ["a", "b", "c"]).unwrap();
     assert_eq!(items(&mut db, "l"), ["c", "b", "a"]);
     assert_eq!(db.list("l").pop_many(End::Back, 2).unwrap(), [b"a", b"b"]);
 }
@@ -46,7 +46,7 @@ fn several_items_are_pushed_and_popped_one_after_another() {
 fn an_insertion_needs_its_key_and_its_pivot() {
     let (mut db, _) = keyspace();
     assert_eq!(db.list("l").insert_beside(Side::After, "a", "x"), Err(Error::NoSuchKey));
-    db.list("l").push_all(End::Back, ["a", "b", "a"]).unwrap();
+    db.list("l").push_many(End::Back, ["a", "b", "a"]).unwrap();
     assert_eq!(db.list("l").insert_beside(Side::After, "z", "x"), Ok(None));
     assert_eq!(db.list("l").insert_beside(Side::After, "a", "x"), Ok(Some(4)));
     assert_eq!(db.list("l").insert_beside(Side::Before, "a", "y"), Ok(Some(5)));
@@ -68,7 +68,7 @@ fn a_refused_write_changes_nothing() {
     assert_eq!(db.list("missing").set(0, "x"), Err(Error::NoSuchKey));
     assert!(db.list("missing").insert(1, "x").is_err());
     let huge = vec![0; quicklist::MAX_ITEM_LEN + 1];
-    assert!(db.list("l").push_all(End::Back, [&b"fits"[..], &huge]).is_err());
+    assert!(db.list("l").push_many(End::Back, [&b"fits"[..], &huge]).is_err());
 
     assert_eq!((db.snapshot(), db.changes()), (before, changes));
 }
@@ -86,7 +86,7 @@ fn moving_the_only_item_to_its_own_list_keeps_the_deadline() {
 fn new_lists_take_the_configured_settings() {
     let (mut db, _) = keyspace();
     db.config_mut().list = Config::new().with_chunk_size(ChunkSize::Items(2));
-    db.list("l").push_all(End::Back, ["a"; 5]).unwrap();
+    db.list("l").push_many(End::Back, ["a"; 5]).unwrap();
     assert_eq!(db.list("l").read().unwrap().unwrap().chunks().len(), 3);
 }
 
@@ -105,8 +105,8 @@ fn replaying_effects_rebuilds_lists_under_other_settings() {
         let mut list = db.list(key);
         // Refusals are part of the test: they must have no effect.
         let _ = match rng.random_range(0..20) {
-            0..7 => list.push_all(end, vec![item; few]).map(drop),
-            7 => list.push_all_existing(end, [item, pivot]).map(drop),
+            0..7 => list.push_many(end, vec![item; few]).map(drop),
+            7 => list.push_many_existing(end, [item, pivot]).map(drop),
             8 => list.push_bounded(end, item, many).map(drop),
             9 => list.pop(end).map(drop),
             10 => list.pop_many(end, few).map(drop),

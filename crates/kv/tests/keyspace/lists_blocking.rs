@@ -29,7 +29,7 @@ fn relay(source: &str, destination: &str) -> Move {
 }
 
 fn push(db: &mut Keyspace, key: &str, items: &[&str]) -> usize {
-    db.list(key).push_all(End::Back, items).unwrap()
+    db.list(key).push_many(End::Back, items).unwrap()
 }
 
 #[track_caller]
@@ -209,7 +209,7 @@ fn no_interleaving_of_waiters_loses_or_repeats_an_item() {
             0..2 => {
                 let batch = sent..sent + rng.random_range(1..3);
                 sent = batch.end;
-                db.list(key).push_all(End::Back, batch.map(|n| n.to_string())).unwrap();
+                db.list(key).push_many(End::Back, batch.map(|n| n.to_string())).unwrap();
             }
             2..5 => match db.wait(pop_many(key, 2), Waker::noop()).unwrap() {
                 Wait::Ready(batch) => received.extend(batch.items),

@@ -50,7 +50,7 @@ fn replaying_effects_rebuilds_sets_whatever_was_popped() {
         match rng.random_range(0..10) {
             0..4 => set.insert_many(members).map(drop),
             4 => set.remove_many(members).map(drop),
-            5 => set.pop_many(rng.random_range(0..4), |_| ()),
+            5 => set.pop_many(rng.random_range(0..4)).map(drop),
             6 => set.move_member(members[0], keys[1]).map(drop),
             7 => set.store(Combination::Union, &keys[1..]).map(drop),
             8 => set.store(Combination::Difference, &keys[1..]).map(drop),

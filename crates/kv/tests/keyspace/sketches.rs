@@ -21,7 +21,7 @@ fn bytes(keyspace: &mut Keyspace, key: &str) -> Vec<u8> {
 fn a_copy_of_the_string_is_a_working_sketch() {
     for items in [3, 500, 5000] {
         let (mut db, _) = keyspace();
-        db.hll("original").insert_all(numbers(0..items)).unwrap();
+        db.hll("original").insert_many(numbers(0..items)).unwrap();
         let string = bytes(&mut db, "original");
         assert_eq!(db.string("original").len(), Ok(string.len()));
         db.string("copy").set(&string).unwrap();
@@ -39,8 +39,8 @@ fn a_copy_of_the_string_is_a_working_sketch() {
 fn adding_no_items_creates_the_key_once() {
     let (mut db, _) = keyspace();
     assert_eq!((db.hll("h").count(), db.len()), (Ok(0), 0));
-    assert_eq!(db.hll("h").insert_all(NO_ITEMS), Ok(true));
-    assert_eq!(db.hll("h").insert_all(NO_ITEMS), Ok(false));
+    assert_eq!(db.hll("h").insert_many(NO_ITEMS), Ok(true));
+    assert_eq!(db.hll("h").insert_many(NO_ITEMS), Ok(false));
     assert_eq!(bytes(&mut db, "h"), RedisSketch::new().to_bytes());
 }
 
@@ -65,7 +65,7 @@ fn a_string_that_is_no_sketch_is_refused_and_nothing_changes() {
         db.string("bad").set(string).unwrap();
         let (before, error) = (db.snapshot(), Some(Error::Sketch(error)));
         assert_eq!(db.hll("bad").insert("ann").err(), error);
-        assert_eq!(db.hll("bad").insert_all(NO_ITEMS).err(), error);
+        assert_eq!(db.hll("bad").insert_many(NO_ITEMS).err(), error);
         assert_eq!(db.hll("bad").count().err(), error);
         assert_eq!(db.hll("new").merge(&["bad"]).err(), error);
         assert_eq!(db.count_hll_union(&["new", "bad"]).err(), error);
@@ -111,8 +111,8 @@ proptest! {
         let mut db = db.with_config(config);
         for (step, key, other, n) in steps {
             let _ = match step {
-                0 => db.hll(&key).insert_all(numbers(n..n + n % 3)).map(drop),
-                1 => db.hll(&key).insert_all(numbers(n..n + 1000)).map(drop),
+                0 => db.hll(&key).insert_many(numbers(n..n + n % 3)).map(drop),
+                1 => db.hll(&key).insert_many(numbers(n..n + 1000)).map(drop),
                 2 => db.hll(&key).count().map(drop),
                 3 => db.hll(&key).merge(&[other]),
                 4 => db.count_hll_union(&[key, other]).map(drop),

@@ -43,7 +43,7 @@ fn many_lookups_of_one_huge_string_are_refused() {
     let mut db = kv::Keyspace::new();
     db.config_mut().max_string_len = 1 << 20;
     db.bitmap("huge").set(8_000_000, true).unwrap();
-    db.list("names").push_all(kv::list::End::Back, ["huge"; 8]).unwrap();
+    db.list("names").push_many(kv::list::End::Back, ["huge"; 8]).unwrap();
     let named = Lookup::Key { prefix: b"", suffix: b"", field: None };
     for sort in [Sort::new().by(Lookup::Nothing).get(named), Sort::new().by(named).alphabetical()] {
         assert_eq!(db.sort("names", &sort), Err(kv::Error::SortTooLarge { limit: 2 << 20 }));

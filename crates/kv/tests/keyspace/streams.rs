@@ -153,7 +153,7 @@ fn a_reclaiming_read_wakes_when_an_entry_has_been_idle_long_enough_or_is_release
     clock.advance(5 * SECOND);
     keyspace.maintain(10);
     let origin = ticket.take().unwrap().unwrap()[0].1[0].origin;
-    assert_eq!(origin, Origin::Reclaimed { idle: 5 * SECOND, deliveries: 1 });
+    assert!(matches!(origin, Origin::Reclaimed { idle, deliveries: 1, .. } if idle == 5 * SECOND));
 
     let mut ticket = queued(&mut keyspace, idle_entries("b", 5 * SECOND));
     keyspace.stream("s").group("g").release([id], Release::Fail).unwrap();

@@ -39,7 +39,7 @@ fn effects_rebuild_the_same_sets() {
             }
             4 => set.remove(member).map(drop),
             5 => set.remove_range_by_score(score..score + 3.0).map(drop),
-            6 => set.pop_many(End::Highest, id / 10, |_, _| {}).map(drop),
+            6 => set.pop_many(End::Highest, id / 10).map(drop),
             7 => set.pop(End::Lowest).map(drop),
             8 => set.store(Operation::INTERSECTION, &[other, "a"]).map(drop),
             _ => set.store_selected(other, |set| set.range_by_score(score..)).map(drop),
@@ -89,8 +89,9 @@ fn plain_sets_and_missing_keys_are_inputs_and_other_types_are_not() {
 #[test]
 fn waiters_are_served_in_turn_from_their_own_ends() {
     let (mut keyspace, _) = keyspace();
-    let first = queue(&mut keyspace, Pop::new(["other", "z"], End::Highest).count(2));
-    let second = queue(&mut keyspace, Pop::new(["z"], End::Lowest).count(2));
+    let first =
+        queue(&mut keyspace, Pop::new(["other", "z"], End::Highest).count(2.try_into().unwrap()));
+    let second = queue(&mut keyspace, Pop::new(["z"], End::Lowest).count(2.try_into().unwrap()));
     keyspace.zset("z").insert_many([("a", 1.0), ("b", 2.0), ("c", 3.0)], When::Always).unwrap();
     let [first, second] = [first, second].map(|it| keyspace.cancel(it).unwrap().unwrap());
     assert_eq!(first.key, b"z");
@@ -102,7 +103,7 @@ fn waiters_are_served_in_turn_from_their_own_ends() {
 #[test]
 fn an_abandoned_pop_gives_members_back_without_undoing_later_writes() {
     let (mut keyspace, _) = keyspace();
-    let ticket = queue(&mut keyspace, Pop::new(["z"], End::Lowest).count(2));
+    let ticket = queue(&mut keyspace, Pop::new(["z"], End::Lowest).count(2.try_into().unwrap()));
     keyspace.zset("z").insert_many([("a", 1.0), ("b", 2.0)], When::Always).unwrap();
     keyspace.zset("z").insert("b", 9.0).unwrap();
     keyspace.abandon(ticket).unwrap();

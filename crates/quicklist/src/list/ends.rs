@@ -33,7 +33,7 @@ impl QuickList {
 
     /// Pushes each of `items` at `end` in turn, or none if one is too long. O(items).
     #[inline]
-    pub fn push_all<I>(&mut self, end: End, items: I) -> Result<(), Error>
+    pub fn push_many<I>(&mut self, end: End, items: I) -> Result<(), Error>
     where
         I: IntoIterator<Item: AsRef<[u8]>, IntoIter: Clone>,
     {

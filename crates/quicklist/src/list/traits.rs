@@ -40,7 +40,7 @@ impl hash::Hash for QuickList {
 }
 
 /// Pushes at the back. This has no way to report an error, so it stores even an item over
-/// [`MAX_ITEM_LEN`](crate::MAX_ITEM_LEN); [`QuickList::push_all`] enforces the limit.
+/// [`MAX_ITEM_LEN`](crate::MAX_ITEM_LEN); [`QuickList::push_many`] enforces the limit.
 impl<T: AsRef<[u8]>> Extend<T> for QuickList {
     fn extend<I: IntoIterator<Item = T>>(&mut self, items: I) {
         for item in items {

@@ -99,7 +99,7 @@ fn an_item_at_the_limit_is_kept_and_one_over_it_changes_nothing() {
     let refused = Err(Error::ItemTooLong { len: MAX_ITEM_LEN + 1 });
     let mut list = QuickList::from(["a", "b"]);
     assert_eq!(list.push_front(&huge), refused);
-    assert_eq!(list.push_all(End::Back, [&b"fits"[..], &huge]), refused);
+    assert_eq!(list.push_many(End::Back, [&b"fits"[..], &huge]), refused);
     assert_eq!(list.push_bounded(End::Back, &huge, 1).map(drop), refused);
     assert_eq!(list.insert(1, &huge), refused);
     assert_eq!(list.set(1, &huge), refused);

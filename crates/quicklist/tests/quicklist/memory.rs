@@ -36,7 +36,7 @@ fn heap_bytes_is_what_the_allocator_handed_out() {
         let mut held = 0;
         let steps: [fn(&mut QuickList); 6] = [
             |list| list.extend((0..5_000).map(job)),
-            |list| list.push_all(End::Front, (0..5_000).map(varied)).unwrap(),
+            |list| list.push_many(End::Front, (0..5_000).map(varied)).unwrap(),
             |list| list.insert(7_000, [b'x'; 20_000]).unwrap(),
             |list| list.retain(|item| item.len() != 12),
             |list| drop(list.drain(1_000..8_000)),

@@ -123,7 +123,7 @@ fn apply(op: Op, list: &mut QuickList, model: &mut Model) {
     let item_at = |place: Place| model.get(place.index(model)).cloned().unwrap_or_default();
     match op {
         Op::Push(end, items) => {
-            list.push_all(end, &items).unwrap();
+            list.push_many(end, &items).unwrap();
             items.iter().for_each(|item| push(model, end, item));
         }
         Op::Flood(end, items) => {

@@ -57,7 +57,7 @@ fn a_write_by_the_program_itself_serves_a_client() {
     let db = kv::Db::new();
     let server = Server::start(db.clone(), Config::default()).unwrap();
     let mut client = waiter(&server, &mut Client::new(&server), "BLPOP q 0");
-    db.lock().list("q").push_all(kv::list::End::Back, ["job"]).unwrap();
+    db.lock().list("q").push_many(kv::list::End::Back, ["job"]).unwrap();
     assert_eq!(client.reply(), "1) \"q\"\n2) \"job\"");
 }
 

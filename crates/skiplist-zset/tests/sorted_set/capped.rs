@@ -50,3 +50,10 @@ fn a_full_set_still_applies_conditions_and_refuses_nan() {
     assert_eq!(best.insert("b", f64::NAN), Err(Error::NotANumber));
     assert_eq!(best.first(), Some((&b"a"[..], 5.0)));
 }
+
+#[test]
+fn it_is_extended_and_iterated_like_a_collection() {
+    let mut best = CappedSet::new(2, Keep::Highest);
+    best.extend([("a", 1.0), ("b", 3.0), ("c", f64::NAN), ("d", 2.0)]);
+    assert_eq!(Vec::from_iter(&best), [(&b"d"[..], 2.0), (b"b", 3.0)]);
+}

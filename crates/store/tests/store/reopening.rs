@@ -49,6 +49,43 @@ fn a_key_that_was_written_before_its_deadline_keeps_its_later_one() {
 }
 
 #[test]
+fn collections_take_the_settings_that_the_folder_is_opened_with() {
+    let mut config = kv::Config::default();
+    config.sorted_set = kv::zset::Config::pinned(kv::zset::Encoding::Classic);
+    config.hash = config.hash.with_max_packed_len(0);
+    config.set = config.set.with_max_packed_len(1000);
+    config.stream = config.stream.with_max_block_entries(7);
+    let folder = tempdir().unwrap();
+    let open = || Options::new().config(config.clone()).open(&folder).unwrap();
+    let keys = ["zset", "hash", "set", "stream"];
+
+    let store = open();
+    let mut db = store.lock();
+    db.zset("zset").insert("a", 1.0).unwrap();
+    db.hash("hash").set("a", "1").unwrap();
+    db.set("set").insert_many((0..500).map(|n| format!("m{n}"))).unwrap();
+    db.key("stream")
+        .put(kv::stream::Stream::with_config(config.stream), kv::Expiry::Never)
+        .unwrap();
+    drop(db);
+    store.save().unwrap();
+    for key in keys {
+        let (database, logged) = (DatabaseId::default(), format!("logged {key}"));
+        store.lock().key(key).copy_to(database, logged, kv::IfTaken::Keep).unwrap();
+    }
+    drop(store);
+
+    let store = open();
+    let mut db = store.lock();
+    for prefix in ["", "logged "] {
+        let [zset, hash, set, stream] = keys.map(|key| format!("{prefix}{key}"));
+        let encodings = [zset, hash, set].map(|key| db.key(&key).get().unwrap().encoding_name());
+        assert_eq!(encodings, ["skiplist", "hashtable", "packed"]);
+        assert_eq!(db.stream(&stream).read().unwrap().unwrap().config(), config.stream);
+    }
+}
+
+#[test]
 fn a_growing_log_is_compacted() {
     let folder = tempdir().unwrap();
     let store = Options::new().compact_after(10_000).open(&folder).unwrap();

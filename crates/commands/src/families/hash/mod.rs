@@ -183,11 +183,7 @@ fn hrandfield(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
         cx.out.bulk_or_null(hash.random()?.map(|field| field.name));
         return Ok(());
     }
-    let (picks, with_values) = (Picks::parse(args)?, args.eat("WITHVALUES"));
-    args.finish()?;
-    if with_values && picks.count as u64 > i64::MAX as u64 / 2 {
-        return Err("ERR value is out of range".into());
-    }
+    let (picks, with_values) = Picks::parse_with(args, "WITHVALUES")?;
     let header = if with_values { Reply::pairs } else { Reply::array };
     let write = |out: &mut Reply, field: Field<'_>| {
         if with_values {

@@ -28,7 +28,7 @@ pub(super) static FAMILY: Family = Family {
 };
 
 fn pfadd(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    let changed = cx.ks.hll(args.bytes()?).insert_all(args.rest())?;
+    let changed = cx.ks.hll(args.bytes()?).insert_many(args.rest())?;
     cx.out.int(i64::from(changed));
     Ok(())
 }

@@ -1,7 +1,5 @@
 //! Pushes, pops and moves, with and without waiting.
 
-use std::num::NonZeroUsize;
-
 use kv::list::{End, Move, Pop, PopMany};
 
 use crate::args::Timeout;
@@ -14,12 +12,12 @@ fn end(args: &mut Args<'_>) -> Result<End> {
 
 #[inline]
 pub(super) fn push(cx: &mut Context<'_>, args: &mut Args<'_>, end: End) -> Result {
-    cx.out.int(cx.ks.list(args.bytes()?).push_all(end, args.rest())?);
+    cx.out.int(cx.ks.list(args.bytes()?).push_many(end, args.rest())?);
     Ok(())
 }
 
 pub(super) fn push_existing(cx: &mut Context<'_>, args: &mut Args<'_>, end: End) -> Result {
-    cx.out.int(cx.ks.list(args.bytes()?).push_all_existing(end, args.rest())?.unwrap_or(0));
+    cx.out.int(cx.ks.list(args.bytes()?).push_many_existing(end, args.rest())?.unwrap_or(0));
     Ok(())
 }
 
@@ -52,13 +50,7 @@ pub(super) fn blocking_pop(cx: &mut Context<'_>, args: &mut Args<'_>, end: End) 
 fn pop_many(args: &mut Args<'_>) -> Result<PopMany> {
     let key_count = args.count_or(1, "ERR numkeys should be greater than 0")?;
     let (keys, end) = (args.take(key_count)?, end(args)?);
-    let count = if args.len() >= 2 && args.eat("COUNT") {
-        args.count_or(1, "ERR count should be greater than 0")?
-    } else {
-        1
-    };
-    args.finish()?;
-    Ok(PopMany::new(keys, end, NonZeroUsize::new(count).unwrap_or(NonZeroUsize::MIN)))
+    Ok(PopMany::new(keys, end, args.pop_count()?))
 }
 
 fn write_batch(out: &mut Reply, batch: kv::list::Batch) {

@@ -119,6 +119,7 @@ fn fill(size: ChunkSize) -> i64 {
     match size {
         ChunkSize::Items(count) => count as i64,
         ChunkSize::Bytes(bytes) => -i64::from(bytes.next_power_of_two().ilog2().max(12) - 11),
+        _ => fill(ChunkSize::Bytes(8192)),
     }
 }
 

@@ -111,11 +111,8 @@ fn spop(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     match args.len() {
         0 => cx.out.bulk_or_null(set.pop()?),
         1 => {
-            let (place, mut len) = (cx.out.begin(), 0);
-            set.pop_many(args.count()?, |member| {
-                cx.out.bulk(member);
-                len += 1;
-            })?;
+            let place = cx.out.begin();
+            let len = set.pop_each(args.count()?, |member| cx.out.bulk(member))?;
             cx.out.end_set(place, len);
         }
         _ => return Err(Error::SYNTAX),

@@ -221,7 +221,7 @@ fn write_streams<T>(
 fn write_delivery(out: &mut Reply, delivery: &Delivery, claims: bool) {
     let past = match delivery.origin {
         Origin::New if claims => Some((0, 0)),
-        Origin::Reclaimed { idle, deliveries } => Some((idle.as_millis() as u64, deliveries)),
+        Origin::Reclaimed { idle, deliveries, .. } => Some((idle.as_millis() as u64, deliveries)),
         _ => None,
     };
     out.array(if past.is_some() { 4 } else { 2 });

@@ -4,7 +4,7 @@ use kv::zset::{Outcome, When};
 use kv::{Cursor, Kind};
 
 use super::write_entries;
-use crate::args::saturating_usize;
+use crate::families::picks::Picks;
 use crate::families::prelude::*;
 use crate::number::parse_f64;
 use crate::scan::ScanOptions;
@@ -118,19 +118,14 @@ pub(super) fn zrandmember(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
         cx.out.bulk_or_null(set.choices()?.next().map(|(member, _)| member));
         return Ok(());
     }
-    let count = args.int_in(-i64::MAX..=i64::MAX)?;
-    let with_scores = args.eat("WITHSCORES");
-    args.finish()?;
-    if with_scores && count.abs() > i64::MAX / 2 {
-        return Err("ERR value is out of range".into());
-    }
-    if count >= 0 {
-        let picks = set.sample(saturating_usize(count))?;
-        write_entries(cx.out, picks.len(), picks.into_iter(), with_scores);
+    let (picks, with_scores) = Picks::parse_with(args, "WITHSCORES")?;
+    if picks.may_repeat {
+        let mut choices = set.choices()?.peekable();
+        let len = picks.repeating_len(&mut choices)?;
+        write_entries(cx.out, len, choices, with_scores);
     } else {
-        let mut picks = set.choices()?.peekable();
-        let len = picks.peek().map_or(0, |_| saturating_usize(-count));
-        write_entries(cx.out, len, picks, with_scores);
+        let sample = set.sample(picks.count)?;
+        write_entries(cx.out, sample.len(), sample.into_iter(), with_scores);
     }
     Ok(())
 }

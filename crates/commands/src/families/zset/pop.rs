@@ -12,7 +12,7 @@ fn pop(cx: &mut Context<'_>, args: &mut Args<'_>, end: End) -> Result {
     }
     let count = if args.is_empty() { None } else { Some(args.count()?) };
     let place = cx.out.begin();
-    let len = cx.ks.zset(key).pop_many(end, count.unwrap_or(1), |member, score| {
+    let len = cx.ks.zset(key).pop_each(end, count.unwrap_or(1), |member, score| {
         if count.is_some() {
             cx.out.pair();
         }
@@ -40,12 +40,8 @@ fn blocking_pop(cx: &mut Context<'_>, args: &mut Args<'_>, end: End) -> Result {
 fn parse_request(args: &mut Args<'_>) -> Result<Pop> {
     let key_count = args.count_or(1, "ERR numkeys should be greater than 0")?;
     let keys = args.take(key_count)?;
-    let mut request = Pop::new(keys, args.one_of(&[("MIN", End::Lowest), ("MAX", End::Highest)])?);
-    if args.len() >= 2 && args.eat("COUNT") {
-        request = request.count(args.count_or(1, "ERR count should be greater than 0")?);
-    }
-    args.finish()?;
-    Ok(request)
+    let end = args.one_of(&[("MIN", End::Lowest), ("MAX", End::Highest)])?;
+    Ok(Pop::new(keys, end).count(args.pop_count()?))
 }
 
 fn write_popped(out: &mut Reply, Popped { key, entries, .. }: Popped) {
