@@ -1,5 +1,6 @@
 //! The algorithms, written once for every vector width.
 
+use core::iter::zip;
 use core::mem::MaybeUninit;
 use core::ptr;
 
@@ -11,7 +12,7 @@ use crate::Op;
 const UNROLL: usize = 4;
 
 /// Vectors counted in one step of a long count.
-const BLOCK: usize = 16;
+const BLOCK: usize = 4 * UNROLL;
 
 /// From this length on it pays to handle a few bytes apart, so that no later load straddles two
 /// cache lines.
@@ -53,14 +54,23 @@ pub(super) fn count<S: Simd>(simd: S, mut bytes: &[u8]) -> u64 {
     ones + simd.sum(lanes)
 }
 
+/// The steps of a long count, each with a run of vectors from every quarter of `blocks`. The
+/// processor fetches ahead in all four at once, which draws more from memory than one stream does.
+#[inline(always)]
+fn steps<S: Simd>(blocks: &[u8]) -> impl Iterator<Item = [&[u8]; 4]> {
+    let len = blocks.len() / 4;
+    let quarter = |index: usize| blocks[index * len..][..len].chunks_exact(UNROLL * S::BYTES);
+    zip(zip(quarter(0), quarter(1)), zip(quarter(2), quarter(3)))
+        .map(|((a, b), (c, d))| [a, b, c, d])
+}
+
 /// Counts whole blocks into separate sums, so that one addition need not wait for the last.
 #[inline(always)]
 fn count_blocks<S: Simd>(simd: S, blocks: &[u8]) -> S::Vector {
-    let mut sums = [simd.splat(0); BLOCK / UNROLL];
-    for block in blocks.chunks_exact(BLOCK * S::BYTES) {
-        for (index, sum) in sums.iter_mut().enumerate() {
-            let vectors = simd.load::<UNROLL>(&block[index * UNROLL * S::BYTES..]);
-            *sum = simd.add(*sum, simd.count(vectors));
+    let mut sums = [simd.splat(0); 4];
+    for runs in steps::<S>(blocks) {
+        for (sum, run) in zip(&mut sums, runs) {
+            *sum = simd.add(*sum, simd.count(simd.load::<UNROLL>(run)));
         }
     }
     let [a, b, c, d] = sums;
@@ -73,10 +83,11 @@ fn count_blocks<S: Simd>(simd: S, blocks: &[u8]) -> S::Vector {
 fn harley_seal<S: Simd>(simd: S, blocks: &[u8]) -> S::Vector {
     let mut digits = [simd.splat(0); 4];
     let mut sixteens = simd.splat(0);
-    for block in blocks.chunks_exact(BLOCK * S::BYTES) {
+    for runs in steps::<S>(blocks) {
         let mut eights = [simd.splat(0); 2];
         for (half, eight) in eights.iter_mut().enumerate() {
-            let [a, b, c, d, e, f, g, h] = simd.load(&block[half * 8 * S::BYTES..]);
+            let [a, b, c, d] = simd.load(runs[2 * half]);
+            let [e, f, g, h] = simd.load(runs[2 * half + 1]);
             let twos = [add(simd, &mut digits[0], [a, b]), add(simd, &mut digits[0], [c, d])];
             let four = add(simd, &mut digits[1], twos);
             let twos = [add(simd, &mut digits[0], [e, f]), add(simd, &mut digits[0], [g, h])];
