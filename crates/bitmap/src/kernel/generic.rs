@@ -18,6 +18,9 @@ const BLOCK: usize = 4 * UNROLL;
 /// cache lines.
 const ALIGN_FROM: usize = 1024;
 
+/// From this length on a count is unlikely to find its bytes in the core's own caches.
+const PREFETCH_FROM: usize = 2 << 20;
+
 #[inline(always)]
 fn unaligned_head<S: Simd>(bytes: &[impl Sized]) -> usize {
     if bytes.len() < ALIGN_FROM { 0 } else { bytes.as_ptr().addr().wrapping_neg() % S::BYTES }
@@ -57,18 +60,24 @@ pub(super) fn count<S: Simd>(simd: S, mut bytes: &[u8]) -> u64 {
 /// The steps of a long count, each with a run of vectors from every quarter of `blocks`. The
 /// processor fetches ahead in all four at once, which draws more from memory than one stream does.
 #[inline(always)]
-fn steps<S: Simd>(blocks: &[u8]) -> impl Iterator<Item = [&[u8]; 4]> {
+fn steps<S: Simd>(simd: S, blocks: &[u8]) -> impl Iterator<Item = [&[u8]; 4]> {
+    let is_long = blocks.len() >= PREFETCH_FROM;
     let len = blocks.len() / 4;
     let quarter = |index: usize| blocks[index * len..][..len].chunks_exact(UNROLL * S::BYTES);
     zip(zip(quarter(0), quarter(1)), zip(quarter(2), quarter(3)))
         .map(|((a, b), (c, d))| [a, b, c, d])
+        .inspect(move |runs| {
+            if is_long {
+                runs.iter().for_each(|run| prefetch(simd, run, 0));
+            }
+        })
 }
 
 /// Counts whole blocks into separate sums, so that one addition need not wait for the last.
 #[inline(always)]
 fn count_blocks<S: Simd>(simd: S, blocks: &[u8]) -> S::Vector {
     let mut sums = [simd.splat(0); 4];
-    for runs in steps::<S>(blocks) {
+    for runs in steps(simd, blocks) {
         for (sum, run) in zip(&mut sums, runs) {
             *sum = simd.add(*sum, simd.count(simd.load::<UNROLL>(run)));
         }
@@ -83,7 +92,7 @@ fn count_blocks<S: Simd>(simd: S, blocks: &[u8]) -> S::Vector {
 fn harley_seal<S: Simd>(simd: S, blocks: &[u8]) -> S::Vector {
     let mut digits = [simd.splat(0); 4];
     let mut sixteens = simd.splat(0);
-    for runs in steps::<S>(blocks) {
+    for runs in steps(simd, blocks) {
         let mut eights = [simd.splat(0); 2];
         for (half, eight) in eights.iter_mut().enumerate() {
             let [a, b, c, d] = simd.load(runs[2 * half]);

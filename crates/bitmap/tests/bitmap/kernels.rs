@@ -40,6 +40,15 @@ fn counts_agree_at_every_length_and_alignment() {
 }
 
 #[test]
+fn a_count_too_large_for_the_caches_is_the_same() {
+    let bytes = noise(10, (2 << 20) + 1777);
+    let expected = naive::count(&bytes);
+    for backend in Backend::available() {
+        assert_eq!(backend.count_ones(&bytes), expected, "{backend:?}");
+    }
+}
+
+#[test]
 fn counters_do_not_overflow_on_all_ones() {
     let bytes = vec![0xff; 600_001];
     for backend in Backend::available() {
