@@ -104,19 +104,21 @@ impl<S: Score, H: BuildHasher> CappedSet<S, H> {
         score: S,
         when: When,
     ) -> Result<Admission<S>, Error> {
-        let member = member.as_ref();
-        score.to_word()?;
-        if (!self.has_room_for(member, score) && !self.set.contains(member))
-            || self.set.insert_if(member, score, when)?.score().is_none()
-        {
-            return Ok(Admission::Rejected);
-        }
-        let evicted = match self.keep {
-            _ if self.set.len() <= self.cap => None,
-            Keep::Highest => self.set.pop_first(),
-            Keep::Lowest => self.set.pop_last(),
-        };
-        Ok(evicted.map_or(Admission::Kept, |(member, score)| Admission::Evicted(member, score)))
+        offer(&mut self.set, self.cap, self.keep, member.as_ref(), score, when)
+    }
+
+    /// Offers each entry in turn, or none if one is invalid. O(log n) each.
+    ///
+    /// # Errors
+    ///
+    /// As [`SortedSet::try_extend`].
+    pub fn try_extend<M: AsRef<[u8]>>(
+        &mut self,
+        entries: impl IntoIterator<Item = (M, S)>,
+    ) -> Result<(), Error> {
+        self.set.write_all(entries, |set, member, score| {
+            offer(set, self.cap, self.keep, member, score, When::Always).map(drop)
+        })
     }
 
     /// Adds `amount` to the score of a member that is there, or offers it with `amount`. O(log n).
@@ -144,14 +146,32 @@ impl<S: Score, H: BuildHasher> CappedSet<S, H> {
     pub fn clear(&mut self) {
         self.set.clear();
     }
+}
 
-    fn has_room_for(&self, member: &[u8], score: S) -> bool {
-        self.set.len() < self.cap
-            || match self.keep {
-                Keep::Highest => self.set.first().is_some_and(|(m, s)| (score, member) > (s, m)),
-                Keep::Lowest => self.set.last().is_some_and(|(m, s)| (score, member) < (s, m)),
-            }
+fn offer<S: Score, H: BuildHasher>(
+    set: &mut SortedSet<S, H>,
+    cap: usize,
+    keep: Keep,
+    member: &[u8],
+    score: S,
+    when: When,
+) -> Result<Admission<S>, Error> {
+    score.to_word()?;
+    let has_room = set.len() < cap
+        || match keep {
+            Keep::Highest => set.first().is_some_and(|(m, s)| (score, member) > (s, m)),
+            Keep::Lowest => set.last().is_some_and(|(m, s)| (score, member) < (s, m)),
+        };
+    if (!has_room && !set.contains(member)) || set.insert_if(member, score, when)?.score().is_none()
+    {
+        return Ok(Admission::Rejected);
     }
+    let evicted = match keep {
+        _ if set.len() <= cap => None,
+        Keep::Highest => set.pop_first(),
+        Keep::Lowest => set.pop_last(),
+    };
+    Ok(evicted.map_or(Admission::Kept, |(member, score)| Admission::Evicted(member, score)))
 }
 
 impl<S, H> Deref for CappedSet<S, H> {
@@ -162,10 +182,17 @@ impl<S, H> Deref for CappedSet<S, H> {
     }
 }
 
-/// Offers each entry in turn. One that [`CappedSet::insert`] would refuse is left out.
+/// Offers each entry in turn.
+///
+/// # Panics
+///
+/// Where [`CappedSet::try_extend`] returns an error, as it does for a NaN score.
 impl<M: AsRef<[u8]>, S: Score, H: BuildHasher> Extend<(M, S)> for CappedSet<S, H> {
+    #[track_caller]
     fn extend<I: IntoIterator<Item = (M, S)>>(&mut self, entries: I) {
-        entries.into_iter().for_each(|(member, score)| _ = self.insert(member, score));
+        if let Err(error) = self.try_extend(entries) {
+            panic!("cannot extend a capped set: {error}");
+        }
     }
 }
 

@@ -37,8 +37,8 @@ pub trait Sealed: Copy {
     fn plus(self, other: Self) -> Result<Self, Error>;
     fn times(self, other: Self) -> Result<Self, Error>;
 
-    fn is_endless(self) -> bool {
-        false
+    fn to_float(self) -> Option<f64> {
+        None
     }
 }
 
@@ -81,8 +81,8 @@ impl Sealed for f64 {
         number(self * other)
     }
 
-    fn is_endless(self) -> bool {
-        f64::is_infinite(self)
+    fn to_float(self) -> Option<f64> {
+        Some(self)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The serde form.
 
+use alloc::format;
 use core::fmt;
 use core::hash::BuildHasher;
 use core::marker::PhantomData;
@@ -12,7 +13,8 @@ use crate::{Score, SortedSet};
 
 /// A sequence of `(member, score)` pairs, ascending. Settings and the hasher are not part of it.
 ///
-/// In human-readable formats a UTF-8 member is a string, and an infinite score `"inf"` or `"-inf"`.
+/// In human-readable formats a UTF-8 member is a string. So is an `f64` score that a parser might
+/// not read back exactly as a number: `"inf"`, `"-inf"`, or `"0.30000000000000004"`.
 impl<S: Score + Serialize, H> Serialize for SortedSet<S, H> {
     fn serialize<Z: Serializer>(&self, serializer: Z) -> Result<Z::Ok, Z::Error> {
         serializer
@@ -56,11 +58,35 @@ struct Number<S>(S);
 
 impl<S: Score + Serialize> Serialize for Number<S> {
     fn serialize<Z: Serializer>(&self, serializer: Z) -> Result<Z::Ok, Z::Error> {
-        if serializer.is_human_readable() && self.0.is_endless() {
-            serializer.serialize_str(if self.0 > S::ZERO_SCORE { "inf" } else { "-inf" })
-        } else {
-            self.0.serialize(serializer)
+        match self.0.to_float() {
+            Some(float) if serializer.is_human_readable() => serialize_exactly(float, serializer),
+            _ => self.0.serialize(serializer),
         }
+    }
+}
+
+/// Writes a number only where every parser reads it back exactly, and otherwise a string.
+///
+/// By default `serde_json` turns the digits into an `f64` and then scales that by a power of ten.
+/// The result is exact only if both are, which holds for up to 15 digits and powers up to 22.
+fn serialize_exactly<Z: Serializer>(float: f64, serializer: Z) -> Result<Z::Ok, Z::Error> {
+    const EXACT_INTEGERS: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    // From here on, the zero in a whole number's ".0" is a 16th digit.
+    const LONG: f64 = 1e14;
+    let size = float.abs();
+    if size <= EXACT_INTEGERS && float as i64 as f64 == float {
+        return if size < LONG {
+            serializer.serialize_f64(float)
+        } else {
+            serializer.serialize_i64(float as i64)
+        };
+    }
+    let text = format!("{float:?}");
+    let digits = text.trim_start_matches(['-', '0', '.']).bytes().take_while(|&byte| byte != b'e');
+    if (1e-7..LONG).contains(&size) && digits.filter(u8::is_ascii_digit).count() <= 15 {
+        serializer.serialize_f64(float)
+    } else {
+        serializer.serialize_str(&text)
     }
 }
 
@@ -80,7 +106,7 @@ impl<'de, S: Deserialize<'de>> Visitor<'de> for NumberVisitor<S> {
     type Value = S;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(r#"a score: a number, "inf" or "-inf""#)
+        f.write_str(r#"a score: a number, a number in a string, "inf" or "-inf""#)
     }
 
     fn visit_i64<E: de::Error>(self, score: i64) -> Result<S, E> {
@@ -96,9 +122,10 @@ impl<'de, S: Deserialize<'de>> Visitor<'de> for NumberVisitor<S> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<S, E> {
-        match text {
-            "inf" => self.visit_f64(f64::INFINITY),
-            "-inf" => self.visit_f64(f64::NEG_INFINITY),
+        match text.parse::<f64>() {
+            Ok(score) if score.is_finite() || matches!(text, "inf" | "-inf") => {
+                self.visit_f64(score)
+            }
             _ => Err(E::invalid_value(de::Unexpected::Str(text), &self)),
         }
     }

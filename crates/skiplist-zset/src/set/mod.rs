@@ -82,6 +82,19 @@ impl<S: Score> SortedSet<S> {
         Self::with_config_and_hasher(config, SipState::new())
     }
 
+    /// A set of entries in any order, where a member's last score counts. O(n log n).
+    ///
+    /// # Errors
+    ///
+    /// As [`try_extend`](Self::try_extend).
+    pub fn try_from_iter<M: AsRef<[u8]>>(
+        entries: impl IntoIterator<Item = (M, S)>,
+    ) -> Result<Self, Error> {
+        let mut set = Self::new();
+        set.try_extend(entries)?;
+        Ok(set)
+    }
+
     /// A set of entries that are in ascending order already. O(n).
     ///
     /// # Errors

@@ -5,7 +5,6 @@ use core::fmt;
 use core::hash::BuildHasher;
 
 use super::SortedSet;
-use crate::key::Key;
 use crate::{IntoIter, Iter, Score};
 
 impl<S: Score, H: Default> Default for SortedSet<S, H> {
@@ -30,26 +29,27 @@ impl<S: Score, H> PartialEq for SortedSet<S, H> {
 /// Also with `f64` scores, since none is NaN.
 impl<S: Score, H> Eq for SortedSet<S, H> {}
 
-/// A member's last score counts. An entry that [`SortedSet::insert`] would refuse, such as one with
-/// a NaN score, is left out; [`SortedSet::load`] reports it instead.
+/// A member's last score counts.
+///
+/// # Panics
+///
+/// Where [`SortedSet::try_extend`] returns an error, as it does for a NaN score.
 impl<M: AsRef<[u8]>, S: Score, H: BuildHasher> Extend<(M, S)> for SortedSet<S, H> {
+    #[track_caller]
     fn extend<I: IntoIterator<Item = (M, S)>>(&mut self, entries: I) {
-        if !self.is_empty() {
-            return entries.into_iter().for_each(|(member, score)| _ = self.insert(member, score));
+        if let Err(error) = self.try_extend(entries) {
+            panic!("cannot extend a sorted set: {error}");
         }
-        let Ok(()) = self.rebuild(0, |draft| {
-            for (member, score) in entries {
-                if let Ok(word) = score.to_word() {
-                    _ = draft.merge(Key { word, member: member.as_ref() }, |_| Ok(word));
-                }
-            }
-            Ok::<_, core::convert::Infallible>(())
-        });
     }
 }
 
-/// As [`Extend`] on an empty set.
+/// A member's last score counts.
+///
+/// # Panics
+///
+/// Where [`SortedSet::try_from_iter`] returns an error, as it does for a NaN score.
 impl<M: AsRef<[u8]>, S: Score, H: BuildHasher + Default> FromIterator<(M, S)> for SortedSet<S, H> {
+    #[track_caller]
     fn from_iter<I: IntoIterator<Item = (M, S)>>(entries: I) -> Self {
         let mut set = Self::default();
         set.extend(entries);
@@ -57,7 +57,11 @@ impl<M: AsRef<[u8]>, S: Score, H: BuildHasher + Default> FromIterator<(M, S)> fo
     }
 }
 
-/// As [`Extend`] on an empty set.
+/// A member's last score counts.
+///
+/// # Panics
+///
+/// Where [`SortedSet::try_from_iter`] returns an error, as it does for a NaN score.
 impl<M: AsRef<[u8]>, S: Score, const N: usize> From<[(M, S); N]> for SortedSet<S> {
     fn from(entries: [(M, S); N]) -> Self {
         entries.into_iter().collect()

@@ -73,6 +73,58 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         self.write(member.as_ref(), amount, Effect::Add, when)
     }
 
+    /// Inserts every entry, or none if one is refused. O(log n) each.
+    ///
+    /// ```
+    /// use skiplist_zset::{Error, SortedSet};
+    ///
+    /// let mut set = SortedSet::from([("ann", 1.0)]);
+    /// assert_eq!(set.try_extend([("bob", 2.0), ("cid", f64::NAN)]), Err(Error::NotANumber));
+    /// assert_eq!(set.len(), 1);
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`insert`](Self::insert). [`Error::Full`] alone may leave the entries before it inserted.
+    pub fn try_extend<M: AsRef<[u8]>>(
+        &mut self,
+        entries: impl IntoIterator<Item = (M, S)>,
+    ) -> Result<(), Error> {
+        if !self.is_empty() {
+            return self
+                .write_all(entries, |set, member, score| set.insert(member, score).map(drop));
+        }
+        self.rebuild(0, |draft| {
+            entries.into_iter().try_for_each(|(member, score)| {
+                let word = score.to_word()?;
+                draft.merge(Key { word, member: member.as_ref() }, |_| Ok(word))
+            })
+        })
+    }
+
+    /// Calls `write` for each entry, and leaves the set as it was if one is invalid.
+    pub(crate) fn write_all<M: AsRef<[u8]>>(
+        &mut self,
+        entries: impl IntoIterator<Item = (M, S)>,
+        mut write: impl FnMut(&mut Self, &[u8], S) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        // A few entries are checked in advance. Past that, a clone to go back to costs less than
+        // the entries read so far, and the input need not fit in memory.
+        let (mut rest, few) = (entries.into_iter().fuse(), self.len() / 16 + 16);
+        let head: Vec<_> = rest.by_ref().take(few).collect();
+        for (member, score) in &head {
+            score.to_word()?;
+            u32::try_from(member.as_ref().len()).map_err(|_| Error::MemberTooLong)?;
+        }
+        let before = (head.len() == few).then(|| self.repr.clone());
+        let mut entries = head.into_iter().chain(rest);
+        let written = entries.try_for_each(|(member, score)| write(self, member.as_ref(), score));
+        if let (Err(_), Some(before)) = (written, before) {
+            self.repr = before;
+        }
+        written
+    }
+
     /// Removes a member, and returns its score. O(log n).
     pub fn remove(&mut self, member: impl AsRef<[u8]>) -> Option<S> {
         let member = member.as_ref();

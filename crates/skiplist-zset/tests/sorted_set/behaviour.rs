@@ -22,9 +22,25 @@ fn nan_is_an_error_that_changes_nothing() {
         assert_eq!(set.count_by_score(f64::NAN..), Err(Error::NotANumber));
         assert_eq!(set.remove_range_by_score(..f64::NAN), Err(Error::NotANumber));
         assert_eq!(set.load([("c", 1.0), ("d", f64::NAN)]), Err(Error::NotANumber));
-        set.extend([("c", f64::NAN)]);
-        assert_eq!(set, before);
+        for good in [0, 5, 500] {
+            let entries = || numbered(good).chain([("c".into(), f64::NAN)]);
+            assert_eq!(set.try_extend(entries()), Err(Error::NotANumber));
+            assert_eq!(SortedSet::try_from_iter(entries()), Err(Error::NotANumber));
+        }
+        assert_eq!((set.check_invariants(), set), (Ok(()), before));
     }
+}
+
+#[test]
+#[should_panic = "score is not a number"]
+fn collecting_a_nan_panics() {
+    _ = SortedSet::from([("a", 1.0), ("b", f64::NAN)]);
+}
+
+#[test]
+#[should_panic = "score is not a number"]
+fn extending_by_a_nan_panics() {
+    SortedSet::from([("a", 1.0)]).extend([("b", f64::NAN)]);
 }
 
 #[test]

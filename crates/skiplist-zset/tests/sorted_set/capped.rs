@@ -54,6 +54,16 @@ fn a_full_set_still_applies_conditions_and_refuses_nan() {
 #[test]
 fn it_is_extended_and_iterated_like_a_collection() {
     let mut best = CappedSet::new(2, Keep::Highest);
-    best.extend([("a", 1.0), ("b", 3.0), ("c", f64::NAN), ("d", 2.0)]);
+    best.extend([("a", 1.0), ("b", 3.0), ("d", 2.0)]);
+    for good in [1, 100] {
+        let entries = (0..good).map(|id| (name(id), 9.0)).chain([("c".into(), f64::NAN)]);
+        assert_eq!(best.try_extend(entries), Err(Error::NotANumber));
+    }
     assert_eq!(Vec::from_iter(&best), [(&b"d"[..], 2.0), (b"b", 3.0)]);
+}
+
+#[test]
+#[should_panic = "score is not a number"]
+fn extending_by_a_nan_panics() {
+    CappedSet::new(2, Keep::Highest).extend([("a", f64::NAN)]);
 }

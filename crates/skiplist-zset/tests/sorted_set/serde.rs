@@ -1,8 +1,9 @@
 //! The serde form, which is a promise: the golden files never change.
 
+use rand::RngExt;
 use skiplist_zset::SortedSet;
 
-use crate::{name, sets};
+use crate::{name, rng, sets};
 
 const JSON: &str = include_str!("golden/set.json");
 const POSTCARD: &[u8] = include_bytes!("golden/set.postcard");
@@ -30,6 +31,45 @@ fn a_large_set_of_integer_scores_round_trips_exactly() {
 }
 
 #[test]
+fn long_scores_are_strings_in_json() {
+    let scores = [-1e300, 5e-324, 1e-7, 0.1 + 0.2, 19.99, 1.7e15, 1e22];
+    let set = SortedSet::from_iter(["a", "b", "c", "d", "e", "f", "g"].into_iter().zip(scores));
+    let golden = include_str!("golden/long_scores.json");
+    assert_eq!(serde_json::to_string(&set).unwrap(), golden.trim_end());
+    assert_eq!(serde_json::from_str::<SortedSet>(golden).unwrap(), set);
+}
+
+/// Whether the digits and the power of ten of a JSON number are each exact as an `f64`. A round
+/// trip alone would prove nothing if another crate turned on serde_json's `float_roundtrip`.
+fn needs_one_rounding(number: &str) -> bool {
+    let (digits, power) = number.trim_start_matches('-').split_once('e').unwrap_or((number, "0"));
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let power = power.parse::<i32>().unwrap() - fraction.len() as i32;
+    format!("{whole}{fraction}").parse::<i128>().unwrap().abs() <= 1 << 53 && power.abs() <= 22
+}
+
+#[test]
+fn float_scores_round_trip_exactly_through_json() {
+    let mut rng = rng();
+    let scores = (0..6_000).map(|id| match id % 4 {
+        0 => rng.random(),
+        1 => f64::from_bits(rng.random()),
+        2 => (rng.random::<i64>() >> rng.random_range(0..64)) as f64,
+        _ => {
+            let digits = rng.random::<i64>() >> rng.random_range(5..64);
+            format!("{digits}e{}", rng.random_range(-30..10)).parse().unwrap()
+        }
+    });
+    let set: SortedSet = (0..).map(name).zip(scores.filter(|score| !score.is_nan())).collect();
+    let json = serde_json::to_string(&set).unwrap();
+    assert_eq!(serde_json::from_str::<SortedSet>(&json).unwrap(), set);
+    let scores = json.trim_end_matches(']').split("],").map(|pair| pair.split_once(',').unwrap().1);
+    let numbers: Vec<_> = scores.filter(|score| !score.starts_with('"')).collect();
+    assert!(numbers.len() > 1_000);
+    numbers.iter().for_each(|number| assert!(needs_one_rounding(number), "{number}"));
+}
+
+#[test]
 fn pairs_load_in_any_order() {
     let set: SortedSet = serde_json::from_str(r#"[["b", 2], ["a", -1]]"#).unwrap();
     assert_eq!(set, SortedSet::from([("a", -1.0), ("b", 2.0)]));
@@ -40,6 +80,7 @@ fn bad_input_is_refused_with_its_cause() {
     let error = |json| serde_json::from_str::<SortedSet>(json).unwrap_err().to_string();
     assert!(error(r#"[["a", 1], ["a", 2]]"#).starts_with("entry 1 repeats a member"));
     assert!(error(r#"[["a", "nan"]]"#).contains("expected a score"));
+    assert!(error(r#"[["a", "1e999"]]"#).contains("expected a score"));
     let nan = [&[1, 1, b'a'][..], &f64::NAN.to_le_bytes()].concat();
     let endless = [0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x7f];
     let cut_short = (0..POSTCARD.len()).map(|len| &POSTCARD[..len]);
