@@ -23,6 +23,13 @@ pub trait Source<S> {
 
     /// Calls `visit` once for each member, in any order, until it breaks.
     fn visit(&self, visit: &mut dyn FnMut(&[u8], S) -> ControlFlow<()>);
+
+    /// An address that only sources with the same members share. That of the trait object will not
+    /// do, since a struct has the address of its first field.
+    #[doc(hidden)]
+    fn identity(&self) -> Option<usize> {
+        None
+    }
 }
 
 impl<S: Score, H: BuildHasher> Source<S> for SortedSet<S, H> {
@@ -36,6 +43,10 @@ impl<S: Score, H: BuildHasher> Source<S> for SortedSet<S, H> {
 
     fn visit(&self, visit: &mut dyn FnMut(&[u8], S) -> ControlFlow<()>) {
         _ = self.iter().try_for_each(|(member, score)| visit(member, score));
+    }
+
+    fn identity(&self) -> Option<usize> {
+        Some(core::ptr::from_ref(self).addr())
     }
 }
 
@@ -51,6 +62,10 @@ impl<S: Score> Source<S> for dict::Set {
 
     fn visit(&self, visit: &mut dyn FnMut(&[u8], S) -> ControlFlow<()>) {
         _ = self.iter().try_for_each(|member| visit(&member, S::UNIT_SCORE));
+    }
+
+    fn identity(&self) -> Option<usize> {
+        Some(core::ptr::from_ref(self).addr())
     }
 }
 
@@ -211,6 +226,7 @@ impl<'a, S: Score> Combination<'a, S> {
 
     /// The members of the first input that are in no other, with their scores there; weights and
     /// the aggregate play no part. O(n), for n members in all, if the first input is sorted.
+    /// If the first set is also one of the others, no member is read.
     ///
     /// # Errors
     ///
@@ -218,6 +234,10 @@ impl<'a, S: Score> Combination<'a, S> {
     pub fn difference(&self) -> Result<SortedSet<S>, Error> {
         let mut result = SortedSet::with_config(self.config);
         let Some((first, others)) = self.inputs.split_first() else { return Ok(result) };
+        let identity = first.source.identity();
+        if identity.is_some() && others.iter().any(|other| other.source.identity() == identity) {
+            return Ok(result);
+        }
         // Asking each of many small inputs about each member would be quadratic, so those are
         // gathered into one.
         let (mut large, small): (Vec<&Input<'_, S>>, Vec<_>) =

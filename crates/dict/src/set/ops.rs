@@ -51,18 +51,23 @@ impl<S: BuildHasher> Set<S> {
     }
 
     /// The members that are in none of `others`. O(this set's size × their number), or O(total size) if that is less.
+    /// O(1) in its size if this set is one of `others`.
     pub fn difference<'a>(
         &'a self,
         others: impl IntoIterator<Item = &'a Self>,
     ) -> impl Iterator<Item = Item<'a>> {
         let mut others = by_size(others);
+        let is_cancelled = others.iter().any(|&other| core::ptr::eq(other, self));
+        if is_cancelled {
+            others.clear();
+        }
         // Asking many small sets about every member costs more than pooling them and asking once.
         let small = others.partition_point(|set| set.len() < self.len() / 4);
         let mut pooled = Seen::default();
         for member in others.drain(..if small > 1 { small } else { 0 }).flatten() {
             pooled.insert(&self.hasher, member);
         }
-        sift(self.iter(), move |batch| {
+        sift(self.iter().take(if is_cancelled { 0 } else { usize::MAX }), move |batch| {
             others.iter().rev().for_each(|set| set.keep_where_membership_is(false, batch));
             batch.retain(|&member| small <= 1 || !pooled.contains(&self.hasher, member));
         })

@@ -1,5 +1,7 @@
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, DefaultHasher};
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use dict::set::{Config, Encoding};
 use dict::{Item, Set};
@@ -202,4 +204,23 @@ fn a_new_config_lays_the_members_out_again() {
         assert_eq!((set.encoding(), set.config()), (encoding, config));
         assert_eq!((&set, set.check_invariants()), (&before, Ok(())));
     }
+}
+
+#[test]
+fn a_difference_with_itself_hashes_nothing() {
+    static HASHES: AtomicUsize = AtomicUsize::new(0);
+    #[derive(Default)]
+    struct Counting;
+    impl BuildHasher for Counting {
+        type Hasher = DefaultHasher;
+        fn build_hasher(&self) -> DefaultHasher {
+            HASHES.fetch_add(1, Relaxed);
+            DefaultHasher::new()
+        }
+    }
+    let (mut set, other) = (Set::<Counting>::default(), Set::default());
+    set.extend((0..500).map(text));
+    let before = HASHES.load(Relaxed);
+    assert_eq!(set.difference([&other, &set]).count(), 0);
+    assert_eq!(HASHES.load(Relaxed), before);
 }

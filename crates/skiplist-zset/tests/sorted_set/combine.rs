@@ -1,5 +1,8 @@
 //! Union, intersection and difference.
 
+use std::hash::{BuildHasher, DefaultHasher};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use rand::RngExt;
 use skiplist_zset::{Aggregate, Combination, Error, OnNan, SortedSet};
 
@@ -93,4 +96,23 @@ fn no_inputs_give_an_empty_set() {
     for result in [none.union(), none.intersection(), none.difference()] {
         assert_eq!(result, Ok(SortedSet::new()));
     }
+}
+
+#[test]
+fn a_difference_with_itself_hashes_nothing() {
+    static HASHES: AtomicUsize = AtomicUsize::new(0);
+    #[derive(Default)]
+    struct Counting;
+    impl BuildHasher for Counting {
+        type Hasher = DefaultHasher;
+        fn build_hasher(&self) -> DefaultHasher {
+            HASHES.fetch_add(1, Relaxed);
+            DefaultHasher::new()
+        }
+    }
+    let set: SortedSet<f64, Counting> = (0..500).map(|id| (name(id), 1.0)).collect();
+    let (other, before) = (SortedSet::from([("a", 1.0)]), HASHES.load(Relaxed));
+    let rest = Combination::new().input(&set).input(&other).input(&set).difference();
+    assert_eq!(rest, Ok(SortedSet::new()));
+    assert_eq!(HASHES.load(Relaxed), before);
 }
