@@ -46,14 +46,17 @@ impl Context<'_> {
     }
 
     /// Performs `request` now or when it becomes possible, and replies with `write`. If it does not
-    /// become possible in time, the reply is a null array.
+    /// become possible in time, the reply is a null array. The reply has no limit, as it holds what
+    /// the request removed.
     pub(crate) fn block<R: Request>(
         &mut self,
         request: R,
         timeout: Timeout,
         write: impl FnOnce(&mut Reply, R::Output) + Send + 'static,
     ) -> Result {
+        self.out.lift_limit()?;
         self.block_with(request, timeout, |out, outcome| {
+            out.lift_limit()?;
             match outcome {
                 Outcome::Done(result) => write(out, result?),
                 Outcome::TimedOut | Outcome::CannotWait => out.null_array(),
@@ -81,6 +84,8 @@ impl Context<'_> {
                     Timeout::Forever => None,
                     Timeout::After(duration) => Instant::now().checked_add(duration),
                 };
+                let write =
+                    |out: &mut Reply, outcome| write(out, outcome).and_then(|()| out.check());
                 self.session.blocked = Some(Blocked::new(self.entry, ticket, deadline, write));
                 Ok(())
             }

@@ -20,7 +20,6 @@ impl Error {
     pub(crate) const NOT_A_FLOAT: Self = Self::new("ERR value is not a valid float");
     pub(crate) const STRING_TOO_LONG: Self =
         Self::new("ERR string exceeds maximum allowed size (proto-max-bulk-len)");
-    pub(crate) const REPLY_TOO_LARGE: Self = Self::new("ERR the reply would be larger than 1 GiB");
 
     pub(crate) const fn new(text: &'static str) -> Self {
         Self(Cow::Borrowed(text.as_bytes()))

@@ -1,13 +1,15 @@
 //! Sorting a collection, by its elements or by other keys that they name.
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
+use std::rc::Rc;
 
 use quicklist::QuickList;
 
 use crate::entry::Content;
 use crate::number::parse_float;
 use crate::value::Create;
-use crate::{Keyspace, Kind, Result, ValueRef};
+use crate::{Error, Keyspace, Kind, Result, ValueRef};
 
 /// What to take for an element: a weight to sort it by, or a column of the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,18 +90,22 @@ impl Default for Sort<'_> {
     }
 }
 
+/// A weight longer than this is copied only once, however often its element repeats.
+const MAX_UNSHARED_WEIGHT_LEN: usize = 64;
+
 #[derive(PartialEq, PartialOrd)]
 enum Weight {
     Number(f64),
-    Bytes(Option<Vec<u8>>),
+    Bytes(Option<Rc<[u8]>>),
 }
 
 impl Keyspace {
     /// Sorts the list, set or sorted set at `key`. A column that finds nothing is `None`.
     /// O(n + m log m) for the first m of n elements.
     ///
-    /// The weights, and then the columns, are copied. That fails at twice the longest string allowed,
-    /// or at 32 times the size of the keyspace if that is more.
+    /// Alphabetical weights, and then the columns, are copied. Either fails with
+    /// [`Error::SortTooLarge`] at twice the longest string allowed, or at 32 times the size of the
+    /// keyspace if that is more.
     ///
     /// ```
     /// # use kv::sort::{Lookup, Sort};
@@ -111,19 +117,34 @@ impl Keyspace {
     /// # Ok::<(), kv::Error>(())
     /// ```
     pub fn sort(&mut self, key: impl AsRef<[u8]>, sort: &Sort<'_>) -> Result<Vec<Option<Vec<u8>>>> {
+        let mut cells = Vec::new();
+        let copy = |cell: ValueRef<'_>| cell.to_bytes().map(Vec::from);
+        self.sort_within_budget(key.as_ref(), sort, |cell| {
+            cell.map(copy).transpose().map(|cell| cells.push(cell))
+        })?;
+        Ok(cells)
+    }
+
+    /// Lends `visit` each string that [`sort`](Self::sort) would copy, up to its first error.
+    ///
+    /// ```
+    /// # use kv::sort::Sort;
+    /// # let mut db = kv::Keyspace::new();
+    /// db.set("sizes").insert_many(["10", "9"])?;
+    /// let mut lengths = Vec::new();
+    /// db.sort_each("sizes", &Sort::new(), |cell| cell.unwrap().byte_len().map(|n| lengths.push(n)))?;
+    /// assert_eq!(lengths, [1, 2]);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
+    pub fn sort_each<E: From<Error>>(
+        &mut self,
+        key: impl AsRef<[u8]>,
+        sort: &Sort<'_>,
+        visit: impl FnMut(Option<ValueRef<'_>>) -> Result<(), E>,
+    ) -> Result<(), E> {
         self.hold_time(|keyspace| {
-            let elements = match sort.by {
-                Lookup::Nothing => keyspace.elements(key.as_ref(), sort)?,
-                _ => keyspace.sorted_elements(key.as_ref(), sort)?,
-            };
-            if sort.columns.is_empty() {
-                return Ok(elements.into_iter().map(Some).collect());
-            }
-            let cells = elements
-                .iter()
-                .flat_map(|element| sort.columns.iter().map(move |&column| (column, element)));
-            let mut budget = keyspace.sort_budget();
-            cells.map(|(column, element)| keyspace.look_up(column, element, &mut budget)).collect()
+            let elements = keyspace.sorted_elements(key.as_ref(), sort)?;
+            keyspace.visit_cells(&elements, sort, Access::Read, visit)
         })
     }
 
@@ -141,13 +162,47 @@ impl Keyspace {
                 sort = sort.by(Lookup::Element).alphabetical();
             }
             let mut list = QuickList::empty(&keyspace.config);
-            for item in keyspace.sort(key, &sort)? {
-                list.push_back(item.unwrap_or_default())?;
-            }
+            keyspace.sort_within_budget(key.as_ref(), &sort, |cell| {
+                list.push_back(cell.unwrap_or(ValueRef::Bytes(&[])).to_bytes()?)?;
+                Ok(())
+            })?;
             let len = list.len();
             keyspace.put(keyspace.hashed(&destination), Content::Value(list.into()), None)?;
             Ok(len)
         })
+    }
+
+    /// Measures the columns before `copy` sees any, so that a refusal has allocated nothing.
+    fn sort_within_budget(
+        &mut self,
+        key: &[u8],
+        sort: &Sort<'_>,
+        copy: impl FnMut(Option<ValueRef<'_>>) -> Result<()>,
+    ) -> Result<()> {
+        self.hold_time(|keyspace| {
+            let elements = keyspace.sorted_elements(key, sort)?;
+            if !sort.columns.is_empty() {
+                let mut budget = keyspace.sort_budget();
+                keyspace.visit_cells(&elements, sort, Access::Peek, |cell| budget.spend(cell))?;
+            }
+            keyspace.visit_cells(&elements, sort, Access::Read, copy)
+        })
+    }
+
+    fn visit_cells<E>(
+        &mut self,
+        elements: &[Vec<u8>],
+        sort: &Sort<'_>,
+        access: Access,
+        mut visit: impl FnMut(Option<ValueRef<'_>>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let columns = if sort.columns.is_empty() { &[Lookup::Element][..] } else { &sort.columns };
+        for element in elements {
+            for &column in columns {
+                self.look_up(column, element, access, &mut visit)?;
+            }
+        }
+        Ok(())
     }
 
     /// The elements within the limit, in the collection's own order.
@@ -174,16 +229,38 @@ impl Keyspace {
     }
 
     fn sorted_elements(&mut self, key: &[u8], sort: &Sort<'_>) -> Result<Vec<Vec<u8>>> {
+        if sort.by == Lookup::Nothing {
+            return self.elements(key, sort);
+        }
         let elements = self.elements(key, &Sort::new())?;
-        let mut budget = self.sort_budget();
+        let (mut budget, mut shared) = (self.sort_budget(), HashMap::<_, Rc<[u8]>>::new());
         let weigh = |element: Vec<u8>| {
-            let weight = self.look_up(sort.by, &element, &mut budget)?;
-            Ok((if sort.alphabetical { Weight::Bytes(weight) } else { number(weight)? }, element))
+            let weight = self.look_up(sort.by, &element, Access::Read, |weight| match weight {
+                _ if !sort.alphabetical => number(weight),
+                None => Ok(Weight::Bytes(None)),
+                Some(_) if shared.contains_key(&element) => {
+                    Ok(Weight::Bytes(shared.get(&element).cloned()))
+                }
+                Some(text) => {
+                    budget.spend(weight)?;
+                    let text: Rc<[u8]> = text.to_bytes()?.into();
+                    if text.len() > MAX_UNSHARED_WEIGHT_LEN.max(element.len()) {
+                        shared.insert(element.clone(), text.clone());
+                    }
+                    Ok(Weight::Bytes(Some(text)))
+                }
+            });
+            Ok((weight?, element))
         };
         let mut weighed = elements.into_iter().map(weigh).collect::<Result<Vec<_>>>()?;
 
         let order = |first: &(Weight, Vec<u8>), second: &(Weight, Vec<u8>)| {
-            let rising = first.partial_cmp(second).unwrap_or(Ordering::Equal);
+            let rising = match (&first.0, &second.0) {
+                (Weight::Bytes(Some(a)), Weight::Bytes(Some(b))) if Rc::ptr_eq(a, b) => {
+                    Ordering::Equal
+                }
+                _ => first.partial_cmp(second).unwrap_or(Ordering::Equal),
+            };
             if sort.descending { rising.reverse() } else { rising }
         };
         let end = sort.skip.saturating_add(sort.take);
@@ -201,28 +278,37 @@ impl Keyspace {
         Budget { limit, spent: 0 }
     }
 
-    fn look_up(
+    /// Lends `visit` the string that `lookup` names for `element`.
+    fn look_up<R>(
         &mut self,
         lookup: Lookup<'_>,
         element: &[u8],
-        budget: &mut Budget,
-    ) -> Result<Option<Vec<u8>>> {
-        budget.spend(size_of::<Vec<u8>>())?;
+        access: Access,
+        visit: impl FnOnce(Option<ValueRef<'_>>) -> R,
+    ) -> R {
         let Lookup::Key { prefix, suffix, field } = lookup else {
-            return (lookup == Lookup::Element).then(|| budget.copy(element)).transpose();
+            return visit((lookup == Lookup::Element).then_some(ValueRef::Bytes(element)));
         };
         let key = [prefix, element, suffix].concat();
-        match (self.lookup(self.hashed(&key)), field) {
+        let value = match access {
+            Access::Read => self.key(&key).get(),
+            Access::Peek => self.key(&key).peek(),
+        };
+        match (value, field) {
             (Some(ValueRef::Hash(hash)), Some(field)) => {
-                hash.get(field).map(|value| budget.copy(&value)).transpose()
+                visit(hash.get(field).as_deref().map(ValueRef::Bytes))
             }
-            (Some(value), None) if value.kind() == Kind::String => {
-                budget.spend(value.byte_len()?)?;
-                Ok(Some(value.to_bytes()?.into()))
-            }
-            _ => Ok(None),
+            (Some(value), None) if value.kind() == Kind::String => visit(Some(value)),
+            _ => visit(None),
         }
     }
+}
+
+/// Whether a lookup counts as a use of its key.
+#[derive(Clone, Copy)]
+enum Access {
+    Read,
+    Peek,
 }
 
 struct Budget {
@@ -231,22 +317,27 @@ struct Budget {
 }
 
 impl Budget {
-    fn spend(&mut self, bytes: usize) -> Result<()> {
+    /// Counts a copy of `cell`.
+    fn spend(&mut self, cell: Option<ValueRef<'_>>) -> Result<()> {
+        let bytes = size_of::<Vec<u8>>() + cell.map_or(Ok(0), ValueRef::byte_len)?;
         self.spent = self.spent.saturating_add(bytes);
         if self.spent < self.limit {
             Ok(())
         } else {
-            Err(crate::Error::SortTooLarge { limit: self.limit })
+            Err(Error::SortTooLarge { limit: self.limit })
         }
-    }
-
-    fn copy(&mut self, bytes: &[u8]) -> Result<Vec<u8>> {
-        self.spend(bytes.len()).map(|()| bytes.to_vec())
     }
 }
 
-fn number(weight: Option<Vec<u8>>) -> Result<Weight> {
-    match weight.unwrap_or_default().as_slice() {
+fn number(weight: Option<ValueRef<'_>>) -> Result<Weight> {
+    let Some(weight) = weight else { return Ok(Weight::Number(0.0)) };
+    // No number holds a NUL, so a sparse bitmap is refused without being built.
+    if matches!(weight, ValueRef::Bitmap(_))
+        && weight.chunks(0..usize::MAX)?.any(|chunk| chunk.contains(&0))
+    {
+        return Err(Error::NotAFloat);
+    }
+    match &*weight.to_bytes()? {
         [] => Ok(Weight::Number(0.0)),
         text => parse_float(text.trim_ascii_start()).map(Weight::Number),
     }

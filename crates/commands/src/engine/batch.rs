@@ -247,10 +247,8 @@ impl Context<'_> {
         };
         self.session.commands += 1;
         self.engine.stats.commands[entry.id].calls += 1;
-        match result {
-            Ok(()) if !self.out.overflowed() => {}
-            Ok(()) => self.fail(entry, start, &Error::REPLY_TOO_LARGE),
-            Err(error) => self.fail(entry, start, &error),
+        if let Err(error) = result.and_then(|()| self.out.check()) {
+            self.fail(entry, start, &error);
         }
     }
 

@@ -28,12 +28,13 @@ impl Picks {
     }
 
     /// How many to take of `choices`, which is either empty or endless.
-    pub(super) fn repeating_len(self, choices: &mut Peekable<impl Iterator>) -> Result<usize> {
+    pub(super) fn repeating_len(
+        self,
+        out: &Reply,
+        choices: &mut Peekable<impl Iterator>,
+    ) -> Result<usize> {
         let count = if choices.peek().is_some() { self.count } else { 0 };
-        if count > Reply::LIMIT / b"$0\r\n\r\n".len() {
-            return Err(Error::REPLY_TOO_LARGE);
-        }
-        Ok(count)
+        out.check_count(count).map(|()| count)
     }
 
     /// Replies with `count` of `choices`, which is either empty or endless.
@@ -45,7 +46,7 @@ impl Picks {
         write: impl Fn(&mut Reply, T),
     ) -> Result {
         let mut choices = choices.peekable();
-        let count = self.repeating_len(&mut choices)?;
+        let count = self.repeating_len(out, &mut choices)?;
         header(out, count);
         for choice in choices.take(count) {
             write(out, choice);

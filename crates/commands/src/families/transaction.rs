@@ -56,6 +56,7 @@ fn exec(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
         for (entry, words) in &queue.commands {
             argv.clear();
             argv.extend(words.iter().map(|word| &**word));
+            cx.out.open_nested();
             cx.call(entry, &argv);
             let took = start.elapsed();
             start += took;

@@ -2,5 +2,6 @@
 
 mod differential;
 mod manual;
+mod memory;
 mod scripts;
 mod sessions;

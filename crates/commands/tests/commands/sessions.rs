@@ -247,7 +247,7 @@ fn more_random_picks_than_a_reply_can_hold_are_refused_before_any_is_made() {
     for command in ["SRANDMEMBER s", "HRANDFIELD h", "ZRANDMEMBER z"] {
         let counted = allocation_counter::measure(|| {
             let reply = clients.run(ANN, &format!("{command} -1000000000000"));
-            assert_eq!(reply, "-ERR the reply would be larger than 1 GiB");
+            assert_eq!(reply, "-ERR the reply would be larger than the limit of 1073741824 bytes");
         });
         assert!(counted.bytes_max < 100_000, "{command}: {counted:?}");
     }

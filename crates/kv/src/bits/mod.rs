@@ -15,7 +15,9 @@
 
 mod change;
 
+use std::collections::HashMap;
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
 use bitmap::{Bitmap, BitmapRef, Field, FieldOp, MAX_OFFSET, Op};
 pub use change::BitsChange;
@@ -33,7 +35,7 @@ pub struct Bits<'a>(Source<'a>);
 enum Source<'a> {
     Stored(BitmapRef<'a>),
     /// The bytes of a string that is stored as something else, such as a sketch.
-    Built(Vec<u8>),
+    Built(Arc<[u8]>),
 }
 
 impl<'a> Bits<'a> {
@@ -42,7 +44,7 @@ impl<'a> Bits<'a> {
         Ok(Self(match value {
             ValueRef::Bytes(bytes) => Source::Stored(bytes.into()),
             ValueRef::Bitmap(bitmap) => Source::Stored(bitmap.view()),
-            other => Source::Built(other.to_bytes()?.into_owned()),
+            other => Source::Built(other.to_bytes()?.into()),
         }))
     }
 
@@ -51,7 +53,7 @@ impl<'a> Bits<'a> {
     pub fn view(&self) -> BitmapRef<'_> {
         match &self.0 {
             Source::Stored(bitmap) => *bitmap,
-            Source::Built(bytes) => bytes.into(),
+            Source::Built(bytes) => bytes[..].into(),
         }
     }
 }
@@ -83,8 +85,15 @@ impl Keyspace {
     }
 
     fn bitmaps(&mut self, keys: &[impl AsRef<[u8]>]) -> Result<Vec<Bits<'_>>> {
-        let values = self.lookup_many(keys).into_iter();
-        values.map(|value| value.map_or(Ok(Bits::default()), Bits::new)).collect()
+        // A sketch's bytes have to be built, but only once however often its key is named.
+        let mut built = HashMap::new();
+        let bits = |value| match value {
+            Some(value @ ValueRef::Sketch(sketch)) => {
+                built.entry(std::ptr::from_ref(sketch)).or_insert_with(|| Bits::new(value)).clone()
+            }
+            other => other.map_or(Ok(Bits::default()), Bits::new),
+        };
+        self.lookup_many(keys).into_iter().map(bits).collect()
     }
 }
 

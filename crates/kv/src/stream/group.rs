@@ -3,11 +3,11 @@
 use std::ops::RangeBounds;
 use std::time::Duration;
 
-use stream_log::{Claimed, Claims, GroupMut};
+use stream_log::GroupMut;
 
 use super::{
-    Claim, Deletion, EntryBuf, Group, GroupChange, Id, Pending, Position, RefPolicy, Release,
-    StreamChange, StreamView,
+    Claim, Claimed, Claims, Deletion, Entry, EntryBuf, Group, GroupChange, Id, Pending, Position,
+    RefPolicy, Release, StreamChange, StreamView,
 };
 use crate::write::Edit;
 use crate::{Error, Result};
@@ -22,14 +22,15 @@ pub struct GroupView<'a> {
     pub(super) name: &'a [u8],
 }
 
-/// An entry that a group has handed over, perhaps not for the first time.
+/// An entry that a group has handed over, perhaps not for the first time. `E` is an owned entry,
+/// or an [`Entry`] that borrows the stream.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Delivery {
+pub struct Delivery<E = EntryBuf> {
     /// Its ID.
     pub id: Id,
     /// The entry, unless it has been deleted since it became pending.
-    pub entry: Option<EntryBuf>,
+    pub entry: Option<E>,
     /// Why it was handed over.
     pub origin: Origin,
 }
@@ -70,15 +71,10 @@ pub struct AutoClaims {
     pub next: Option<Id>,
 }
 
-impl Delivery {
+impl From<Delivery<Entry<'_>>> for Delivery {
     #[inline]
-    pub(super) fn new(id: Id, entry: Option<stream_log::Entry<'_>>, origin: Origin) -> Self {
+    fn from(Delivery { id, entry, origin }: Delivery<Entry<'_>>) -> Self {
         Self { id, entry: entry.map(Into::into), origin }
-    }
-
-    fn claimed(Claimed { entry, idle, earlier_deliveries: deliveries, .. }: Claimed<'_>) -> Self {
-        let idle = Duration::from_millis(idle);
-        Self::new(entry.id(), Some(entry), Origin::Reclaimed { idle, deliveries })
     }
 }
 
@@ -101,17 +97,7 @@ impl<'a> GroupView<'a> {
         ids: impl RangeBounds<Id>,
         limit: usize,
     ) -> Result<Vec<Delivery>> {
-        self.work_as(consumer.as_ref(), |work, consumer| {
-            let history = work.group.read_history(consumer, ids, limit, work.now);
-            history
-                .iter()
-                .filter(|(_, entry)| entry.is_some())
-                .for_each(|(id, _)| work.record_pending(*id));
-            history
-                .into_iter()
-                .map(|(id, entry)| Delivery::new(id, entry, Origin::History))
-                .collect()
-        })
+        self.work(|work| Ok(copy(work.read_history(consumer.as_ref(), ids, limit))))
     }
 
     /// Acknowledges entries, and counts those that were pending.
@@ -149,9 +135,32 @@ impl<'a> GroupView<'a> {
         ids: impl IntoIterator<Item = Id>,
         terms: Claim,
     ) -> Result<Vec<EntryBuf>> {
+        self.claim_with(consumer, ids, terms, |claims| copy_claimed(&claims))
+    }
+
+    /// Like [`claim`](Self::claim), but lends the entries to `visit` instead of copying them.
+    ///
+    /// ```
+    /// # use kv::stream::{Claim, Position};
+    /// # let mut db = kv::Keyspace::new();
+    /// let id = db.stream("jobs").append([("video", vec![0; 1 << 20])])?;
+    /// db.stream("jobs").create_group("encoders", Position::START)?;
+    /// let mut group = db.stream("jobs").group("encoders");
+    /// let terms = Claim::default().force();
+    /// assert_eq!(group.claim_with("worker-2", [id], terms, |claims| claims.claimed.len())?, 1);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
+    pub fn claim_with<R>(
+        &mut self,
+        consumer: impl AsRef<[u8]>,
+        ids: impl IntoIterator<Item = Id>,
+        terms: Claim,
+        visit: impl FnOnce(Claims<'_>) -> R,
+    ) -> Result<R> {
         self.work_as(consumer.as_ref(), |work, consumer| {
             let claims = work.group.claim(consumer, ids, terms, work.now);
-            work.record_claims(consumer, &claims)
+            work.record_claims(consumer, &claims);
+            visit(claims)
         })
     }
 
@@ -164,13 +173,27 @@ impl<'a> GroupView<'a> {
         limit: usize,
         terms: Claim,
     ) -> Result<AutoClaims> {
+        self.auto_claim_with(consumer, start, limit, terms, |claims, next| AutoClaims {
+            claimed: copy_claimed(&claims),
+            deleted: claims.deleted,
+            next,
+        })
+    }
+
+    /// Like [`auto_claim`](Self::auto_claim), but lends the entries to `visit` instead of copying
+    /// them. It also gets the ID at which to go on, unless the scan is complete.
+    pub fn auto_claim_with<R>(
+        &mut self,
+        consumer: impl AsRef<[u8]>,
+        start: Id,
+        limit: usize,
+        terms: Claim,
+        visit: impl FnOnce(Claims<'_>, Option<Id>) -> R,
+    ) -> Result<R> {
         self.work_as(consumer.as_ref(), |work, consumer| {
             let (claims, next) = work.group.auto_claim(consumer, start, limit, terms, work.now);
-            AutoClaims {
-                claimed: work.record_claims(consumer, &claims),
-                deleted: claims.deleted,
-                next,
-            }
+            work.record_claims(consumer, &claims);
+            visit(claims, next)
         })
     }
 
@@ -182,7 +205,7 @@ impl<'a> GroupView<'a> {
         min_idle: Duration,
         limit: usize,
     ) -> Result<Vec<Delivery>> {
-        self.work(|work| Ok(work.reclaim(consumer.as_ref(), min_idle, limit)))
+        self.work(|work| Ok(copy(work.reclaim(consumer.as_ref(), min_idle, limit))))
     }
 
     /// Hands pending entries back to the group for any claim to get at once, and counts them.
@@ -221,11 +244,8 @@ impl<'a> GroupView<'a> {
             let letters = work.group.take_dead_letters(max_deliveries, limit).into_iter();
             let taken = letters.map(|letter| {
                 work.record(GroupChange::Ack(letter.id));
-                Delivery::new(
-                    letter.id,
-                    letter.entry,
-                    Origin::DeadLetter { deliveries: letter.deliveries },
-                )
+                let origin = Origin::DeadLetter { deliveries: letter.deliveries };
+                Delivery { id: letter.id, entry: letter.entry.map(Into::into), origin }
             });
             Ok(taken.collect())
         })
@@ -313,10 +333,9 @@ impl<'a> Work<'a, '_> {
         }
     }
 
-    fn record_claims(&mut self, consumer: &[u8], claims: &Claims<'_>) -> Vec<EntryBuf> {
+    fn record_claims(&mut self, consumer: &[u8], claims: &Claims<'_>) {
         claims.deleted.iter().for_each(|&id| self.record(GroupChange::Ack(id)));
         self.record_claimed(consumer, &claims.claimed);
-        claims.claimed.iter().map(|claimed| claimed.entry.into()).collect()
     }
 
     /// Creates a consumer ahead of a read or claim that would do so without an effect.
@@ -349,17 +368,46 @@ impl<'a> Work<'a, '_> {
         batch
     }
 
+    pub(super) fn read_history(
+        &mut self,
+        consumer: &[u8],
+        ids: impl RangeBounds<Id>,
+        limit: usize,
+    ) -> Vec<Delivery<Entry<'a>>> {
+        self.enrol(consumer);
+        let history = self.group.read_history(consumer, ids, limit, self.now);
+        let deliver = |(id, entry): (Id, Option<Entry<'a>>)| {
+            if entry.is_some() {
+                self.record_pending(id);
+            }
+            Delivery { id, entry, origin: Origin::History }
+        };
+        history.into_iter().map(deliver).collect()
+    }
+
     pub(super) fn reclaim(
         &mut self,
         consumer: &[u8],
         min_idle: Duration,
         limit: usize,
-    ) -> Vec<Delivery> {
+    ) -> Vec<Delivery<Entry<'a>>> {
         self.enrol(consumer);
         let claimed = self.group.reclaim(consumer, millis(min_idle), limit, self.now);
         self.record_claimed(consumer, &claimed);
-        claimed.into_iter().map(Delivery::claimed).collect()
+        let deliver = |Claimed { entry, idle, earlier_deliveries: deliveries, .. }: Claimed<'a>| {
+            let origin = Origin::Reclaimed { idle: Duration::from_millis(idle), deliveries };
+            Delivery { id: entry.id(), entry: Some(entry), origin }
+        };
+        claimed.into_iter().map(deliver).collect()
     }
+}
+
+fn copy(deliveries: Vec<Delivery<Entry<'_>>>) -> Vec<Delivery> {
+    deliveries.into_iter().map(Into::into).collect()
+}
+
+fn copy_claimed(claims: &Claims<'_>) -> Vec<EntryBuf> {
+    claims.claimed.iter().map(|claimed| claimed.entry.into()).collect()
 }
 
 pub(super) fn millis(duration: Duration) -> u64 {

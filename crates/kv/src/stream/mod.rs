@@ -6,10 +6,11 @@ mod read;
 
 pub use change::{GroupChange, StreamChange};
 pub use group::{AutoClaims, Delivery, GroupView, Origin};
-pub use read::{GroupStart, Read, ReadGroup, Start};
+pub use read::{Deliveries, GroupStart, Read, ReadGroup, Start};
 pub use stream_log::{
-    Appended, Claim, Config, Counters, Deletion, Entry, EntryBuf, Group, Id, NewId, Pending,
-    PendingFilter, Position, RefPolicy, Release, Stream, Token, TokenWindow, Trim, content_token,
+    Appended, Batch, Claim, Claimed, Claims, Config, Counters, Deletion, Entry, EntryBuf, Group,
+    Id, NewId, Pending, PendingFilter, Position, RefPolicy, Release, Stream, Token, TokenWindow,
+    Trim, content_token,
 };
 
 use crate::database::Key;

@@ -1,10 +1,11 @@
 //! Reads of several streams that can wait for entries.
 
 use std::ops::Bound::{Excluded, Unbounded};
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use super::group::millis;
-use super::{Delivery, EntryBuf, Id, Origin, Stream};
+use super::{Batch, Delivery, Entry, EntryBuf, Id, Origin, Stream};
 use crate::{Error, Keyspace, Kind, Request, Result, Timestamp};
 
 /// Where a [`Read`] begins in one stream.
@@ -55,6 +56,45 @@ impl Read {
     pub fn limit(self, entries: usize) -> Self {
         Self { limit: Some(entries), ..self }
     }
+
+    /// Reads without waiting or copying: lends `visit` the key and the entries of each stream that
+    /// has some, until it breaks.
+    ///
+    /// ```
+    /// # use std::ops::ControlFlow;
+    /// # use kv::stream::{Read, Start};
+    /// # let mut db = kv::Keyspace::new();
+    /// db.stream("log").append([("line", "hello")])?;
+    /// let mut count = 0;
+    /// Read::new().stream("log", Start::Last).attempt_with(&mut db, |_key, entries| {
+    ///     count += entries.len();
+    ///     ControlFlow::Continue(())
+    /// })?;
+    /// assert_eq!(count, 1);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
+    pub fn attempt_with(
+        &mut self,
+        keyspace: &mut Keyspace,
+        mut visit: impl FnMut(&[u8], Batch<'_>) -> ControlFlow<()>,
+    ) -> Result<()> {
+        for (key, start) in &mut self.streams {
+            let stream = keyspace.stream(key).read()?;
+            if *start == Start::New {
+                *start = Start::After(stream.map_or(Id::MIN, Stream::last_id));
+            }
+            let Some(stream) = stream else { continue };
+            let limit = self.limit.unwrap_or(usize::MAX);
+            let batch = match *start {
+                Start::After(id) => stream.range((Excluded(id), Unbounded)).oldest(limit),
+                Start::New | Start::Last => stream.iter().newest(limit.min(1)),
+            };
+            if !batch.is_empty() && visit(key, batch).is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Request for Read {
@@ -68,21 +108,10 @@ impl Request for Read {
 
     fn attempt(&mut self, keyspace: &mut Keyspace) -> Result<Option<Self::Output>> {
         let mut found = Vec::new();
-        for (key, start) in &mut self.streams {
-            let stream = keyspace.stream(key).read()?;
-            if *start == Start::New {
-                *start = Start::After(stream.map_or(Id::MIN, Stream::last_id));
-            }
-            let Some(stream) = stream else { continue };
-            let limit = self.limit.unwrap_or(usize::MAX);
-            let batch = match *start {
-                Start::After(id) => stream.range((Excluded(id), Unbounded)).oldest(limit),
-                Start::New | Start::Last => stream.iter().newest(limit.min(1)),
-            };
-            if !batch.is_empty() {
-                found.push((key.clone(), batch.map(EntryBuf::from).collect()));
-            }
-        }
+        self.attempt_with(keyspace, |key, batch| {
+            found.push((key.to_vec(), batch.map(EntryBuf::from).collect()));
+            ControlFlow::Continue(())
+        })?;
         Ok((!found.is_empty()).then_some(found))
     }
 }
@@ -113,7 +142,6 @@ pub struct ReadGroup {
     streams: Vec<(Vec<u8>, GroupStart)>,
     limit: usize,
     no_ack: bool,
-
     retry_at: Option<Timestamp>,
 }
 
@@ -126,7 +154,6 @@ impl ReadGroup {
             streams: Vec::new(),
             limit: usize::MAX,
             no_ack: false,
-
             retry_at: None,
         }
     }
@@ -145,6 +172,50 @@ impl ReadGroup {
     /// Does not make new entries pending.
     pub fn no_ack(self) -> Self {
         Self { no_ack: true, ..self }
+    }
+
+    /// Reads without waiting or copying, in one transaction: lends `visit` the key of each stream
+    /// that had something to deliver, what was asked of it, and the deliveries. If `visit` breaks,
+    /// the later streams deliver nothing.
+    pub fn attempt_with(
+        &mut self,
+        keyspace: &mut Keyspace,
+        mut visit: impl FnMut(&[u8], GroupStart, Deliveries<'_>) -> ControlFlow<()>,
+    ) -> Result<()> {
+        keyspace.transaction(|keyspace| {
+            self.check(keyspace)?;
+            self.retry_at = None;
+            let Self { ref group, ref consumer, limit, no_ack, .. } = *self;
+            for &(ref key, start) in &self.streams {
+                let flow = keyspace.stream(key).group(group).work(|work| {
+                    let again = match start {
+                        GroupStart::New => Vec::new(),
+                        GroupStart::IdleOrNew(min_idle) => work.reclaim(consumer, min_idle, limit),
+                        GroupStart::HistoryAfter(id) => {
+                            let again =
+                                work.read_history(consumer, (Excluded(id), Unbounded), limit);
+                            let history = Deliveries { again: again.into_iter(), new: None };
+                            return Ok(visit(key, start, history));
+                        }
+                    };
+                    let new = Some(work.read(consumer, limit - again.len(), no_ack));
+                    let deliveries = Deliveries { again: again.into_iter(), new };
+                    if deliveries.len() > 0 {
+                        return Ok(visit(key, start, deliveries));
+                    }
+                    if let (GroupStart::IdleOrNew(min_idle), 1..) = (start, limit) {
+                        let next = work.group.as_group().next_reclaim_at(millis(min_idle));
+                        let next = next.map(Timestamp::from_millis);
+                        self.retry_at = self.retry_at.into_iter().chain(next).min();
+                    }
+                    Ok(ControlFlow::Continue(()))
+                })?;
+                if flow.is_break() {
+                    break;
+                }
+            }
+            Ok(())
+        })
     }
 
     /// Checks every stream before any is read, so that a failure delivers nothing.
@@ -177,37 +248,38 @@ impl Request for ReadGroup {
     }
 
     fn attempt(&mut self, keyspace: &mut Keyspace) -> Result<Option<Self::Output>> {
-        self.check(keyspace)?;
-        let Self { ref group, ref consumer, limit, no_ack, .. } = *self;
-        let (mut found, mut due) = (Vec::new(), None);
-        for (key, start) in &self.streams {
-            let mut group = keyspace.stream(key).group(group);
-            let reclaim = match *start {
-                GroupStart::New => None,
-                GroupStart::IdleOrNew(min_idle) => Some(min_idle),
-                GroupStart::HistoryAfter(id) => {
-                    let history = group.read_history(consumer, (Excluded(id), Unbounded), limit)?;
-                    found.push((key.clone(), history));
-                    continue;
-                }
-            };
-            let deliveries = group.work(|work| {
-                let reclaimed = reclaim.map(|min_idle| work.reclaim(consumer, min_idle, limit));
-                let mut deliveries = reclaimed.unwrap_or_default();
-                let new = work.read(consumer, limit - deliveries.len(), no_ack);
-                deliveries
-                    .extend(new.map(|entry| Delivery::new(entry.id(), Some(entry), Origin::New)));
-                if let Some(min_idle) = reclaim.filter(|_| deliveries.is_empty() && limit > 0) {
-                    let next = work.group.as_group().next_reclaim_at(millis(min_idle));
-                    due = due.into_iter().chain(next).min();
-                }
-                Ok(deliveries)
-            })?;
-            if !deliveries.is_empty() {
-                found.push((key.clone(), deliveries));
-            }
-        }
-        self.retry_at = due.map(Timestamp::from_millis);
+        let mut found = Vec::new();
+        self.attempt_with(keyspace, |key, _, deliveries| {
+            found.push((key.to_vec(), deliveries.map(Into::into).collect()));
+            ControlFlow::Continue(())
+        })?;
         Ok((!found.is_empty()).then_some(found))
     }
 }
+
+/// What one stream has delivered. See [`ReadGroup::attempt_with`].
+#[derive(Debug)]
+pub struct Deliveries<'a> {
+    /// Those that had been delivered before.
+    again: std::vec::IntoIter<Delivery<Entry<'a>>>,
+    new: Option<Batch<'a>>,
+}
+
+impl<'a> Iterator for Deliveries<'a> {
+    type Item = Delivery<Entry<'a>>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.again.next().or_else(|| {
+            let entry = self.new.as_mut()?.next()?;
+            Some(Delivery { id: entry.id(), entry: Some(entry), origin: Origin::New })
+        })
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.again.len() + self.new.as_ref().map_or(0, Batch::len);
+        (len, Some(len))
+    }
+}
+
+impl ExactSizeIterator for Deliveries<'_> {}

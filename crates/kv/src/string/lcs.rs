@@ -36,8 +36,12 @@ impl Keyspace {
         let limit = self.config.string_limit() / 4;
         let values = self.lookup_many(&[first.as_ref(), second.as_ref()]);
         let [first, second] = [0, 1].map(|index| values[index].unwrap_or(ValueRef::Bytes(&[])));
-        if (first.byte_len()? + 1).saturating_mul(second.byte_len()? + 1) > limit {
+        let (rows, columns) = (first.byte_len()?, second.byte_len()?);
+        if (rows + 1).saturating_mul(columns + 1) > limit {
             return Err(Error::ComparisonTooLarge { limit });
+        }
+        if rows == 0 || columns == 0 {
+            return Ok(Subsequence::default());
         }
         Ok(subsequence(&first.to_bytes()?, &second.to_bytes()?))
     }
@@ -46,7 +50,8 @@ impl Keyspace {
 fn subsequence(first: &[u8], second: &[u8]) -> Subsequence {
     // The way back needs one bit a cell, so only one row of lengths is kept.
     let mut drop_first = vec![0u8; (first.len() * second.len()).div_ceil(8)];
-    let mut lengths = vec![0u32; second.len()];
+    // Under the limit on their product, the shorter string has fewer than 2^14 bytes.
+    let mut lengths = vec![0u16; second.len()];
     for (row, a) in first.iter().enumerate() {
         let (mut diagonal, mut left) = (0, 0);
         for (column, (b, length)) in second.iter().zip(&mut lengths).enumerate() {

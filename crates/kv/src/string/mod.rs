@@ -1,12 +1,13 @@
 //! Strings: bytes, and counters kept as decimal text.
 
+mod chunks;
 mod counter;
 mod lcs;
 
 use std::borrow::Cow;
 use std::ops::RangeBounds;
 
-use bitmap::{Bitmap, BitmapRef};
+use bitmap::Bitmap;
 pub use counter::{Bounded, OutOfBounds};
 pub use lcs::{Match, Subsequence};
 
@@ -24,6 +25,15 @@ impl Digest {
     /// The digest of `bytes`.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(xxhash_rust::xxh3::xxh3_64(bytes.as_ref()))
+    }
+
+    fn of_value(value: ValueRef<'_>) -> Result<Self> {
+        if let ValueRef::Bytes(bytes) = value {
+            return Ok(Self::of(bytes));
+        }
+        let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+        value.chunks(0..usize::MAX)?.for_each(|chunk| hasher.update(&chunk));
+        Ok(Self(hasher.digest()))
     }
 }
 
@@ -62,8 +72,8 @@ impl Condition<'_> {
             Self::Missing => false,
             Self::Equals(bytes) => equals(bytes)?,
             Self::Differs(bytes) => !equals(bytes)?,
-            Self::DigestEquals(digest) => Digest::of(value.to_bytes()?) == digest,
-            Self::DigestDiffers(digest) => Digest::of(value.to_bytes()?) != digest,
+            Self::DigestEquals(digest) => Digest::of_value(value)? == digest,
+            Self::DigestDiffers(digest) => Digest::of_value(value)? != digest,
         })
     }
 }
@@ -108,12 +118,7 @@ impl<'a> StringView<'a> {
 
     /// The bytes that the string has in `range`.
     pub fn range(self, range: impl RangeBounds<usize>) -> Result<Cow<'a, [u8]>> {
-        let Some(value) = self.keyspace.lookup(self.key) else { return Ok(Cow::default()) };
-        Ok(match value {
-            ValueRef::Bytes(bytes) => BitmapRef::from(bytes).bytes(range),
-            ValueRef::Bitmap(bitmap) => bitmap.bytes(range),
-            other => BitmapRef::from(&*other.to_bytes()?).bytes(range).into_owned().into(),
-        })
+        self.keyspace.lookup(self.key).map_or(Ok(Cow::default()), |value| value.slice(range))
     }
 
     /// The string's length in bytes, which is 0 if the key does not exist.
@@ -128,7 +133,7 @@ impl<'a> StringView<'a> {
 
     /// The string's digest.
     pub fn digest(&mut self) -> Result<Option<Digest>> {
-        self.keyspace.lookup(self.key).map(|value| value.to_bytes().map(Digest::of)).transpose()
+        self.keyspace.lookup(self.key).map(Digest::of_value).transpose()
     }
 
     /// Replaces what the key holds, of any type, and takes away its deadline.

@@ -39,11 +39,13 @@ fn weights_and_columns_come_from_other_keys() {
 }
 
 #[test]
-fn many_lookups_of_one_huge_string_are_refused() {
+fn lookups_too_large_to_copy_are_refused() {
     let mut db = kv::Keyspace::new();
     db.config_mut().max_string_len = 1 << 20;
-    db.bitmap("huge").set(8_000_000, true).unwrap();
-    db.list("names").push_many(kv::list::End::Back, ["huge"; 8]).unwrap();
+    for name in ["a", "b", "c"] {
+        db.bitmap(name).set(8_000_000, true).unwrap();
+        db.list("names").push_many(kv::list::End::Back, [name]).unwrap();
+    }
     let named = Lookup::Key { prefix: b"", suffix: b"", field: None };
     for sort in [Sort::new().by(Lookup::Nothing).get(named), Sort::new().by(named).alphabetical()] {
         assert_eq!(db.sort("names", &sort), Err(kv::Error::SortTooLarge { limit: 2 << 20 }));

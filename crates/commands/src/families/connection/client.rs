@@ -75,7 +75,7 @@ fn info(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
 fn list(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let now = cx.ks.now();
     cx.session.active_at = now;
-    let mut sessions: Vec<&Session> = cx.sessions().collect();
+    let mut sessions: Vec<&Session> = cx.engine.others().chain([&*cx.session]).collect();
     sessions.sort_by_key(|session| session.id);
     if args.len() == 2 && args.eat("TYPE") {
         let is_normal = is_normal(args)?;
@@ -88,8 +88,7 @@ fn list(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
         }
     }
     args.finish()?;
-    let text: String = sessions.iter().map(|session| describe(session, now)).collect();
-    cx.out.verbatim(&text);
+    cx.out.verbatim_lines(sessions.iter().map(|session| describe(session, now)));
     Ok(())
 }
 

@@ -4,6 +4,7 @@ use kv::sort::{Lookup, Sort};
 
 use crate::args::saturating_usize;
 use crate::families::prelude::*;
+use crate::families::string::write_string;
 
 pub(super) fn sort(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     run(cx, args, true)
@@ -41,18 +42,28 @@ fn run(cx: &mut Context<'_>, args: &mut Args<'_>, may_store: bool) -> Result {
         sort = sort.descending();
     }
 
-    let reword = |error| match error {
-        kv::Error::NotAFloat => Error::new("ERR One or more scores can't be converted into double"),
-        other => other.into(),
+    let result = match destination {
+        Some(destination) => store(cx, destination, key, &sort),
+        None => list(cx, key, &sort),
     };
-    match destination {
-        Some(destination) => cx.out.int(cx.ks.sort_into(destination, key, &sort).map_err(reword)?),
-        None => {
-            let items = cx.ks.sort(key, &sort).map_err(reword)?;
-            cx.out.array(items.len());
-            items.into_iter().for_each(|item| cx.out.bulk_or_null(item));
-        }
-    }
+    result.map_err(|error| match error == Error::NOT_A_FLOAT {
+        true => Error::new("ERR One or more scores can't be converted into double"),
+        false => error,
+    })
+}
+
+fn store(cx: &mut Context<'_>, destination: &[u8], key: &[u8], sort: &Sort<'_>) -> Result {
+    cx.out.int(cx.ks.sort_into(destination, key, sort)?);
+    Ok(())
+}
+
+fn list(cx: &mut Context<'_>, key: &[u8], sort: &Sort<'_>) -> Result {
+    let (place, mut len) = (cx.out.begin(), 0);
+    cx.ks.sort_each(key, sort, |cell| {
+        len += 1;
+        write_string(cx.out, cell)
+    })?;
+    cx.out.end_array(place, len);
     Ok(())
 }
 

@@ -129,6 +129,7 @@ pub(super) fn httl(cx: &mut Context<'_>, args: &mut Args<'_>, time: Time) -> Res
 
 pub(super) fn hgetdel(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let (key, names) = (hash_key(cx, args)?, only_fields(args)?);
+    cx.out.lift_limit()?;
     cx.out.array(names.len());
     Ok(cx.ks.hash(key).take_many(names, |value| cx.out.bulk_or_null(value))?)
 }
@@ -143,6 +144,9 @@ pub(super) fn hgetex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
         }
     }
     let (names, expiry) = (names.ok_or(MISSING_FIELDS)?, expiry.unwrap_or(Expiry::Keep));
+    if matches!(expiry, Expiry::At(deadline) if deadline <= cx.ks.now()) {
+        cx.out.lift_limit()?;
+    }
     cx.out.array(names.len());
     Ok(cx
         .ks

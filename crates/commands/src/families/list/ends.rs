@@ -24,6 +24,7 @@ pub(super) fn push_existing(cx: &mut Context<'_>, args: &mut Args<'_>, end: End)
 #[inline]
 pub(super) fn pop(cx: &mut Context<'_>, args: &mut Args<'_>, end: End) -> Result {
     let key = args.bytes()?;
+    cx.out.lift_limit()?;
     match args.len() {
         0 => {
             let popped = cx.ks.list(key).pop_with(end, |item| cx.out.bulk(item))?;
@@ -60,6 +61,7 @@ fn write_batch(out: &mut Reply, batch: kv::list::Batch) {
 }
 
 pub(super) fn lmpop(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
+    cx.out.lift_limit()?;
     match cx.ks.try_request(&mut pop_many(args)?)? {
         Some(batch) => write_batch(cx.out, batch),
         None => cx.out.null_array(),

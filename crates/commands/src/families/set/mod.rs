@@ -107,6 +107,7 @@ fn smove(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 }
 
 fn spop(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
+    cx.out.lift_limit()?;
     let mut set = cx.ks.set(args.bytes()?);
     match args.len() {
         0 => cx.out.bulk_or_null(set.pop()?),

@@ -5,6 +5,7 @@ mod info;
 mod log;
 mod pending;
 mod read;
+mod read_reply;
 mod syntax;
 
 use kv::stream_log;

@@ -1,7 +1,7 @@
 //! Pending entries: acknowledging, releasing, listing and claiming them.
 
 use kv::Keyspace;
-use kv::stream::{Claim, EntryBuf, Group, Id, PendingFilter, Position, Release};
+use kv::stream::{Claim, Claimed, Group, Id, PendingFilter, Position, Release};
 
 use super::syntax::{self, find_group, write_id};
 use crate::args::{ANY, saturating_usize};
@@ -164,8 +164,9 @@ pub(super) fn xclaim(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     if last_id > position.last_delivered_id {
         group.set_position(Position { last_delivered_id: last_id, ..position })?;
     }
-    write_claimed(cx.out, &group.claim(consumer, ids, terms)?, just_ids);
-    Ok(())
+    Ok(group.claim_with(consumer, ids, terms, |claims| {
+        write_claimed(cx.out, &claims.claimed, just_ids)
+    })?)
 }
 
 pub(super) fn xautoclaim(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
@@ -186,21 +187,22 @@ pub(super) fn xautoclaim(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
         }
     }
     require_group(cx.ks, key, group)?;
-    let kv::stream::AutoClaims { claimed, deleted, next, .. } =
-        cx.ks.stream(key).group(group).auto_claim(consumer, start, limit, terms)?;
-    cx.out.array(3);
-    write_id(cx.out, next.unwrap_or(Id::MIN));
-    write_claimed(cx.out, &claimed, just_ids);
-    cx.out.array(deleted.len());
-    deleted.into_iter().for_each(|id| write_id(cx.out, id));
-    Ok(())
+    let mut group = cx.ks.stream(key).group(group);
+    Ok(group.auto_claim_with(consumer, start, limit, terms, |claims, next| {
+        cx.out.array(3);
+        write_id(cx.out, next.unwrap_or(Id::MIN));
+        write_claimed(cx.out, &claims.claimed, just_ids);
+        cx.out.array(claims.deleted.len());
+        claims.deleted.into_iter().for_each(|id| write_id(cx.out, id));
+    })?)
 }
 
-fn write_claimed(out: &mut Reply, entries: &[EntryBuf], just_ids: bool) {
+fn write_claimed(out: &mut Reply, claimed: &[Claimed<'_>], just_ids: bool) {
+    let entries = claimed.iter().map(|claimed| claimed.entry);
     if just_ids {
         out.array(entries.len());
-        entries.iter().for_each(|entry| write_id(out, entry.id()));
+        entries.for_each(|entry| write_id(out, entry.id()));
     } else {
-        syntax::write_entries(out, entries.iter().map(EntryBuf::as_entry));
+        syntax::write_entries(out, entries);
     }
 }

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use kv::stream::{Delivery, EntryBuf, GroupStart, Id, Origin, Read, ReadGroup, Start};
+use kv::stream::{GroupStart, Id, Read, ReadGroup, Start};
 
+use super::read_reply;
 use super::syntax::{self, write_entries};
 use crate::args::{ANY, Timeout, saturating_usize};
-use crate::engine::Outcome;
 use crate::families::prelude::*;
 
 pub(super) fn xlen(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
@@ -119,19 +119,7 @@ pub(super) fn xread(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
         };
         request = request.stream(key, start);
     }
-    let write = |out: &mut Reply, found| {
-        write_streams(out, found, |out, _, entry: &EntryBuf| {
-            syntax::write_entry(out, entry.as_entry())
-        });
-    };
-    match timeout {
-        Some(timeout) => return cx.block(request, timeout, write),
-        None => match cx.ks.try_request(&mut request)? {
-            Some(found) => write(cx.out, found),
-            None => cx.out.null_array(),
-        },
-    }
-    Ok(())
+    read_reply::reply(cx, request, timeout, Error::from)
 }
 
 pub(super) fn xreadgroup(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
@@ -152,31 +140,19 @@ pub(super) fn xreadgroup(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
             new = GroupStart::New;
         }
     }
+    // Entries that do not become pending would be lost with a reply that is thrown away.
+    if no_ack && claim.is_none() && ids.iter().all(|&id| id == b">") {
+        cx.out.lift_limit()?;
+    }
 
-    let write = move |out: &mut Reply, found: Vec<(_, Vec<Delivery>)>| {
-        let is_history = |all: &[Delivery]| all.iter().all(|one| one.origin == Origin::History);
-        let claiming =
-            found.iter().take_while(|(_, all)| claim.is_some() && !is_history(all)).count();
-        write_streams(out, found, |out, at, delivery| write_delivery(out, delivery, at < claiming));
-    };
-    let Some(timeout) = timeout else {
-        match cx.ks.try_request(&mut request)? {
-            Some(found) => write(cx.out, found),
-            None => cx.out.null_array(),
+    // The group has just been found, so it can only go missing during a wait.
+    let names =
+        timeout.map(|_| (keys.iter().map(|key| key.to_vec()).collect::<Vec<_>>(), group.to_vec()));
+    read_reply::reply(cx, request, timeout, move |error| match (error, names) {
+        (kv::Error::NoGroupToRead { stream }, Some((keys, group))) => {
+            no_group_to_read(&keys[stream], &group)
         }
-        return Ok(());
-    };
-    let (keys, group): (Vec<_>, _) =
-        (keys.iter().map(|key| key.to_vec()).collect(), group.to_vec());
-    cx.block_with(request, timeout, move |out, outcome| {
-        match outcome {
-            Outcome::Done(Err(kv::Error::NoGroupToRead { stream })) => {
-                return Err(no_group_to_read(&keys[stream], &group));
-            }
-            Outcome::Done(found) => write(out, found?),
-            Outcome::TimedOut | Outcome::CannotWait => out.null_array(),
-        }
-        Ok(())
+        (other, _) => other.into(),
     })
 }
 
@@ -195,43 +171,4 @@ fn history_start(id: &[u8]) -> Result<Id> {
 
 fn no_group_to_read(key: &[u8], group: &[u8]) -> Error {
     syntax::no_key_or_group(key, group, " in XREADGROUP with GROUP option")
-}
-
-fn write_streams<T>(
-    out: &mut Reply,
-    streams: Vec<(Vec<u8>, Vec<T>)>,
-    write: impl Fn(&mut Reply, usize, &T),
-) {
-    if out.is_resp3() {
-        out.map(streams.len())
-    } else {
-        out.array(streams.len())
-    }
-    for (at, (key, entries)) in streams.into_iter().enumerate() {
-        if !out.is_resp3() {
-            out.array(2);
-        }
-        out.bulk(key);
-        out.array(entries.len());
-        entries.iter().for_each(|entry| write(out, at, entry));
-    }
-}
-
-/// With `CLAIM`, an entry that is not from the consumer's history also says where it had been.
-fn write_delivery(out: &mut Reply, delivery: &Delivery, claims: bool) {
-    let past = match delivery.origin {
-        Origin::New if claims => Some((0, 0)),
-        Origin::Reclaimed { idle, deliveries, .. } => Some((idle.as_millis() as u64, deliveries)),
-        _ => None,
-    };
-    out.array(if past.is_some() { 4 } else { 2 });
-    syntax::write_id(out, delivery.id);
-    match &delivery.entry {
-        Some(entry) => syntax::write_fields(out, entry.as_entry()),
-        None => out.null_array(),
-    }
-    if let Some((idle, deliveries)) = past {
-        out.int(idle);
-        out.int(deliveries);
-    }
 }

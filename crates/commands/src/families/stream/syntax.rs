@@ -144,6 +144,9 @@ pub(super) fn write_entries<'a>(
     out.array(entries.len());
     for entry in entries {
         write_entry(out, entry);
+        if out.overflowed() {
+            break;
+        }
     }
 }
 

@@ -3,39 +3,50 @@
 use std::ops::Range;
 
 use kv::string::Match;
+use kv::{Kind, ValueRef};
 
 use super::options::{Choice, Lifetime};
 use crate::args::saturating_usize;
 use crate::families::prelude::*;
 
-pub(super) fn get(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    cx.out.bulk_or_null(cx.ks.string(args.bytes()?).get()?);
+/// Writes a string, or null. It fails if the reply is too large, so that a command which goes on to
+/// remove the string does not lose it.
+#[inline]
+pub(in crate::families) fn write_string(out: &mut Reply, value: Option<ValueRef<'_>>) -> Result {
+    match value {
+        None => out.null(),
+        Some(ValueRef::Bytes(bytes)) => out.bulk(bytes),
+        Some(value) => write_range(out, value, 0..value.byte_len()?)?,
+    }
+    out.check()
+}
+
+/// `range` must not reach past the string.
+fn write_range(out: &mut Reply, value: ValueRef<'_>, range: Range<usize>) -> Result {
+    out.bulk_chunks(range.len(), value.chunks(range)?);
     Ok(())
+}
+
+pub(super) fn get(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
+    write_string(cx.out, cx.ks.key(args.bytes()?).get())
 }
 
 pub(super) fn mget(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     cx.out.array(args.len());
     for key in args.rest() {
-        cx.out.bulk_or_null(cx.ks.string(key).get().ok().flatten());
-        if cx.out.overflowed() {
-            break;
-        }
+        write_string(cx.out, cx.ks.key(key).get().filter(|value| value.kind() == Kind::String))?;
     }
     Ok(())
 }
 
 pub(super) fn getrange(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let (key, start, end) = (args.bytes()?, args.int()?, args.int()?);
-    let mut string = cx.ks.string(key);
-    let len = if start < 0 || end < 0 { string.len()? as i64 } else { 0 };
+    let value = cx.ks.key(key).get().unwrap_or(ValueRef::Bytes(&[]));
+    let len = value.byte_len()?;
     // Unlike in a list, an end before the first byte still takes that byte.
-    let offset = |index: i64| saturating_usize(if index < 0 { index + len } else { index });
-    if end < start && start < 0 {
-        cx.out.bulk("");
-    } else {
-        cx.out.bulk(string.range(offset(start)..=offset(end))?);
-    }
-    Ok(())
+    let offset = |index: i64| saturating_usize(if index < 0 { index + len as i64 } else { index });
+    let end = if end < start && start < 0 { 0 } else { offset(end).saturating_add(1).min(len) };
+    write_range(cx.out, value, offset(start)..end)
 }
 
 pub(super) fn strlen(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
@@ -51,7 +62,7 @@ pub(super) fn digest(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 
 pub(super) fn getdel(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let key = args.bytes()?;
-    cx.out.bulk_or_null(cx.ks.string(key).get()?);
+    write_string(cx.out, cx.ks.key(key).get())?;
     cx.ks.key(key).remove()?;
     Ok(())
 }
@@ -64,8 +75,8 @@ pub(super) fn getex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     if lifetime.option() == Some(Lifetime::Keep) {
         return Err(Error::SYNTAX);
     }
-    let value = cx.ks.string(key).get()?;
-    cx.out.bulk_or_null(value.as_ref());
+    let value = cx.ks.key(key).get();
+    write_string(cx.out, value)?;
     if value.is_some()
         && let Some(expiry) = lifetime.expiry(cx)?
     {

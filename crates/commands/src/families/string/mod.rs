@@ -5,6 +5,8 @@ mod get;
 mod options;
 mod set;
 
+pub(super) use get::write_string;
+
 use super::prelude::*;
 
 const PAIRS: &[Keys] = &[Keys::Range { first: 1, last: -1, step: 2 }];

@@ -4,6 +4,7 @@ use kv::string::Condition;
 use kv::{Expiry, Kind};
 
 use super::options::{Choice, Lifetime, Test};
+use super::write_string;
 use crate::families::prelude::*;
 
 pub(super) fn set(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
@@ -22,7 +23,7 @@ pub(super) fn set(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     }
     let expiry = lifetime.expiry(cx)?.unwrap_or_default();
     if get {
-        cx.out.bulk_or_null(cx.ks.string(key).get()?);
+        write_string(cx.out, cx.ks.key(key).get())?;
     }
     // When there are two tests, the comparison decides only if the other holds.
     let compares =
@@ -60,7 +61,7 @@ fn set_for(cx: &mut Context<'_>, args: &mut Args<'_>, unit: Lifetime) -> Result 
 
 pub(super) fn getset(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let [key, value] = args.array()?;
-    cx.out.bulk_or_null(cx.ks.string(key).get()?);
+    write_string(cx.out, cx.ks.key(key).get())?;
     Ok(cx.ks.string(key).set(value)?)
 }
 

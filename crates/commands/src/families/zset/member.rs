@@ -121,7 +121,7 @@ pub(super) fn zrandmember(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let (picks, with_scores) = Picks::parse_with(args, "WITHSCORES")?;
     if picks.may_repeat {
         let mut choices = set.choices()?.peekable();
-        let len = picks.repeating_len(&mut choices)?;
+        let len = picks.repeating_len(cx.out, &mut choices)?;
         write_entries(cx.out, len, choices, with_scores);
     } else {
         let sample = set.sample(picks.count)?;

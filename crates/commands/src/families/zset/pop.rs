@@ -11,6 +11,7 @@ fn pop(cx: &mut Context<'_>, args: &mut Args<'_>, end: End) -> Result {
         return Err(Error::SYNTAX);
     }
     let count = if args.is_empty() { None } else { Some(args.count()?) };
+    cx.out.lift_limit()?;
     let place = cx.out.begin();
     let len = cx.ks.zset(key).pop_each(end, count.unwrap_or(1), |member, score| {
         if count.is_some() {
@@ -55,6 +56,7 @@ fn write_popped(out: &mut Reply, Popped { key, entries, .. }: Popped) {
 }
 
 pub(super) fn zmpop(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
+    cx.out.lift_limit()?;
     match cx.ks.try_request(&mut parse_request(args)?)? {
         Some(popped) => write_popped(cx.out, popped),
         None => cx.out.null_array(),

@@ -1,6 +1,10 @@
 //! Replies, written straight into the output buffer.
 
+mod limit;
+
 use std::fmt;
+
+use limit::{RETAINED, State};
 
 use crate::number::Spelled;
 
@@ -31,8 +35,9 @@ pub struct Reply {
     pub(crate) protocol: Protocol,
     /// Where the reply to the current command starts.
     start: usize,
-    /// The current reply passed `limit` and is being thrown away.
-    overflowed: bool,
+    /// The length of the buffer at which that reply reaches the limit.
+    end: usize,
+    state: State,
     limit: usize,
 }
 
@@ -60,18 +65,24 @@ impl fmt::Debug for Reply {
 }
 
 impl Reply {
-    /// The size past which the reply to one command is replaced by an error.
+    /// The default size past which the reply to one command is replaced by an error.
     pub const LIMIT: usize = 1 << 30;
 
     /// An empty buffer.
     pub fn new() -> Self {
+        Self::with_limit(Self::LIMIT)
+    }
+
+    /// An empty buffer with another limit than [`LIMIT`](Self::LIMIT), in bytes.
+    pub fn with_limit(limit: usize) -> Self {
         Self {
             buffer: Vec::new(),
             len: 0,
             protocol: Protocol::Resp2,
             start: 0,
-            overflowed: false,
-            limit: Self::LIMIT,
+            end: limit,
+            state: State::Limited,
+            limit,
         }
     }
 
@@ -93,32 +104,21 @@ impl Reply {
     /// Empties the buffer, and gives back memory beyond 1 MiB.
     pub fn clear(&mut self) {
         (self.len, self.start) = (0, 0);
-        self.buffer.truncate(1 << 20);
-        self.buffer.shrink_to(1 << 20);
+        self.buffer.truncate(RETAINED);
+        self.buffer.shrink_to(RETAINED);
     }
 
     /// Writes an error. `text` starts with its code, such as `ERR`.
     pub fn error(&mut self, text: impl AsRef<[u8]>) {
+        // It may be taking the place of a reply that was thrown away.
+        self.state = State::Unlimited;
         let one_line = |&byte| if byte == b'\r' || byte == b'\n' { b' ' } else { byte };
         self.line(b'-', &text.as_ref().iter().map(one_line).collect::<Vec<u8>>());
-    }
-
-    /// Marks the start of one command's reply.
-    #[inline]
-    pub(crate) fn open(&mut self, protocol: Protocol) {
-        (self.start, self.protocol, self.overflowed) = (self.len, protocol, false);
     }
 
     /// Takes back what was written after the buffer had length `len`.
     pub(crate) fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
-    }
-
-    /// Whether the current reply has passed the limit. A loop whose length the client chose
-    /// freely should stop then.
-    #[inline]
-    pub(crate) fn overflowed(&self) -> bool {
-        self.overflowed
     }
 
     #[inline]
@@ -183,6 +183,15 @@ impl Reply {
         }
     }
 
+    /// A bulk string of `len` bytes in all. If it is too long, no chunk is asked for.
+    pub(crate) fn bulk_chunks(&mut self, len: usize, chunks: impl IntoIterator<Item: AsRef<[u8]>>) {
+        self.header(b'$', len.to_i64());
+        if self.reserve(len) {
+            chunks.into_iter().for_each(|chunk| self.append(chunk.as_ref()));
+            self.fixed(b"\r\n");
+        }
+    }
+
     /// An integer as a bulk string, as for a cursor.
     #[inline]
     pub(crate) fn bulk_int(&mut self, value: impl itoa::Integer) {
@@ -226,13 +235,24 @@ impl Reply {
 
     /// Text for people to read; in RESP2, a bulk string.
     pub(crate) fn verbatim(&mut self, text: &str) {
-        if !self.is_resp3() {
-            return self.bulk(text);
+        self.verbatim_lines([text]);
+    }
+
+    /// The same, from lines that bring their own line ends.
+    pub(crate) fn verbatim_lines(&mut self, lines: impl IntoIterator<Item: AsRef<str>>) {
+        let (place, start) = (self.begin(), self.len);
+        if self.is_resp3() {
+            self.fixed(b"txt:");
         }
-        self.header(b'=', (text.len() + 4).to_i64());
-        self.fixed(b"txt:");
-        self.append(text.as_bytes());
+        for line in lines {
+            self.append(line.as_ref().as_bytes());
+            if self.overflowed() {
+                return;
+            }
+        }
+        let len = self.len - start;
         self.fixed(b"\r\n");
+        self.end(place, if self.is_resp3() { b'=' } else { b'$' }, len);
     }
 
     /// The header of an array. Its `len` items follow.
@@ -286,12 +306,22 @@ impl Reply {
         self.end(place, b'*', if self.is_resp3() { pairs } else { 2 * pairs });
     }
 
+    /// Finishes a map; in RESP2, an array whose items the caller has written as arrays of two.
+    pub(crate) fn end_nested_map(&mut self, place: Pending, pairs: usize) {
+        self.end(place, if self.is_resp3() { b'%' } else { b'*' }, pairs);
+    }
+
+    /// Takes back a place, and all that was written after it.
+    pub(crate) fn cancel(&mut self, place: Pending) {
+        self.truncate(place.0);
+    }
+
     /// Finishes a whole reply of the SCAN family: the next cursor, then the `len` items.
     pub(crate) fn end_scan(&mut self, place: Pending, cursor: kv::Cursor, len: usize) {
         let (at, items_end) = (place.0, self.len);
         self.array(2);
         self.bulk_int(cursor.0);
-        if !self.overflowed {
+        if !self.overflowed() {
             let head_len = self.len - items_end;
             self.buffer[at..self.len].rotate_right(head_len);
             self.end_array(Pending(at + head_len), len);
@@ -303,7 +333,7 @@ impl Reply {
         let digits = digits.format(count).as_bytes();
         let extra = digits.len() - 1;
         self.window();
-        if self.overflowed {
+        if self.overflowed() {
             return;
         }
         if extra > 0 {
@@ -347,9 +377,8 @@ impl Reply {
     fn append(&mut self, bytes: &[u8]) {
         if let Some(room) = self.buffer.get_mut(self.len..self.len + bytes.len()) {
             room.copy_from_slice(bytes);
-        } else if self.admit(bytes.len()) {
+        } else if self.reserve(bytes.len()) {
             self.buffer.truncate(self.len);
-            self.buffer.reserve(bytes.len() + WINDOW);
             self.buffer.extend_from_slice(bytes);
         } else {
             return;
@@ -363,22 +392,6 @@ impl Reply {
             self.grow();
         }
         self.buffer[self.len..].first_chunk_mut().expect("`grow` leaves a whole window")
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        self.admit(0);
-        self.buffer.reserve((self.len + WINDOW).saturating_sub(self.buffer.len()));
-        self.buffer.resize(self.buffer.capacity().min(self.len + 4096), 0);
-    }
-
-    /// Whether the current reply may grow by `more`. If not, it is thrown away.
-    fn admit(&mut self, more: usize) -> bool {
-        let fits = self.len.saturating_sub(self.start).saturating_add(more) <= self.limit;
-        if !fits {
-            (self.len, self.overflowed) = (self.start, true);
-        }
-        fits
     }
 }
 
@@ -497,17 +510,5 @@ mod tests {
             });
             assert_eq!(text, format!("*12 *{count} {}", ":7 ".repeat(count)));
         }
-    }
-
-    #[test]
-    fn a_reply_past_the_limit_stops_growing() {
-        let mut out = Reply { limit: 10_000, ..Reply::new() };
-        out.ok();
-        out.open(Protocol::Resp2);
-        let place = out.begin();
-        (0..10_000).for_each(|len| out.bulk(vec![0; len % 100]));
-        out.end_array(place, 10_000);
-        assert!(out.overflowed() && out.buffer.len() < 20_000);
-        assert!(out.as_bytes().starts_with(b"+OK\r\n"));
     }
 }
