@@ -56,7 +56,10 @@ fn main() -> Result<(), Error> {
         }
         for letter in group.take_dead_letters(MAX_DELIVERIES, usize::MAX) {
             println!("{now:>5} ms  giving up on {} after {} tries", letter.id, letter.deliveries);
-            dead_letters.extend(letter.entry);
+            // Entries are given up on in any order, so they need new IDs in the other stream.
+            if let Some(entry) = letter.entry {
+                dead_letters.append(NewId::Auto(now), entry.fields())?;
+            }
         }
         now += 1000;
     }

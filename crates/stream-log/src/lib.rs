@@ -76,6 +76,7 @@ extern crate std;
 
 mod config;
 mod error;
+mod extend;
 mod group;
 mod id;
 mod idempotency;
@@ -93,6 +94,7 @@ mod testing;
 
 pub use config::{Config, Encoding};
 pub use error::Error;
+pub use extend::NewEntry;
 pub use group::{
     Claim, Claimed, Claims, Consumer, DeadLetter, Group, GroupMut, MAX_DELIVERIES, Pending,
     PendingFilter, Position, Release,

@@ -111,11 +111,41 @@ fn counters_may_not_contradict_the_entries() {
 }
 
 #[test]
-fn copied_entries_keep_their_ids_where_they_can() {
+fn copied_entries_keep_their_ids() {
     let source = numbered(3, Config::new());
-    let copy: Stream = source.iter().chain(source.first()).collect();
-    let ids: Vec<_> = copy.iter().map(|entry| entry.id()).collect();
-    assert_eq!(ids, [id(1), id(2), id(3), Id::new(3, 1)]);
+    assert_eq!(source.iter().collect::<Stream>(), source);
+    assert_eq!(Stream::try_from_iter(source.clone()), Ok(source));
+}
+
+#[test]
+fn one_refused_entry_undoes_the_whole_extension() {
+    let config = Config::new().with_max_block_entries(4);
+    let (source, mut stream) = (numbered(30, config), numbered(6, config));
+    let repeating = source.range(id(7)..).chain(source.last());
+    assert_eq!(stream.try_extend(repeating), Err(Error::IdTooSmall));
+    assert_eq!(stream.try_extend([(7, &FIELD[..]), (8, &[])].map(copied)), Err(Error::NoFields));
+    assert_eq!((stream.check_invariants(), &stream), (Ok(()), &numbered(6, config)));
+
+    stream.append(Id::new(u64::MAX, u64::MAX - 1), FIELD).unwrap();
+    assert_eq!(stream.try_extend([(1, FIELD), (2, FIELD)]), Err(Error::IdsExhausted));
+    assert_eq!(stream.len(), 7);
+
+    fn copied<T: Copy>((now, fields): (u64, &[T])) -> (u64, impl Iterator<Item = T> + Clone) {
+        (now, fields.iter().copied())
+    }
+}
+
+#[test]
+#[should_panic(expected = "the ID is not greater than the stream's last ID")]
+fn collecting_panics_rather_than_renumber_an_entry() {
+    let source = numbered(3, Config::new());
+    _ = source.iter().rev().collect::<Stream>();
+}
+
+#[test]
+#[should_panic(expected = "an entry needs at least one field")]
+fn extending_panics_rather_than_drop_an_entry() {
+    Stream::new().extend([(1, [("", ""); 0])]);
 }
 
 #[test]
