@@ -4,10 +4,10 @@ use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use kv::number::{parse_f64, parse_i64, parse_term, parse_u64};
 use kv::{Clock, Cursor, DatabaseId, SystemClock};
 
 use crate::error::{Error, Result};
-use crate::number::{parse_f64, parse_i64, parse_u64};
 
 /// The arguments that a handler has not read yet. Reading past the end is a syntax error.
 ///
@@ -203,6 +203,11 @@ impl<'a> Args<'a> {
         parse_f64(self.bytes()?).ok_or(Error::new(text))
     }
 
+    /// A double as Redis reads a float increment. See [`parse_term`].
+    pub(crate) fn term_or(&mut self, error: impl Into<Error>) -> Result<f64> {
+        parse_term(self.bytes()?).ok_or_else(|| error.into())
+    }
+
     pub(crate) fn cursor(&mut self) -> Result<Cursor> {
         parse_u64(self.bytes()?).map(Cursor).ok_or(Error::new("ERR invalid cursor"))
     }
@@ -213,7 +218,7 @@ impl<'a> Args<'a> {
 
     /// A timeout in seconds with a fraction, as for BLPOP.
     pub(crate) fn timeout_seconds(&mut self) -> Result<Timeout> {
-        let seconds = self.float_or("ERR timeout is not a float or out of range")?;
+        let seconds = self.term_or("ERR timeout is not a float or out of range")?;
         Timeout::from_millis((seconds * 1000.0).ceil() as i64)
     }
 

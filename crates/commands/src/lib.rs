@@ -27,7 +27,6 @@ mod context;
 mod engine;
 mod error;
 mod families;
-mod number;
 mod resp;
 mod scan;
 mod script;

@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use kv::number::parse_i64;
+
 use crate::engine::Settings;
 use crate::families::FAMILIES;
-use crate::number::parse_i64;
 
 /// Why a setting was not changed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use quicklist::QuickList;
 
 use crate::entry::Content;
-use crate::number::parse_float;
+use crate::number::parse_f64;
 use crate::value::Create;
 use crate::{Error, Keyspace, Kind, Result, ValueRef};
 
@@ -337,8 +337,5 @@ fn number(weight: Option<ValueRef<'_>>) -> Result<Weight> {
     {
         return Err(Error::NotAFloat);
     }
-    match &*weight.to_bytes()? {
-        [] => Ok(Weight::Number(0.0)),
-        text => parse_float(text.trim_ascii_start()).map(Weight::Number),
-    }
+    parse_f64(&weight.to_bytes()?).map(Weight::Number).ok_or(Error::NotAFloat)
 }

@@ -1,5 +1,6 @@
 //! Redis's wire protocol: requests in, replies out.
 
+mod double;
 mod parser;
 mod reply;
 mod value;

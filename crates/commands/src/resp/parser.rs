@@ -2,8 +2,9 @@
 
 use std::mem;
 
+use kv::number::parse_i64;
+
 use super::words;
-use crate::number::parse_i64;
 
 /// The longest inline command, and the longest line that may state a length.
 const MAX_LINE: usize = 64 * 1024;

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::io::{self, BufRead, Read};
 
+use kv::number::parse_i64;
+
 use super::words::Quoted;
-use crate::number::parse_i64;
 
 /// Deeper than any reply of Redis's, and shallow enough for the stack.
 const MAX_DEPTH: usize = 64;

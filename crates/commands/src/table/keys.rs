@@ -1,6 +1,6 @@
 //! Where a command's keys are.
 
-use crate::number::parse_i64;
+use kv::number::parse_i64;
 
 /// One run of keys among a command's words. The command's name is word 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

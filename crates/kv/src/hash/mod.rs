@@ -12,7 +12,7 @@ pub use expiry::Outcome;
 pub(crate) use expiry::expire_fields;
 
 use crate::database::Key;
-use crate::number::{add_floats, parse_float};
+use crate::number::{add_floats, stored_float};
 use crate::value::Create;
 use crate::{Cursor, Error, Expiry, Keyspace, Kind, Result};
 
@@ -180,7 +180,8 @@ impl<'a> HashView<'a> {
     pub fn increment_float(&mut self, name: impl AsRef<[u8]>, by: f64) -> Result<f64> {
         let name = name.as_ref();
         self.keyspace.write(self.key, |hash: &mut Hash, edit| {
-            let sum = add_floats(hash.get(name).map_or(Ok(0.0), |value| parse_float(&value))?, by)?;
+            let sum =
+                add_floats(hash.get(name).map_or(Ok(0.0), |value| stored_float(&value))?, by)?;
             set_field(hash, edit, name, sum.to_string().as_bytes(), FieldExpiry::Keep);
             Ok(sum)
         })

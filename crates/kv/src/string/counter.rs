@@ -4,7 +4,7 @@ use std::ops::{Bound, RangeBounds, RangeInclusive};
 
 use super::StringView;
 use crate::entry::Content;
-use crate::number::{MAX_NUMBER_LEN, add_floats, parse_float, parse_integer};
+use crate::number::{MAX_TERM_LEN, add_floats, stored_float, stored_integer};
 use crate::{Error, Result, Timestamp};
 
 /// What to do with an increment whose result would lie outside its bounds.
@@ -38,14 +38,14 @@ impl StringView<'_> {
     /// Adds `by` to the integer in the string, and returns the sum.
     #[inline]
     pub fn increment(&mut self, by: i64) -> Result<i64> {
-        let (old, deadline) = self.number(parse_integer)?;
+        let (old, deadline) = self.number(stored_integer)?;
         let new = old.checked_add(by).ok_or(Error::Overflow)?;
         self.store(itoa::Buffer::new().format(new), deadline).map(|()| new)
     }
 
     /// Adds `by` to the number in the string, and returns the sum.
     pub fn increment_float(&mut self, by: f64) -> Result<f64> {
-        let (old, deadline) = self.number(parse_float)?;
+        let (old, deadline) = self.number(stored_float)?;
         let new = add_floats(old, by)?;
         self.store(&new.to_string(), deadline).map(|()| new)
     }
@@ -58,7 +58,7 @@ impl StringView<'_> {
         bounds: impl RangeBounds<i64>,
         policy: OutOfBounds,
     ) -> Result<Bounded<i64>> {
-        let (old, deadline) = self.number(parse_integer)?;
+        let (old, deadline) = self.number(stored_integer)?;
         let widen = |bound: Bound<&i64>| bound.map(|&end| i128::from(end));
         let wide = nearest(widen(bounds.start_bound()), |end| end + 1, i64::MIN.into())
             ..=nearest(widen(bounds.end_bound()), |end| end - 1, i64::MAX.into());
@@ -78,12 +78,14 @@ impl StringView<'_> {
         bounds: impl RangeBounds<f64>,
         policy: OutOfBounds,
     ) -> Result<Bounded<f64>> {
-        let (old, deadline) = self.number(parse_float)?;
+        let (old, deadline) = self.number(stored_float)?;
         let bounds = nearest(bounds.start_bound().cloned(), f64::next_up, f64::MIN)
             ..=nearest(bounds.end_bound().cloned(), f64::next_down, f64::MAX);
         let Some(value) = policy.confine(add_floats(old, by)?, bounds) else {
             return Ok(Bounded::Refused { value: old });
         };
+        // A bound that it stopped at may have more digits than a sum keeps.
+        let value = add_floats(value, 0.0)?;
         let change = add_floats(value, -old)?;
         self.store(&value.to_string(), deadline)?;
         Ok(Bounded::Applied { value, change })
@@ -96,11 +98,9 @@ impl StringView<'_> {
     ) -> Result<(T, Option<Timestamp>)> {
         let Some(entry) = self.keyspace.peek(self.key) else { return Ok((T::default(), None)) };
         let value = entry.get();
-        let text = if value.byte_len()? <= MAX_NUMBER_LEN {
-            value.to_bytes()?
-        } else {
-            Default::default()
-        };
+        // A sparse bitmap may stand for 512 MiB, so what is too long for a number is not built.
+        let text =
+            if value.byte_len()? <= MAX_TERM_LEN { value.to_bytes()? } else { Default::default() };
         Ok((parse(&text)?, entry.deadline()))
     }
 

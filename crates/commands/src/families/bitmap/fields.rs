@@ -1,10 +1,10 @@
 //! `BITFIELD` and `BITFIELD_RO`.
 
 use kv::bitmap::{Field, FieldOp, Overflow};
+use kv::number::parse_i64;
 
 use super::parse_offset;
 use crate::families::prelude::*;
-use crate::number::parse_i64;
 
 pub(super) fn bitfield(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let (key, ops) = (args.bytes()?, parse_ops(cx, args)?);

@@ -5,9 +5,9 @@ mod fields;
 use std::ops::Range;
 
 use kv::bitmap::{MAX_BYTES, Op};
+use kv::number::parse_i64;
 
 use super::prelude::*;
-use crate::number::parse_i64;
 
 pub(super) static FAMILY: Family = Family {
     group: "bitmap",

@@ -141,7 +141,7 @@ fn hincrby(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 }
 
 fn hincrbyfloat(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    let ([key, name], by) = (args.array()?, args.float()?);
+    let ([key, name], by) = (args.array()?, args.term_or(Error::NOT_A_FLOAT)?);
     if !by.is_finite() {
         return Err("ERR value is NaN or Infinity".into());
     }

@@ -1,11 +1,11 @@
 //! IDs, entries and groups as the stream commands read and write them.
 
 use kv::Keyspace;
+use kv::number::parse_u64;
 use kv::stream::{Deletion, Entry, Group, Id, RefPolicy};
 use kv::stream_log::Error::MalformedId;
 
 use crate::families::prelude::*;
-use crate::number::parse_u64;
 
 /// Redis reads no longer ID than this, however many of its digits are leading zeros.
 const MAX_ID_LEN: usize = 127;

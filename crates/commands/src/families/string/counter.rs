@@ -4,12 +4,12 @@ use std::mem;
 use std::ops::RangeInclusive;
 
 use kv::ExpireIf;
+use kv::number::{parse_i64, parse_term};
 use kv::string::{Bounded, OutOfBounds};
 
 use super::options::{Choice, Lifetime};
 use crate::args::ANY;
 use crate::families::prelude::*;
-use crate::number::{parse_f64, parse_i64};
 
 pub(super) fn incr(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     add(cx, args.bytes()?, 1)
@@ -35,7 +35,9 @@ fn add(cx: &mut Context<'_>, key: &[u8], by: i64) -> Result {
 pub(super) fn incrbyfloat(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let mut string = cx.ks.string(args.bytes()?);
     // The wrong type is reported before a bad increment.
-    let by = args.float().or_else(|error| string.len().map_err(Error::from).and(Err(error)))?;
+    let by = args
+        .term_or(Error::NOT_A_FLOAT)
+        .or_else(|error| string.len().map_err(Error::from).and(Err(error)))?;
     cx.out.bulk(string.increment_float(by)?.to_string());
     Ok(())
 }
@@ -66,7 +68,7 @@ impl<'a> Increx<'a> {
                     step.replace(Step::Integer(by)).is_some()
                 }
                 b"BYFLOAT" if step.is_none() => {
-                    let by = args.float_or("ERR Increment is not a valid float")?;
+                    let by = args.term_or("ERR Increment is not a valid float")?;
                     if by.is_infinite() {
                         return Err("ERR BYFLOAT increment cannot be Infinity".into());
                     }
@@ -129,7 +131,7 @@ pub(super) fn increx(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
             (expiry, write_outcome(cx.out, outcome.map_err(reword)?, Reply::int))
         }
         Step::Float(by) => {
-            let bounds = options.bounds(f64::MIN..=f64::MAX, parse_f64, "a valid float")?;
+            let bounds = options.bounds(f64::MIN..=f64::MAX, parse_term, "a valid float")?;
             let expiry = options.expiry(cx)?;
             let outcome = cx.ks.string(key).increment_float_within(by, bounds, options.policy);
             let write =

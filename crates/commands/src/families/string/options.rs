@@ -1,10 +1,10 @@
 //! The conditions and deadlines that the string commands share.
 
+use kv::number::parse_i64;
 use kv::string::{Condition, Digest};
 use kv::{Expiry, Kind, Timestamp};
 
 use crate::families::prelude::*;
-use crate::number::parse_i64;
 
 /// An option about the deadline.
 #[derive(Clone, Copy, PartialEq, Eq)]

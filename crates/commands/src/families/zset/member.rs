@@ -1,12 +1,12 @@
 //! Commands on members by name, or in no order.
 
+use kv::number::parse_f64;
 use kv::zset::{Outcome, When};
 use kv::{Cursor, Kind};
 
 use super::write_entries;
 use crate::families::picks::Picks;
 use crate::families::prelude::*;
-use crate::number::parse_f64;
 use crate::scan::ScanOptions;
 
 pub(super) fn zadd(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {

@@ -2,12 +2,12 @@
 
 use std::ops::Bound;
 
+use kv::number::parse_bound;
 use kv::zset::{self, Iter, SortedSet};
 
 use super::write_entries;
 use crate::args::{index_range, saturating_usize};
 use crate::families::prelude::*;
-use crate::number::parse_bound;
 
 type Selected<'s> = std::result::Result<Iter<'s>, zset::Error>;
 

@@ -6,7 +6,7 @@ use std::fmt;
 
 use limit::{RETAINED, State};
 
-use crate::number::Spelled;
+use super::double::Spelled;
 
 /// The version of RESP that a client speaks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

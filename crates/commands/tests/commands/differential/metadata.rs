@@ -61,3 +61,31 @@ fn doubles_are_read_and_spelled_as_by_redis() {
         assert_eq!(console.run(&command), redis.call(&command), "{text}");
     }
 }
+
+#[test]
+#[ignore = "needs redis-server 8.8"]
+fn each_command_takes_the_floats_that_redis_takes() {
+    let pieces = [
+        "0x", "0X", "0", "1", "8", "f", "e", "E", "p", ".", "-", "+", " ", "\0", "inf", "nan",
+        "e-400", "e5000", "e-5000", "p-1080", "p99999",
+    ];
+    let redis = Redis::start();
+    let (mut redis, mut console, mut dice) = (redis.connect(), Console::new(), Dice::new(0));
+    for _ in 0..3000 {
+        let text: String = (0..dice.below(5)).map(|_| pieces[dice.below(pieces.len())]).collect();
+        for command in [
+            &["DEL", "l", "z"][..],
+            &["RPUSH", "l", &text, "0.75"],
+            &["SORT", "l"],
+            &["ZADD", "z", &text, "a", "0.75", "b"],
+            &["ZCOUNT", "z", &text, "inf"],
+            &["HSET", "h", "f", &text],
+        ] {
+            assert_eq!(console.run(command), redis.call(command), "{command:?} with {text:?}");
+        }
+        // A sum's digits may differ, and so may whether it overflows.
+        let refused = |reply| reply == Value::Error("ERR hash value is not a float".into());
+        let add = ["HINCRBYFLOAT", "h", "f", "1"];
+        assert_eq!(refused(console.run(&add)), refused(redis.call(&add)), "{text:?}");
+    }
+}

@@ -1,6 +1,8 @@
 //! Doubles in Redis's spelling.
 
-use super::grisu::{self, Decimal};
+mod grisu;
+
+use grisu::Decimal;
 
 /// The text of a double, as Redis writes a score.
 pub(crate) struct Spelled {

@@ -1,20 +1,34 @@
-//! Arithmetic on numbers that are stored as text, for strings and hash fields alike.
+//! Numbers in text, as Redis reads them.
+//!
+//! There is one grammar for floats: decimal, C's hexadecimal, or `inf`, and never NaN. The three
+//! readers differ in what they allow around it, and in what they make of a number out of range.
+//!
+//! ```
+//! use kv::number::{parse_bound, parse_f64, parse_term};
+//!
+//! assert_eq!(parse_f64(b"0x1.8p3"), Some(12.0));
+//! assert_eq!(parse_f64(b"1e400"), None);
+//! assert_eq!(parse_bound(b" 1e400"), Some(f64::INFINITY));
+//! assert_eq!(parse_term(b"1e400"), Some(f64::INFINITY));
+//! ```
+
+mod parse;
+
+pub(crate) use parse::MAX_TERM_LEN;
+pub use parse::{parse_bound, parse_f64, parse_i64, parse_term, parse_u64};
 
 use crate::{Error, Result};
-
-/// No longer text is read as a number, so that a huge string is refused without being built.
-pub(crate) const MAX_NUMBER_LEN: usize = 5 << 10;
 
 /// Redis keeps this many digits after the point.
 const MAX_DECIMALS: usize = 17;
 
-pub(crate) fn parse_integer(text: &[u8]) -> Result<i64> {
-    pack::parse_int(text).ok_or(Error::NotAnInteger)
+#[inline]
+pub(crate) fn stored_integer(text: &[u8]) -> Result<i64> {
+    parse_i64(text).ok_or(Error::NotAnInteger)
 }
 
-pub(crate) fn parse_float(text: &[u8]) -> Result<f64> {
-    let number = str::from_utf8(text).ok().and_then(|text| text.parse::<f64>().ok());
-    number.filter(|number| !number.is_nan()).ok_or(Error::NotAFloat)
+pub(crate) fn stored_float(text: &[u8]) -> Result<f64> {
+    parse_term(text).ok_or(Error::NotAFloat)
 }
 
 /// Adds as decimals add: the sum has no more digits after the point than its terms, so that 0.1 and
