@@ -1,15 +1,18 @@
-//! The scoreboard: Redwork's crates measured beside their peers, in one process and on the same
-//! data.
+//! The scoreboard: Redwork's crates measured beside their strongest peers, in one process and on
+//! the same data.
 //!
 //! A [`Race`] takes turns between its contenders, keeps the best lap of each, and fails unless
-//! all of them compute the same answer. Each peer then becomes a [`Row`] on the [`Board`].
+//! all of them compute the same answer. The figures become a [`Row`] on the [`Board`], which
+//! [`report`] turns into the tables and pictures of `docs/performance`.
 
 mod board;
+pub mod data;
 mod heap;
 mod race;
+pub mod report;
 mod rows;
 
-pub use board::{Board, Row, Target, Unit};
+pub use board::{Board, Filter, OURS, Row, Score, Section, Target, Unit};
 pub use heap::heap_growth;
 pub use race::{Race, Stopwatch};
-pub use rows::{SERVER_SUITES, SUITES, Suite};
+pub use rows::{NAMED_SUITES, SUITES, Suite};

@@ -1,203 +1,209 @@
-//! The rows of `dict`, beside the standard collections. Both sides hash with SipHash-1-3.
+//! The rows of `dict`, beside hashbrown, which is the standard table. Both sides hash with foldhash.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::LazyCell;
 use std::hash::BuildHasher;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use dict::{Hash, Set, SipState, Table};
-use rand::{SeedableRng, rngs::SmallRng, seq::SliceRandom};
+use anyhow::Result;
+use dict::{Hash, Set, Table};
+use foldhash::fast::FixedState;
+use hashbrown::{HashMap, HashSet};
+use rand::seq::SliceRandom;
 
-use crate::{Board, Race, Stopwatch, Target, Unit, heap_growth};
+use crate::data::{digest, seeded};
+use crate::{Board, OURS, Race, Score, Stopwatch, Target, Unit};
 
+const PEER: &str = "hashbrown";
 const LEN: usize = 1_000_000;
 const FIELDS: usize = 10;
 
-type Member = [u8; 16];
-type StdSet = HashSet<Box<[u8]>>;
-type StdHash = HashMap<Box<[u8]>, Box<[u8]>>;
+type Bytes = Box<[u8]>;
 
-pub(super) fn run(board: &mut Board) -> anyhow::Result<()> {
-    table_rows(board)?;
+pub(super) fn run(board: &mut Board) -> Result<()> {
+    board.section("Tables, sets and hashes", [Score::default()]);
+    table_rows(board, "table of 10k u64", LEN / 100, None)?;
+    table_rows(board, "table of 1M u64", LEN, Some(Target::AtMost(14.0)))?;
     set_rows(board)?;
-    hash_rows(board)
+    hash_rows(board)?;
+
+    board.section("Growth", []);
+    let pauses = [(OURS, longest_pause::<Table<u64>> as fn() -> f64), (PEER, longest_pause::<Ids>)];
+    let pauses = pauses.into_iter().map(|(name, longest)| (name, longest()));
+    let workload = "slowest insert on the way to 1M u64";
+    board.record(workload, Unit::Nanos, pauses, Some(Target::Ratio(10.0)));
+    Ok(())
 }
 
 fn shuffled<T>(values: impl Iterator<Item = T>, seed: u64) -> Vec<T> {
     let mut values: Vec<T> = values.collect();
-    values.shuffle(&mut SmallRng::seed_from_u64(seed));
+    values.shuffle(&mut seeded(seed));
     values
 }
 
-fn member(id: usize) -> Member {
-    let mut member = Member::default();
-    member.copy_from_slice(format!("member:{id:09}").as_bytes());
-    member
+/// A collection that starts empty, reserves nothing, and gets its keys one call at a time.
+trait Collection<K: Copy>: Default {
+    fn add(&mut self, key: K);
+    fn has(&self, key: K) -> bool;
+
+    fn of(keys: &[K]) -> Self {
+        let mut collection = Self::default();
+        keys.iter().for_each(|&key| collection.add(key));
+        collection
+    }
+
+    fn fill(keys: &[K], w: &mut Stopwatch) -> u64 {
+        w.build(keys.len(), || Self::of(keys)).has(keys[0]).into()
+    }
+
+    fn find(&self, probes: &[K], w: &mut Stopwatch) -> u64 {
+        w.tally(probes, |key| self.has(key).into())
+    }
 }
 
-fn count<T>(watch: &mut Stopwatch, keys: &[T], mut hit: impl FnMut(&T) -> bool) -> u64 {
-    watch.time(|| keys.iter().filter(|key| hit(key)).count() as u64)
+fn hash(key: &u64) -> u64 {
+    FixedState::default().hash_one(key)
+}
+
+impl Collection<u64> for Table<u64> {
+    fn add(&mut self, key: u64) {
+        self.entry(hash(&key), |&other| other == key, hash).or_insert_with(|| key);
+    }
+    fn has(&self, key: u64) -> bool {
+        Table::find(self, hash(&key), |&other| other == key).is_some()
+    }
+}
+
+type Ids = HashSet<u64, FixedState>;
+
+impl Collection<u64> for Ids {
+    fn add(&mut self, key: u64) {
+        self.insert(key);
+    }
+    fn has(&self, key: u64) -> bool {
+        self.contains(&key)
+    }
+}
+
+type Member = [u8; 16];
+type OurSet = Set<FixedState>;
+type TheirSet = HashSet<Bytes, FixedState>;
+
+impl Collection<Member> for OurSet {
+    fn add(&mut self, member: Member) {
+        self.insert(member);
+    }
+    fn has(&self, member: Member) -> bool {
+        self.contains(member)
+    }
+}
+
+impl Collection<Member> for TheirSet {
+    fn add(&mut self, member: Member) {
+        self.insert(member.into());
+    }
+    fn has(&self, member: Member) -> bool {
+        self.contains(&member[..])
+    }
 }
 
 /// The longest single call, in the best of several laps so as to leave out the scheduler's pauses.
-fn longest_pause<T: Default>(keys: &[u64], insert: impl Fn(&mut T, u64)) -> f64 {
-    let lap = || {
-        let mut collection = T::default();
-        let time = |&key| {
+fn longest_pause<C: Collection<u64>>() -> f64 {
+    let lap = |_| {
+        let mut collection = C::default();
+        let time = |key| {
             let start = Instant::now();
-            insert(&mut collection, key);
+            collection.add(key);
             start.elapsed()
         };
-        keys.iter().map(time).max().unwrap_or(Duration::ZERO)
+        (0..LEN as u64).map(time).max().unwrap_or_default()
     };
-    (0..5).map(|_| lap()).min().unwrap_or_default().as_secs_f64() * 1e6
+    (0..5).map(lap).min().unwrap_or_default().as_nanos() as f64
 }
 
-fn table_rows(board: &mut Board) -> anyhow::Result<()> {
-    let hash = |key: &u64| SipState::new().hash_one(key);
-    let insert = |table: &mut Table<u64>, key: u64| {
-        table.entry(hash(&key), |&other| other == key, hash).or_insert_with(|| key);
-    };
-    let keys = shuffled(0..LEN as u64, 1);
-    let build = || {
-        keys.iter().fold(Table::new(), |mut table, &key| {
-            insert(&mut table, key);
-            table
-        })
-    };
-    let build_std = || {
-        keys.iter().fold(HashSet::new(), |mut set, &key| {
-            set.insert(key);
-            set
-        })
-    };
+fn table_rows(board: &mut Board, shape: &str, len: usize, bytes: Option<Target>) -> Result<()> {
+    let keys = shuffled(0..len as u64, 1);
+    Race::new(format!("{shape}: insert"), 5)
+        .ours(|w| Table::fill(&keys, w))
+        .peer(PEER, |w| Ids::fill(&keys, w))
+        .bytes(format!("{shape}: bytes a key"), bytes)
+        .run(board)?;
+    let (ours, theirs) = (LazyCell::new(|| Table::of(&keys)), LazyCell::new(|| Ids::of(&keys)));
+    for (what, from) in [("present", 0), ("absent", len as u64)] {
+        let probes = shuffled((from..from + len as u64).cycle().take(LEN), 2);
+        Race::new(format!("{shape}: find, {what}"), 5)
+            .ours(|w| Collection::find(&*ours, &probes, w))
+            .peer(PEER, |w| theirs.find(&probes, w))
+            .run(board)?;
+    }
+    Ok(())
+}
 
-    Race::new("table: insert, 1M u64", Unit::Nanos, LEN, |watch| watch.time(build).len() as u64)
-        .peer("HashSet", 1.0, |watch| watch.time(build_std).len() as u64)
+fn set_rows(board: &mut Board) -> Result<()> {
+    let member = |id: usize| Member::try_from(format!("member:{id:09}").as_bytes()).expect("16");
+    let (members, probes) = (shuffled((0..LEN).map(member), 1), shuffled((0..LEN).map(member), 2));
+    let (ours, theirs) = (|| OurSet::of(&members), || TheirSet::of(&members));
+    Race::new("set of 1M strings: insert", 3)
+        .ours(|w| OurSet::fill(&members, w))
+        .peer(PEER, |w| TheirSet::fill(&members, w))
+        .bytes("set of 1M strings: bytes a member", Some(Target::AtMost(36.0)))
+        .run(board)?;
+    Race::new("set of 1M strings: remove all", 3)
+        .ours(|w| {
+            let mut set = ours();
+            w.tally(&probes, |member| set.remove(member).into())
+        })
+        .peer(PEER, |w| {
+            let mut set = theirs();
+            w.tally(&probes, |member| set.remove(&member[..]).into())
+        })
         .run(board)?;
 
-    let workload = "table: longest insert, 1M u64";
-    if board.wants(workload) {
-        let ours = longest_pause(&keys, insert);
-        let theirs = longest_pause(&keys, |set: &mut HashSet<u64>, key| _ = set.insert(key));
-        board.record(workload, Unit::Micros, ours, ("HashSet", theirs), Target::Ratio(10.0));
-    }
-
-    let ((table, ours), (set, theirs)) = (heap_growth(build), heap_growth(build_std));
-    record_bytes(
-        board,
-        "table: bytes per u64, 1M",
-        [ours, theirs],
-        "HashSet",
-        Target::AtMost(14.0),
-    );
-    for (workload, from) in [("table: find, present", 0), ("table: find, absent", LEN as u64)] {
-        let probes = shuffled(from..from + LEN as u64, 2);
-        Race::new(workload, Unit::Nanos, LEN, |watch| {
-            count(watch, &probes, |key| table.find(hash(key), |other| other == key).is_some())
-        })
-        .peer("HashSet", 0.9, |watch| count(watch, &probes, |key| set.contains(key)))
+    let (ours, theirs) = (LazyCell::new(ours), LazyCell::new(theirs));
+    Race::new("set of 1M strings: contains", 5)
+        .ours(|w| ours.find(&probes, w))
+        .peer(PEER, |w| theirs.find(&probes, w))
         .run(board)?;
+    let others: Vec<_> = (LEN - LEN / 4..LEN + LEN / 4).map(member).collect();
+    Race::new("set of 1M strings: intersect with 500k, per member", 3)
+        .ours(|w| {
+            let sets = [&*ours, &OurSet::of(&others)];
+            w.time(others.len(), || Set::intersection(sets).count() as u64)
+        })
+        .peer(PEER, |w| {
+            let (set, other) = (&*theirs, TheirSet::of(&others));
+            w.time(others.len(), || set.intersection(&other).count() as u64)
+        })
+        .run(board)
+}
+
+fn hash_rows(board: &mut Board) -> Result<()> {
+    fn all<H: Default>(fields: &[(Bytes, Bytes)], add: impl Fn(&mut H, &[u8], &[u8])) -> Vec<H> {
+        let one = |fields: &[(Bytes, Bytes)]| {
+            let mut hash = H::default();
+            fields.iter().for_each(|(name, value)| add(&mut hash, name, value));
+            hash
+        };
+        fields.chunks(FIELDS).map(one).collect()
     }
-
-    let few = &keys[..LEN / 100];
-    let (mut table, set) = (Table::new(), few.iter().copied().collect::<HashSet<_>>());
-    few.iter().for_each(|&key| insert(&mut table, key));
-    let probes = shuffled(few.iter().copied().cycle().take(LEN), 3);
-    Race::new("table: find, present, 10k", Unit::Nanos, LEN, |watch| {
-        count(watch, &probes, |key| table.find(hash(key), |other| other == key).is_some())
-    })
-    .peer("HashSet", 0.9, |watch| count(watch, &probes, |key| set.contains(key)))
-    .run(board)
-}
-
-fn set_rows(board: &mut Board) -> anyhow::Result<()> {
-    let members = shuffled((0..LEN).map(member), 1);
-    let probes = shuffled((0..LEN).map(member), 2);
-    let build = || {
-        members.iter().fold(Set::new(), |mut set, member| {
-            set.insert(member);
-            set
+    let bytes = |text: String| Bytes::from(text.into_bytes());
+    let field = |at| (bytes(format!("field:{}", at % FIELDS)), bytes(format!("v:{at:08}")));
+    let fields: Vec<_> = (0..LEN).map(field).collect();
+    let ours = || all(&fields, |it: &mut Hash<FixedState>, name, value| _ = it.insert(name, value));
+    let theirs = || {
+        all(&fields, |it: &mut HashMap<Bytes, Bytes, FixedState>, name, value| {
+            it.insert(name.into(), value.into());
         })
     };
-    let build_std = || {
-        members.iter().fold(StdSet::new(), |mut set, member| {
-            set.insert(member[..].into());
-            set
-        })
-    };
+    Race::new("100k hashes of 10: insert", 3)
+        .ours(|w| w.build(LEN, ours).iter().map(|hash| hash.len() as u64).sum())
+        .peer(PEER, |w| w.build(LEN, theirs).iter().map(|map| map.len() as u64).sum())
+        .bytes("100k hashes of 10: bytes a field", Some(Target::Ratio(3.0)))
+        .run(board)?;
 
-    Race::new("set: insert, 1M 16-byte members", Unit::Nanos, LEN, |watch| {
-        watch.time(build).len() as u64
-    })
-    .peer("HashSet", 1.0, |watch| watch.time(build_std).len() as u64)
-    .laps(3)
-    .run(board)?;
-    Race::new("set: remove all", Unit::Nanos, LEN, |watch| {
-        let mut set = build();
-        count(watch, &probes, |member| set.remove(member))
-    })
-    .peer("HashSet", 1.0, |watch| {
-        let mut set = build_std();
-        count(watch, &probes, |member| set.remove(&member[..]))
-    })
-    .laps(3)
-    .run(board)?;
-
-    let ((set, ours), (std_set, theirs)) = (heap_growth(build), heap_growth(build_std));
-    record_bytes(board, "set: bytes per member", [ours, theirs], "HashSet", Target::AtMost(36.0));
-    Race::new("set: contains", Unit::Nanos, LEN, |watch| {
-        count(watch, &probes, |member| set.contains(member))
-    })
-    .peer("HashSet", 1.0, |watch| count(watch, &probes, |member| std_set.contains(&member[..])))
-    .run(board)?;
-
-    let overlapping = || (LEN - LEN / 4..LEN + LEN / 4).map(member);
-    let other: Set = overlapping().collect();
-    let std_other: StdSet = overlapping().map(|member| member[..].into()).collect();
-    Race::new("set: intersect 500k with 1M, per member", Unit::Nanos, other.len(), |watch| {
-        watch.time(|| Set::intersection([&set, &other]).count() as u64)
-    })
-    .peer("HashSet", 1.0, |watch| watch.time(|| std_set.intersection(&std_other).count() as u64))
-    .run(board)
-}
-
-fn hash_rows(board: &mut Board) -> anyhow::Result<()> {
-    let names: Vec<String> = (0..FIELDS).map(|field| format!("field:{field}")).collect();
-    let fields = |id: usize| {
-        names.iter().zip(id..).map(|(name, value)| (name.as_bytes(), format!("v:{value:08}")))
-    };
-    let (hashes, ours) =
-        heap_growth(|| (0..LEN / FIELDS).map(|id| fields(id).collect()).collect::<Vec<Hash>>());
-    let (maps, theirs) = heap_growth(|| {
-        let map =
-            |id| fields(id).map(|(name, value)| (name.into(), value.as_bytes().into())).collect();
-        (0..LEN / FIELDS).map(map).collect::<Vec<StdHash>>()
-    });
-    record_bytes(
-        board,
-        "hash: bytes per field, 100k hashes of 10",
-        [ours, theirs],
-        "HashMap",
-        Target::Ratio(3.0),
-    );
-
-    let probes = shuffled((0..LEN).map(|at| (at / FIELDS, names[at % FIELDS].as_bytes())), 1);
-    Race::new("hash: get, 100k hashes of 10", Unit::Nanos, LEN, |watch| {
-        count(watch, &probes, |&(id, name)| {
-            hashes[id].get(name).is_some_and(|value| value.ends_with(b"7"))
-        })
-    })
-    .peer("HashMap", 1.0, |watch| {
-        count(watch, &probes, |&(id, name)| {
-            maps[id].get(name).is_some_and(|value| value.ends_with(b"7"))
-        })
-    })
-    .run(board)
-}
-
-fn record_bytes(board: &mut Board, workload: &str, totals: [usize; 2], peer: &str, target: Target) {
-    if board.wants(workload) {
-        let [ours, theirs] = totals.map(|bytes| bytes as f64 / LEN as f64);
-        board.record(workload, Unit::Bytes, ours, (peer, theirs), target);
-    }
+    let (ours, theirs) = (ours(), theirs());
+    let probes = shuffled((0..LEN).map(|at| (at / FIELDS, &*fields[at % FIELDS].0)), 1);
+    Race::new("100k hashes of 10: get", 5)
+        .ours(|w| w.tally(&probes, |(id, name)| digest(&ours[id].get(name).unwrap())))
+        .peer(PEER, |w| w.tally(&probes, |(id, name)| digest(&theirs[id][name])))
+        .run(board)
 }

@@ -1,343 +1,230 @@
-//! The rows of `hll`. Every contender has 16,384 registers and is given the same hashes.
+//! The rows of `hll`.
+
+mod contenders;
 
 use std::cell::LazyCell;
-use std::hash::DefaultHasher;
 use std::hint::black_box;
-use std::slice::ChunksExact;
 
-use foldhash::fast::FixedState;
-use hll::{Config, DenseForm, HyperLogLog, RedisSketch};
-use rand::rngs::SmallRng;
-use rand::{Rng, SeedableRng};
+use anyhow::Result;
+use contenders::{Apache, Estimator, Ours, Simple, Sketch};
+use datasketches::cpc::CpcSketch;
+use exaloglog::ExaLogLog;
+use hll::{Config, DenseForm, HyperLogLog};
+use hyperloglockless::HyperLogLogPlus;
+use rand::seq::SliceRandom;
+use rand::{Rng, RngExt};
 
-use crate::{Board, Race, Stopwatch, Unit};
+use crate::data::{Strings, name, seeded};
+use crate::{Board, OURS, Race, Score, Stopwatch, Target, Unit, heap_growth};
 
-const ITEM_LEN: usize = 16;
-/// Peers split a hash into register and rank in other ways, so their estimates differ from ours.
+const LOCKLESS: &str = "hyperloglockless";
+/// The contenders hash in their own ways, so their estimates differ.
 const TOLERANCE: f64 = 0.05;
+const SKETCHES: usize = 200_000;
 
-pub(super) fn run(board: &mut Board) -> anyhow::Result<()> {
-    let items = Items::random(2_000_000);
-    insert(board, &items)?;
-    insert_with_foldhash(board, &items)?;
-    insert_sparse(board, &items)?;
-    merge_then_count(board, &items)?;
-    count_union(board, &items)?;
-    count_after_insert(board, &items)
+/// `$job::<S>` for each contender that starts small, and for any further ones given.
+macro_rules! field {
+    ($job:ident as $type:ty $(, $name:expr => $extra:ty)*) => {
+        [
+            (OURS, $job::<Ours<false>> as $type),
+            ("datasketches (HLL4)", $job::<Apache<4>>),
+            ("datasketches (HLL8)", $job::<Apache<8>>),
+            ("datasketches (CPC)", $job::<CpcSketch>),
+            ("exaloglog", $job::<ExaLogLog>),
+            ("hyperloglockless (plus)", $job::<HyperLogLogPlus>),
+            ("cardinality-estimator", $job::<Estimator>),
+            $(($name, $job::<$extra>)),*
+        ]
+    };
 }
 
-struct Items(Vec<u8>);
-
-impl Items {
-    fn random(count: usize) -> Self {
-        let mut bytes = vec![0; count * ITEM_LEN];
-        SmallRng::seed_from_u64(1).fill_bytes(&mut bytes);
-        Self(bytes)
-    }
-
-    /// The `number`th group of `count` items, whose length the compiler cannot see.
-    fn group(&self, number: usize, count: usize) -> ChunksExact<'_, u8> {
-        self.0[number * count * ITEM_LEN..][..count * ITEM_LEN].chunks_exact(black_box(ITEM_LEN))
-    }
-}
-
-/// A contender that uses Redis's hash.
-trait Sketch: Clone {
-    fn empty() -> Self;
-    fn add(&mut self, item: &[u8]);
-    fn absorb(&mut self, other: &Self);
-    fn distinct(&self) -> u64;
-
-    fn of<'a>(items: impl Iterator<Item = &'a [u8]>) -> Self {
-        let mut sketch = Self::empty();
-        items.for_each(|item| sketch.add(item));
-        sketch
-    }
-
-    fn distinct_in_all(sketches: &[Self]) -> u64 {
-        let mut union = sketches[0].clone();
-        sketches[1..].iter().for_each(|sketch| union.absorb(sketch));
-        union.distinct()
-    }
-}
-
-impl Sketch for HyperLogLog {
-    fn empty() -> Self {
-        Self::new()
-    }
-
-    #[inline(always)]
-    fn add(&mut self, item: &[u8]) {
-        self.insert(item);
-    }
-
-    fn absorb(&mut self, other: &Self) {
-        self.merge(other).expect("the settings are the same");
-    }
-
-    #[inline(always)]
-    fn distinct(&self) -> u64 {
-        self.count()
-    }
-
-    fn distinct_in_all(sketches: &[Self]) -> u64 {
-        Self::count_union(sketches).expect("the hashers are the same")
-    }
-}
-
-/// Its hasher goes unused.
-type Estimator = cardinality_estimator::CardinalityEstimator<u64, DefaultHasher, 14, 6>;
-
-impl Sketch for Estimator {
-    fn empty() -> Self {
-        Self::new()
-    }
-
-    #[inline(always)]
-    fn add(&mut self, item: &[u8]) {
-        self.insert_hash(RedisSketch::hash(item));
-    }
-
-    fn absorb(&mut self, other: &Self) {
-        self.merge(other);
-    }
-
-    #[inline(always)]
-    fn distinct(&self) -> u64 {
-        self.estimate() as u64
-    }
-}
-
-type Simple = simple_hll::HyperLogLog<14>;
-
-impl Sketch for Simple {
-    fn empty() -> Self {
-        Self::new()
-    }
-
-    #[inline(always)]
-    fn add(&mut self, item: &[u8]) {
-        self.add_hash(RedisSketch::hash(item));
-    }
-
-    fn absorb(&mut self, other: &Self) {
-        self.merge(other);
-    }
-
-    fn distinct(&self) -> u64 {
-        self.count() as u64
-    }
-}
-
-/// A sketch of `yo-kv`, driven without its keyspace so that it pays for no lookup.
-#[derive(Clone)]
-struct Yo(Vec<u8>);
-
-impl Yo {
-    fn encoding(&self) -> yo_kv::hll::Encoding {
-        yo_kv::hll::check(&self.0).expect("it wrote these bytes")
-    }
-
-    fn union<'a>(sketches: impl IntoIterator<Item = &'a Self>) -> [u8; yo_kv::hll::REGISTERS] {
-        let mut ranks = [0; yo_kv::hll::REGISTERS];
-        for sketch in sketches {
-            yo_kv::hll::merge(&mut ranks, &sketch.0, sketch.encoding());
-        }
-        ranks
-    }
-}
-
-impl Sketch for Yo {
-    fn empty() -> Self {
-        let mut bytes = Vec::new();
-        yo_kv::hll::empty(&mut bytes);
-        Self(bytes)
-    }
-
-    #[inline(always)]
-    fn add(&mut self, item: &[u8]) {
-        let (index, rank) = yo_kv::hll::place(item);
-        yo_kv::hll::set(&mut self.0, index, rank);
-    }
-
-    fn absorb(&mut self, other: &Self) {
-        for (index, rank) in Self::union([other]).into_iter().enumerate() {
-            yo_kv::hll::set(&mut self.0, index, rank);
-        }
-    }
-
-    fn distinct(&self) -> u64 {
-        yo_kv::hll::count(&self.0, self.encoding()).expect("it wrote these bytes")
-    }
-
-    fn distinct_in_all(sketches: &[Self]) -> u64 {
-        let mut histogram = [0; 64];
-        Self::union(sketches).into_iter().for_each(|rank| histogram[usize::from(rank)] += 1);
-        yo_kv::hll::estimate(&histogram)
-    }
-}
-
-/// A lap that fills `sketches` new sketches with `count` items each.
-fn filling<S: Sketch>(
-    items: &Items,
-    sketches: usize,
-    count: usize,
-) -> impl FnMut(&mut Stopwatch) -> u64 {
-    move |watch| {
-        let fill = |number| S::of(items.group(number, count));
-        let filled: Vec<S> = watch.time(|| (0..sketches).map(fill).collect());
-        filled.iter().map(S::distinct).sum()
-    }
-}
-
-fn insert(board: &mut Board, items: &Items) -> anyhow::Result<()> {
-    const COUNT: usize = 1_000_000;
-    let ours = filling::<HyperLogLog>(items, 1, COUNT);
-    Race::new("insert 16-byte items, Redis hash, 6-bit", Unit::Nanos, COUNT, ours)
-        .peer("cardinality-estimator", 1.8, filling::<Estimator>(items, 1, COUNT))
-        .peer("yo-kv", 1.0, filling::<Yo>(items, 1, COUNT))
-        .laps(25)
-        .tolerance(TOLERANCE)
-        .run(board)?;
-
-    // By now few items change a register.
-    fn topping_up<S: Sketch>(items: &Items) -> impl FnMut(&mut Stopwatch) -> u64 {
-        let start = LazyCell::new(|| {
-            let mut sketch = S::empty();
-            (0..20_000_000u128).for_each(|number| sketch.add(&number.to_le_bytes()));
-            sketch
-        });
-        move |watch| {
-            let mut sketch = S::clone(&start);
-            watch.time(|| items.group(0, COUNT).for_each(|item| sketch.add(item)));
-            sketch.distinct()
-        }
-    }
-    Race::new(
-        "insert the same after 20M others",
-        Unit::Nanos,
-        COUNT,
-        topping_up::<HyperLogLog>(items),
-    )
-    .peer("cardinality-estimator", 1.8, topping_up::<Estimator>(items))
-    .peer("yo-kv", 1.0, topping_up::<Yo>(items))
-    .laps(25)
-    .tolerance(TOLERANCE)
-    .run(board)?;
-
-    Race::new("insert the same as one batch", Unit::Nanos, COUNT, |watch| {
-        watch.time(|| items.group(0, COUNT).collect::<HyperLogLog>()).count()
-    })
-    .peer("cardinality-estimator", 1.8, filling::<Estimator>(items, 1, COUNT))
-    .laps(25)
-    .tolerance(TOLERANCE)
-    .run(board)
-}
-
-fn insert_with_foldhash(board: &mut Board, items: &Items) -> anyhow::Result<()> {
-    const COUNT: usize = 1_000_000;
-    let hasher = FixedState::with_seed(1);
-    let config = Config::new().with_dense_form(DenseForm::Bits8).with_sparse_limit(0);
-    Race::new("insert with foldhash, 8-bit", Unit::Nanos, COUNT, |watch| {
-        let mut sketch = HyperLogLog::with_config_and_hasher(config, hasher.clone());
-        watch.time(|| items.group(0, COUNT).for_each(|item| _ = sketch.insert_value(item)));
-        sketch.count()
-    })
-    .peer("hyperloglockless", 1.0, |watch| {
-        let mut sketch = hyperloglockless::HyperLogLog::with_hasher(14, hasher.clone());
-        watch.time(|| items.group(0, COUNT).for_each(|item| sketch.insert(item)));
-        sketch.count() as u64
-    })
-    .laps(25)
-    .tolerance(TOLERANCE)
-    .run(board)
-}
-
-/// Fills sketches to just short of where Redis and `yo-kv` turn dense.
-fn insert_sparse(board: &mut Board, items: &Items) -> anyhow::Result<()> {
-    const SKETCHES: usize = 40;
-    const COUNT: usize = 1600;
-    let ours = filling::<HyperLogLog>(items, SKETCHES, COUNT);
-    Race::new("sparse insert, 0 to 1,600 items", Unit::Nanos, SKETCHES * COUNT, ours)
-        .peer("yo-kv", 1.0, filling::<Yo>(items, SKETCHES, COUNT))
-        .run(board)?;
-
-    Race::new("sparse insert, keeping Redis's string", Unit::Nanos, SKETCHES * COUNT, |watch| {
-        let fill = |number| items.group(number, COUNT).collect();
-        let filled: Vec<RedisSketch> = watch.time(|| (0..SKETCHES).map(fill).collect());
-        filled.iter().map(RedisSketch::count).sum()
-    })
-    .peer("yo-kv", 1.0, filling::<Yo>(items, SKETCHES, COUNT))
-    .run(board)
-}
-
-fn dense_sketches<S: Sketch>(items: &Items, count: usize) -> Vec<S> {
-    (0..count).map(|number| S::of(items.group(number, 60_000))).collect()
-}
-
-fn merge_then_count(board: &mut Board, items: &Items) -> anyhow::Result<()> {
-    const REPEATS: usize = 10;
-    fn lap<S: Sketch>(items: &Items) -> impl FnMut(&mut Stopwatch) -> u64 {
-        let sketches = dense_sketches::<S>(items, 2);
-        move |watch| {
-            let merge_once = |_| {
-                let mut target = sketches[0].clone();
-                watch.time(|| {
-                    target.absorb(black_box(&sketches[1]));
-                    target.distinct()
-                })
-            };
-            (0..REPEATS).map(merge_once).sum()
-        }
-    }
-    Race::new("merge two dense, then count", Unit::Micros, REPEATS, lap::<HyperLogLog>(items))
-        .peer("simple_hll", 4.0, lap::<Simple>(items))
-        .peer("cardinality-estimator", 1.0, lap::<Estimator>(items))
-        .peer("yo-kv", 1.0, lap::<Yo>(items))
-        .laps(100)
-        .tolerance(TOLERANCE)
-        .run(board)
-}
-
-fn count_union(board: &mut Board, items: &Items) -> anyhow::Result<()> {
-    const REPEATS: usize = 5;
-    fn lap<S: Sketch>(items: &Items) -> impl FnMut(&mut Stopwatch) -> u64 {
-        let sketches = dense_sketches::<S>(items, 30);
-        move |watch| {
-            watch.time(|| (0..REPEATS).map(|_| S::distinct_in_all(black_box(&sketches))).sum())
-        }
-    }
-    Race::new("count the union of 30 dense", Unit::Micros, REPEATS, lap::<HyperLogLog>(items))
-        .peer("simple_hll", 1.0, lap::<Simple>(items))
-        .peer("yo-kv", 1.0, lap::<Yo>(items))
-        .laps(50)
-        .tolerance(TOLERANCE)
-        .run(board)
-}
-
-fn count_after_insert(board: &mut Board, items: &Items) -> anyhow::Result<()> {
-    const STEPS: usize = 2000;
-    fn lap<S: Sketch>(items: &Items, filled: usize) -> impl FnMut(&mut Stopwatch) -> u64 {
-        let start = S::of(items.group(1, filled));
-        move |watch| {
-            let mut sketch = start.clone();
-            let step = |item| {
-                sketch.add(item);
-                black_box(&sketch).distinct()
-            };
-            watch.time(|| items.group(0, STEPS).map(step).sum())
-        }
-    }
-    // While some registers are unused, the estimator has a series to sum.
-    for (workload, filled) in
-        [("count after an insert", 1_000_000), ("count after an insert, 10,000 items", 10_000)]
-    {
-        Race::new(workload, Unit::Nanos, STEPS, lap::<HyperLogLog>(items, filled))
-            .peer("cardinality-estimator", 1.0, lap::<Estimator>(items, filled))
-            .peer("yo-kv", 1.0, lap::<Yo>(items, filled))
-            .laps(15)
-            .tolerance(TOLERANCE)
-            .run(board)?;
-    }
+pub(super) fn run(board: &mut Board) -> Result<()> {
+    board.section("Inserts, unions and counts", [Score::mean(1.5).floor(0.8)]);
+    dense(board)?;
+    small(board)?;
+    board.section("Size", []);
+    sizes(board);
+    board.section("Bits times relative variance", []);
+    products(board);
     Ok(())
+}
+
+#[derive(Clone, Copy)]
+enum Work<'a> {
+    Ids(&'a [u64]),
+    Names(&'a LazyCell<Strings>),
+    /// So many sketches of so many items.
+    Union(usize, usize),
+    Count,
+    /// For each item, the sketch that gets it.
+    Spread(&'a LazyCell<Vec<u32>>),
+}
+
+type Lap = fn(Work<'_>, &mut Stopwatch) -> u64;
+
+fn lap<S: Sketch>(work: Work<'_>, w: &mut Stopwatch) -> u64 {
+    let mut sketch = S::empty();
+    match work {
+        Work::Ids(ids) => w.time(ids.len(), || ids.iter().for_each(|id| sketch.add(id))),
+        Work::Names(names) => {
+            let names = names.iter();
+            w.time(names.len(), || names.for_each(|name| sketch.add_bytes(name)));
+        }
+        Work::Union(count, len) => {
+            let parts: Vec<S> = (0..count).map(|number| filled(number, len)).collect();
+            let times = if count > 100 { 1 } else { 10 };
+            return w.repeat(times, &parts, |parts| S::union(parts).distinct() as u64);
+        }
+        Work::Count => {
+            sketch = filled(0, 200_000);
+            let step = |id: u64| {
+                sketch.add(&id);
+                black_box(&mut sketch).distinct()
+            };
+            return w.time(2000, || (0..2000).map(step).sum::<f64>()) as u64;
+        }
+        Work::Spread(owners) => {
+            let mut all = w.time(owners.len(), || spread::<S>(owners));
+            return all.iter_mut().map(S::distinct).sum::<f64>() as u64;
+        }
+    }
+    sketch.distinct() as u64
+}
+
+/// The `number`th sketch of `len` items; no two share an item.
+fn filled<S: Sketch>(number: usize, len: usize) -> S {
+    let (mut sketch, mut rng) = (S::empty(), seeded(number as u64));
+    (0..len).for_each(|_| sketch.add(&rng.next_u64()));
+    sketch
+}
+
+fn spread<S: Sketch>(owners: &[u32]) -> Vec<S> {
+    let mut all: Vec<S> = (0..SKETCHES).map(|_| S::empty()).collect();
+    let mut rng = seeded(9);
+    owners.iter().for_each(|&owner| all[owner as usize].add(&rng.next_u64()));
+    all
+}
+
+fn race(
+    board: &mut Board,
+    row: &str,
+    laps: usize,
+    work: Work,
+    field: &mut [(&str, Lap)],
+) -> Result<()> {
+    Race::new(row, laps).field(field, |lap, w| lap(work, w)).tolerance(TOLERANCE).run(board)
+}
+
+fn dense(board: &mut Board) -> Result<()> {
+    let ids: Vec<u64> = seeded(1).random_iter().take(1_000_000).collect();
+    let names: LazyCell<Strings> = LazyCell::new(|| {
+        let mut rng = seeded(1);
+        (0..1_000_000).map(|id| name(&mut rng, id)).collect()
+    });
+    let field = &mut field!(lap as Lap, LOCKLESS => hyperloglockless::HyperLogLog);
+    race(board, "dense: insert 1M u64", 9, Work::Ids(&ids), field)?;
+    race(board, "dense: insert 20k u64", 25, Work::Ids(&ids[..20_000]), field)?;
+    race(board, "dense: insert 1M strings of 5 to 30 bytes", 9, Work::Names(&names), field)?;
+    race(board, "dense: count after an insert", 9, Work::Count, field)?;
+    // With a byte for each register, `simple_hll` has nothing to unpack when it merges.
+    let field = &mut [&field[..], &[("simple_hll", lap::<Simple>)]].concat();
+    race(board, "dense: merge 2 of 100k, then count", 15, Work::Union(2, 100_000), field)?;
+    race(board, "dense: merge 30 of 100k, then count", 3, Work::Union(30, 100_000), field)?;
+    let bytes = field!(size as Size, LOCKLESS => hyperloglockless::HyperLogLog);
+    let bytes = bytes.into_iter().map(|(name, size)| (name, size(1_000_000)[0]));
+    board.record("dense: bytes at 1M items", Unit::Bytes, bytes, None);
+
+    // Both sides as fast as they can be made.
+    let hasher = foldhash::quality::FixedState::with_seed(1);
+    let config = Config::new().with_dense_form(DenseForm::Bits8).with_sparse_limit(0);
+    Race::new("foldhash and 8-bit registers: insert 1M u64", 15)
+        .ours(|w| {
+            let mut sketch = HyperLogLog::with_config_and_hasher(config, hasher.clone());
+            w.time(ids.len(), || ids.iter().for_each(|id| _ = sketch.insert_value(id)));
+            sketch.count()
+        })
+        .peer(LOCKLESS, |w| {
+            let mut sketch = hyperloglockless::HyperLogLog::with_hasher(14, hasher.clone());
+            w.time(ids.len(), || ids.iter().for_each(|id| sketch.insert(id)));
+            sketch.count() as u64
+        })
+        .tolerance(TOLERANCE)
+        .run(board)
+}
+
+fn small(board: &mut Board) -> Result<()> {
+    fn bytes_each<S: Sketch>(owners: &[u32]) -> f64 {
+        heap_growth(|| spread::<S>(owners)).1 / SKETCHES as f64
+    }
+    // The sketch of rank r gets 300,000 / r items, in a shuffled stream.
+    let owners: LazyCell<Vec<u32>> = LazyCell::new(|| {
+        let share = |rank| std::iter::repeat_n(rank as u32 - 1, 300_000 / rank);
+        let mut owners: Vec<u32> = (1..=SKETCHES).flat_map(share).collect();
+        owners.shuffle(&mut seeded(1));
+        owners
+    });
+    let field = &mut field!(lap as Lap, LOCKLESS => hyperloglockless::HyperLogLog);
+    race(board, "small: merge 1,000 of 50, then count", 5, Work::Union(1000, 50), field)?;
+    // Sketches that are always dense would take gigabytes here.
+    let field = &mut field!(lap as Lap);
+    race(board, "small: insert into 200k of Zipf sizes", 3, Work::Spread(&owners), field)?;
+    let bytes = field!(bytes_each as fn(&[u32]) -> f64).into_iter();
+    let bytes = bytes.map(|(name, bytes_each)| (name, bytes_each(&owners)));
+    board.record("small: bytes each, 200k of Zipf sizes", Unit::Bytes, bytes, None);
+    Ok(())
+}
+
+type Size = fn(usize) -> [f64; 2];
+
+/// Bytes in memory, the value itself included, and saved.
+fn size<S: Sketch>(len: usize) -> [f64; 2] {
+    let copies = (100_000 / len).clamp(1, 100);
+    let (all, bytes) = heap_growth(|| (0..copies).map(|n| filled(n, len)).collect::<Vec<S>>());
+    [bytes, all.iter().map(S::saved).sum::<usize>() as f64].map(|sum| sum / copies as f64)
+}
+
+fn sizes(board: &mut Board) {
+    for (label, len) in [("1", 1), ("10", 10), ("1,000", 1000), ("1M", 1_000_000)] {
+        let sizes = LazyCell::new(|| field!(size as Size).map(|(name, size)| (name, size(len))));
+        for (at, place) in ["in memory", "saved"].into_iter().enumerate() {
+            let workload = format!("a sketch of {label}, {place}");
+            if board.wants(&workload) {
+                board.record(&workload, Unit::Bytes, sizes.map(|(name, it)| (name, it[at])), None);
+            }
+        }
+    }
+}
+
+/// Bits times relative variance, in memory and saved: of one stream, then of a union of two, where
+/// an estimator that follows the inserts (HIP) no longer helps. 200 trials leave about 10% of noise.
+fn product<S: Sketch>() -> [f64; 4] {
+    const LEN: usize = 200_000;
+    const TRIALS: usize = 200;
+    let (mut single, mut union) = (0.0, 0.0);
+    for trial in 0..TRIALS {
+        let mut parts: [S; 2] = [filled(2 * trial, LEN), filled(2 * trial + 1, LEN)];
+        single += (parts[0].distinct() / LEN as f64 - 1.0).powi(2);
+        union += (S::union(&parts).distinct() / (2 * LEN) as f64 - 1.0).powi(2);
+    }
+    let [memory, saved] = size::<S>(LEN).map(|bytes| bytes * 8.0 / TRIALS as f64);
+    [memory * single, saved * single, memory * union, saved * union]
+}
+
+fn products(board: &mut Board) {
+    let rows = [
+        ("never merged, in memory", Some(2.9)),
+        ("never merged, saved", None),
+        ("after merging, in memory", Some(3.9)),
+        ("after merging, saved", Some(2.4)),
+    ];
+    if !rows.iter().any(|(workload, _)| board.wants(workload)) {
+        return;
+    }
+    let field = field!(product as fn() -> [f64; 4], "Redwork, Ultra" => Ours<true>).into_iter();
+    let field = field.filter(|(name, _)| board.admits(name));
+    let products: Vec<_> = field.map(|(name, product)| (name, product())).collect();
+    for (at, (workload, most)) in rows.into_iter().enumerate() {
+        let figures = products.iter().map(|(name, product)| (*name, product[at]));
+        board.record(workload, Unit::BitsTimesVariance, figures, most.map(Target::AtMost));
+    }
 }

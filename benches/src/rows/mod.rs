@@ -1,11 +1,15 @@
-//! The workloads, a module per crate.
+//! The workloads, a module per suite.
 
 #[cfg(feature = "bitmap")]
 mod bitmap;
 #[cfg(feature = "dict")]
 mod dict;
+#[cfg(feature = "dispatch")]
+mod dispatch;
 #[cfg(feature = "hll")]
 mod hll;
+#[cfg(feature = "kv")]
+mod kv;
 #[cfg(feature = "quicklist")]
 mod quicklist;
 #[cfg(feature = "scale")]
@@ -38,12 +42,17 @@ pub const SUITES: &[(&str, Suite)] = &[
     ("stream-log", stream_log::run),
     #[cfg(feature = "dict")]
     ("dict", dict::run),
+    #[cfg(feature = "kv")]
+    ("kv", kv::run),
     #[cfg(feature = "scale")]
     ("scale", scale::run),
 ];
 
-/// The suites that need Redis and Valkey installed, and so run only when they are named.
-pub const SERVER_SUITES: &[(&str, Suite)] = &[
+/// The suites that run only when they are named. They measure a build without `target-cpu=native`,
+/// and all but the first need Redis and Valkey.
+pub const NAMED_SUITES: &[(&str, Suite)] = &[
+    #[cfg(feature = "dispatch")]
+    ("dispatch", dispatch::run),
     #[cfg(feature = "server")]
     ("server", server::run),
     #[cfg(feature = "server")]

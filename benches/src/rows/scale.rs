@@ -6,12 +6,12 @@ use std::time::Instant;
 use bitmap::Bitmap;
 use hll::HyperLogLog;
 use quicklist::QuickList;
-use rand::rngs::SmallRng;
-use rand::{RngExt, SeedableRng};
+use rand::RngExt;
 use skiplist_zset::SortedSet;
 use stream_log::{Id, Position, Stream};
 
-use crate::{Board, Target, Unit, heap_growth};
+use crate::data::seeded;
+use crate::{Board, OURS, Target, Unit, heap_growth};
 
 const MILLION: usize = 1_000_000;
 const QUERIES: usize = 200_000;
@@ -24,15 +24,15 @@ const MEMORY: Target = Target::Ratio(0.9);
 type Figures = Vec<(&'static str, Unit, f64)>;
 
 pub(super) fn run(board: &mut Board) -> anyhow::Result<()> {
+    board.section("At ten times the size", []);
     let mut rows = |name: &str, len: usize, measure: fn(usize) -> anyhow::Result<Figures>| {
         if board.wants(name) {
-            eprintln!("{name}");
             for ((what, unit, small), (.., large)) in
                 measure(len)?.into_iter().zip(measure(10 * len)?)
             {
-                let workload = format!("{name} of {}M: {what}", 10 * len / MILLION);
+                let workload = format!("{name} of {}M, {what}", 10 * len / MILLION);
                 let target = if unit == Unit::Bytes { MEMORY } else { TIME };
-                board.record(&workload, unit, large, ("a tenth of the size", small), target);
+                board.record(&workload, unit, [(OURS, large), ("at a tenth", small)], Some(target));
             }
         }
         anyhow::Ok(())
@@ -72,7 +72,7 @@ fn list(len: usize) -> anyhow::Result<Figures> {
 }
 
 fn sorted_set(len: usize) -> anyhow::Result<Figures> {
-    let mut rng = SmallRng::seed_from_u64(1);
+    let mut rng = seeded(1);
     let (set, insert, bytes) =
         build(len, SortedSet::<f64>::new(), |set, n| set.insert(name(n), rng.random()))?;
     Ok(vec![
@@ -119,11 +119,11 @@ fn build<T, U, E>(
     let start = Instant::now();
     let (added, bytes) =
         heap_growth(|| (0..len).try_for_each(|n| add(&mut structure, n).map(drop)));
-    added.map(|()| (structure, nanos_each(start, len), bytes as f64 / len as f64))
+    added.map(|()| (structure, nanos_each(start, len), bytes / len as f64))
 }
 
 fn query<T>(len: usize, ask: impl Fn(usize) -> T) -> f64 {
-    let mut rng = SmallRng::seed_from_u64(2);
+    let mut rng = seeded(2);
     best(QUERIES, || (0..QUERIES).for_each(|_| _ = black_box(ask(rng.random_range(0..len)))))
 }
 

@@ -1,141 +1,222 @@
-//! The rows of `skiplist-zset`: a million members of 16 bytes, unless a row says otherwise.
+//! The rows of `skiplist-zset`: leaderboards of three sizes, with strings and `u64`s as members.
 
 mod contenders;
-mod laps;
+mod growth;
 
-use std::collections::HashMap;
-use std::time::Instant;
+use std::collections::BTreeSet;
+use std::hint::black_box;
+use std::rc::Rc;
 
-use contenders::{Classic, Contender, IndexsetPair, Ours, OursWithYoHash, StdPair, Yo};
-use laps::{Data, Entrant, MEMBERS, Name, QUERIES, RANGES, Shape, build, names};
-use skiplist_zset::{SipState, SortedSet};
+use anyhow::Result;
+use contenders::{Brie, Key, Member, Ours, Pair, Set, Sweep};
+use foldhash::fast::RandomState;
+pub(super) use growth::run as run_growth;
+use rand::RngExt;
+use skiplist_zset::SipState;
+use wabi_tree::OSBTreeSet;
 
-use crate::{Board, Race, Target, Unit, heap_growth};
+use crate::data::{Strings, mix, name, seeded};
+use crate::{Board, OURS, Race, Score, Stopwatch, Target};
 
-const STD: &str = "BTreeSet + HashMap";
-const INDEXSET: &str = "indexset + HashMap";
-const CLASSIC: &str = "classic encoding";
-const YO: &str = "yo-kv";
+const BYTES: &str = "bytes a member";
+const WORK: [(&str, Work); 7] = [
+    ("insert", Work::Insert),
+    ("score", Work::Score),
+    ("rank", Work::Rank),
+    ("top 10", Work::Top),
+    ("range of 100", Work::Range),
+    ("raise by 1 to 10", Work::Raise),
+    ("pop the lowest", Work::Pop),
+];
 
-pub(super) fn run(board: &mut Board) -> anyhow::Result<()> {
-    for (shape, label) in Shape::ALL {
-        rows(board, &Data::new(shape), shape, label)?;
+pub(super) fn run(board: &mut Board) -> Result<()> {
+    // Each with the most bytes that a string member may take.
+    let sizes = [("200", 200, 82.0), ("10k", 10_000, 54.0), ("2M", 2_000_000, 54.0)];
+    board.section("String members", [Score::mean(1.2).floor(0.4)]);
+    for (size, len, most) in sizes {
+        let shape = Shape::new(format!("{size} strings"), len, Some(Target::AtMost(most)));
+        let mut field = field();
+        field.push(("Redwork, SipHash", sets::<_, Ours<SipState>>()));
+        shape.with_strings(board, field)?;
     }
-    Ok(())
+
+    board.section("u64 members", [Score::mean(1.15).floor(0.5)]);
+    for (size, len, _) in sizes {
+        let shape = Shape::new(format!("{size} u64"), len, Some(Target::Ratio(1.0)));
+        let mut field = field();
+        field.push(("brie-tree (no rank)", sets::<_, Pair<_, Brie>>()));
+        shape.with_ids(board, field)?;
+    }
+
+    board.section("Tied scores", []);
+    let tied = Shape::new("50k strings on 50 scores".into(), 50_000, None);
+    Shape { scores: 50, work: &[Work::Insert, Work::Rank], ..tied }.with_strings(board, field())?;
+
+    board.section("The blocked skiplist beside the classic one", []);
+    let field = vec![(OURS, sets::<_, Ours>()), ("classic", sets::<_, Ours<RandomState, true>>())];
+    let large = Shape::new("500k strings".into(), 500_000, None);
+    Shape { work: &[Work::Insert, Work::Rank, Work::Range], ..large }.with_strings(board, field)
 }
 
-pub(super) fn run_growth(board: &mut Board) -> anyhow::Result<()> {
-    bytes_after_churn(board);
-    slowest_insert(board);
-    Ok(())
+#[derive(Clone, Copy, PartialEq)]
+enum Work {
+    Insert,
+    Score,
+    Rank,
+    Top,
+    Range,
+    Raise,
+    Pop,
 }
 
-fn rows(board: &mut Board, data: &Data, shape: Shape, label: &str) -> anyhow::Result<()> {
-    let (ours, classic) = (Entrant::<Ours>::new(data), Entrant::<Classic>::new(data));
-    let (std, indexset) = (Entrant::<StdPair>::new(data), Entrant::<IndexsetPair>::new(data));
-    let (ours_beside_yo, yo) = (Entrant::<OursWithYoHash>::new(data), Entrant::<Yo>::new(data));
-    // Ties make every contender slow enough that a second lap would add much time and tell little.
-    let (target, builds) =
-        if matches!(shape, Shape::Tied | Shape::Equal) { (1.0, 1) } else { (1.5, 2) };
+/// Which set, a member, and a score.
+type Query<'a, M> = (usize, &'a <M as Member>::Ref, f64);
 
-    // A macro, since each lap has its own type. yo-kv runs apart, with its own hash function.
-    macro_rules! race {
-        ($lap:ident, $what:literal, $amount:expr, $laps:expr, $name:expr, $peer:ident, $target:expr) => {
-            let workload = format!("{}, {label} scores", $what);
-            let race = Race::new(&workload, Unit::Nanos, $amount, ours.$lap()).laps($laps);
-            race.peer($name, $target, $peer.$lap()).run(board)?;
-            let workload = format!("{workload}, yo-kv's hash");
-            let race = Race::new(&workload, Unit::Nanos, $amount, ours_beside_yo.$lap());
-            race.laps($laps).peer(YO, 1.0, yo.$lap()).run(board)?;
+struct Data<'a, M: Member> {
+    entries: Vec<Query<'a, M>>,
+    /// Copies of random members, so that reading them costs no cache miss, with random scores.
+    queries: Vec<Query<'a, M>>,
+    /// Whether building is quick enough to repeat.
+    small: bool,
+}
+
+/// A contender's sets, which it keeps from one row to the next. Small ones come in numbers, so that
+/// no branch predictor learns them.
+trait Sets<M: Member> {
+    fn lap(&mut self, work: Work, data: &Data<'_, M>, w: &mut Stopwatch) -> u64;
+}
+
+impl<M: Member, S: Set<M>> Sets<M> for Vec<S> {
+    fn lap(&mut self, work: Work, data: &Data<'_, M>, w: &mut Stopwatch) -> u64 {
+        let Data { entries, queries, small } = data;
+        let build = || {
+            let mut sets: Self = (0..=entries[entries.len() - 1].0).map(|_| S::empty()).collect();
+            entries.iter().for_each(|&(set, member, score)| sets[set].add(member, score));
+            sets
         };
-    }
-
-    race!(insert, "insert", MEMBERS, builds, STD, std, target);
-    if matches!(shape, Shape::Random | Shape::Equal) {
-        race!(rank, "rank", QUERIES, 5, INDEXSET, indexset, target);
-        race!(range, "range of 100", RANGES, 7, INDEXSET, indexset, target);
-    }
-    if shape == Shape::Random {
-        race!(score, "score of a member", QUERIES, 9, "HashMap", std, 0.9);
-        race!(remove, "remove", QUERIES, 2, STD, std, 1.0);
-        let race = Race::new("encodings: insert", Unit::Nanos, MEMBERS, ours.insert()).laps(1);
-        race.peer(CLASSIC, 1.0, classic.insert()).run(board)?;
-        let race = Race::new("encodings: rank", Unit::Nanos, QUERIES, ours.rank()).laps(2);
-        race.peer(CLASSIC, 1.0, classic.rank()).run(board)?;
-        let race = Race::new("encodings: range of 100", Unit::Nanos, RANGES, ours.range()).laps(2);
-        race.peer(CLASSIC, 1.0, classic.range()).run(board)?;
-        if board.wants("encodings: bytes per member") {
-            let (ours, peer) = (ours.bytes_each(), (CLASSIC, classic.bytes_each()));
-            board.record(
-                "encodings: bytes per member",
-                Unit::Bytes,
-                ours,
-                peer,
-                Target::Ratio(1.0),
-            );
+        // A lap of pops takes half the members of small sets.
+        if self.is_empty() || work == Work::Insert || work == Work::Pop && *small {
+            self.clear();
+            *self = if work == Work::Insert { w.build(entries.len(), build) } else { build() };
+        }
+        let points = |score| (1 + score as u64 % 10) as f64;
+        match work {
+            Work::Insert => self.iter().map(S::top).fold(0, mix),
+            Work::Score => {
+                w.tally(queries, |(set, member, _)| self[set].score_of(member).to_bits())
+            }
+            Work::Rank if S::RANKS => {
+                w.tally(queries, |(set, member, _)| self[set].position(member) as u64)
+            }
+            Work::Top => w.tally(queries, |(set, ..)| black_box(&self[set]).top()),
+            Work::Range if S::RANGES => {
+                w.tally(&queries[..10_000], |(set, _, score)| self[set].hundred(score))
+            }
+            Work::Raise => w.tally(queries, |(set, member, score)| {
+                self[set].raise(member, points(score)).to_bits()
+            }),
+            Work::Pop => {
+                w.tally(&queries[..queries.len().min(entries.len() / 2)], |it| self[it.0].pop())
+            }
+            Work::Rank | Work::Range => 0,
         }
     }
-    let workload = format!("bytes per member, {label} scores");
-    if board.wants(&workload) {
-        let tree = (shape == Shape::Random).then(|| (INDEXSET, indexset.bytes_each()));
-        for peer in tree.into_iter().chain([(YO, yo.bytes_each())]) {
-            board.record(&workload, Unit::Bytes, ours.bytes_each(), peer, Target::AtMost(50.0));
-        }
-    }
-    race!(update, "update score", QUERIES, 2, STD, std, target);
-    if shape == Shape::Random {
-        race!(pop, "pop until empty", MEMBERS, 1, STD, std, 1.0);
-    }
-    Ok(())
 }
 
-/// The peer is a set built in bulk from the same entries, which is as small as one gets.
-fn bytes_after_churn(board: &mut Board) {
-    let mut row = |workload: &str, churn: fn(&mut Ours, &[Name])| {
-        if !board.wants(workload) {
-            return;
-        }
-        let names = names(MEMBERS);
-        let (Ours(churned), ours) = heap_growth(|| {
-            let mut set = build(&Shape::Random.scores(&names, 0));
-            churn(&mut set, &names);
-            set
-        });
-        let fresh = heap_growth(|| SortedSet::from_sorted(&churned)).1;
-        let [ours, fresh] = [ours, fresh].map(|bytes| bytes as f64 / churned.len() as f64);
-        board.record(workload, Unit::Bytes, ours, ("a fresh set", fresh), Target::Ratio(0.5));
-    };
-    row("bytes per member after 10M updates", |set, names| {
-        for (name, score) in (1..=10).flat_map(|round| Shape::Random.scores(names, round)) {
-            set.insert(&name, score);
-        }
-    });
-    row("bytes per member after removing 90%", |set, names| {
-        let doomed = names.iter().enumerate().filter(|(index, _)| index % 10 != 0);
-        doomed.for_each(|(_, name)| _ = set.remove(name));
-    });
+type Field<M> = Vec<(&'static str, Box<dyn Sets<M>>)>;
+
+fn sets<M: Member, S: Set<M> + 'static>() -> Box<dyn Sets<M>> {
+    Box::new(Vec::<S>::new())
 }
 
-fn slowest_insert(board: &mut Board) {
-    let workload = "slowest insert on the way to 10M members";
-    if !board.wants(workload) {
-        return;
+fn field<M: Member>() -> Field<M> {
+    vec![
+        (OURS, sets::<M, Ours>()),
+        ("BTreeSet (no rank)", sets::<M, Pair<M, BTreeSet<Key<M>>>>()),
+        ("indexset", sets::<M, Pair<M, indexset::BTreeSet<Key<M>>>>()),
+        ("wabi_tree", sets::<M, Pair<M, OSBTreeSet<Key<M>>>>()),
+        ("sweep-bptree", sets::<M, Pair<M, Sweep<M>>>()),
+    ]
+}
+
+/// Sets of one size, and the rows to run on them.
+struct Shape {
+    label: String,
+    len: usize,
+    /// Scores are whole points below this.
+    scores: usize,
+    work: &'static [Work],
+    bytes: Option<Target>,
+}
+
+impl Shape {
+    /// Some scores tie, and a raise of 1 to 10 passes a few neighbours.
+    fn new(label: String, len: usize, bytes: Option<Target>) -> Self {
+        use Work::*;
+        let work = &[Insert, Score, Rank, Top, Range, Raise, Pop];
+        Self { label, len, scores: 2 * len, work, bytes }
     }
-    eprintln!("{workload}");
-    let entries = Shape::Random.scores(&names(10 * MEMBERS), 0);
-    let slowest = |insert: &mut dyn FnMut(&Name, f64)| {
-        let mut before = Instant::now();
-        let pauses = entries.iter().map(|(name, score)| {
-            insert(name, *score);
-            let now = Instant::now();
-            now - std::mem::replace(&mut before, now)
-        });
-        pauses.max().unwrap_or_default()
-    };
-    let mut set = <Ours>::default();
-    let ours = slowest(&mut |name, score| set.insert(name, score));
-    let mut map = HashMap::<Name, f64, SipState>::default();
-    let theirs = slowest(&mut |name, score| _ = map.insert(*name, score));
-    let [ours, theirs] = [ours, theirs].map(|pause| pause.as_secs_f64() * 1e6);
-    board.record(workload, Unit::Micros, ours, ("HashMap", theirs), Target::Ratio(1.0));
+
+    /// The members of all its sets together.
+    fn total(&self) -> usize {
+        self.len.max(20_000)
+    }
+
+    fn workload(&self, what: &str) -> String {
+        format!("{}: {what}", self.label)
+    }
+
+    /// The positions of the members to ask about, unless the run wants none of the rows.
+    fn picks(&self, board: &Board) -> Option<Vec<usize>> {
+        let mut rows = WORK.iter().map(|(what, _)| *what).chain([BYTES]);
+        let mut rng = seeded(1);
+        let picks = (0..50_000).map(|_| rng.random_range(0..self.total()));
+        rows.any(|what| board.wants(&self.workload(what))).then(|| picks.collect())
+    }
+
+    fn with_strings(&self, board: &mut Board, field: Field<Rc<[u8]>>) -> Result<()> {
+        let Some(picks) = self.picks(board) else { return Ok(()) };
+        let mut rng = seeded(2);
+        let names: Strings = (0..self.total()).map(|id| name(&mut rng, id)).collect();
+        let asked: Strings = picks.iter().map(|&at| names.get(at)).collect();
+        self.rows(board, field, names.iter(), picks.into_iter().zip(asked.iter()))
+    }
+
+    fn with_ids(&self, board: &mut Board, field: Field<u64>) -> Result<()> {
+        let Some(picks) = self.picks(board) else { return Ok(()) };
+        let ids: Vec<u64> = seeded(2).random_iter().take(self.total()).collect();
+        let asked: Vec<u64> = picks.iter().map(|&at| ids[at]).collect();
+        self.rows(board, field, ids.iter(), picks.into_iter().zip(&asked))
+    }
+
+    fn rows<'a, M: Member>(
+        &self,
+        board: &mut Board,
+        mut field: Field<M>,
+        members: impl Iterator<Item = &'a M::Ref>,
+        asked: impl Iterator<Item = (usize, &'a M::Ref)>,
+    ) -> Result<()> {
+        let mut rng = seeded(3);
+        let mut query =
+            |(at, member)| (at / self.len, member, rng.random_range(0..self.scores) as f64);
+        let entries = members.enumerate().map(&mut query).collect();
+        let data =
+            Data { entries, queries: asked.map(query).collect(), small: self.len <= 100_000 };
+        for (what, work) in WORK.into_iter().filter(|(_, work)| self.work.contains(work)) {
+            // Building 2M takes seconds for each contender, so that has a single lap.
+            let laps = match (data.small, work) {
+                (true, _) => 5,
+                (false, Work::Insert) => 1,
+                (false, _) => 3,
+            };
+            let mut race = Race::new(self.workload(what), laps);
+            if work == Work::Insert {
+                race = race.bytes(self.workload(BYTES), self.bytes);
+            }
+            race.field(&mut field, |sets, w| sets.lap(work, &data, w)).run(board)?;
+        }
+        // Freeing millions of members would take longer than the races.
+        std::mem::forget(field);
+        Ok(())
+    }
 }

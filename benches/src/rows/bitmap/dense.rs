@@ -1,240 +1,171 @@
-//! Dense bitmaps, beside flat bit sets.
+//! Dense bitmaps, beside flat bit sets and a static rank index.
 
-use std::hint::black_box;
+use std::cell::LazyCell;
 
-use bitmap::kernel::{Backend, Isa};
-use bitmap::{Bitmap, BitmapRef, Field, Op, Overflow};
+use anyhow::Result;
+use bitmap::{Bitmap, BitmapRef, Op};
 use fixedbitset::FixedBitSet;
-use rand::rngs::StdRng;
-use rand::{Rng, RngExt, SeedableRng};
+use rand::{Rng, RngExt};
 use simd_popcnt::popcnt;
-use yo_kv::bits as yo;
+use vers_vecs::{BitVec, RsVec};
 
-use crate::{Board, Race, Stopwatch, Unit};
+use crate::data::{mix, seeded};
+use crate::{Board, Race, Stopwatch};
 
+const FIXED: &str = "fixedbitset";
 /// One bit for each of 100 million users.
 const DAY_BYTES: usize = 12_500_000;
 
-pub(super) fn run(board: &mut Board) -> anyhow::Result<()> {
-    count_cached(board)?;
-    count_large(board)?;
-    for len in [8, 16, 24, 32, 64, 100, 128, 256] {
-        count_short(board, len)?;
-    }
-    week(board)?;
-    find(board)?;
-    single_bits(board)?;
-    iterate(board)?;
-    fields(board)
-}
-
 fn random_bytes(seed: u64, len: usize) -> Vec<u8> {
     let mut bytes = vec![0; len];
-    StdRng::seed_from_u64(seed).fill_bytes(&mut bytes);
+    seeded(seed).fill_bytes(&mut bytes);
     bytes
 }
 
-/// The same ones at the same offsets.
+/// Bytes in which one bit in four is set.
+fn thin_bytes(len: usize) -> Vec<u8> {
+    random_bytes(1, len).iter().zip(random_bytes(2, len)).map(|(a, b)| a & b).collect()
+}
+
+/// The same ones at the same offsets, counted from the lowest bit of each word.
+fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
+    bytes.as_chunks().0.iter().map(|&word| u64::from_be_bytes(word).reverse_bits())
+}
+
 fn fixed_bit_set(bytes: &[u8]) -> FixedBitSet {
-    let blocks = bytes.as_chunks().0.iter().map(|&word| usize::from_be_bytes(word).reverse_bits());
-    FixedBitSet::with_capacity_and_blocks(bytes.len() * 8, blocks)
+    FixedBitSet::with_capacity_and_blocks(bytes.len() * 8, words(bytes).map(|word| word as usize))
 }
 
-/// A lap that does `work` on `input` so many times, and adds up the answers.
-fn repeat<T: Copy>(
-    times: usize,
-    input: T,
-    work: impl Fn(T) -> u64,
-) -> impl FnMut(&mut Stopwatch) -> u64 {
-    move |watch| watch.time(|| (0..times).map(|_| work(black_box(input))).sum())
+fn random_below(bound: u64, count: usize) -> Vec<u32> {
+    let mut rng = seeded(3);
+    (0..count).map(|_| rng.random_range(0..bound as u32)).collect()
 }
 
-fn count_ones(bytes: &[u8]) -> u64 {
-    BitmapRef::new(bytes).count_ones()
-}
-
-fn count_cached(board: &mut Board) -> anyhow::Result<()> {
-    const TIMES: usize = 500;
-    let bytes = &random_bytes(1, 128 << 10)[..];
-    let set = fixed_bit_set(bytes);
-    let target = if Backend::new(Isa::Avx512Bw).is_some() { 1.5 } else { 1.0 };
-    let ours = repeat(TIMES, bytes, count_ones);
-    Race::new("popcount, 128 KiB", Unit::GigabytesPerSecond, TIMES * bytes.len(), ours)
-        .peer("simd-popcnt", target, repeat(TIMES, bytes, popcnt))
-        .peer("fixedbitset", 3.0, repeat(TIMES, &set, |set| set.count_ones(..) as u64))
-        .peer("yo-kv", 1.0, repeat(TIMES, bytes, yo::count))
-        .laps(20)
-        .run(board)
-}
-
-fn count_large(board: &mut Board) -> anyhow::Result<()> {
-    const TIMES: usize = 8;
-    let bytes = &random_bytes(2, DAY_BYTES)[..];
-    let ones = popcnt(bytes);
-    // Searching for a byte that is absent reads memory with wide vectors, and does nothing else.
-    let unmatched = &vec![1_u8; DAY_BYTES][..];
-    let read = |bytes| memchr::memchr(0, bytes).map_or(ones, |_| 0);
-    let ours = repeat(TIMES, bytes, count_ones);
-    Race::new("popcount, 12.5 MB", Unit::GigabytesPerSecond, TIMES * DAY_BYTES, ours)
-        .peer("plain read (memchr)", 0.9, repeat(TIMES, unmatched, read))
-        .peer("yo-kv", 1.0, repeat(TIMES, bytes, yo::count))
-        .laps(15)
-        .run(board)
-}
-
-fn count_short(board: &mut Board, len: usize) -> anyhow::Result<()> {
-    const TIMES: usize = 200_000;
-    fn plain(bytes: &[u8]) -> u64 {
-        let (words, tail) = bytes.as_chunks();
-        let words = words.iter().map(|&word| u64::from(u64::from_ne_bytes(word).count_ones()));
-        words.sum::<u64>() + tail.iter().map(|byte| u64::from(byte.count_ones())).sum::<u64>()
-    }
-    let bytes = &random_bytes(3, len)[..];
-    Race::new(
-        &format!("popcount, {len} bytes"),
-        Unit::Nanos,
-        TIMES,
-        repeat(TIMES, bytes, count_ones),
-    )
-    .peer("count_ones loop", 1.0, repeat(TIMES, bytes, plain))
-    .peer("yo-kv", 1.0, repeat(TIMES, bytes, yo::count))
-    .laps(20)
-    .run(board)
-}
-
-/// Who came on all seven days? The peers get buffers that are already in memory.
-fn week(board: &mut Board) -> anyhow::Result<()> {
-    const COUNT: &str = "count of a 7-way AND, 12.5 MB each";
-    const STORE: &str = "7-way AND, stored and counted, 12.5 MB each";
-    if !board.wants(COUNT) && !board.wants(STORE) {
+pub(super) fn single_bits(board: &mut Board, shape: &str, len: usize) -> Result<()> {
+    let rows = ["iterate, 1 bit in 4", "get", "set"].map(|what| format!("{shape}: {what}"));
+    if !rows.iter().any(|row| board.wants(row)) {
         return Ok(());
     }
-    let days: Vec<_> = (0..7).map(|day| random_bytes(day, DAY_BYTES)).collect();
-    let sets: Vec<_> = days.iter().map(|day| fixed_bit_set(day)).collect();
-    let (mut scratch, mut out) = (sets[0].clone(), days[0].clone());
+    let [iterate, get, set] = rows;
+    let bytes = thin_bytes(len);
+    let (mut fixed, mut ours) = (fixed_bit_set(&bytes), Bitmap::from(bytes));
+    let ones = ours.count_ones() as usize;
+    let rounds = (2_000_000 / ones).max(1);
+    Race::new(iterate, 3)
+        .ours(|w| {
+            w.time(ones * rounds, || (0..rounds).fold(0, |sum, _| ours.ones().fold(sum, mix)))
+        })
+        .peer(FIXED, |w| {
+            let round = |sum, _| fixed.ones().map(|at| at as u64).fold(sum, mix);
+            w.time(ones * rounds, || (0..rounds).fold(0, round))
+        })
+        .run(board)?;
+
+    let probes = random_below(ours.len(), 2_000_000);
+    Race::new(get, 7)
+        .ours(|w| w.tally(&probes, |at| ours.get(at.into()).into()))
+        .peer(FIXED, |w| w.tally(&probes, |at| fixed.contains(at as usize).into()))
+        .run(board)?;
+    Race::new(set, 7)
+        .ours(|w| w.tally(&probes, |at| ours.set(at.into(), true).unwrap().into()))
+        .peer(FIXED, |w| w.tally(&probes, |at| fixed.put(at as usize).into()))
+        .run(board)
+}
+
+/// `vers-vecs` is a static index; CRoaring, like Redwork, can still be written to.
+pub(super) fn rank_and_select(board: &mut Board) -> Result<()> {
+    /// A contender that scans answers only the first queries, which are the ones that are checked.
+    fn first(count: usize, queries: &[u32], w: &mut Stopwatch, ask: impl Fn(u32) -> u64) -> u64 {
+        w.tally(&queries[200..count], &ask);
+        w.tally(&queries[..200], &ask)
+    }
+    let (rank, select) = ("100M bits: rank", "100M bits: select");
+    if !board.wants(rank) && !board.wants(select) {
+        return Ok(());
+    }
+    let bytes = thin_bytes(DAY_BYTES);
+    let c: croaring::Bitmap = fixed_bit_set(&bytes).ones().map(|at| at as u32).collect();
+    let vers = RsVec::from_bit_vec(BitVec::from_vec(words(&bytes).collect()));
+    let ours = Bitmap::from(bytes);
+
+    let at = random_below(ours.len() - 1, 200_000);
+    Race::new(rank, 5)
+        .ours(|w| first(400, &at, w, |at| ours.rank(u64::from(at) + 1)))
+        .peer("croaring", |w| first(20_000, &at, w, |at| c.rank(at)))
+        .peer("vers-vecs", |w| first(at.len(), &at, w, |at| vers.rank1(at as usize + 1) as u64))
+        .run(board)?;
+    let nth = random_below(ours.count_ones(), 200_000);
+    Race::new(select, 5)
+        .ours(|w| first(400, &nth, w, |n| ours.select(n.into()).unwrap()))
+        .peer("croaring", |w| first(20_000, &nth, w, |n| c.select(n).unwrap().into()))
+        .peer("vers-vecs", |w| first(nth.len(), &nth, w, |n| vers.select1(n as usize) as u64))
+        .run(board)
+}
+
+pub(super) fn scans(board: &mut Board) -> Result<()> {
+    let count_ones = |bytes: &[u8]| BitmapRef::new(bytes).count_ones();
+    for (size, len, times) in [("64 bytes", 64, 200_000), ("128 KiB", 128 << 10, 500)] {
+        let bytes = &random_bytes(1, len)[..];
+        let set = fixed_bit_set(bytes);
+        Race::new(format!("popcount of {size}"), 20)
+            .ours(|w| w.repeat(times, bytes, count_ones))
+            .peer("simd-popcnt", |w| w.repeat(times, bytes, popcnt))
+            .peer(FIXED, |w| w.repeat(times, &set, |set| set.count_ones(..) as u64))
+            .target(1.0)
+            .run(board)?;
+    }
+
+    // Searching for a byte that is absent reads memory with wide vectors, and does nothing else.
+    let (day, unmatched) = (&random_bytes(2, DAY_BYTES)[..], &vec![1_u8; DAY_BYTES][..]);
+    let ones = popcnt(day);
+    Race::new("popcount of 12.5 MB", 15)
+        .ours(|w| w.repeat(8, day, count_ones))
+        .peer("simd-popcnt", |w| w.repeat(8, day, popcnt))
+        .peer("a plain read", |w| {
+            w.repeat(8, unmatched, |bytes| memchr::memchr(0, bytes).map_or(ones, |_| 0))
+        })
+        .target(0.9)
+        .run(board)?;
+
+    let mut bytes = vec![0; 128 << 10];
+    *bytes.last_mut().expect("not empty") = 1;
+    let set = fixed_bit_set(&bytes);
+    Race::new("find a one in 128 KiB", 10)
+        .ours(|w| w.repeat(500, BitmapRef::new(&bytes), |bits| bits.find(true, ..).unwrap_or(0)))
+        .peer(FIXED, |w| w.repeat(500, &set, |set| set.minimum().unwrap_or(0) as u64))
+        .target(1.0)
+        .run(board)
+}
+
+/// Who came on all seven days? The peer works in a buffer that is already in memory.
+pub(super) fn week(board: &mut Board) -> Result<()> {
+    let days = LazyCell::new(|| (0..7).map(|day| random_bytes(day, DAY_BYTES)).collect::<Vec<_>>());
+    let sets = LazyCell::new(|| days.iter().map(|day| fixed_bit_set(day)).collect::<Vec<_>>());
+    let mut scratch = FixedBitSet::new();
     let mut intersect = |sets: &[FixedBitSet], count: &dyn Fn(&FixedBitSet) -> usize| {
         scratch.clone_from(&sets[0]);
         sets[1..].iter().for_each(|set| scratch.intersect_with(set));
         count(&scratch) as u64
     };
-    let mut yo_kv = |watch: &mut Stopwatch| {
-        watch.time(|| {
-            yo::combine(yo::Op::And, days.iter().map(Vec::as_slice), &mut out);
-            yo::count(&out)
+    Race::new("count of a 7-way AND, 12.5 MB each", 12)
+        .ours(|w| w.repeat(1, &*days, |days| Bitmap::combine_count(Op::And, days)))
+        .peer(FIXED, |w| {
+            let (last, rest) = sets.split_last().expect("seven days");
+            w.time(1, || intersect(rest, &|all| all.intersection_count(last)))
         })
-    };
-
-    Race::new(
-        COUNT,
-        Unit::Millis,
-        1,
-        repeat(1, &days, |days| Bitmap::combine_count(Op::And, days)),
-    )
-    .peer("fixedbitset", 1.8, |watch| {
-        watch.time(|| intersect(&sets[..6], &|all| all.intersection_count(&sets[6])))
-    })
-    .peer("yo-kv", 1.0, &mut yo_kv)
-    .laps(12)
-    .run(board)?;
-    let ours = repeat(1, &days, |days| Bitmap::combine(Op::And, days).count_ones());
-    Race::new(STORE, Unit::Millis, 1, ours)
-        .peer("fixedbitset", 1.5, |watch| {
-            watch.time(|| intersect(&sets, &|all| all.count_ones(..)))
+        .target(1.8)
+        .run(board)?;
+    Race::new("7-way AND, stored and counted", 12)
+        .ours(|w| {
+            let store = |days| Bitmap::combine(Op::And, days).count_ones();
+            // The first result's pages stay with the allocator, so the second is in memory too.
+            store(&*days);
+            w.repeat(1, &*days, store)
         })
-        .peer("yo-kv", 1.0, &mut yo_kv)
-        .laps(12)
+        .peer(FIXED, |w| {
+            let sets = &*sets;
+            w.time(1, || intersect(sets, &|all| all.count_ones(..)))
+        })
+        .target(1.5)
         .run(board)
-}
-
-fn find(board: &mut Board) -> anyhow::Result<()> {
-    const TIMES: usize = 500;
-    let mut bytes = vec![0; 128 << 10];
-    *bytes.last_mut().expect("not empty") = 1;
-    let (bytes, set) = (&bytes[..], fixed_bit_set(&bytes));
-    let ours = repeat(TIMES, bytes, |bytes| BitmapRef::new(bytes).find(true, ..).unwrap_or(0));
-    let yo_kv = |bytes: &[u8]| yo::find(bytes, true, 0, bytes.len() as u64 * 8).unwrap_or(0);
-    Race::new("find a one, 128 KiB", Unit::GigabytesPerSecond, TIMES * bytes.len(), ours)
-        .peer("fixedbitset", 1.0, repeat(TIMES, &set, |set| set.minimum().unwrap_or(0) as u64))
-        .peer("yo-kv", 1.0, repeat(TIMES, bytes, yo_kv))
-        .run(board)
-}
-
-fn random_offsets(count: usize, below: u64) -> Vec<u64> {
-    let mut rng = StdRng::seed_from_u64(4);
-    (0..count).map(|_| rng.random_range(0..below)).collect()
-}
-
-fn single_bits(board: &mut Board) -> anyhow::Result<()> {
-    let bytes = random_bytes(5, DAY_BYTES);
-    let (bitmap, set) = (Bitmap::from(bytes.clone()), fixed_bit_set(&bytes));
-    let offsets = random_offsets(1_000_000, bitmap.len());
-    fn tally(watch: &mut Stopwatch, offsets: &[u64], mut bit: impl FnMut(u64) -> bool) -> u64 {
-        watch.time(|| offsets.iter().map(|&offset| u64::from(bit(offset))).sum())
-    }
-
-    Race::new("get a random bit, 12.5 MB", Unit::Nanos, offsets.len(), |watch| {
-        tally(watch, &offsets, |offset| bitmap.get(offset))
-    })
-    .peer("fixedbitset", 0.9, |watch| {
-        tally(watch, &offsets, |offset| set.contains(offset as usize))
-    })
-    .laps(10)
-    .run(board)?;
-    Race::new("set a random bit, 12.5 MB", Unit::Nanos, offsets.len(), |watch| {
-        let mut bitmap = bitmap.clone();
-        tally(watch, &offsets, |offset| bitmap.set(offset, true) == Ok(true))
-    })
-    .peer("fixedbitset", 0.9, |watch| {
-        let mut set = set.clone();
-        tally(watch, &offsets, |offset| set.put(offset as usize))
-    })
-    .laps(10)
-    .run(board)
-}
-
-fn iterate(board: &mut Board) -> anyhow::Result<()> {
-    let days = [6, 7, 8].map(|seed| random_bytes(seed, 1 << 20));
-    let bitmap = Bitmap::combine(Op::And, &days);
-    let set = fixed_bit_set(&bitmap.bytes(..));
-    let ours = repeat(1, &bitmap, |bitmap| sum_in_a_loop(bitmap.ones()));
-    Race::new("iterate, 1 bit in 8 set", Unit::Nanos, bitmap.count_ones() as usize, ours)
-        .peer(
-            "fixedbitset",
-            1.0,
-            repeat(1, &set, |set| sum_in_a_loop(set.ones().map(|at| at as u64))),
-        )
-        .run(board)
-}
-
-/// `Iterator::sum` would let an iterator bypass its `next`.
-pub(super) fn sum_in_a_loop(offsets: impl Iterator<Item = u64>) -> u64 {
-    let mut sum = 0;
-    for offset in offsets {
-        sum += offset;
-    }
-    sum
-}
-
-fn fields(board: &mut Board) -> anyhow::Result<()> {
-    const WIDTH: u32 = 13;
-    let bytes = random_bytes(9, 128 << 10);
-    let offsets = random_offsets(200_000, bytes.len() as u64 * 8 - u64::from(WIDTH));
-    let field = Field::unsigned(WIDTH)?;
-    let yo_field = yo::Field::new(false, WIDTH).expect("a valid width");
-    Race::new("increment a u13 field", Unit::Nanos, offsets.len(), |watch| {
-        let (mut bitmap, field) = (Bitmap::from(bytes.clone()), black_box(field));
-        let add = |&offset| bitmap.increment_field(field, offset, 7, Overflow::Wrap).unwrap_or(0);
-        watch.time(|| offsets.iter().map(add).sum::<i64>()) as u64
-    })
-    .peer("yo-kv", 1.0, |watch| {
-        let (mut bytes, field) = (bytes.clone(), black_box(yo_field));
-        let add = |&offset| {
-            let old = yo::get(&bytes, offset, field);
-            let new = yo::adding(field, old, 7, yo::Overflow::Wrap).unwrap_or(0);
-            yo::set(&mut bytes, offset, field, new);
-            new
-        };
-        watch.time(|| offsets.iter().map(add).sum::<i64>()) as u64
-    })
-    .run(board)
 }

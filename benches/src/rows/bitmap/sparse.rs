@@ -1,30 +1,31 @@
-//! Sparse bitmaps beside `roaring`, on generated sets and on real ones.
+//! Sparse bitmaps beside CRoaring and `roaring`, on real sets and on random ones.
 
 use std::fs::{self, File};
+use std::hint::black_box;
 use std::io::read_to_string;
 use std::path::Path;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, Result, ensure};
 use bitmap::{Bitmap, Op};
-use rand::rngs::StdRng;
-use rand::{RngExt, SeedableRng};
+use croaring::{Bitmap as CRoaring, Native, Portable};
+use rand::RngExt;
+use rand::seq::IndexedRandom;
 use roaring::{MultiOps, RoaringBitmap};
 use zip::ZipArchive;
 
-use super::dense::sum_in_a_loop;
-use crate::{Board, Race, Stopwatch, Target, Unit, heap_growth};
+use crate::data::{mix, seeded};
+use crate::{Board, OURS, Race, Stopwatch, Target, Unit, heap_growth};
 
-pub(super) fn run(board: &mut Board) -> anyhow::Result<()> {
-    let mut rng = StdRng::seed_from_u64(1);
-    let mut sets = |count, len, below: u32| -> Vec<Vec<u32>> {
-        (0..count).map(|_| (0..len).map(|_| rng.random_range(0..below)).collect()).collect()
+const C: &str = "croaring";
+const RUST: &str = "roaring";
+
+pub(super) fn real_sets(board: &mut Board) -> Result<()> {
+    let Some(folder) = board.data() else {
+        eprintln!("no --data, so no rows on real sets");
+        return Ok(());
     };
-    compare(board, "10,000 of 2^32", &sets(8, 10_000, u32::MAX))?;
-    compare(board, "1% of 10M", &sets(8, 100_000, 10_000_000))?;
-
-    let Some(folder) = board.data() else { return Ok(()) };
     let entries = fs::read_dir(folder).with_context(|| format!("reading {}", folder.display()))?;
-    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<anyhow::Result<Vec<_>>>()?;
+    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "zip"));
     ensure!(!paths.is_empty(), "{} has no .zip files", folder.display());
     paths.sort();
@@ -35,122 +36,144 @@ pub(super) fn run(board: &mut Board) -> anyhow::Result<()> {
     Ok(())
 }
 
+pub(super) fn random_sets(board: &mut Board) -> Result<()> {
+    let mut rng = seeded(1);
+    let set = |_| sorted((0..100_000).map(|_| rng.random_range(0..10_000_000)).collect());
+    compare(board, "1% of 10M", &(0..8).map(set).collect::<Vec<_>>())
+}
+
+fn sorted(mut values: Vec<u32>) -> Vec<u32> {
+    values.sort_unstable();
+    values.dedup();
+    values
+}
+
 /// Each file in the archive is one set: integers between commas or white space.
-fn read_sets(path: &Path) -> anyhow::Result<Vec<Vec<u32>>> {
+fn read_sets(path: &Path) -> Result<Vec<Vec<u32>>> {
     let mut archive = ZipArchive::new(File::open(path)?)?;
     let count = archive.len();
-    ensure!(count >= 2, "the archive needs at least two sets");
     let read = |index| {
         let text = read_to_string(archive.by_index(index)?)?;
         let words =
             text.trim_start_matches('\u{feff}').split(|c: char| c == ',' || c.is_whitespace());
         let parse = |word: &str| word.parse().with_context(|| format!("{word:?} is not a u32"));
-        words.filter(|word| !word.is_empty()).map(parse).collect()
+        words.filter(|word| !word.is_empty()).map(parse).collect::<Result<_>>().map(sorted)
     };
-    (0..count).map(read).collect()
+    let mut sets = (0..count).map(read).collect::<Result<Vec<_>>>()?;
+    sets.retain(|set| !set.is_empty());
+    ensure!(sets.len() >= 2, "the archive needs at least two sets");
+    Ok(sets)
 }
 
-/// With runs compressed, as the crate advises for a finished set.
-fn roaring_set(values: &[u32]) -> RoaringBitmap {
-    let mut set: RoaringBitmap = values.iter().collect();
+// Each finishes a set as its crate advises: runs compressed, and no spare room.
+fn build_ours(values: &[u32]) -> Bitmap {
+    values.iter().copied().collect()
+}
+
+fn build_c(values: &[u32]) -> CRoaring {
+    let mut set = CRoaring::of(values);
+    set.run_optimize();
+    set.shrink_to_fit();
+    set
+}
+
+fn build_rust(values: &[u32]) -> RoaringBitmap {
+    let mut set = RoaringBitmap::from_sorted_iter(values.iter().copied()).expect("sorted");
     set.optimize();
     set
 }
 
-fn pairs<T>(sets: &[T]) -> impl Iterator<Item = (&T, &T)> {
-    (0..sets.len()).flat_map(move |i| sets[..i].iter().map(move |other| (&sets[i], other)))
+fn all<T>(sets: &[Vec<u32>], build: impl Fn(&[u32]) -> T) -> Vec<T> {
+    sets.iter().map(|values| build(values)).collect()
 }
 
-fn over_pairs<T>(sets: &[T], work: impl Fn(&T, &T) -> u64) -> impl FnMut(&mut Stopwatch) -> u64 {
-    move |watch| watch.time(|| pairs(sets).map(|(a, b)| work(a, b)).sum())
+/// Each set with the next five. Counting the results checks them, and is not timed.
+fn pairs<T, R>(w: &mut Stopwatch, sets: &[T], op: impl Fn(&T, &T) -> R, len: fn(&R) -> u64) -> u64 {
+    let n = sets.len();
+    let pairs: Vec<_> = (0..n * 5).map(|k| (&sets[k % n], &sets[(k + k / n + 1) % n])).collect();
+    let answer = pairs.iter().map(|(a, b)| len(&op(a, b))).fold(0, mix);
+    w.time(pairs.len(), || pairs.iter().for_each(|(a, b)| drop(black_box(op(a, b)))));
+    answer
 }
 
-fn over_each<T>(sets: &[T], work: impl Fn(&T) -> u64) -> impl FnMut(&mut Stopwatch) -> u64 {
-    move |watch| watch.time(|| sets.iter().map(&work).sum())
+fn iterate_c(mut sum: u64, set: &CRoaring) -> u64 {
+    let (mut values, mut batch) = (set.iter(), [0; 256]);
+    while let len @ 1.. = values.next_many(&mut batch) {
+        sum = batch[..len].iter().fold(sum, |sum, &value| mix(sum, value.into()));
+    }
+    sum
 }
 
-fn bytes_each<T>(copies: usize, build: impl Fn() -> T) -> f64 {
-    heap_growth(|| (0..copies).map(|_| build()).collect::<Vec<_>>()).1 as f64 / copies as f64
-}
-
-fn compare(board: &mut Board, name: &str, sets: &[Vec<u32>]) -> anyhow::Result<()> {
-    let build = |values: &Vec<u32>| values.iter().copied().collect::<Bitmap>();
-    let ours: Vec<_> = sets.iter().map(build).collect();
+fn compare(board: &mut Board, shape: &str, sets: &[Vec<u32>]) -> Result<()> {
+    let (values, no_larger) = (sets.iter().map(Vec::len).sum(), Some(Target::Ratio(1.0)));
+    let (ours, our_bytes) = heap_growth(|| all(sets, build_ours));
+    let (c, c_bytes) = heap_growth(|| all(sets, build_c));
     // A clone has no spare room, which is `roaring` at its smallest.
-    let theirs: Vec<_> = sets.iter().map(|values| roaring_set(values).clone()).collect();
-    let (values, pairs) = (sets.iter().map(Vec::len).sum(), pairs(sets).count());
+    let (rust, rust_bytes) = heap_growth(|| all(sets, |values| build_rust(values).clone()));
+    let bytes = [(OURS, our_bytes), (C, c_bytes), (RUST, rust_bytes)];
+    board.record(&format!("{shape}: bytes in memory"), Unit::Bytes, bytes, no_larger);
+    let saved: [(_, usize); _] = [
+        (OURS, ours.iter().map(|set| postcard::to_allocvec(set).unwrap().len()).sum()),
+        (C, c.iter().map(|set| set.get_serialized_size_in_bytes::<Portable>()).sum()),
+        (C, c.iter().map(|set| set.get_serialized_size_in_bytes::<Native>()).sum()),
+        (RUST, rust.iter().map(RoaringBitmap::serialized_size).sum()),
+    ];
+    let saved = saved.map(|(name, len)| (name, len as f64));
+    board.record(&format!("{shape}: bytes saved"), Unit::Bytes, saved, no_larger);
 
-    let workload = format!("{name}: bytes");
-    if board.wants(&workload) {
-        check_agreement(&ours, &theirs).context(name.to_owned())?;
-        // Many copies, so that the blocks in the allocator's cache do not matter.
-        let copies = (3_000_000 / usize::max(values, 1)).clamp(1, 100);
-        let our_bytes = bytes_each(copies, || sets.iter().map(build).collect::<Vec<_>>());
-        let peer = ("roaring", bytes_each(copies, || theirs.clone()));
-        board.record(&workload, Unit::Bytes, our_bytes, peer, Target::Ratio(1.0 / 1.2));
+    macro_rules! race {
+        ($what:expr) => {
+            Race::new(format!("{shape}: {}", $what), 7)
+        };
     }
+    race!("build from sorted, per value")
+        .ours(|w| w.time(values, || all(sets, build_ours)).iter().map(Bitmap::count_ones).sum())
+        .peer(C, |w| w.time(values, || all(sets, build_c)).iter().map(CRoaring::cardinality).sum())
+        .peer(RUST, |w| w.time(values, || all(sets, build_rust)).iter().map(|it| it.len()).sum())
+        .run(board)?;
 
-    let mut race = |what: &str,
-                    unit,
-                    amount,
-                    ours: &mut dyn FnMut(&mut Stopwatch) -> u64,
-                    theirs: &mut dyn FnMut(&mut Stopwatch) -> u64| {
-        Race::new(&format!("{name}: {what}"), unit, amount, ours)
-            .peer("roaring", 1.0, theirs)
-            .run(board)
+    // Half the probes are members; the rest fall anywhere.
+    let (mut rng, top) = (seeded(1), sets.iter().flatten().copied().max().unwrap_or(0));
+    let probe = |n: usize| {
+        let set = rng.random_range(0..sets.len());
+        let member = *sets[set].choose(&mut rng).expect("not empty");
+        (set, if n.is_multiple_of(2) { member } else { rng.random_range(0..=top) })
     };
-    race(
-        "build, per value",
-        Unit::Nanos,
-        values,
-        &mut over_each(sets, |values| build(values).count_ones()),
-        &mut over_each(sets, |values| roaring_set(values).len()),
-    )?;
-    race(
-        "iterate, per value",
-        Unit::Nanos,
-        values,
-        &mut over_each(&ours, |bitmap| sum_in_a_loop(bitmap.ones())),
-        &mut over_each(&theirs, |set| sum_in_a_loop(set.iter().map(u64::from))),
-    )?;
-    race(
-        "count of the AND of a pair",
-        Unit::Nanos,
-        pairs,
-        &mut over_pairs(&ours, |a, b| Bitmap::combine_count(Op::And, [a, b])),
-        &mut over_pairs(&theirs, RoaringBitmap::intersection_len),
-    )?;
-    race(
-        "AND of a pair",
-        Unit::Nanos,
-        pairs,
-        &mut over_pairs(&ours, |a, b| (a & b).count_ones()),
-        &mut over_pairs(&theirs, |a, b| (a & b).len()),
-    )?;
-    race(
-        "OR of a pair",
-        Unit::Nanos,
-        pairs,
-        &mut over_pairs(&ours, |a, b| (a | b).count_ones()),
-        &mut over_pairs(&theirs, |a, b| (a | b).len()),
-    )?;
-    race(
-        "OR of all",
-        Unit::Micros,
-        1,
-        &mut |watch| watch.time(|| Bitmap::combine(Op::Or, &ours).count_ones()),
-        &mut |watch| watch.time(|| theirs.iter().union().len()),
-    )
-}
+    let probes: Vec<_> = (0..200_000).map(probe).collect();
+    race!("contains")
+        .ours(|w| w.tally(&probes, |(set, at)| ours[set].get(at.into()).into()))
+        .peer(C, |w| w.tally(&probes, |(set, at)| c[set].contains(at).into()))
+        .peer(RUST, |w| w.tally(&probes, |(set, at)| rust[set].contains(at).into()))
+        .run(board)?;
+    let iterate_rust = |sum, set: &RoaringBitmap| set.iter().map(u64::from).fold(sum, mix);
+    race!("iterate, per value")
+        .ours(|w| w.time(values, || ours.iter().fold(0, |sum, set| set.ones().fold(sum, mix))))
+        .peer(C, |w| w.time(values, || c.iter().fold(0, iterate_c)))
+        .peer(RUST, |w| w.time(values, || rust.iter().fold(0, iterate_rust)))
+        .run(board)?;
 
-/// Checks every set and the intersection of every pair, value by value.
-fn check_agreement(ours: &[Bitmap], theirs: &[RoaringBitmap]) -> anyhow::Result<()> {
-    let same = |bitmap: &Bitmap, set: &RoaringBitmap| {
-        bitmap.count_ones() == set.len() && bitmap.ones().eq(set.iter().map(u64::from))
-    };
-    ensure!(ours.iter().zip(theirs).all(|(bitmap, set)| same(bitmap, set)), "a set differs");
-    for ((a, b), (c, d)) in pairs(ours).zip(pairs(theirs)) {
-        ensure!(same(&(a & b), &(c & d)), "an intersection differs");
+    macro_rules! pairwise {
+        ($name:literal, $sign:tt, $op:expr, $c_len:ident, $rust_len:ident) => {
+            race!(concat!($name, " of a pair"))
+                .ours(|w| pairs(w, &ours, |a, b| a $sign b, Bitmap::count_ones))
+                .peer(C, |w| pairs(w, &c, |a, b| a $sign b, CRoaring::cardinality))
+                .peer(RUST, |w| pairs(w, &rust, |a, b| a $sign b, RoaringBitmap::len))
+                .run(board)?;
+            race!(concat!("count of ", $name))
+                .ours(|w| pairs(w, &ours, |a, b| Bitmap::combine_count($op, [a, b]), |n| *n))
+                .peer(C, |w| pairs(w, &c, CRoaring::$c_len, |n| *n))
+                .peer(RUST, |w| pairs(w, &rust, RoaringBitmap::$rust_len, |n| *n))
+                .run(board)?;
+        };
     }
-    Ok(())
+    pairwise!("AND", &, Op::And, and_cardinality, intersection_len);
+    pairwise!("OR", |, Op::Or, or_cardinality, union_len);
+    pairwise!("XOR", ^, Op::Xor, xor_cardinality, symmetric_difference_len);
+
+    let refs: Vec<_> = c.iter().collect();
+    Race::new(format!("{shape}: union of all {}", sets.len()), 15)
+        .ours(|w| w.time(1, || Bitmap::combine(Op::Or, &ours)).count_ones())
+        .peer(C, |w| w.time(1, || CRoaring::fast_or(&refs)).cardinality())
+        .peer(RUST, |w| w.time(1, || rust.iter().union()).len())
+        .run(board)
 }

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use super::data::{self, MILLION};
 use super::pauses::slowest;
 use super::process::{Product, Programs, Server};
+use super::record;
 use crate::{Board, Target, Unit};
 
 const LAPS: usize = 3;
@@ -23,41 +24,33 @@ pub(super) fn run(board: &mut Board, programs: &Programs) -> Result<()> {
         compact(&mut server)?;
     }
 
-    let mut race =
-        |workload: &str, unit, target, lap: &dyn Fn(Product, &TempDir) -> Result<f64>| {
-            if board.wants(workload) {
-                eprintln!("{workload}");
-                let mut best = [f64::MAX; 2];
-                for index in [0, 1].repeat(LAPS) {
-                    best[index] = best[index].min(lap(PRODUCTS[index], &folders[index])?);
-                }
-                board.record(
-                    workload,
-                    unit,
-                    best[0],
-                    (Product::Redis.name(), best[1]),
-                    Target::Ratio(target),
-                );
+    let mut race = |workload: &str, target, lap: &dyn Fn(Product, &TempDir) -> Result<f64>| {
+        if board.wants(workload) {
+            let mut best = [f64::MAX; 2];
+            for index in [0, 1].repeat(LAPS) {
+                best[index] = best[index].min(lap(PRODUCTS[index], &folders[index])?);
             }
-            anyhow::Ok(())
-        };
+            record(board, workload, Unit::Nanos, &best, Target::Ratio(target));
+        }
+        anyhow::Ok(())
+    };
 
-    race("restart from a snapshot", Unit::Millis, 2.0, &|product, folder| {
+    race("restart from a snapshot", 2.0, &|product, folder| {
         let start = Instant::now();
         let mut server = programs.start_durable(product, folder.path(), "everysec")?;
         let took = start.elapsed();
         ensure!(server.query::<usize>("DBSIZE")? == MILLION, "{} lost keys", product.name());
-        Ok(took.as_secs_f64() * 1e3)
+        Ok(took.as_nanos() as f64)
     })?;
 
-    race("slowest SET during a snapshot; Redis's fork", Unit::Millis, 1.0, &|product, folder| {
+    race("slowest SET during a snapshot; Redis's fork", 1.0, &|product, folder| {
         let mut server = programs.start_durable(product, folder.path(), "everysec")?;
         let writes = data::each(usize::MAX, |_, rng| {
             format!("SET key:{:012} value", rng.random_range(0..MILLION / 20) * 20 + 19)
         });
         let compact = data::each(1, |_, _| "BGREWRITEAOF".into());
         let slowest = slowest(&mut server, compact.chain(writes), 1, is_compacting)?;
-        let fork = |server: &mut Server| Ok(server.info::<f64>("stats", "latest_fork_usec")? / 1e3);
+        let fork = |server: &mut Server| Ok(server.info::<f64>("stats", "latest_fork_usec")? * 1e3);
         if product == Product::Redis { fork(&mut server) } else { Ok(slowest) }
     })?;
 
@@ -68,13 +61,13 @@ pub(super) fn run(board: &mut Board, programs: &Programs) -> Result<()> {
         ("always", 32, 480_000),
     ] {
         let workload = format!("SET under {sync}, pipelines of {pipeline}");
-        race(&workload, Unit::Micros, 1.0, &|product, folder| {
+        race(&workload, 1.0, &|product, folder| {
             let mut server = programs.start_durable(product, folder.path(), sync)?;
             let start = Instant::now();
             programs.load(&server, "SET new:__rand_int__ val:__rand_int__", requests, pipeline)?;
             let took = start.elapsed();
             compact(&mut server)?;
-            Ok(took.as_secs_f64() * 1e6 / requests as f64)
+            Ok(took.as_nanos() as f64 / requests as f64)
         })?;
     }
     Ok(())

@@ -69,10 +69,9 @@ pub(super) fn run(board: &mut Board, programs: &Programs) -> Result<()> {
     ];
     for set in sets {
         if board.wants(set.workload) {
-            eprintln!("{}", set.workload);
             let figures = bytes_each(programs, &set)?;
             let target = Target::Ratio(set.at_most.recip());
-            record(board, set.workload, Unit::Bytes, figures, target);
+            record(board, set.workload, Unit::Bytes, &figures, target);
         }
     }
     Ok(())

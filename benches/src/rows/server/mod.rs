@@ -12,30 +12,28 @@ mod speed;
 
 use process::{Product, Programs};
 
-use crate::{Board, Target, Unit};
+use crate::{Board, Score, Target, Unit};
 
 pub(super) fn run(board: &mut Board) -> anyhow::Result<()> {
+    board.section("Processor time for each command", [Score::default()]);
     speed::run(board, &Programs::find()?)
 }
 
 pub(super) fn run_growth(board: &mut Board) -> anyhow::Result<()> {
     let programs = Programs::find()?;
+    board.section("Resident memory for each element", []);
     memory::run(board, &programs)?;
+    board.section("Pauses", []);
     pauses::run(board, &programs)
 }
 
 pub(super) fn run_durability(board: &mut Board) -> anyhow::Result<()> {
+    board.section("With a data folder", [Score::default()]);
     durability::run(board, &Programs::find()?)
 }
 
-/// Records Redwork beside the better of the two others. `figures` are in the order of
-/// [`Product::ALL`], and lower is better.
-fn record(board: &mut Board, workload: &str, unit: Unit, figures: [f64; 3], target: Target) {
-    let [ours, redis, valkey] = figures;
-    let peer = if redis <= valkey {
-        (Product::Redis.name(), redis)
-    } else {
-        (Product::Valkey.name(), valkey)
-    };
-    board.record(workload, unit, ours, peer, target);
+/// Records a row whose `figures` are in the order of [`Product::ALL`], which may stop short of Valkey.
+fn record(board: &mut Board, workload: &str, unit: Unit, figures: &[f64], target: Target) {
+    let names = Product::ALL.map(Product::name);
+    board.record(workload, unit, names.into_iter().zip(figures.iter().copied()), Some(target));
 }

@@ -7,29 +7,23 @@ use redis::Cmd;
 
 use super::data;
 use super::process::{Product, Programs, Server};
+use super::record;
 use crate::{Board, Target, Unit};
 
 pub(super) fn run(board: &mut Board, programs: &Programs) -> Result<()> {
     let workload = "slowest pipeline of 200 SETs, growing to 10M keys";
     if board.wants(workload) {
-        eprintln!("{workload}");
         let [ours, redis] = [Product::Redwork, Product::Redis].map(|product| {
             slowest(&mut programs.start(product)?, data::strings(10 * data::MILLION), 200, |_| {
                 Ok(true)
             })
         });
-        board.record(
-            workload,
-            Unit::Millis,
-            ours?,
-            (Product::Redis.name(), redis?),
-            Target::AtMost(5.0),
-        );
+        record(board, workload, Unit::Nanos, &[ours?, redis?], Target::AtMost(5e6));
     }
     Ok(())
 }
 
-/// Sends `commands` in pipelines of `len` for as long as `go_on` says, and returns the milliseconds
+/// Sends `commands` in pipelines of `len` for as long as `go_on` says, and returns the nanoseconds
 /// that the slowest took.
 pub(super) fn slowest(
     server: &mut Server,
@@ -48,5 +42,5 @@ pub(super) fn slowest(
             break;
         }
     }
-    Ok(slowest.as_secs_f64() * 1e3)
+    Ok(slowest.as_nanos() as f64)
 }

@@ -23,7 +23,7 @@ impl Product {
 
     pub(super) fn name(self) -> &'static str {
         match self {
-            Self::Redwork => "Redwork",
+            Self::Redwork => crate::OURS,
             Self::Redis => "Redis",
             Self::Valkey => "Valkey",
         }

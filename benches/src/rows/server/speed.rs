@@ -124,15 +124,14 @@ fn run_group(
     let mut servers = programs.start_all()?;
     Server::send_to_all(&mut servers, data())?;
     for load in loads {
-        eprintln!("{}", load.workload);
         check_answers(&mut servers, load)?;
         let mut best = [f64::MAX; 3];
         for _ in 0..LAPS {
             for (server, best) in servers.iter_mut().zip(&mut best) {
-                *best = best.min(micros_each(programs, server, load)?);
+                *best = best.min(nanos_each(programs, server, load)?);
             }
         }
-        record(board, load.workload, Unit::Micros, best, Target::Ratio(load.target));
+        record(board, load.workload, Unit::Nanos, &best, Target::Ratio(load.target));
     }
     Ok(())
 }
@@ -147,7 +146,7 @@ fn check_answers(servers: &mut [Server; 3], load: &Load) -> Result<()> {
     Ok(())
 }
 
-fn micros_each(programs: &Programs, server: &mut Server, load: &Load) -> Result<f64> {
+fn nanos_each(programs: &Programs, server: &mut Server, load: &Load) -> Result<f64> {
     // `redis-benchmark` may send a few pipelines more than it was asked to, so the server counts.
     server.query::<Value>("CONFIG RESETSTAT")?;
     let before = server.cpu_time()?;
@@ -156,5 +155,5 @@ fn micros_each(programs: &Programs, server: &mut Server, load: &Load) -> Result<
     let name = load.command.split(' ').next().unwrap_or_default().to_lowercase();
     let stats: String = server.info("commandstats", &format!("cmdstat_{name}"))?;
     let calls: f64 = stats.split(['=', ',']).nth(1).unwrap_or_default().parse()?;
-    Ok(spent.as_secs_f64() * 1e6 / calls)
+    Ok(spent.as_secs_f64() * 1e9 / calls)
 }

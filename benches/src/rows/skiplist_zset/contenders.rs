@@ -1,215 +1,286 @@
-//! The sorted sets under test, behind one trait.
+//! The sorted sets under test, behind one trait. A peer is a hash table with foldhash, and a tree.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
+use std::borrow::Borrow;
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, Hash};
+use std::ops::Bound;
 use std::rc::Rc;
 
-use skiplist_zset::{Config, Encoding, SipState, SortedSet};
-use yo_kv::{Lex, Member, ZBound, Zset, ZsetLimits};
+use brie_tree::nonmax::NonMaxU128;
+use foldhash::fast::RandomState;
+use hashbrown::HashMap;
+use skiplist_zset::{Config, Encoding, SortedSet};
+use sweep_bptree::{BPlusTree, NodeStoreVec, argument::count::Count};
+use wabi_tree::OSBTreeSet;
 
-/// Where a range starts.
-#[derive(Clone, Copy)]
-pub(super) enum Start<'a> {
-    Score(f64),
-    /// In a set whose scores are all this one.
-    Member(f64, &'a [u8]),
+use crate::data::{digest, mix};
+
+/// A member as a peer holds it. `Ref` is what a caller passes.
+pub(super) trait Member: Borrow<Self::Ref> + Clone + Default + Hash + Ord + 'static {
+    type Ref: Hash + Eq + ?Sized;
+    fn own(member: &Self::Ref) -> Self;
+    fn bytes(member: &Self::Ref) -> impl AsRef<[u8]>;
+    fn digest(&self) -> u64;
+    fn digest_bytes(bytes: &[u8]) -> u64;
 }
 
-pub(super) trait Contender: Default {
-    fn insert(&mut self, member: &[u8], score: f64);
-    fn remove(&mut self, member: &[u8]) -> bool;
-    fn score(&self, member: &[u8]) -> Option<f64>;
-    /// Visits `count` entries in ascending order.
-    fn range(&self, start: Start<'_>, count: usize, visit: impl FnMut(&[u8], f64));
-    fn pop_first(&mut self, visit: impl FnOnce(&[u8], f64));
-}
-
-pub(super) trait Ranked: Contender {
-    fn rank(&self, member: &[u8]) -> Option<usize>;
-}
-
-/// Redwork, with the classic skiplist or the default encodings.
-pub(super) struct Ours<H = SipState, const CLASSIC: bool = false>(pub(super) SortedSet<f64, H>);
-
-pub(super) type Classic = Ours<SipState, true>;
-
-/// yo-kv's hash function cannot be replaced, so beside yo-kv Redwork takes that one.
-pub(super) type OursWithYoHash = Ours<BuildHasherDefault<YoHasher>>;
-
-#[derive(Default)]
-pub(super) struct YoHasher(u64);
-
-impl Hasher for YoHasher {
-    #[inline]
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 ^= yo_common::hash_key(bytes);
+impl Member for u64 {
+    type Ref = u64;
+    fn own(member: &u64) -> u64 {
+        *member
     }
-
-    #[inline]
-    fn finish(&self) -> u64 {
-        self.0
+    fn bytes(member: &u64) -> impl AsRef<[u8]> {
+        member.to_be_bytes()
+    }
+    fn digest(&self) -> u64 {
+        *self
+    }
+    fn digest_bytes(bytes: &[u8]) -> u64 {
+        u64::from_be_bytes(bytes.try_into().unwrap())
     }
 }
 
-impl<H: Default, const CLASSIC: bool> Default for Ours<H, CLASSIC> {
-    fn default() -> Self {
-        let config = if CLASSIC { Config::pinned(Encoding::Classic) } else { Config::new() };
-        Self(SortedSet::with_config_and_hasher(config, H::default()))
+impl Member for Rc<[u8]> {
+    type Ref = [u8];
+    fn own(member: &[u8]) -> Self {
+        member.into()
+    }
+    fn bytes(member: &[u8]) -> impl AsRef<[u8]> {
+        member
+    }
+    fn digest(&self) -> u64 {
+        digest(self)
+    }
+    fn digest_bytes(bytes: &[u8]) -> u64 {
+        digest(bytes)
     }
 }
 
-impl<H: BuildHasher + Default, const CLASSIC: bool> Contender for Ours<H, CLASSIC> {
-    fn insert(&mut self, member: &[u8], score: f64) {
-        self.0.insert(member, score).expect("no score is NaN");
-    }
+/// The bits of a score, which sort as it does since none is negative, and the member.
+pub(super) type Key<M> = (u64, M);
 
-    fn remove(&mut self, member: &[u8]) -> bool {
-        self.0.remove(member).is_some()
-    }
+#[inline(always)]
+fn entry<M: Member>(key: &Key<M>) -> u64 {
+    key.0 ^ key.1.digest()
+}
 
-    fn score(&self, member: &[u8]) -> Option<f64> {
-        self.0.score(member)
-    }
-
-    fn range(&self, start: Start<'_>, count: usize, mut visit: impl FnMut(&[u8], f64)) {
-        let entries = match start {
-            Start::Score(score) => self.0.range_by_score(score..).expect("no score is NaN"),
-            Start::Member(_, member) => self.0.range_by_member(member..),
-        };
-        entries.take(count).for_each(|(member, score)| visit(member, score));
-    }
-
-    fn pop_first(&mut self, visit: impl FnOnce(&[u8], f64)) {
-        if let Some((member, score)) = self.0.first() {
-            visit(member, score);
-            self.0.remove_range(..1);
-        }
+/// The half of a peer that keeps the order. Only some trees can rank.
+pub(super) trait Tree<M> {
+    const RANKS: bool = false;
+    const RANGES: bool = true;
+    fn new() -> Self;
+    fn add(&mut self, key: Key<M>);
+    fn delete(&mut self, key: &Key<M>);
+    fn pop(&mut self) -> Key<M>;
+    fn top(&self) -> u64;
+    fn hundred(&self, from: Key<M>) -> u64;
+    fn position(&self, _: &Key<M>) -> usize {
+        unreachable!()
     }
 }
 
-impl<H: BuildHasher + Default, const CLASSIC: bool> Ranked for Ours<H, CLASSIC> {
-    fn rank(&self, member: &[u8]) -> Option<usize> {
-        self.0.rank(member)
-    }
-}
-
-/// The bits of a score, which sort as it does since no score here is negative, and a member that
-/// the map and the tree share.
-type Key = (u64, Rc<[u8]>);
-
-/// A `HashMap` from member to score, and a tree for the order.
-#[derive(Default)]
-pub(super) struct Pair<T> {
-    scores: HashMap<Rc<[u8]>, u64, SipState>,
-    order: T,
-}
-
-pub(super) type StdPair = Pair<std::collections::BTreeSet<Key>>;
-pub(super) type IndexsetPair = Pair<indexset::BTreeSet<Key>>;
-
-/// The two trees have the same methods, but no trait for them.
-macro_rules! pair_is_contender {
-    ($pair:ty) => {
-        impl Contender for $pair {
-            fn insert(&mut self, member: &[u8], score: f64) {
-                // `entry` hashes once, at the price of an allocation that an update does not need.
-                match self.scores.entry(member.into()) {
-                    Entry::Occupied(mut entry) => {
-                        let mut key = (entry.insert(score.to_bits()), Rc::clone(entry.key()));
-                        self.order.remove(&key);
-                        key.0 = score.to_bits();
-                        self.order.insert(key);
-                    }
-                    Entry::Vacant(entry) => {
-                        self.order.insert((score.to_bits(), Rc::clone(entry.key())));
-                        entry.insert(score.to_bits());
-                    }
-                }
+/// Three trees have the standard one's methods.
+macro_rules! like_std {
+    ($tree:ty, $new:expr $(, $extra:item)*) => {
+        impl<M: Member> Tree<M> for $tree {
+            fn new() -> Self {
+                $new
             }
-
-            fn remove(&mut self, member: &[u8]) -> bool {
-                let entry = self.scores.remove_entry(member);
-                entry.is_some_and(|(member, bits)| self.order.remove(&(bits, member)))
+            fn add(&mut self, key: Key<M>) {
+                self.insert(key);
             }
-
-            fn score(&self, member: &[u8]) -> Option<f64> {
-                self.scores.get(member).copied().map(f64::from_bits)
+            fn delete(&mut self, key: &Key<M>) {
+                self.remove(key);
             }
-
-            fn range(&self, start: Start<'_>, count: usize, mut visit: impl FnMut(&[u8], f64)) {
-                let start: Key = match start {
-                    Start::Score(score) => (score.to_bits(), Rc::default()),
-                    Start::Member(score, member) => (score.to_bits(), member.into()),
-                };
-                let entries = self.order.range(start..).take(count);
-                entries.for_each(|(bits, member)| visit(member, f64::from_bits(*bits)));
+            fn pop(&mut self) -> Key<M> {
+                self.pop_first().unwrap()
             }
-
-            fn pop_first(&mut self, visit: impl FnOnce(&[u8], f64)) {
-                if let Some((bits, member)) = self.order.pop_first() {
-                    self.scores.remove(&member);
-                    visit(&member, f64::from_bits(bits));
-                }
+            fn top(&self) -> u64 {
+                self.iter().rev().take(10).map(entry).fold(0, mix)
             }
+            fn hundred(&self, from: Key<M>) -> u64 {
+                self.range(from..).take(100).map(entry).fold(0, mix)
+            }
+            $($extra)*
         }
     };
 }
 
-pair_is_contender!(StdPair);
-pair_is_contender!(IndexsetPair);
+like_std!(BTreeSet<Key<M>>, Self::default());
+like_std!(
+    indexset::BTreeSet<Key<M>>,
+    Self::with_maximum_node_size(256),
+    const RANKS: bool = true;,
+    fn position(&self, key: &Key<M>) -> usize {
+        self.rank(key)
+    }
+);
+like_std!(
+    OSBTreeSet<Key<M>>,
+    Self::default(),
+    const RANKS: bool = true;,
+    fn position(&self, key: &Key<M>) -> usize {
+        self.rank_of(key).unwrap()
+    }
+);
 
-impl Ranked for IndexsetPair {
-    fn rank(&self, member: &[u8]) -> Option<usize> {
-        let (member, bits) = self.scores.get_key_value(member)?;
-        Some(self.order.rank(&(*bits, Rc::clone(member))))
+pub(super) type Sweep<M> = BPlusTree<NodeStoreVec<Key<M>, (), Count>>;
+
+/// It has no iterator that starts at a key.
+impl<M: Member> Tree<M> for Sweep<M> {
+    const RANKS: bool = true;
+    const RANGES: bool = false;
+    fn new() -> Self {
+        Self::new(NodeStoreVec::new())
+    }
+    fn add(&mut self, key: Key<M>) {
+        self.insert(key, ());
+    }
+    fn delete(&mut self, key: &Key<M>) {
+        self.remove(key);
+    }
+    fn pop(&mut self) -> Key<M> {
+        self.remove_by_argument(0).unwrap().0
+    }
+    fn top(&self) -> u64 {
+        self.iter().rev().take(10).map(|(key, _)| entry(key)).fold(0, mix)
+    }
+    fn hundred(&self, _: Key<M>) -> u64 {
+        unreachable!()
+    }
+    fn position(&self, key: &Key<M>) -> usize {
+        self.rank_by_argument(key).unwrap()
     }
 }
 
-#[derive(Default)]
-pub(super) struct Yo(Zset);
+pub(super) type Brie = brie_tree::BTree<NonMaxU128, ()>;
 
-fn bytes(member: Member<'_>) -> &[u8] {
-    match member {
-        Member::Str(bytes) => bytes,
-        Member::Int(_) => unreachable!("no member here is a number"),
+fn join((score, id): Key<u64>) -> NonMaxU128 {
+    NonMaxU128::new(u128::from(score) << 64 | u128::from(id)).unwrap()
+}
+
+fn split(key: NonMaxU128) -> Key<u64> {
+    ((key.get() >> 64) as u64, key.get() as u64)
+}
+
+impl Tree<u64> for Brie {
+    fn new() -> Self {
+        Self::new()
+    }
+    fn add(&mut self, key: Key<u64>) {
+        self.insert(join(key), ());
+    }
+    fn delete(&mut self, key: &Key<u64>) {
+        self.remove(join(*key));
+    }
+    fn pop(&mut self) -> Key<u64> {
+        split(self.cursor_mut().remove().0)
+    }
+    fn top(&self) -> u64 {
+        let mut cursor = self.cursor_at(Bound::Unbounded);
+        let keys = std::iter::from_fn(|| cursor.prev().then(|| cursor.key().unwrap()));
+        keys.take(10).map(|key| entry(&split(key))).fold(0, mix)
+    }
+    fn hundred(&self, from: Key<u64>) -> u64 {
+        let keys = self.iter_from(Bound::Included(join(from))).take(100);
+        keys.map(|(key, _)| entry(&split(key))).fold(0, mix)
     }
 }
 
-impl Contender for Yo {
-    fn insert(&mut self, member: &[u8], score: f64) {
-        self.0.add(member, score, &ZsetLimits::DEFAULT);
-    }
+/// What the workloads ask of a contender. Reads return a checksum of what they read.
+pub(super) trait Set<M: Member> {
+    const RANKS: bool = true;
+    const RANGES: bool = true;
+    fn empty() -> Self;
+    /// Adds a member that is usually new.
+    fn add(&mut self, member: &M::Ref, score: f64);
+    fn raise(&mut self, member: &M::Ref, by: f64) -> f64;
+    fn score_of(&self, member: &M::Ref) -> f64;
+    fn position(&self, member: &M::Ref) -> usize;
+    fn top(&self) -> u64;
+    fn hundred(&self, from: f64) -> u64;
+    fn pop(&mut self) -> u64;
+}
 
-    fn remove(&mut self, member: &[u8]) -> bool {
-        self.0.remove(member)
-    }
+/// A hash table from member to score, and a tree.
+pub(super) struct Pair<M, T>(HashMap<M, f64, RandomState>, T);
 
-    fn score(&self, member: &[u8]) -> Option<f64> {
-        self.0.score(member)
+impl<M: Member, T: Tree<M>> Set<M> for Pair<M, T> {
+    const RANKS: bool = T::RANKS;
+    const RANGES: bool = T::RANGES;
+    fn empty() -> Self {
+        Self(HashMap::default(), T::new())
     }
-
-    fn range(&self, start: Start<'_>, count: usize, mut visit: impl FnMut(&[u8], f64)) {
-        let ranks = match start {
-            Start::Score(score) => {
-                self.0.window_by_score(ZBound::closed(score), ZBound::closed(f64::INFINITY))
-            }
-            Start::Member(_, member) => self.0.window_by_lex(Lex::Incl(member), Lex::Max),
-        };
-        let count = count.min(ranks.len());
-        self.0.walk(ranks.start, count, false, |member, score| visit(bytes(member), score));
-    }
-
-    fn pop_first(&mut self, visit: impl FnOnce(&[u8], f64)) {
-        if let Some((member, score)) = self.0.at(0) {
-            visit(bytes(member), score);
-            self.0.remove_at(0);
+    fn add(&mut self, member: &M::Ref, score: f64) {
+        let member = M::own(member);
+        if let Some(old) = self.0.insert(member.clone(), score) {
+            self.1.delete(&(old.to_bits(), member.clone()));
         }
+        self.1.add((score.to_bits(), member));
+    }
+    fn raise(&mut self, member: &M::Ref, by: f64) -> f64 {
+        let (member, score) = self.0.get_key_value_mut(member).unwrap();
+        let key = (score.to_bits(), member.clone());
+        self.1.delete(&key);
+        *score += by;
+        self.1.add((score.to_bits(), key.1));
+        *score
+    }
+    fn score_of(&self, member: &M::Ref) -> f64 {
+        self.0[member]
+    }
+    fn position(&self, member: &M::Ref) -> usize {
+        let (member, score) = self.0.get_key_value(member).unwrap();
+        self.1.position(&(score.to_bits(), member.clone()))
+    }
+    fn top(&self) -> u64 {
+        self.1.top()
+    }
+    fn hundred(&self, from: f64) -> u64 {
+        self.1.hundred((from.to_bits(), M::default()))
+    }
+    fn pop(&mut self) -> u64 {
+        let key = self.1.pop();
+        self.0.remove::<M>(&key.1);
+        entry(&key)
     }
 }
 
-impl Ranked for Yo {
-    fn rank(&self, member: &[u8]) -> Option<usize> {
-        self.0.rank(member)
+#[inline(always)]
+fn our_entry<M: Member>((member, score): (&[u8], f64)) -> u64 {
+    score.to_bits() ^ M::digest_bytes(member)
+}
+
+/// Redwork, with the default encodings or the classic skiplist.
+pub(super) struct Ours<H = RandomState, const CLASSIC: bool = false>(SortedSet<f64, H>);
+
+impl<M: Member, H: BuildHasher + Default, const CLASSIC: bool> Set<M> for Ours<H, CLASSIC> {
+    fn empty() -> Self {
+        let config = if CLASSIC { Config::pinned(Encoding::Classic) } else { Config::new() };
+        Self(SortedSet::with_config_and_hasher(config, H::default()))
+    }
+    fn add(&mut self, member: &M::Ref, score: f64) {
+        self.0.insert(M::bytes(member), score).unwrap();
+    }
+    fn raise(&mut self, member: &M::Ref, by: f64) -> f64 {
+        self.0.increment(M::bytes(member), by).unwrap()
+    }
+    fn score_of(&self, member: &M::Ref) -> f64 {
+        self.0.score(M::bytes(member)).unwrap()
+    }
+    fn position(&self, member: &M::Ref) -> usize {
+        self.0.rank(M::bytes(member)).unwrap()
+    }
+    fn top(&self) -> u64 {
+        self.0.iter().rev().take(10).map(our_entry::<M>).fold(0, mix)
+    }
+    fn hundred(&self, from: f64) -> u64 {
+        self.0.range_by_score(from..).unwrap().take(100).map(our_entry::<M>).fold(0, mix)
+    }
+    /// `pop_first` would copy the member into a `Vec`.
+    fn pop(&mut self) -> u64 {
+        let first = our_entry::<M>(self.0.first().unwrap());
+        self.0.remove_range(..1);
+        first
     }
 }
