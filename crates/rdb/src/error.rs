@@ -2,8 +2,9 @@
 
 use std::io;
 
-use crate::key_name::KeyName;
-use crate::{Loss, Unsupported, Version};
+use kv::stream_log::Id;
+
+use crate::{KeyName, Loss, Unknown, Unsupported, Version};
 
 /// The result of reading or writing.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -18,13 +19,9 @@ pub enum Error {
     /// The input does not start as an RDB file does.
     #[error("this is not an RDB file: {0}")]
     NotRdb(&'static str),
-    /// The input was written by a newer server than this crate knows.
-    #[error(
-        "{0} is too new; the newest that can be read are {redis} and {valkey}",
-        redis = Version::REDIS,
-        valkey = Version::VALKEY
-    )]
-    TooNew(Version),
+    /// The input has a type or an opcode that this crate does not know.
+    #[error("{0}")]
+    Unknown(Unknown),
     /// The version is not one of those that can be written.
     #[error("{0} cannot be written")]
     Unwritable(Version),
@@ -58,6 +55,21 @@ pub enum Error {
     /// A value needs another version than the one being written.
     #[error("{0}")]
     Loss(Loss),
+    /// A stream has a string that would crash some of the servers that it is written for.
+    /// [`Dialect`](crate::Dialect) explains.
+    #[error(
+        "entry {id}{} has a field name or value of exactly {len} bytes, which Redis before 8.8 and \
+         Valkey before 9.1 store in one form and later releases in another, each crashing on the other's",
+        key.as_ref().map(|key| format!(" of {key}")).unwrap_or_default()
+    )]
+    DisputedLength {
+        /// The stream's key, unless the value was given alone.
+        key: Option<KeyName>,
+        /// The first such entry.
+        id: Id,
+        /// The string's length.
+        len: usize,
+    },
     /// The keyspace refused a write.
     #[error(transparent)]
     Keyspace(#[from] kv::Error),
@@ -73,6 +85,8 @@ pub(crate) enum Fault {
     Io(io::Error),
     Truncated,
     Damaged(&'static str),
+    /// A type or an opcode, with its offset and the input's version.
+    Unknown(u8, u64, Version),
 }
 
 pub(crate) type Parsed<T> = Result<T, Fault>;
@@ -83,6 +97,9 @@ impl Fault {
             Self::Io(error) => Error::Io(error),
             Self::Truncated => Error::Truncated { offset, key },
             Self::Damaged(reason) => Error::Damaged { offset, key, reason },
+            Self::Unknown(byte, offset, version) => {
+                Error::Unknown(Unknown { byte, offset, version, key })
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Writing a keyspace as a file.
 
-use std::collections::BTreeSet;
+use std::cmp;
 use std::io::{self, BufWriter, IntoInnerError, Write};
 
 use kv::{DatabaseId, Keyspace, Record, Snapshot, Timestamp};
@@ -9,7 +9,7 @@ use crate::encode::Encoder;
 use crate::format::checksum::{BUFFER_LEN, SummingWriter};
 use crate::format::opcode;
 use crate::format::output::Output;
-use crate::{Error, Feature, KeyName, Loss, Result, Version};
+use crate::{Dialect, Error, KeyName, Loss, Result, Version};
 
 /// A keyspace at one instant, ready to be written as an RDB file.
 ///
@@ -32,48 +32,50 @@ pub struct Export {
     taken_at: Timestamp,
     /// How many keys of each database have a deadline.
     expiring: [usize; DatabaseId::COUNT],
+    dialect: Dialect,
     version: Version,
     losses: Vec<Loss>,
 }
 
 impl Export {
-    /// Takes the keyspace's live keys, for a server that reads versions up to `newest`. O(keys).
+    /// Takes the keyspace's live keys, for a `server` given as its newest [`Version`] or its
+    /// [`Dialect`]. O(keys + entries of streams).
     ///
-    /// Fails with [`Error::Loss`] if a value uses a [`Feature`] that `newest` cannot hold.
-    pub fn new(keyspace: &mut Keyspace, newest: Version) -> Result<Self> {
-        let export = Self::lossy(keyspace, newest)?;
+    /// Fails with [`Error::Loss`] if a value uses a [`Feature`](crate::Feature) that the server cannot hold, and
+    /// with [`Error::DisputedLength`] if a stream might crash it.
+    pub fn new(keyspace: &mut Keyspace, server: impl Into<Dialect>) -> Result<Self> {
+        let export = Self::lossy(keyspace, server)?;
         match export.losses.first() {
             Some(loss) => Err(Error::Loss(loss.clone())),
             None => Ok(export),
         }
     }
 
-    /// Like [`new`](Self::new), but leaves out what `newest` cannot hold, and lists that in
-    /// [`losses`](Self::losses). Every key is still written.
-    pub fn lossy(keyspace: &mut Keyspace, newest: Version) -> Result<Self> {
-        newest.check_writable()?;
+    /// Like [`new`](Self::new), but leaves out the features that the server cannot hold, and lists
+    /// them in [`losses`](Self::losses). Every key and element is still written.
+    pub fn lossy(keyspace: &mut Keyspace, server: impl Into<Dialect>) -> Result<Self> {
+        let dialect = server.into();
+        let newest = dialect.newest().check_writable()?;
         let (snapshot, taken_at) = keyspace.hold_time(|keyspace| {
             // Fields that have expired must not decide the version.
             keyspace.maintain(usize::MAX);
             (keyspace.snapshot(), keyspace.now())
         });
 
-        let (mut used, mut losses) = (BTreeSet::new(), Vec::new());
+        let (mut version, mut losses) = (Version::COMMON, Vec::new());
         let mut expiring = [0; DatabaseId::COUNT];
         for database in DatabaseId::all() {
             for record in snapshot.records(database) {
                 expiring[database.index()] += usize::from(record.deadline.is_some());
-                for feature in Feature::used_by(record.value) {
-                    used.insert(feature);
-                    if !newest.holds(feature) {
-                        let key = Some(KeyName::new(database, record.key));
-                        losses.push(Loss { key, feature, version: newest });
-                    }
-                }
+                let key = || Some(KeyName::new(database, record.key));
+                dialect.check(record.value, key)?;
+                version =
+                    cmp::max_by_key(version, dialect.version_for(record.value), |it| it.number());
+                let lost = newest.loses(record.value);
+                losses.extend(lost.map(|feature| Loss { key: key(), feature, version: newest }));
             }
         }
-        let version = newest.narrowed_to(used.into_iter());
-        Ok(Self { snapshot, taken_at, expiring, version, losses })
+        Ok(Self { snapshot, taken_at, expiring, dialect, version, losses })
     }
 
     /// The version that will be written: the oldest that holds as much as the newest allowed.
@@ -126,7 +128,7 @@ impl Export {
         output.count(self.records(id).len())?;
         output.count(self.expiring[id.index()])?;
 
-        let mut encoder = Encoder::new(self.version);
+        let mut encoder = Encoder::new(self.dialect);
         for Record { key, value, deadline, .. } in self.records(id) {
             if let Some(deadline) = deadline {
                 output.byte(opcode::DEADLINE_MILLIS)?;

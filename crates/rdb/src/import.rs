@@ -4,7 +4,7 @@ use std::io::Read;
 
 use kv::{Expiry, Keyspace};
 
-use crate::{Entry, Error, KeyName, Part, Reader, Result, Unsupported, Version};
+use crate::{Entry, Error, KeyName, Part, Reader, Repair, Result, Unsupported, Version};
 
 /// Adds the keys of an RDB file to a keyspace, each in its own database and with its deadline.
 ///
@@ -36,6 +36,8 @@ pub struct Imported {
     pub expired: u64,
     /// What was left out because a keyspace cannot hold it.
     pub skipped: Vec<Unsupported>,
+    /// The counters of streams that the file has wrong, and that were stored corrected.
+    pub repaired: Vec<(KeyName, Repair)>,
 }
 
 impl Import {
@@ -62,7 +64,14 @@ impl Import {
     pub fn run(self, file: impl Read, keyspace: &mut Keyspace) -> Result<Imported> {
         let mut reader = Reader::with_config(file, keyspace.config().clone())?;
         let version = reader.version();
-        let mut imported = Imported { version, keys: 0, replaced: 0, expired: 0, skipped: vec![] };
+        let mut imported = Imported {
+            version,
+            keys: 0,
+            replaced: 0,
+            expired: 0,
+            skipped: vec![],
+            repaired: vec![],
+        };
         keyspace.hold_time(|keyspace| {
             reader.try_for_each(|part| match part? {
                 Part::Key(entry) => keyspace.in_database(entry.database, |keyspace| {
@@ -90,6 +99,8 @@ impl Import {
             return Err(Error::Taken(KeyName::new(entry.database, entry.key)));
         }
         key.put(entry.value, entry.deadline.map_or(Expiry::Never, Expiry::At))?;
+        let name = || KeyName::new(entry.database, &*entry.key);
+        imported.repaired.extend(entry.repairs.iter().map(|&repair| (name(), repair)));
         imported.keys += 1;
         imported.replaced += u64::from(taken);
         Ok(())

@@ -27,7 +27,8 @@
 //!
 //! A value is a string, a run of strings, or a string that holds one of the server's packed
 //! containers: a listpack, an intset, or in older files a ziplist or a zipmap. [`Encoding`] lists
-//! them, and [`Version`] says which servers read what.
+//! them, and [`Version`] and [`Dialect`] say which servers read what. A later version is read up to
+//! the first type or opcode that is [`Unknown`].
 //!
 //! # Costs
 //!
@@ -42,6 +43,7 @@
 //! a panic, and memory is taken for bytes that have arrived, never for a length that is declared.
 
 mod decode;
+mod dialect;
 mod encode;
 mod encoding;
 mod error;
@@ -51,9 +53,12 @@ mod import;
 mod key_name;
 mod payload;
 mod reader;
+mod repair;
+mod unknown;
 mod unsupported;
 mod version;
 
+pub use dialect::Dialect;
 pub use encoding::Encoding;
 pub use error::{Error, Result};
 pub use export::Export;
@@ -61,6 +66,8 @@ pub use import::{Import, Imported};
 pub use key_name::KeyName;
 pub use payload::{dump, dump_lossy, restore};
 pub use reader::{Entry, Part, Reader};
+pub use repair::Repair;
+pub use unknown::Unknown;
 pub use unsupported::{Content, Unsupported};
 pub use version::{Feature, Loss, Version};
 

@@ -13,24 +13,28 @@ use crate::format::input::Input;
 use crate::format::output::Output;
 use crate::format::{checksum, opcode};
 use crate::unsupported::skip_key_metadata;
-use crate::{Content, Error, Feature, Loss, Result, Unsupported, Version};
+use crate::{Content, Dialect, Error, Loss, Repair, Result, Unsupported, Version};
 
-/// The payload of `value`, for a server that reads versions up to `newest`. It is stamped with the
-/// oldest version that holds the value, which for most is [`Version::COMMON`].
+/// The payload of `value`, for a `server` given as its newest [`Version`] or its [`Dialect`]. It is
+/// stamped with the oldest version that holds the value, which for most is [`Version::COMMON`].
 ///
-/// Fails with [`Error::Loss`] if the value uses a [`Feature`] that `newest` cannot hold.
-pub fn dump(value: ValueRef<'_>, newest: Version) -> Result<Vec<u8>> {
-    match newest.loses(value).next() {
-        Some(feature) => Err(Error::Loss(Loss { key: None, feature, version: newest })),
-        None => dump_lossy(value, newest),
+/// Fails with [`Error::Loss`] if the value uses a [`Feature`](crate::Feature) that the server cannot
+/// hold, and with [`Error::DisputedLength`] if it is a stream that might crash the server.
+pub fn dump(value: ValueRef<'_>, server: impl Into<Dialect>) -> Result<Vec<u8>> {
+    let dialect = server.into();
+    match dialect.newest().loses(value).next() {
+        Some(feature) => Err(Error::Loss(Loss { key: None, feature, version: dialect.newest() })),
+        None => dump_lossy(value, dialect),
     }
 }
 
-/// Like [`dump`], but leaves out what `newest` [loses](Version::loses).
-pub fn dump_lossy(value: ValueRef<'_>, newest: Version) -> Result<Vec<u8>> {
-    let version = newest.check_writable()?.narrowed_to(Feature::used_by(value));
+/// Like [`dump`], but leaves out what the server's newest version [loses](Version::loses).
+pub fn dump_lossy(value: ValueRef<'_>, server: impl Into<Dialect>) -> Result<Vec<u8>> {
+    let dialect = server.into();
+    dialect.newest().check_writable()?;
+    dialect.check(value, || None)?;
     let mut output = Output::new(Vec::with_capacity(64));
-    Encoder::new(version).value(&mut output, None, value)?;
+    let version = Encoder::new(dialect).value(&mut output, None, value)?;
     let mut payload = output.into_sink();
     payload.extend(version.number().to_le_bytes());
     payload.extend(checksum::of(&payload).to_le_bytes());
@@ -39,18 +43,27 @@ pub fn dump_lossy(value: ValueRef<'_>, newest: Version) -> Result<Vec<u8>> {
 
 /// The value in a payload from Redis, Valkey or [`dump`], built with the settings of `config`.
 ///
-/// [`Error::TooNew`] and [`Error::Checksum`] are about the payload's last ten bytes, and the other
-/// errors about the value before them.
+/// [`Error::Checksum`] is about the payload's last ten bytes, and the other errors about the value
+/// before them. A stream's counters get each [`Repair`] but [`Repair::Length`]: as in Redis, a wrong
+/// length is refused.
 pub fn restore(payload: &[u8], config: &Config) -> Result<Value> {
     let (summed, stored) = payload.split_last_chunk().ok_or(Error::Checksum)?;
     let (body, number) = summed.split_last_chunk().ok_or(Error::Checksum)?;
     if !checksum::accepts(u64::from_le_bytes(*stored), checksum::of(summed)) {
         return Err(Error::Checksum);
     }
-    let version = Version::numbered(u16::from_le_bytes(*number)).check_readable()?;
+    let version = Version::numbered(u16::from_le_bytes(*number));
 
     let mut input = Input::new(body);
-    let fault = match decode(&mut input, Decoder::new(version, config.clone())) {
+    let mut decoder = Decoder::new(version, config.clone());
+    let decoded = decode(&mut input, &mut decoder, version);
+    let is_miscounted = decoder.take_repairs().iter().any(|it| matches!(it, Repair::Length { .. }));
+    let fault = match decoded {
+        Ok(Decoded::Value(..)) if is_miscounted => Fault::Damaged("a stream miscounts its entries"),
+        // Servers ignore such bytes, but a later one may have put part of the value in them.
+        Ok(Decoded::Value(..)) if version.is_later() && input.offset() < body.len() as u64 => {
+            Fault::Damaged("unknown data follows the value")
+        }
         Ok(Decoded::Value(value, _)) => return Ok(value),
         Ok(Decoded::Unsupported(content)) => {
             return Err(Error::Unsupported(Unsupported {
@@ -65,13 +78,14 @@ pub fn restore(payload: &[u8], config: &Config) -> Result<Value> {
     Err(fault.at(input.offset(), None))
 }
 
-fn decode(input: &mut Input<&[u8]>, mut decoder: Decoder) -> Parsed<Decoded> {
+fn decode(input: &mut Input<&[u8]>, decoder: &mut Decoder, version: Version) -> Parsed<Decoded> {
     let mut byte = input.byte()?;
-    if byte == opcode::KEY_METADATA {
+    if byte == opcode::KEY_METADATA && matches!(version, Version::Redis(_)) {
         if skip_key_metadata(input)? {
             return Ok(Decoded::Unsupported(Content::KeyMetadata));
         }
         byte = input.byte()?;
     }
-    decoder.value(input, byte)
+    let start = input.offset() - 1;
+    decoder.value(input, byte, start)
 }

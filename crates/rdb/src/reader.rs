@@ -12,7 +12,7 @@ use crate::format::checksum::{self, SummingReader};
 use crate::format::input::Input;
 use crate::format::opcode;
 use crate::unsupported::{skip_functions, skip_key_metadata, skip_module_data};
-use crate::{Content, Encoding, Error, KeyName, Result, Unsupported, Version};
+use crate::{Content, Encoding, Error, KeyName, Repair, Result, Unsupported, Version, unknown};
 
 /// The first version that ends with a checksum.
 const FIRST_SUMMED: u16 = 5;
@@ -39,10 +39,12 @@ pub struct Reader<R> {
     decoder: Decoder,
     version: Version,
     database: u64,
+    preface: Preface,
     /// The key whose value is being read, for an error to name.
     key: Option<Vec<u8>>,
     /// A key's metadata, which is reported after the key.
     queued: Option<Unsupported>,
+    has_reported_hints: bool,
     ended: bool,
 }
 
@@ -79,6 +81,8 @@ pub struct Entry {
     pub encoding: Encoding,
     /// How many bytes of the file the deadline, the key and the value take.
     pub size: u64,
+    /// What the file has wrong about a stream, and `value` has right.
+    pub repairs: Vec<Repair>,
 }
 
 /// What has been read ahead of a key and belongs to it.
@@ -98,9 +102,19 @@ impl<R: Read> Reader<R> {
     /// Reads the file's header. Values are built with the settings of `config`.
     pub fn with_config(source: R, config: Config) -> Result<Self> {
         let mut input = Input::new(SummingReader::new(source));
-        let version = read_header(&mut input)?.check_readable()?;
+        let version = read_header(&mut input)?;
         let decoder = Decoder::new(version, config);
-        Ok(Self { input, decoder, version, database: 0, key: None, queued: None, ended: false })
+        Ok(Self {
+            input,
+            decoder,
+            version,
+            database: 0,
+            preface: Preface::default(),
+            key: None,
+            queued: None,
+            has_reported_hints: false,
+            ended: false,
+        })
     }
 
     /// The file's version.
@@ -115,7 +129,6 @@ impl<R: Read> Reader<R> {
 
     /// The next part, or `None` once the byte that ends the parts has been read.
     fn part(&mut self) -> Parsed<Option<Part>> {
-        let mut preface = Preface::default();
         loop {
             let start = self.offset();
             let input = &mut self.input;
@@ -141,8 +154,19 @@ impl<R: Read> Reader<R> {
                     let (_job, ranges) = (input.string()?, input.length()?);
                     skip_lengths(input, ranges.saturating_mul(2))?;
                 }
-                byte if preface.absorb(input, byte)? => preface.size += input.offset() - start,
-                byte => match self.key_and_value(byte, start, std::mem::take(&mut preface))? {
+                opcode::RAM_LRU => {
+                    skip_lengths(input, 1)?;
+                    if !std::mem::replace(&mut self.has_reported_hints, true) {
+                        return keyless(Content::EnterpriseHints, input.offset());
+                    }
+                }
+                byte if self.preface.absorb(input, byte)? => {
+                    self.preface.size += input.offset() - start
+                }
+                byte if !unknown::is_type(byte) => {
+                    return Err(Fault::Unknown(byte, start, self.version));
+                }
+                byte => match self.key_and_value(byte, start)? {
                     None => continue,
                     part => return Ok(part),
                 },
@@ -151,9 +175,17 @@ impl<R: Read> Reader<R> {
     }
 
     /// Yields nothing for an empty collection, which some servers have written and none loads.
-    fn key_and_value(&mut self, byte: u8, start: u64, preface: Preface) -> Parsed<Option<Part>> {
-        self.key = Some(self.input.string()?);
-        let decoded = self.decoder.value(&mut self.input, byte)?;
+    fn key_and_value(&mut self, byte: u8, start: u64) -> Parsed<Option<Part>> {
+        let preface = std::mem::take(&mut self.preface);
+        // What is taken for a type may be a vendor's opcode, and then no key follows.
+        self.key = Some(self.input.string().map_err(|fault| match fault {
+            Fault::Truncated | Fault::Damaged(_) if !self.decoder.knows(byte) => {
+                Fault::Unknown(byte, start, self.version)
+            }
+            fault => fault,
+        })?);
+        let decoded = self.decoder.value(&mut self.input, byte, start)?;
+        let repairs = self.decoder.take_repairs();
         let key = self.key.take().unwrap_or_default();
         let size = preface.size + self.offset() - start;
         let unsupported = |content, key, size| Unsupported {
@@ -174,7 +206,7 @@ impl<R: Read> Reader<R> {
                 self.queued =
                     metadata_size.map(|size| unsupported(Content::KeyMetadata, key.clone(), size));
                 let size = size - metadata_size.unwrap_or(0);
-                Part::Key(Entry { database, key, value, deadline, encoding, size })
+                Part::Key(Entry { database, key, value, deadline, encoding, size, repairs })
             }
         }))
     }

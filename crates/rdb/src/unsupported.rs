@@ -3,9 +3,9 @@
 use std::fmt;
 use std::io::BufRead;
 
-use crate::KeyName;
 use crate::error::{Fault, Parsed};
 use crate::format::input::Input;
+use crate::{KeyName, Version};
 
 /// Something in a file that a keyspace cannot hold.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +39,9 @@ pub enum Content {
     HighDatabase,
     /// The commands that follow the snapshot in an append-only file.
     Commands,
+    /// Redis Enterprise's opcode 107, a hint for eviction that precedes keys. The keys are read as
+    /// usual, and only a file's first hint is reported.
+    EnterpriseHints,
 }
 
 impl fmt::Display for Unsupported {
@@ -61,17 +64,40 @@ impl fmt::Display for Content {
             Self::LongString => f.write_str("a string over the length limit"),
             Self::HighDatabase => f.write_str("databases are numbered 0 to 15"),
             Self::Commands => f.write_str("the commands after an append-only file's snapshot"),
+            Self::EnterpriseHints => {
+                f.write_str("opcode 107 (0x6b), Redis Enterprise's hints for eviction")
+            }
         }
     }
 }
 
-/// Reads past a value whose type is `byte`, if that is a type which a keyspace lacks.
-pub(crate) fn skip_value(input: &mut Input<impl BufRead>, byte: u8) -> Parsed<Content> {
-    match byte {
-        6 => Err(Fault::Damaged("only its module can read a value from before Redis 4.0")),
-        7 => skip_module_data(input).map(Content::ModuleValue),
-        28 => skip_array(input).map(|()| Content::Array),
-        _ => Err(Fault::Damaged("a value has an unknown type")),
+/// A type of value that is known, and that a keyspace lacks.
+#[derive(Clone, Copy)]
+pub(crate) enum Foreign {
+    ModuleDraft,
+    Module,
+    Array,
+}
+
+impl Foreign {
+    pub(crate) fn from_byte(byte: u8, version: Version) -> Option<Self> {
+        match (byte, version) {
+            (6, _) => Some(Self::ModuleDraft),
+            (7, _) => Some(Self::Module),
+            (28, Version::Redis(_)) => Some(Self::Array),
+            _ => None,
+        }
+    }
+
+    /// Reads past a value of this type.
+    pub(crate) fn skip(self, input: &mut Input<impl BufRead>) -> Parsed<Content> {
+        match self {
+            Self::ModuleDraft => {
+                Err(Fault::Damaged("only its module can read a value from before Redis 4.0"))
+            }
+            Self::Module => skip_module_data(input).map(Content::ModuleValue),
+            Self::Array => skip_array(input).map(|()| Content::Array),
+        }
     }
 }
 

@@ -17,7 +17,8 @@ use crate::{Error, KeyName, Result};
 /// | `Redis(14)` | Redis 8.8 | [`Feature::ReleasedEntries`] |
 /// | `Valkey(80)` | Valkey 9.0 | [`Feature::FieldDeadlines`] |
 ///
-/// Those five can be written. Every older one can be read as well.
+/// Those five can be written. Every older one can be read as well, and so can a later one, up to the
+/// first type or opcode that is [`Unknown`](crate::Unknown).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Version {
     /// A file that starts with `REDIS` and four digits.
@@ -92,9 +93,10 @@ impl Version {
         if number < Self::VALKEY.number() { Self::Redis(number) } else { Self::Valkey(number) }
     }
 
-    pub(crate) fn check_readable(self) -> Result<Self> {
+    /// Whether it is later than the newest whose every type and opcode is known.
+    pub fn is_later(self) -> bool {
         let newest = if let Self::Redis(_) = self { Self::REDIS } else { Self::VALKEY };
-        if self.number() <= newest.number() { Ok(self) } else { Err(Error::TooNew(self)) }
+        self.number() > newest.number()
     }
 
     pub(crate) fn check_writable(self) -> Result<Self> {

@@ -88,8 +88,10 @@ fn restore(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     }
     let expiry = options.expiry(millis.int()?, cx.ks.now())?;
     let value = rdb::restore(payload, cx.ks.config()).map_err(|error| match error {
-        rdb::Error::Checksum | rdb::Error::TooNew(_) => {
-            Error::new("ERR DUMP payload version or checksum are wrong")
+        rdb::Error::Checksum => Error::new("ERR DUMP payload version or checksum are wrong"),
+        // In a version that Redis 8.8 reads, an unknown type is damage, and gets Redis's reply.
+        rdb::Error::Unknown(unknown) if unknown.version.is_later() => {
+            format!("ERR {unknown}").into()
         }
         rdb::Error::Unsupported(_) => format!("ERR {error}").into(),
         _ => Error::new("ERR Bad data format"),

@@ -17,7 +17,8 @@ use crate::format::intset::Intset;
 use crate::format::listpack::Listpack;
 use crate::format::ziplist::Ziplist;
 use crate::format::{Elements, node};
-use crate::{Content, Encoding, Version, unsupported};
+use crate::unsupported::Foreign;
+use crate::{Content, Encoding, Repair, Version};
 
 /// What a value turned out to be.
 pub(crate) enum Decoded {
@@ -32,19 +33,38 @@ pub(crate) struct Decoder {
     config: Config,
     /// Holds an item, or a packed container, while it is being added to a structure.
     buffer: Vec<u8>,
+    repairs: Vec<Repair>,
 }
 
 impl Decoder {
     pub(crate) fn new(version: Version, config: Config) -> Self {
-        Self { version, config, buffer: Vec::new() }
+        Self { version, config, buffer: Vec::new(), repairs: Vec::new() }
     }
 
-    /// Reads a value whose type is `byte`.
-    pub(crate) fn value(&mut self, input: &mut Input<impl BufRead>, byte: u8) -> Parsed<Decoded> {
+    /// Whether a value whose type is `byte` can be read, or read past.
+    pub(crate) fn knows(&self, byte: u8) -> bool {
+        Encoding::from_byte(byte, self.version).is_some()
+            || Foreign::from_byte(byte, self.version).is_some()
+    }
+
+    /// What has been corrected in the values read since the last call.
+    pub(crate) fn take_repairs(&mut self) -> Vec<Repair> {
+        std::mem::take(&mut self.repairs)
+    }
+
+    /// Reads a value whose type is `byte`, which stood at the offset `start`.
+    pub(crate) fn value(
+        &mut self,
+        input: &mut Input<impl BufRead>,
+        byte: u8,
+        start: u64,
+    ) -> Parsed<Decoded> {
         use Encoding::*;
 
         let Some(encoding) = Encoding::from_byte(byte, self.version) else {
-            return unsupported::skip_value(input, byte).map(Decoded::Unsupported);
+            let foreign = Foreign::from_byte(byte, self.version);
+            let foreign = foreign.ok_or(Fault::Unknown(byte, start, self.version))?;
+            return foreign.skip(input).map(Decoded::Unsupported);
         };
         let (is_empty, value) = match encoding {
             String => return self.string(input),

@@ -8,11 +8,11 @@ use kv::stream_log::{
 };
 
 use super::Decoder;
-use crate::Encoding;
 use crate::error::{Fault, Parsed, ensure};
 use crate::format::input::Input;
 use crate::format::listpack::Listpack;
 use crate::format::{Elements, entry_flag};
+use crate::{Encoding, Repair, repair};
 
 impl Decoder {
     pub(super) fn stream(
@@ -27,7 +27,7 @@ impl Decoder {
                 base.map_err(|_| Fault::Damaged("a stream's block does not start with an ID"))?;
             unpack_block(base, Listpack::new(input.string_into(&mut self.buffer)?)?, &mut stream)?;
         }
-        read_counters(input, encoding, &mut stream)?;
+        read_counters(input, encoding, &mut stream, &mut self.repairs)?;
 
         for _ in 0..input.length()? {
             let name = input.string_into(&mut self.buffer)?;
@@ -99,16 +99,17 @@ fn read_counters(
     input: &mut Input<impl BufRead>,
     encoding: Encoding,
     stream: &mut Stream,
+    repairs: &mut Vec<Repair>,
 ) -> Parsed<()> {
-    let len = input.length()?;
-    ensure(len == stream.len() as u64, "a stream miscounts its entries")?;
+    let (len, last_id) = (input.length()?, read_id(input)?);
     let mut counters =
-        Counters { last_id: read_id(input)?, entries_added: len, max_deleted_id: Id::MIN };
+        Counters { last_id, entries_added: stream.len() as u64, max_deleted_id: Id::MIN };
     if encoding >= Encoding::Stream2 {
         let _first_id = read_id(input)?;
         counters.max_deleted_id = read_id(input)?;
         counters.entries_added = input.length()?;
     }
+    let counters = repair::reconcile(stream, len, counters, repairs);
     ensure(stream.set_counters(counters).is_ok(), "a stream's counters contradict its entries")
 }
 

@@ -15,7 +15,7 @@ use kv::{Kind, ValueRef};
 use crate::format::listpack::Builder;
 use crate::format::node;
 use crate::format::output::Output;
-use crate::{Encoding, Feature, Version};
+use crate::{Dialect, Encoding, Version};
 
 /// The most that a list's node takes: Redis's default, less a listpack's own bytes.
 const NODE_BYTES: usize = 8180;
@@ -26,25 +26,27 @@ const ITEM_OVERHEAD: usize = 4;
 /// Redis refuses a field's deadline that does not fit in 48 bits. That is the year 10889.
 const LAST_REDIS_FIELD_DEADLINE: u64 = (1 << 48) - 1;
 
-/// Writes values in one version, leaving out what that cannot hold.
+/// Writes values for one server, leaving out what that cannot hold.
 pub(crate) struct Encoder {
-    version: Version,
+    dialect: Dialect,
     listpack: Builder,
 }
 
 impl Encoder {
-    pub(crate) fn new(version: Version) -> Self {
-        Self { version, listpack: Builder::default() }
+    pub(crate) fn new(dialect: Dialect) -> Self {
+        Self { dialect, listpack: Builder::new(dialect.trailers()) }
     }
 
-    /// Writes the value's type, then its key if it is given one, then the value.
+    /// Writes the value's type, then its key if it is given one, then the value. Returns the oldest
+    /// version that has that type.
     pub(crate) fn value(
         &mut self,
         output: &mut Output<impl Write>,
         key: Option<&[u8]>,
         value: ValueRef<'_>,
-    ) -> io::Result<()> {
-        let encoding = self.encoding(value);
+    ) -> io::Result<Version> {
+        let version = self.dialect.version_for(value);
+        let encoding = Self::encoding(value.kind(), version);
         output.byte(encoding.byte())?;
         key.map_or(Ok(()), |key| output.string(key))?;
         match value {
@@ -54,11 +56,12 @@ impl Encoder {
             ValueRef::Hash(hash) => write_hash(output, hash, encoding),
             ValueRef::Stream(stream) => self.stream(output, stream, encoding),
             string => output.string(&string.to_bytes().map_err(io::Error::other)?),
-        }
+        }?;
+        Ok(version)
     }
 
-    fn encoding(&self, value: ValueRef<'_>) -> Encoding {
-        match (value.kind(), self.version.narrowed_to(Feature::used_by(value))) {
+    fn encoding(kind: Kind, version: Version) -> Encoding {
+        match (kind, version) {
             (Kind::List, _) => Encoding::ListListpacks,
             (Kind::Set, _) => Encoding::Set,
             (Kind::SortedSet, _) => Encoding::SortedSet,

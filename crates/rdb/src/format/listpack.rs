@@ -7,6 +7,9 @@
 //! 110NNNNN NNNNNNNN  13-bit, signed       1110LLLL LLLLLLLL  12-bit length
 //! 0xf1 to 0xf4       16, 24, 32, 64 bits  0xf0               32-bit length
 //! ```
+//!
+//! The size that trails an element takes seven bits a byte, with the top bit set in all but the
+//! first. Servers disagree on how many bytes three sizes take: see [`Trailers`].
 
 use std::io;
 
@@ -16,6 +19,34 @@ use super::{CLOSE, Element, Elements, Rest, UNCOUNTED};
 use crate::error::{Fault, Parsed, ensure};
 
 const HEADER_LEN: usize = 6;
+
+/// The tag and the 32-bit length of a long string.
+const LONG_TAG_LEN: usize = 5;
+
+/// How a server writes the trailer of an element of 2^14 - 1, 2^21 - 1 or 2^28 - 1 bytes.
+///
+/// A server steps over an element by the trailer that it would have written, and asserts that the
+/// bytes before the next element spell the size. The first byte must be zero for one kind and all
+/// ones for the other, so no trailer passes both. Nor can the size be avoided: such a string
+/// already has the widest tag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Trailers {
+    /// In the fewest bytes, as Redis does from 8.8 and Valkey from 9.1.
+    Short,
+    /// With a leading zero, as earlier releases do.
+    Padded,
+}
+
+/// Whether the trailer of a string of `len` bytes depends on [`Trailers`].
+#[inline]
+pub(crate) fn is_disputed(len: usize) -> bool {
+    is_disputed_size(len + LONG_TAG_LEN)
+}
+
+#[inline]
+fn is_disputed_size(size: usize) -> bool {
+    matches!(size, 0x3fff | 0x1f_ffff | 0xfff_ffff)
+}
 
 pub(crate) struct Listpack<'a> {
     rest: Rest<'a>,
@@ -30,12 +61,11 @@ impl<'a> Listpack<'a> {
         Ok(Self { declared: u16::from_le_bytes(rest.array()?), rest, found: 0 })
     }
 
-    /// Reads the size that trails an element: seven bits a byte, with the top bit set in all but
-    /// the first. Older servers lead with a zero where the size is all ones, as 16,383 is.
+    /// Reads the size that trails an element, in either form.
     #[inline]
     fn check_trailer(&mut self, size: usize) -> Parsed<()> {
         let first = self.rest.byte()?;
-        let more = trailer_len(size) - 1 + usize::from(first == 0);
+        let more = trailer_len(size) - 1 + usize::from(first == 0 && is_disputed_size(size));
         let append = |size: u64, byte: &u8| size << 7 | u64::from(byte ^ 0x80);
         let trailer = self.rest.take(more)?.iter().fold(first.into(), append);
         ensure(trailer == size as u64, "a listpack's element does not have the size that trails it")
@@ -80,13 +110,17 @@ fn trailer_len(size: usize) -> usize {
 }
 
 /// Builds listpacks, one after another, in one buffer.
-#[derive(Default)]
 pub(crate) struct Builder {
+    trailers: Trailers,
     bytes: Vec<u8>,
     count: usize,
 }
 
 impl Builder {
+    pub(crate) fn new(trailers: Trailers) -> Self {
+        Self { trailers, bytes: Vec::new(), count: 0 }
+    }
+
     /// Starts a listpack, in place of the last one.
     pub(crate) fn start(&mut self) {
         self.bytes.clear();
@@ -134,7 +168,8 @@ impl Builder {
         self.bytes.extend_from_slice(tag);
         self.bytes.extend_from_slice(data);
         let size = tag.len() + data.len();
-        let last = trailer_len(size) - 1;
+        let is_padded = is_disputed_size(size) && self.trailers == Trailers::Padded;
+        let last = trailer_len(size) - 1 + usize::from(is_padded);
         self.bytes.push((size >> (7 * last)) as u8);
         self.bytes.extend((0..last).rev().map(|place| (size >> (7 * place)) as u8 | 0x80));
         self.count += 1;
@@ -147,7 +182,11 @@ mod tests {
     use crate::format::collect;
 
     fn build(fill: impl FnOnce(&mut Builder)) -> Vec<u8> {
-        let mut builder = Builder::default();
+        build_with(Trailers::Short, fill)
+    }
+
+    fn build_with(trailers: Trailers, fill: impl FnOnce(&mut Builder)) -> Vec<u8> {
+        let mut builder = Builder::new(trailers);
         builder.start();
         fill(&mut builder);
         builder.finish().unwrap().to_vec()
@@ -172,13 +211,29 @@ mod tests {
     }
 
     #[test]
-    fn the_longer_trailer_of_older_servers_is_read() {
-        let text = [b'x'; 16_378];
-        let mut bytes = build(|builder| builder.push(&text));
-        assert!(bytes.ends_with(b"x\x7f\xff\xff"));
-        bytes.splice(bytes.len() - 3.., *b"\x00\xff\xff\xff");
-        bytes[0] += 1;
-        assert!(collect(Listpack::new(&bytes)) == Some(vec![Element::Bytes(&text)]));
+    fn both_forms_of_each_disputed_trailer_are_written_and_read() {
+        for (len, ones) in [(16_378, 2), (2_097_146, 3), (268_435_450, 4)] {
+            let text = vec![0; len];
+            let short = [vec![0x7f], vec![0xff; ones - 1]].concat();
+            let padded = [vec![0], vec![0xff; ones]].concat();
+            for (trailers, expected) in [(Trailers::Short, short), (Trailers::Padded, padded)] {
+                let mut builder = Builder::new(trailers);
+                builder.start();
+                builder.push(&text);
+                let bytes = builder.finish().unwrap();
+                assert_eq!(bytes[HEADER_LEN + LONG_TAG_LEN + len..bytes.len() - 1], expected);
+                assert!(collect(Listpack::new(bytes)) == Some(vec![Element::Bytes(&text)]));
+            }
+        }
+    }
+
+    #[test]
+    fn the_forms_differ_at_the_disputed_lengths_alone() {
+        for len in (120..130).chain(4090..4100).chain(16_370..16_390).chain(2_097_145..2_097_148) {
+            let [short, padded] = [Trailers::Short, Trailers::Padded]
+                .map(|trailers| build_with(trailers, |builder| builder.push(&vec![0; len])));
+            assert_eq!(short != padded, is_disputed(len), "{len}");
+        }
     }
 
     #[test]

@@ -15,6 +15,8 @@ use crate::error::{Fault, Parsed, ensure};
 
 /// Bytes that stand where a value's type would, and introduce something else.
 pub(crate) mod opcode {
+    /// Redis Enterprise's record of when the next key was last used in RAM.
+    pub(crate) const RAM_LRU: u8 = 107;
     /// What modules have attached to the next key. Valkey gave the number to [`SLOT_IMPORT`].
     pub(crate) const KEY_METADATA: u8 = 243;
     pub(crate) const SLOT_IMPORT: u8 = 243;

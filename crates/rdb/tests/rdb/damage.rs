@@ -85,14 +85,13 @@ fn values_that_contradict_themselves_are_refused() {
         |rest: &[&[u8]]| [&b"\x15\0\0\0\0\0\0\0\0\0\x01\x01g\0\0\0"[..], &rest.concat()].concat();
     let pending = [&[1][..], &id, &[0; 9]].concat();
     let consumer = |name: &[u8]| [&string(name)[..], &[0; 16], &[1], &id].concat();
-    let cases: [(&[&[u8]], &str); 11] = [
+    let cases: [(&[&[u8]], &str); 10] = [
         (&[b"\x02\x02\x01a\x01a"], "a set repeats a member"),
         (&[b"\x04\x02\x01a\x01x\x01a\x01y"], "a hash repeats a field"),
         (&[b"\x11", &listpack(&["a", "1", "a", "2"])], "a sorted set repeats a member"),
         (&[b"\x11", &listpack(&["a", "nan"])], "a score is not a number"),
         (&[b"\x10", &listpack(&["a"])], "a packed value has too few elements"),
         (&[b"\x02\x00"], "a collection is empty"),
-        (&[b"\x08"], "a value has an unknown type"),
         (&[b"\x15\x00\x01\0\0\0\0\0\0\0\0"], "a stream miscounts its entries"),
         (&[&group(&[&pending, b"\0"])], "a pending entry has no consumer"),
         (&[&group(&[b"\0\x01", &consumer(b"a")])], "a consumer holds an entry that is not pending"),
@@ -121,12 +120,4 @@ fn other_files_are_named_for_what_they_are() {
     assert_eq!(reason(b"\x1f\x8b\x08\0\0\0\0\0\0\x03"), "it is compressed with gzip");
     assert_eq!(reason(b"*2\r\n$6\r\nSELECT\r\n"), "it is an append-only file of commands");
     assert_eq!(reason(b"SET a 1"), "it does not start with REDIS or VALKEY and a version");
-}
-
-#[test]
-fn a_newer_file_is_refused() {
-    let newest =
-        "the newest that can be read are Redis's RDB version 14 and Valkey's RDB version 80";
-    assert_eq!(refusal(b"REDIS0015"), format!("Redis's RDB version 15 is too new; {newest}"));
-    assert_eq!(refusal(b"VALKEY081"), format!("Valkey's RDB version 81 is too new; {newest}"));
 }

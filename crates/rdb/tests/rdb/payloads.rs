@@ -42,11 +42,9 @@ fn a_value_that_does_not_fit_is_refused() {
 }
 
 #[test]
-fn older_payloads_are_restored_and_newer_ones_refused() {
+fn older_payloads_are_restored_and_their_checksums_checked() {
     let restore = |payload: &[u8]| rdb::restore(payload, &Config::default());
     assert_eq!(restore(b"\x00\x05hello\x06\x00\xf5\x9f\xb7\xf6\x90a\x1c\x99").unwrap(), hello());
-    let newer = restore(b"\x00\x05hello\x0f\x00x\xf6\xbaz\xcb\x98\xdd\xf2");
-    assert!(matches!(newer, Err(Error::TooNew(Version::Redis(15)))));
     assert!(matches!(
         restore(b"\x00\x05jello\x06\x00\xf5\x9f\xb7\xf6\x90a\x1c\x99"),
         Err(Error::Checksum)
