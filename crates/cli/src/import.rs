@@ -45,12 +45,16 @@ fn report(imported: &Imported, dir: &Path) -> Result<()> {
     for content in &imported.skipped {
         writeln!(out, "skipped {content}")?;
     }
+    for (key, repair) in &imported.repaired {
+        writeln!(out, "repaired the stream at {key}: {repair}")?;
+    }
     let (keys, dir) = (count(imported.keys, "key"), dir.display());
     write!(out, "imported {keys} of {} into {dir}", imported.version)?;
     let notes = [
         (imported.replaced, "replaced"),
         (imported.expired, "expired"),
         (imported.skipped.len() as u64, "skipped"),
+        (imported.repaired.chunk_by(|a, b| a.0 == b.0).count() as u64, "repaired"),
     ];
     for (number, what) in notes.into_iter().filter(|&(number, _)| number > 0) {
         write!(out, ", {number} {what}")?;

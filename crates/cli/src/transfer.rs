@@ -7,7 +7,26 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use rdb::{Export, Version};
+use rdb::{Dialect, Export};
+
+/// Whose server it is.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Software {
+    Redis,
+    Valkey,
+}
+
+impl Software {
+    /// What the release `number`, such as `7.4` or `7.4.2`, reads. `None` before 7.2.
+    pub(crate) fn dialect(self, number: &str) -> Option<Dialect> {
+        let mut parts = number.split('.').map(|part| part.parse().ok());
+        let (major, minor) = (parts.next()??, parts.next()??);
+        match self {
+            Self::Redis => Dialect::redis(major, minor),
+            Self::Valkey => Dialect::valkey(major, minor),
+        }
+    }
+}
 
 pub(crate) enum Unit {
     Bytes,
@@ -39,15 +58,15 @@ pub(crate) fn open(path: &Path) -> Result<(Box<dyn Read>, ProgressBar)> {
     Ok((Box::new(file), progress_bar("reading", len, Unit::Bytes)))
 }
 
-/// Reads a data folder, without altering it, for a server that reads versions up to `newest`.
+/// Reads a data folder, without altering it, for a server that reads `dialect`.
 ///
 /// The keys are never freed, which would only delay the end of the process.
-pub(crate) fn load(dir: &Path, newest: Version) -> Result<ManuallyDrop<Export>> {
+pub(crate) fn load(dir: &Path, dialect: Dialect) -> Result<ManuallyDrop<Export>> {
     let (mut keyspace, recovery) = store::load(dir)?;
     if let Some(torn_tail) = recovery.torn_tail {
         eprintln!("warning: {torn_tail}, which is left out");
     }
-    Ok(ManuallyDrop::new(Export::lossy(&mut keyspace, newest)?))
+    Ok(ManuallyDrop::new(Export::lossy(&mut keyspace, dialect)?))
 }
 
 /// Lists what an export leaves out.

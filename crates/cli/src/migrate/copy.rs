@@ -1,11 +1,15 @@
 //! Restoring keys on the target, and telling its own keys from those of an earlier run.
 
+use std::fmt;
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use kv::{Clock, Config, DatabaseId, Record, SystemClock, ValueRef};
-use rdb::{KeyName, Version};
-use redis::{Cmd, RedisResult, Value};
+use rdb::KeyName;
+use redis::{Cmd, Value};
 
-use super::link::{Link, plain};
+use super::node::{parse, plain};
+use super::target::{Request, Target};
 
 /// A pipeline ends at whichever of these it reaches first, so the target's own clients get turns.
 const BATCH_KEYS: usize = 500;
@@ -20,8 +24,27 @@ pub(super) struct Tally {
     pub(super) copied: u64,
     /// Keys that the target already had, with the same value and deadline.
     pub(super) present: u64,
-    /// Keys that the target already had, with something else.
-    pub(super) conflicts: Vec<KeyName>,
+    /// Keys that the target already had, with something else or something unknown.
+    pub(super) conflicts: Vec<(KeyName, Conflict)>,
+}
+
+/// Why a key that the target has does not count as ours.
+pub(super) enum Conflict {
+    Differs,
+    /// Its payload is in a form that only a later server knows, so it may well be ours.
+    Unreadable(Box<rdb::Error>),
+    /// It was removed between the attempt to restore it and the comparison.
+    Vanished,
+}
+
+impl fmt::Display for Conflict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Differs => f.write_str("exists with other content"),
+            Self::Unreadable(error) => write!(f, "exists and cannot be compared: {error}"),
+            Self::Vanished => f.write_str("existed, and was gone before it could be compared"),
+        }
+    }
 }
 
 impl Tally {
@@ -32,9 +55,8 @@ impl Tally {
 
 /// Copies the keys of one database.
 pub(super) struct Copier<'a> {
-    pub(super) link: Link,
+    pub(super) target: &'a mut Target,
     pub(super) database: DatabaseId,
-    pub(super) version: Version,
     pub(super) replace: bool,
     pub(super) tally: &'a mut Tally,
 }
@@ -48,10 +70,11 @@ struct Parcel<'a> {
 
 impl Copier<'_> {
     pub(super) fn copy<'r>(&mut self, records: impl Iterator<Item = Record<'r>>) -> Result<()> {
+        self.target.select(self.database)?;
         let (mut batch, mut bytes) = (Vec::new(), 0);
         for Record { key, value, deadline, .. } in records {
             let deadline = deadline.map(|time| time.as_millis().try_into().unwrap_or(i64::MAX));
-            let payload = rdb::dump_lossy(value, self.version)?;
+            let payload = rdb::dump_lossy(value, self.target.dialect())?;
             bytes += key.len() + payload.len();
             batch.push(Parcel { key, deadline, payload });
             if batch.len() == BATCH_KEYS || bytes >= BATCH_BYTES {
@@ -64,36 +87,47 @@ impl Copier<'_> {
     }
 
     fn send(&mut self, batch: &[Parcel<'_>]) -> Result<()> {
-        let refusals = self.link.write(batch, |parcel| parcel.restore(self.replace));
-        let refusals = refusals.map_err(plain).with_context(|| {
+        let requests = Vec::from_iter(batch.iter().map(|parcel| parcel.restore(self.replace)));
+        let replies = self.target.run(&requests, grace(batch)).map_err(|error| {
             match batch.iter().max_by_key(|parcel| parcel.payload.len()) {
-                Some(it) if it.payload.len() > SURELY_ACCEPTED_BYTES => {
-                    format!("cannot send {}, of {} bytes", self.name(it), it.payload.len())
-                }
-                _ => "the connection failed".to_owned(),
+                Some(it) if it.payload.len() > SURELY_ACCEPTED_BYTES => error.context(format!(
+                    "cannot send {}, of {} bytes",
+                    self.name(it),
+                    it.payload.len()
+                )),
+                _ => error,
             }
         })?;
-        self.tally.copied += (batch.len() - refusals.len()) as u64;
-        if let Some((parcel, error)) = refusals.iter().find(|(_, error)| error.code() != "BUSYKEY")
-        {
-            let refused = format!("the server refused {}", self.name(parcel));
-            return Err(plain(error.clone().into()).context(refused));
+        let (mut taken, mut refusal) = (Vec::new(), None);
+        for (parcel, reply) in batch.iter().zip(replies) {
+            match reply {
+                Value::ServerError(error) if error.code() == "BUSYKEY" => taken.push(parcel),
+                Value::ServerError(error) => refusal = refusal.or(Some((parcel, error))),
+                _ => self.tally.copied += 1,
+            }
         }
-        let taken = Vec::from_iter(refusals.into_iter().map(|(parcel, _)| parcel));
-        self.compare(&taken).map_err(plain).context("cannot read the keys that the server has")
+        // A server that evicts may refuse a write as well, and the loss is the greater news.
+        self.target.check_evictions()?;
+        if let Some((parcel, error)) = refusal {
+            return Err(
+                plain(error.into()).context(format!("the server refused {}", self.name(parcel)))
+            );
+        }
+        self.compare(&taken).context("cannot read the keys that the server has")?;
+        self.target.check_evictions()
     }
 
-    fn compare(&mut self, taken: &[&Parcel<'_>]) -> RedisResult<()> {
-        let mut ask = |name| self.link.read(taken.iter().map(|it| command(name, it.key, 0)));
-        let replies = ask("DUMP")?.into_iter().zip(ask("PEXPIRETIME")?);
-        for (parcel, replies) in taken.iter().zip(replies) {
-            match replies {
-                (Value::BulkString(payload), Value::Int(deadline))
-                    if parcel.matches(&payload, deadline) =>
-                {
-                    self.tally.present += 1;
-                }
-                _ => self.tally.conflicts.push(self.name(parcel)),
+    fn compare(&mut self, taken: &[&Parcel<'_>]) -> Result<()> {
+        let questions = taken
+            .iter()
+            .flat_map(|it| ["DUMP", "PEXPIRETIME"].map(|name| request(name, it.key, 0)));
+        let mut replies =
+            self.target.run(&Vec::from_iter(questions), grace(taken.iter().copied()))?.into_iter();
+        for parcel in taken {
+            let mut next = || replies.next().context("a reply is missing");
+            match parcel.conflict(parse(next()?)?, parse(next()?)?) {
+                None => self.tally.present += 1,
+                Some(conflict) => self.tally.conflicts.push((self.name(parcel), conflict)),
             }
         }
         Ok(())
@@ -104,28 +138,62 @@ impl Copier<'_> {
     }
 }
 
+/// How much longer a reply may take, since a server is silent while it restores or dumps a large value.
+fn grace<'a>(parcels: impl IntoIterator<Item = &'a Parcel<'a>>) -> Duration {
+    let bytes: usize = parcels.into_iter().map(|parcel| parcel.payload.len()).sum();
+    Duration::from_secs(bytes as u64 >> 20)
+}
+
 /// A command on `key`, with room for a payload of `len` bytes and the words around it.
-fn command(name: &str, key: &[u8], len: usize) -> Cmd {
+fn request<'a>(name: &str, key: &'a [u8], len: usize) -> Request<'a> {
     let mut command = Cmd::with_capacity(6, key.len() + len + 40);
     command.arg(name).arg(key);
-    command
+    Request { key, command }
 }
 
 impl Parcel<'_> {
-    fn restore(&self, replace: bool) -> Cmd {
-        let mut restore = command("RESTORE", self.key, self.payload.len());
-        restore.arg(self.deadline.unwrap_or(0)).arg(&self.payload[..]).arg("ABSTTL");
-        restore.arg(replace.then_some("REPLACE"));
+    fn restore(&self, replace: bool) -> Request<'_> {
+        let mut restore = request("RESTORE", self.key, self.payload.len());
+        restore.command.arg(self.deadline.unwrap_or(0)).arg(&self.payload[..]).arg("ABSTTL");
+        restore.command.arg(replace.then_some("REPLACE"));
         restore
     }
 
-    /// Whether the target's answers to DUMP and PEXPIRETIME describe this key.
-    fn matches(&self, payload: &[u8], deadline: i64) -> bool {
+    /// What keeps the target's answers to DUMP and PEXPIRETIME from describing this key, if anything.
+    fn conflict(&self, payload: Option<Vec<u8>>, deadline: i64) -> Option<Conflict> {
+        const NO_KEY: i64 = -2;
+
         let now = SystemClock.now().as_millis();
+        let Some(payload) = payload.filter(|_| deadline != NO_KEY) else {
+            let has_expired = self.deadline.is_some_and(|ours| ours.unsigned_abs() <= now);
+            return (!has_expired).then_some(Conflict::Vanished);
+        };
+        if deadline != self.deadline.unwrap_or(-1) {
+            return Some(Conflict::Differs);
+        }
         // One value has many payloads, so it is the values that are compared.
-        let read = |payload| Some(settled(rdb::restore(payload, &Config::default()).ok()?, now));
-        deadline == self.deadline.unwrap_or(-1)
-            && read(payload).is_some_and(|theirs| read(&self.payload) == Some(theirs))
+        let read =
+            |payload| rdb::restore(payload, &Config::default()).map(|value| settled(value, now));
+        match (read(&self.payload), read(&payload)) {
+            (Ok(ours), Ok(theirs)) if is_copy_of(&ours, &theirs) => None,
+            (_, Ok(_) | Err(rdb::Error::Unsupported(_))) => Some(Conflict::Differs),
+            (_, Err(error)) => Some(Conflict::Unreadable(error.into())),
+        }
+    }
+}
+
+/// A stream with the default `IDMP` settings travels without them, and gets the server's defaults.
+fn is_copy_of(ours: &kv::Value, theirs: &kv::Value) -> bool {
+    match (ours.get(), theirs.get()) {
+        (ValueRef::Stream(ours), ValueRef::Stream(theirs))
+            if ours.token_window() == Default::default()
+                && ours.token_window() != theirs.token_window() =>
+        {
+            let mut ours = ours.clone();
+            ours.set_token_window(theirs.token_window());
+            ours == *theirs
+        }
+        (ours, theirs) => ours == theirs,
     }
 }
 

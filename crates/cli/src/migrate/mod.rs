@@ -1,20 +1,26 @@
 //! `redwork migrate`: a data folder into a running server or cluster.
 
 mod copy;
-mod link;
+mod node;
 mod target;
 
+use std::env;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use kv::DatabaseId;
 use rdb::Export;
+use redis::{ConnectionInfo, IntoConnectionInfo};
 
 use crate::transfer::{Unit, count, list_losses, load, progress_bar};
 use copy::{Copier, Tally};
-use target::Target;
+use target::{Settings, Target};
+
+/// Not `REDWORK_PASSWORD`, which would send the password of `redwork serve` to another server.
+const PASSWORD_VARIABLE: &str = "REDWORK_TARGET_PASSWORD";
 
 /// Copy a data folder into a running Redis or Valkey, single or Cluster
 #[derive(clap::Args)]
@@ -22,8 +28,13 @@ pub(crate) struct Options {
     /// The data folder
     #[arg(long)]
     dir: PathBuf,
-    /// The server, or any node of the cluster: redis://[[USER]:PASSWORD@]HOST[:PORT]
-    #[arg(long, value_name = "URL")]
+    // An attribute, since rustdoc would take the brackets for links.
+    #[arg(
+        long,
+        value_name = "URL",
+        help = "The server, or any node of the cluster: redis://[USER@]HOST[:PORT]. \
+                Put its password in the variable REDWORK_TARGET_PASSWORD"
+    )]
     to: String,
     /// Overwrite keys that the server already has
     #[arg(long)]
@@ -31,32 +42,36 @@ pub(crate) struct Options {
     /// Leave out the state that the server cannot hold, and list it, instead of stopping
     #[arg(long)]
     lossy: bool,
+    /// Accept a server that evicts keys when it is full. The run still fails if it evicts any
+    #[arg(long)]
+    allow_eviction: bool,
+    /// How long a server may read or answer nothing. An answer gets a second more for each MiB sent
+    #[arg(long, default_value_t = 30, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
 }
 
 pub(crate) fn run(options: &Options) -> Result<ExitCode> {
-    let target = Target::find(&options.to)?;
-    let export = load(&options.dir, target.newest_version())?;
+    let mut target = Target::connect(Settings {
+        seed: seed(&options.to)?,
+        timeout: Duration::from_secs(options.timeout.into()),
+        allow_eviction: options.allow_eviction,
+    })?;
+    let export = load(&options.dir, target.dialect())
+        .with_context(|| format!("nothing was copied to {target}"))?;
     if let (Some(loss), false) = (export.losses().first(), options.lossy) {
         bail!("nothing was copied to {target}: {loss}; --lossy leaves them out");
     }
     let databases =
         Vec::from_iter(DatabaseId::all().filter(|&database| export.records(database).len() > 0));
     // A database that the target lacks stops the copy before it starts.
-    databases.iter().try_for_each(|&database| target.connect(database).map(drop))?;
-
-    if target.evicts() {
-        eprintln!(
-            "warning: {target} evicts keys when it is full, and that would go unnoticed here"
-        );
-    }
+    databases.iter().try_for_each(|&database| target.select(database))?;
 
     let bar = progress_bar("copying", Some(export.len() as u64), Unit::Keys);
     let mut tally = Tally::default();
     let copied = databases.into_iter().try_for_each(|database| {
-        let (link, version) = (target.connect(database)?, target.newest_version());
-        let mut copier =
-            Copier { link, database, version, replace: options.replace, tally: &mut tally };
-        copier.copy(export.records(database).inspect(|_| bar.inc(1)))
+        let (target, replace, tally) = (&mut target, options.replace, &mut tally);
+        Copier { target, database, replace, tally }
+            .copy(export.records(database).inspect(|_| bar.inc(1)))
     });
     bar.finish_and_clear();
     copied.with_context(|| {
@@ -67,11 +82,37 @@ pub(crate) fn run(options: &Options) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// The address and credentials that `--to` means. No message shows `url`, which may hold a password.
+fn seed(url: &str) -> Result<ConnectionInfo> {
+    let url = if url.contains(":/") { url.to_owned() } else { format!("redis://{url}") };
+    let info = url
+        .into_connection_info()
+        .map_err(node::plain)
+        .context("--to is not a usable Redis URL")?;
+    // Announcing the client library would take one more permission.
+    let mut settings = info.redis_settings().clone().set_skip_set_lib_name();
+    ensure!(
+        settings.db() == 0,
+        "--to must not name a database, because each key goes to the one that it is in"
+    );
+    let password = env::var_os(PASSWORD_VARIABLE).filter(|password| !password.is_empty());
+    if let (None, Some(password)) = (settings.password(), password) {
+        let password =
+            password.to_str().with_context(|| format!("{PASSWORD_VARIABLE} is not UTF-8"))?;
+        settings = settings.set_password(password);
+    }
+    // Without a password the client would not log in, and would act as the default user.
+    if settings.username().is_some() && settings.password().is_none() {
+        settings = settings.set_password("");
+    }
+    Ok(info.set_redis_settings(settings))
+}
+
 fn report(export: &Export, tally: &Tally, target: &Target) -> Result<()> {
     let mut out = io::stdout().lock();
     list_losses(export, &mut out)?;
-    for key in &tally.conflicts {
-        writeln!(out, "not copied: {key} exists with other content")?;
+    for (key, conflict) in &tally.conflicts {
+        writeln!(out, "not copied: {key} {conflict}")?;
     }
     write!(out, "copied {} to {target}", count(tally.copied, "key"))?;
     if tally.present > 0 {

@@ -94,8 +94,12 @@ fn describe(server: &mut Connection, key: &[u8], left_out: &[&str]) -> String {
         "hash" => {
             let fields: BTreeMap<Vec<u8>, Vec<u8>> = ask(server, "HGETALL", key);
             let names = Vec::from_iter(fields.keys());
-            let deadlines: Vec<i64> =
-                ask(server, "HPEXPIRETIME", (key, "FIELDS", names.len(), names));
+            // Redis 7.2 has no deadlines on fields.
+            let command: Vec<Value> = ask(server, "COMMAND", ("INFO", "HPEXPIRETIME"));
+            let deadlines: Vec<i64> = match command[0] {
+                Value::Nil => vec![-1; names.len()],
+                _ => ask(server, "HPEXPIRETIME", (key, "FIELDS", names.len(), names)),
+            };
             format!("{fields:?} until {deadlines:?}")
         }
         "stream" => {

@@ -47,7 +47,10 @@ fn a_failed_import_leaves_the_folder_as_it_was() {
         (TWO_KEYS, r#"key "b" already exists; --replace overwrites"#),
         (&TWO_KEYS[..23], r#"cut short at byte 23, in key "b""#),
         (b"REDIS0011\x00\x01a\x00\xff12345678", "its checksum does not match"),
-        (b"REDIS0015", "version 15 is too new"),
+        (
+            b"REDIS0017\x00\x01a\x00\x28\x01z",
+            r#"type 40 (0x28) of Redis's RDB version 17, at byte 13 in key "z", is unknown"#,
+        ),
         (b"\x1f\x8b\x08", "it is compressed with gzip"),
     ];
     for (file, message) in cases {
@@ -82,6 +85,20 @@ fn an_import_lists_what_it_skips_and_counts_what_it_replaces() {
 }
 
 #[test]
+fn an_import_says_which_counters_it_repaired() {
+    let workspace = Workspace::new();
+    // An empty stream of length 2, whose last ID is 1-0 although 6-0 was deleted from it.
+    workspace
+        .write("in.rdb", b"REDIS0010\x13\x01s\0\x02\x01\0\0\0\x06\0\x02\0\xff\0\0\0\0\0\0\0\0");
+    assert_eq!(
+        workspace.succeed("import in.rdb"),
+        "repaired the stream at key \"s\": its length was 2 and is now 0, the number of its entries\n\
+         repaired the stream at key \"s\": its last ID was 1-0 and is now 6-0, the greatest that it has held\n\
+         imported 1 key of RDB version 10 into data, 1 repaired\n"
+    );
+}
+
+#[test]
 fn an_export_is_version_11_whenever_that_will_do() {
     let workspace = Workspace::with(|keyspace| keyspace.string("a").set("1"));
     let before = workspace.data_files();
@@ -100,7 +117,10 @@ fn data_beyond_version_11_needs_a_choice() {
     workspace.fail("export out.rdb", &format!("{loss}; --for redis or --for valkey keeps them"));
     assert_eq!(workspace.read("out.rdb"), b"an older export");
 
-    for (server, header) in [("redis", b"REDIS0012"), ("valkey", b"VALKEY080")] {
+    workspace.fail("export out.rdb --for valkey-8.1", loss);
+    workspace.fail("export out.rdb --for redis-6.2", "a release from 7.2 on");
+    let servers = [("redis", b"REDIS0012"), ("valkey", b"VALKEY080"), ("Redis7.4.2", b"REDIS0012")];
+    for (server, header) in servers {
         workspace.succeed(&format!("export out.rdb --for {server}"));
         assert!(workspace.read("out.rdb").starts_with(header));
     }

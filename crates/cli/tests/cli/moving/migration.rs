@@ -13,13 +13,9 @@ use rdb::Version;
 
 use super::contents::Contents;
 use super::random::fill;
-use super::server::Software::{Redis, Valkey};
-use super::server::{Server, start_cluster, wait_until};
+use super::server::Software::{Redis, Redis7, Valkey};
+use super::server::{Server, start_cluster, start_moving_b, wait_until};
 use super::workspace::Workspace;
-
-fn to(server: &Server) -> String {
-    format!("migrate --to {}", server.url())
-}
 
 /// A random keyspace, both in a Redis and in a data folder.
 fn source(version: Version, databases: &[u8]) -> (Server, Workspace) {
@@ -30,21 +26,38 @@ fn source(version: Version, databases: &[u8]) -> (Server, Workspace) {
     (source, workspace)
 }
 
-fn strings(count: usize) -> Workspace {
-    Workspace::with(|keyspace| {
-        (0..count).try_for_each(|number| keyspace.string(&format!("key:{number}")).set("ours"))
-    })
-}
-
 #[test]
 #[ignore = "needs redis-server 8.8"]
 fn everything_arrives_in_redis_and_a_second_run_finds_it_there() {
     let ((source, workspace), target) = (source(Version::REDIS, &[0, 9]), Redis.start());
     let before = workspace.data_files();
-    assert!(workspace.succeed(&to(&target)).starts_with("copied 200 keys to Redis 8.8."));
+    assert!(workspace.succeed(&target.migrate()).starts_with("copied 200 keys to Redis 8.8."));
     Contents::of(&target).assert_same_as(&Contents::of(&source), "migrate");
-    assert!(workspace.succeed(&to(&target)).ends_with(", 200 already there\n"));
+    assert!(workspace.succeed(&target.migrate()).ends_with(", 200 already there\n"));
     assert_eq!(workspace.data_files(), before);
+}
+
+#[test]
+#[ignore = "needs redis-server 7.2 and 8.8"]
+fn everything_arrives_in_redis_7_and_a_second_run_finds_it_there() {
+    let ((source, workspace), target) = (source(Version::COMMON, &[0, 9]), Redis7.start());
+    assert!(workspace.succeed(&target.migrate()).starts_with("copied 200 keys to Redis 7.2."));
+    Contents::portable(slice::from_ref(&target))
+        .assert_same_as(&Contents::portable(slice::from_ref(&source)), "migrate");
+    assert!(workspace.succeed(&target.migrate()).ends_with(", 200 already there\n"));
+}
+
+#[test]
+#[ignore = "needs redis-server 8.8"]
+fn a_stream_that_took_the_targets_defaults_is_still_ours() {
+    let mut stream = Stream::new();
+    stream.append(Id::new(1, 0), [("a", "1")]).unwrap();
+    let workspace = Workspace::with(|it| it.key("s").put(stream, Expiry::Never).map(drop));
+    let target = Redis.start_with(None, &["--stream-idmp-duration", "7"]).unwrap();
+    workspace.succeed(&target.migrate());
+    assert!(workspace.succeed(&target.migrate()).ends_with(", 1 already there\n"));
+    target.run("XADD s 2-0 a 1");
+    workspace.fail(&target.migrate(), "1 key not copied");
 }
 
 #[test]
@@ -52,11 +65,11 @@ fn everything_arrives_in_redis_and_a_second_run_finds_it_there() {
 fn everything_arrives_in_a_three_node_valkey_cluster() {
     let (source, workspace) = source(Version::VALKEY, &[0, 0, 2]);
     let nodes = start_cluster(&["--cluster-databases", "4"]);
-    assert!(workspace.succeed(&to(&nodes[1])).contains(" Cluster at 127.0.0.1:"));
+    assert!(workspace.succeed(&nodes[1].migrate()).contains(" Cluster at 127.0.0.1:"));
     Contents::portable(&nodes)
         .assert_same_as(&Contents::portable(slice::from_ref(&source)), "migrate");
     assert!(nodes.iter().all(|node| node.call::<usize>("DBSIZE") > 20));
-    assert!(workspace.succeed(&to(&nodes[2])).ends_with(", 200 already there\n"));
+    assert!(workspace.succeed(&nodes[2].migrate()).ends_with(", 200 already there\n"));
 
     let back = Workspace::new();
     for node in &nodes {
@@ -75,34 +88,31 @@ fn a_cluster_is_followed_while_it_moves_a_slot_and_must_have_the_databases() {
         keyspace.select(DatabaseId::new(1).unwrap());
         keyspace.string("a").set("1")
     });
-    two_databases.fail(&to(&nodes[0]), "cannot use database 1 of Valkey");
+    two_databases.fail(&nodes[0].migrate(), "cannot use database 1 of Valkey");
     assert_eq!(Contents::portable(&nodes).len(), 0);
 
-    // The key "b" is in slot 3300, which the first node has.
-    let [from, to_node] = [0, 1].map(|node| nodes[node].call::<String>("CLUSTER MYID"));
-    nodes[1].run(&format!("CLUSTER SETSLOT 3300 IMPORTING {from}"));
-    nodes[0].run(&format!("CLUSTER SETSLOT 3300 MIGRATING {to_node}"));
+    start_moving_b(&nodes[0], &nodes[1]);
     let workspace = Workspace::with(|keyspace| keyspace.string("b").set("moving"));
-    workspace.succeed(&to(&nodes[0]));
+    workspace.succeed(&nodes[0].migrate());
     assert_eq!(nodes[1].call::<usize>("CLUSTER COUNTKEYSINSLOT 3300"), 1);
-    assert!(workspace.succeed(&to(&nodes[0])).ends_with(", 1 already there\n"));
+    assert!(workspace.succeed(&nodes[0].migrate()).ends_with(", 1 already there\n"));
 }
 
 #[test]
 #[ignore = "needs valkey-server 9.1"]
 fn the_targets_own_keys_are_overwritten_only_with_replace() {
-    let (workspace, target) = (strings(4), Valkey.start());
+    let (workspace, target) = (Workspace::with_strings(4), Valkey.start());
     target.run("SET key:1 theirs");
     target.run("SET key:2 ours EX 100000");
     target.run("SET key:3 ours");
 
-    let output = workspace.fail(&to(&target), "2 keys not copied; --replace overwrites");
+    let output = workspace.fail(&target.migrate(), "2 keys not copied; --replace overwrites");
     let printed = String::from_utf8(output.stdout).unwrap();
     assert!(printed.contains(r#"not copied: key "key:1" exists with other content"#), "{printed}");
     assert!(printed.contains(r#"not copied: key "key:2""#) && printed.contains("1 already there"));
     assert_eq!(target.call::<Vec<String>>("MGET key:0 key:1"), ["ours", "theirs"]);
 
-    assert!(workspace.succeed(&(to(&target) + " --replace")).starts_with("copied 4 keys"));
+    assert!(workspace.succeed(&(target.migrate() + " --replace")).starts_with("copied 4 keys"));
     assert_eq!(target.call::<String>("GET key:1"), "ours");
     assert_eq!(target.call::<i64>("TTL key:2"), -1);
 }
@@ -110,15 +120,15 @@ fn the_targets_own_keys_are_overwritten_only_with_replace() {
 #[test]
 #[ignore = "needs redis-server 8.8"]
 fn a_run_that_the_target_stops_can_be_repeated() {
-    let (workspace, target) = (strings(20_000), Redis.start());
+    let (workspace, target) = (Workspace::with_strings(20_000), Redis.start());
     let used: usize = target.call::<redis::InfoDict>("INFO memory").get("used_memory").unwrap();
     target.run(&format!("CONFIG SET maxmemory {}", used + 400_000));
-    workspace.fail(&to(&target), "OOM command not allowed");
+    workspace.fail(&target.migrate(), "OOM command not allowed");
     let copied: usize = target.call("DBSIZE");
     assert!((1..20_000).contains(&copied));
 
     target.run("CONFIG SET maxmemory 0");
-    assert!(workspace.succeed(&to(&target)).ends_with(&format!(", {copied} already there\n")));
+    assert!(workspace.succeed(&target.migrate()).ends_with(&format!(", {copied} already there\n")));
     assert_eq!(target.call::<usize>("DBSIZE"), 20_000);
 }
 
@@ -129,32 +139,20 @@ fn a_value_over_the_targets_limit_is_named() {
     let noise = Vec::from_iter((0..1_100_000).map(|_| rng.random::<u8>()));
     let (workspace, target) = (Workspace::with(|it| it.string("big").set(&noise)), Redis.start());
     target.run("CONFIG SET proto-max-bulk-len 1mb");
-    workspace.fail(&to(&target), r#"key "big""#);
+    workspace.fail(&target.migrate(), r#"key "big""#);
     target.run("CONFIG SET proto-max-bulk-len 2mb");
-    workspace.succeed(&to(&target));
+    workspace.succeed(&target.migrate());
     assert!(target.call::<Vec<u8>>("GET big") == noise);
 }
 
 #[test]
 #[ignore = "needs redis-server 8.8"]
-fn a_target_that_evicts_gets_a_warning() {
-    let (workspace, target) = (strings(1), Redis.start());
-    assert_eq!(workspace.run(&to(&target)).stderr, b"");
-    target.run("CONFIG SET maxmemory 1gb maxmemory-policy allkeys-lru");
-    let output = workspace.run(&to(&target));
-    assert!(
-        output.status.success() && String::from_utf8_lossy(&output.stderr).contains("evicts keys")
-    );
-}
-
-#[test]
-#[ignore = "needs redis-server 8.8"]
 fn keys_go_into_a_redis_cluster_and_its_file_is_read() {
-    let (workspace, back) = (strings(100), Workspace::new());
+    let (workspace, back) = (Workspace::with_strings(100), Workspace::new());
     let node = Redis.start_with(None, &["--cluster-enabled", "yes"]).unwrap();
     node.run("CLUSTER ADDSLOTSRANGE 0 16383");
     wait_until("the cluster is up", || node.is_cluster_up());
-    workspace.succeed(&to(&node));
+    workspace.succeed(&node.migrate());
     back.write("node.rdb", &node.save());
     back.succeed("import node.rdb");
     assert_eq!(back.snapshot(), workspace.snapshot());
@@ -163,13 +161,13 @@ fn keys_go_into_a_redis_cluster_and_its_file_is_read() {
 #[test]
 #[ignore = "needs redis-server 8.8"]
 fn a_run_that_is_killed_can_be_repeated() {
-    let (workspace, target) = (strings(60_000), Redis.start());
-    let mut run = workspace.command(&to(&target)).stdout(Stdio::null()).spawn().unwrap();
+    let (workspace, target) = (Workspace::with_strings(60_000), Redis.start());
+    let mut run = workspace.command(&target.migrate()).stdout(Stdio::null()).spawn().unwrap();
     wait_until("the first keys arrive", || target.call::<usize>("DBSIZE") > 0);
     run.kill().unwrap();
     run.wait().unwrap();
 
-    assert!(workspace.succeed(&to(&target)).ends_with(" already there\n"));
+    assert!(workspace.succeed(&target.migrate()).ends_with(" already there\n"));
     assert_eq!(target.call::<usize>("DBSIZE"), 60_000);
 }
 
@@ -184,17 +182,20 @@ fn state_that_the_target_lacks_stops_the_run_unless_it_may_be_lost() {
         keyspace.string("plain").set("text")
     });
     let valkey = Valkey.start();
-    workspace.fail(&to(&valkey), r#"key "jobs" has idempotent producers (IDMP), which Valkey's"#);
+    workspace
+        .fail(&valkey.migrate(), r#"key "jobs" has idempotent producers (IDMP), which Valkey's"#);
     assert_eq!(valkey.call::<usize>("DBSIZE"), 0);
     assert!(
-        workspace.succeed(&(to(&valkey) + " --lossy")).starts_with(r#"left out: key "jobs" has"#)
+        workspace
+            .succeed(&(valkey.migrate() + " --lossy"))
+            .starts_with(r#"left out: key "jobs" has"#)
     );
     assert_eq!(valkey.call::<usize>("XLEN jobs"), 1);
 
     // Redis drops the expired token, which does not make the key another one.
     let redis = Redis.start();
-    workspace.succeed(&to(&redis));
-    assert!(workspace.succeed(&to(&redis)).ends_with(", 2 already there\n"));
+    workspace.succeed(&redis.migrate());
+    assert!(workspace.succeed(&redis.migrate()).ends_with(", 2 already there\n"));
 }
 
 #[test]
@@ -207,25 +208,10 @@ fn deadlines_beyond_the_formats_end_arrive_as_its_last() {
         keyspace.key("hash").put(hash, never)
     });
     for (target, last) in [(Redis.start(), (1 << 48) - 1), (Valkey.start(), i64::MAX)] {
-        workspace.succeed(&to(&target));
+        workspace.succeed(&target.migrate());
         assert_eq!(target.call::<i64>("PEXPIRETIME hash"), i64::MAX);
         assert_eq!(target.call::<Vec<i64>>("HPEXPIRETIME hash FIELDS 1 field"), [last]);
     }
-}
-
-#[test]
-#[ignore = "needs redis-server 8.8"]
-fn a_password_is_sent_and_never_printed() {
-    let (workspace, target) = (strings(1), Redis.start());
-    target.run("CONFIG SET requirepass secret");
-    let line = |credentials| format!("migrate --to redis://{credentials}127.0.0.1:{}", target.port);
-    workspace.fail(&line(""), "Authentication required");
-    let refused = workspace.fail(
-        &line(":mistaken@"),
-        "WRONGPASS invalid username-password pair or user is disabled.\n",
-    );
-    assert!(!String::from_utf8_lossy(&refused.stderr).contains("mistaken"));
-    assert!(!workspace.succeed(&line(":secret@")).contains("secret"));
 }
 
 #[test]

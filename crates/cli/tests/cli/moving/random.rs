@@ -62,7 +62,11 @@ impl Filler {
     fn item(&mut self) -> Vec<u8> {
         match self.rng.random_range(0..400) {
             // Around the lengths at which a listpack's element or a list's node changes form.
-            0 => vec![b'x'; self.pick(&[4095, 8170, 8190, 16_377]) + self.rng.random_range(0..3)],
+            // 16,378 has tests of its own, since no one file suits every server then.
+            0 => vec![
+                b'x';
+                self.pick(&[4095, 8170, 8190, 16_375, 16_379]) + self.rng.random_range(0..3)
+            ],
             1..6 => (0..self.rng.random_range(60..140)).map(|_| self.rng.random()).collect(),
             6..150 => self.integer(),
             _ => (0..self.rng.random_range(0..7)).map(|_| self.pick(b"-0017ab\0\xff")).collect(),

@@ -1,5 +1,6 @@
 //! Files from real servers, through a data folder, and back into real servers.
 
+use std::path::Path;
 use std::{env, fs};
 
 use rdb::Version;
@@ -7,7 +8,7 @@ use rdb::Version;
 use super::contents::Contents;
 use super::random::fill;
 use super::server::Server;
-use super::server::Software::{self, Redis, Valkey};
+use super::server::Software::{self, Redis, Redis7, Valkey};
 use super::workspace::Workspace;
 
 /// Imports `file`, exports it with `options`, and starts `software` on the result.
@@ -40,9 +41,15 @@ fn check(from: Software, version: Version, options: &str, to: &[Software]) {
 }
 
 #[test]
-#[ignore = "needs redis-server 8.8 and valkey-server 9.1"]
-fn random_keyspaces_go_from_redis_to_both_unchanged() {
-    check(Redis, Version::COMMON, "", &[Redis, Valkey]);
+#[ignore = "needs redis-server 7.2 and 8.8, and valkey-server 9.1"]
+fn random_keyspaces_go_from_redis_to_every_server_unchanged() {
+    check(Redis, Version::COMMON, "", &[Redis, Redis7, Valkey]);
+}
+
+#[test]
+#[ignore = "needs redis-server 7.2 and 8.8"]
+fn random_keyspaces_go_from_redis_7_to_redis_8_unchanged() {
+    check(Redis7, Version::COMMON, "", &[Redis]);
 }
 
 #[test]
@@ -119,4 +126,41 @@ fn sample_files_load_to_what_redis_loads_or_are_refused_for_module_data() {
             );
         }
     }
+}
+
+#[test]
+#[ignore = "needs redis-server 7.2 and 8.8, and the odd files in REDWORK_RDB_ODD_SAMPLES"]
+fn odd_files_are_imported_and_their_oddity_is_named() {
+    let folder =
+        env::var_os("REDWORK_RDB_ODD_SAMPLES").expect("REDWORK_RDB_ODD_SAMPLES names a folder");
+    let import = |name: &str, options: &str, message: &str| {
+        let (file, workspace) =
+            (fs::read(Path::new(&folder).join(name)).unwrap(), Workspace::new());
+        workspace.write("in.rdb", &file);
+        if !options.is_empty() {
+            workspace.fail("import in.rdb", message);
+        }
+        let printed = workspace.succeed(&format!("import in.rdb{options}"));
+        assert!(printed.contains(message), "{printed}");
+        workspace.succeed("export out.rdb");
+        (file, Redis.load(&workspace.read("out.rdb")).expect("the server loads the export"))
+    };
+
+    let (file, copy) =
+        import("stream-length-too-high.rdb", "", r#""trim": its length was 130 and is now 128"#);
+    let original = Redis7.load(&file).unwrap();
+    assert_eq!(copy.call::<usize>("XLEN trim"), 128);
+    for key in original.call::<Vec<String>>("KEYS *") {
+        let entries = |server: &Server| server.call::<redis::Value>(&format!("XRANGE {key} - +"));
+        assert_eq!(entries(&copy), entries(&original), "{key}");
+    }
+
+    let (_, copy) =
+        import("last-id-below-deleted.rdb", "", r#""s": its last ID was 1-0 and is now 6-0"#);
+    assert_eq!(copy.call::<String>("XADD s 6-* a 1"), "6-1");
+    assert_eq!(copy.call::<String>("GET other"), "kept");
+
+    let (_, copy) =
+        import("redis-enterprise-opcode.rdb", " --skip-unsupported", "opcode 107 (0x6b)");
+    assert_eq!(copy.call::<Vec<String>>("MGET a c e"), ["b", "d", "f"]);
 }

@@ -18,7 +18,11 @@ static STARTING: Mutex<()> = Mutex::new(());
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Software {
+    /// 8.8.
     Redis,
+    /// 7.2, the oldest that is supported.
+    Redis7,
+    /// 9.1.
     Valkey,
 }
 
@@ -41,6 +45,7 @@ impl Software {
     pub(crate) fn start_with(self, file: Option<&[u8]>, options: &[&str]) -> Option<Server> {
         let (variable, default) = match self {
             Self::Redis => ("REDIS_SERVER", "redis-server"),
+            Self::Redis7 => ("REDIS_7_SERVER", "redis-server-7.2"),
             Self::Valkey => ("VALKEY_SERVER", "valkey-server"),
         };
         let program = env::var_os(variable).unwrap_or(default.into());
@@ -72,6 +77,11 @@ impl Software {
 impl Server {
     pub(crate) fn url(&self) -> String {
         format!("redis://127.0.0.1:{}", self.port)
+    }
+
+    /// The command line that migrates to it.
+    pub(crate) fn migrate(&self) -> String {
+        format!("migrate --to {}", self.url())
     }
 
     pub(crate) fn connect(&self) -> Connection {
@@ -123,20 +133,39 @@ impl Drop for Server {
 
 /// Three Valkey primaries that share the slots.
 pub(crate) fn start_cluster(options: &[&str]) -> [Server; 3] {
+    form_cluster([Software::Valkey; 3], ["0 5460", "5461 10922", "10923 16383"], options)
+}
+
+/// Primaries that have the given ranges of slots. An empty range is none.
+pub(crate) fn form_cluster<const N: usize>(
+    software: [Software; N],
+    slots: [&str; N],
+    options: &[&str],
+) -> [Server; N] {
     let options = [&["--cluster-enabled", "yes"], options].concat();
-    let mut epoch = 0;
-    let nodes = ["0 5460", "5461 10922", "10923 16383"].map(|slots| {
-        let node = Software::Valkey.start_with(None, &options).unwrap();
-        epoch += 1;
-        node.run(&format!("CLUSTER SET-CONFIG-EPOCH {epoch}"));
-        node.run(&format!("CLUSTER ADDSLOTSRANGE {slots}"));
+    let nodes: [Server; N] = std::array::from_fn(|place| {
+        let node = software[place].start_with(None, &options).unwrap();
+        node.run(&format!("CLUSTER SET-CONFIG-EPOCH {}", place + 1));
+        if !slots[place].is_empty() {
+            node.run(&format!("CLUSTER ADDSLOTSRANGE {}", slots[place]));
+        }
         node
     });
-    for (from, to) in [(0, 1), (0, 2), (1, 2)] {
-        nodes[from].run(&format!("CLUSTER MEET 127.0.0.1 {}", nodes[to].port));
+    for (place, node) in nodes.iter().enumerate() {
+        for other in &nodes[..place] {
+            node.run(&format!("CLUSTER MEET 127.0.0.1 {}", other.port));
+        }
     }
     wait_until("the cluster forms", || nodes.iter().all(Server::is_cluster_up));
     nodes
+}
+
+/// Starts to move the slot of the key `b`, which is 3300, and leaves it on its way.
+pub(crate) fn start_moving_b(from: &Server, to: &Server) {
+    let [from_id, to_id] = [from, to].map(|node| node.call::<String>("CLUSTER MYID"));
+    wait_until("the nodes have met", || from.call::<String>("CLUSTER NODES").contains(&to_id));
+    to.run(&format!("CLUSTER SETSLOT 3300 IMPORTING {from_id}"));
+    from.run(&format!("CLUSTER SETSLOT 3300 MIGRATING {to_id}"));
 }
 
 pub(crate) fn wait_until(event: &str, mut has_happened: impl FnMut() -> bool) {

@@ -25,6 +25,13 @@ impl Workspace {
         workspace
     }
 
+    /// One that has `count` short strings, from `key:0` on.
+    pub(crate) fn with_strings(count: usize) -> Self {
+        Self::with(|keyspace| {
+            (0..count).try_for_each(|number| keyspace.string(&format!("key:{number}")).set("ours"))
+        })
+    }
+
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -51,6 +58,7 @@ impl Workspace {
     pub(crate) fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_redwork"));
         command.current_dir(&self.0).args(line.split(' ')).args(["--dir", DATA]);
+        command.env_remove("REDWORK_TARGET_PASSWORD");
         command
     }
 
