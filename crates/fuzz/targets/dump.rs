@@ -2,15 +2,16 @@
 #![no_main]
 
 use kv::{Config, Value};
-use rdb::Version;
+use rdb::{Dialect, Version};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    for version in [Version::REDIS, Version::VALKEY] {
+    for dialect in [Dialect::redis(8, 8), Dialect::valkey(9, 0)].map(Option::unwrap) {
+        let version = dialect.newest();
         let payload = [bytes, &version.number().to_le_bytes(), &[0; 8]].concat();
         let Ok(value) = rdb::restore(&payload, &Config::default()) else { continue };
         redwork_fuzz::check_value(value.get());
         let again = |value: &Value| {
-            rdb::restore(&rdb::dump_lossy(value.get(), version).unwrap(), &Config::default())
+            rdb::restore(&rdb::dump_lossy(value.get(), dialect).unwrap(), &Config::default())
                 .unwrap()
         };
         // The first pass may change what the version cannot hold, such as a deadline past the year 10889.

@@ -14,6 +14,12 @@ use crate::format::listpack::Listpack;
 use crate::format::{Elements, entry_flag};
 use crate::{Encoding, Repair, repair};
 
+/// How many times its own size a block's shared field names may come to, counted once for each entry.
+///
+/// A stream may store very long names with every entry, so without a limit a small block could take
+/// memory as the square of its size. A server's blocks have 100 entries unless it is told otherwise.
+const MAX_NAME_EXPANSION: u64 = 256;
+
 impl Decoder {
     pub(super) fn stream(
         &mut self,
@@ -25,7 +31,7 @@ impl Decoder {
             let base = input.string_into(&mut self.buffer)?.try_into().map(id_from_bytes);
             let base =
                 base.map_err(|_| Fault::Damaged("a stream's block does not start with an ID"))?;
-            unpack_block(base, Listpack::new(input.string_into(&mut self.buffer)?)?, &mut stream)?;
+            unpack_block(base, input.string_into(&mut self.buffer)?, &mut stream)?;
         }
         read_counters(input, encoding, &mut stream, &mut self.repairs)?;
 
@@ -58,13 +64,21 @@ fn read_id(input: &mut Input<impl BufRead>) -> Parsed<Id> {
     Ok(Id::new(input.length()?, input.length()?))
 }
 
-fn unpack_block(base: Id, mut block: Listpack<'_>, stream: &mut Stream) -> Parsed<()> {
+fn unpack_block(base: Id, bytes: &[u8], stream: &mut Stream) -> Parsed<()> {
     const MISCOUNTED: &str = "a stream's block miscounts its entries";
 
+    let mut block = Listpack::new(bytes)?;
     let (mut live, mut deleted) = (block.require()?.int()?, block.require()?.int()?);
     let names = (0..block.require()?.int()?).map(|_| Ok(block.require()?.item()));
     let names: Vec<Item<'_>> = names.collect::<Parsed<_>>()?;
     ensure(block.require()?.int()? == 0, "a stream's block has a malformed head")?;
+
+    let names_len: u64 = names.iter().map(|name| name.len() as u64).sum();
+    ensure(
+        names_len.saturating_mul(live.try_into().unwrap_or(0))
+            <= MAX_NAME_EXPANSION * bytes.len() as u64,
+        "a stream's block repeats very long field names for too many entries",
+    )?;
 
     let mut fields = Vec::new();
     while let Some(flags) = block.next()? {

@@ -23,6 +23,9 @@ const NODE_BYTES: usize = 8180;
 /// The most that a listpack adds to an item that fits in a node.
 const ITEM_OVERHEAD: usize = 4;
 
+/// A sparse bitmap that is longer than this is compressed a piece at a time, and never built whole.
+const MAX_EXPANDED_BYTES: usize = 64 << 10;
+
 /// Redis refuses a field's deadline that does not fit in 48 bits. That is the year 10889.
 const LAST_REDIS_FIELD_DEADLINE: u64 = (1 << 48) - 1;
 
@@ -55,6 +58,11 @@ impl Encoder {
             ValueRef::SortedSet(set) => write_sorted_set(output, set),
             ValueRef::Hash(hash) => write_hash(output, hash, encoding),
             ValueRef::Stream(stream) => self.stream(output, stream, encoding),
+            ValueRef::Bitmap(bitmap)
+                if bitmap.byte_len() > MAX_EXPANDED_BYTES.max(2 * bitmap.heap_bytes()) =>
+            {
+                output.string_in_pieces(value.chunks(0..usize::MAX).map_err(io::Error::other)?)
+            }
             string => output.string(&string.to_bytes().map_err(io::Error::other)?),
         }?;
         Ok(version)

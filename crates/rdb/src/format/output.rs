@@ -54,10 +54,7 @@ impl<W: Write> Output<W> {
     pub(crate) fn string(&mut self, bytes: &[u8]) -> Result<()> {
         if bytes.len() >= MIN_COMPRESSED_LEN {
             if let Some(compressed) = self.compressor.compress(bytes, bytes.len() - 4) {
-                self.sink.write_all(&[prefix::LZF])?;
-                write_length(&mut self.sink, compressed.len() as u64)?;
-                write_length(&mut self.sink, bytes.len() as u64)?;
-                return self.sink.write_all(compressed);
+                return write_compressed(&mut self.sink, compressed, bytes.len());
             }
         } else if let Some(Ok(number)) = Item::new(bytes).to_int().map(i32::try_from) {
             let [a, b, c, d] = number.to_le_bytes();
@@ -70,6 +67,29 @@ impl<W: Write> Output<W> {
         self.count(bytes.len())?;
         self.raw(bytes)
     }
+
+    /// A string that compresses well, given in pieces so that it is never whole in memory.
+    pub(crate) fn string_in_pieces(
+        &mut self,
+        pieces: impl Iterator<Item = impl AsRef<[u8]>>,
+    ) -> Result<()> {
+        // A copy in LZF is relative to its own position, so compressed pieces can be joined.
+        let (mut compressed, mut len) = (Vec::new(), 0);
+        for piece in pieces {
+            compressed.extend_from_slice(
+                self.compressor.compress(piece.as_ref(), usize::MAX).unwrap_or_default(),
+            );
+            len += piece.as_ref().len();
+        }
+        write_compressed(&mut self.sink, &compressed, len)
+    }
+}
+
+fn write_compressed(sink: &mut impl Write, compressed: &[u8], len: usize) -> Result<()> {
+    sink.write_all(&[prefix::LZF])?;
+    write_length(sink, compressed.len() as u64)?;
+    write_length(sink, len as u64)?;
+    sink.write_all(compressed)
 }
 
 #[inline]

@@ -79,6 +79,25 @@ fn a_declared_length_allocates_nothing() {
 }
 
 #[test]
+fn a_long_name_cannot_be_multiplied_without_limit() {
+    // A block whose `len` entries share a name of 10,000 bytes.
+    let stream_of = |len: u16| {
+        let number = |n: u16| [&[0xf1][..], &n.to_le_bytes(), &[3]].concat();
+        let name = [&b"\xf0\x10\x27\0\0"[..], &[b'n'; 10_000], b"\x4e\x95"].concat();
+        let entries = (0..len).flat_map(|seq| [2, 0, seq, 7, 4]).flat_map(number).collect();
+        let body = [[len, 0, 1].map(number).concat(), name, number(0), entries].concat();
+        let size = body.len() as u32 + 7;
+        let head =
+            [&b"\x0f\x01\x10"[..], &[1; 16], b"\x80", &size.to_be_bytes(), &size.to_le_bytes()];
+        let counters = [&(0x4000 | len).to_be_bytes()[..], b"\x81", &[2; 8], b"\0\0"];
+        restore(&[&head.concat(), b"\xff\xff", &body, b"\xff", &counters.concat()])
+    };
+    assert_eq!(stream(&stream_of(256).unwrap()).len(), 256);
+    let error = stream_of(2000).unwrap_err().to_string();
+    assert!(error.ends_with("repeats very long field names for too many entries"), "{error}");
+}
+
+#[test]
 fn values_that_contradict_themselves_are_refused() {
     let id = [1; 16];
     let group =

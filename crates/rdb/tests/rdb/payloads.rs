@@ -72,3 +72,16 @@ fn a_sparse_bitmap_is_small_on_its_way_and_after_it() {
     assert!(matches!(restored.get(), kv::ValueRef::Bitmap(bitmap) if bitmap.heap_bytes() < 1000));
     assert_eq!(restored, value);
 }
+
+#[test]
+fn a_sparse_bitmap_is_dumped_without_building_its_zeros() {
+    let mut bitmap = kv::bitmap::Bitmap::new();
+    for offset in [0, 524_287, 524_288, 80_000_000] {
+        bitmap.set(offset, true).unwrap();
+    }
+    let (value, mut payload) = (Value::from(bitmap), Vec::new());
+    let usage =
+        allocation_counter::measure(|| payload = rdb::dump(value.get(), Version::COMMON).unwrap());
+    assert!(usage.bytes_max < 1 << 20, "{} bytes for a string of 10 MB", usage.bytes_max);
+    assert_eq!(rdb::restore(&payload, &Config::default()).unwrap(), value);
+}

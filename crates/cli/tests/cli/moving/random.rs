@@ -94,7 +94,7 @@ impl Filler {
             1 => self.run("SET", (key, items.concat())),
             2 => {
                 for _ in 0..items.len().min(20) {
-                    let offset = self.rng.random_range(0..1 << 19);
+                    let offset = self.rng.random_range(0..1 << 20);
                     self.run("SETBIT", (key, offset, 1));
                 }
             }
