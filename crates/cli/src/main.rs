@@ -1,5 +1,6 @@
 //! The `redwork` program.
 
+#[cfg(unix)]
 mod allocator;
 mod analyze;
 mod check;
@@ -43,6 +44,9 @@ enum Command {
 
 fn main() -> ExitCode {
     let Cli { command, storage } = Cli::parse();
+    // A full disk or a closed terminal may make the report itself fail, which must not be fatal.
+    let reports = tracing_subscriber::fmt().with_writer(io::stderr).log_internal_errors(false);
+    reports.with_target(false).init();
     let result = match command {
         Some(Command::Run(options)) => run::run(&options),
         Some(Command::Serve(options)) => serve::run(options),

@@ -1,12 +1,13 @@
 //! `--dir` and `--appendfsync`, which the prompt, `run` and `serve` share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use commands::Console;
 use server::Durable;
 use store::{Store, SyncPolicy};
 
+/// The options of the prompt and of `run`.
 #[derive(clap::Args)]
 #[group(id = "storage")]
 pub(crate) struct Options {
@@ -25,7 +26,7 @@ pub(crate) struct Options {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Fsync {
+pub(crate) enum Fsync {
     /// Before each reply
     Always,
     /// Once a second
@@ -34,28 +35,33 @@ enum Fsync {
     No,
 }
 
-impl Options {
-    /// Opens the folder, if there is one.
-    pub(crate) fn open(&self) -> Result<Option<Store>> {
-        let Some(dir) = &self.dir else { return Ok(None) };
-        let policy = match self.appendfsync {
-            Fsync::Always => SyncPolicy::Always,
-            Fsync::Everysec => SyncPolicy::EverySecond,
-            Fsync::No => SyncPolicy::Never,
-        };
-        let store = store::Options::new().sync(policy).open(dir)?;
-        if let Some(torn_tail) = &store.recovery().torn_tail {
-            eprintln!("redwork: {torn_tail}, which has been cut off");
+impl From<Fsync> for SyncPolicy {
+    fn from(fsync: Fsync) -> Self {
+        match fsync {
+            Fsync::Always => Self::Always,
+            Fsync::Everysec => Self::EverySecond,
+            Fsync::No => Self::Never,
         }
-        Ok(Some(store))
     }
+}
 
+/// Opens a folder, and reports what had to be cut off.
+pub(crate) fn open(dir: &Path, fsync: Fsync, config: kv::Config) -> store::Result<Store> {
+    let store = store::Options::new().sync(fsync.into()).config(config).open(dir)?;
+    if let Some(torn_tail) = &store.recovery().torn_tail {
+        tracing::warn!("{torn_tail}, which has been cut off");
+    }
+    Ok(store)
+}
+
+impl Options {
     /// Lends `work` a console, and fails if its writes have not all reached the disk afterwards.
     pub(crate) fn with_console<T>(
         &self,
         work: impl FnOnce(&mut Console) -> Result<T>,
     ) -> Result<T> {
-        let Some(store) = self.open()? else { return work(&mut Console::new()) };
+        let Some(dir) = &self.dir else { return work(&mut Console::new()) };
+        let store = open(dir, self.appendfsync, kv::Config::default())?;
         let result =
             work(&mut Console::with_host(kv::Db::clone(&store), Durable::from(store.clone())));
         store.sync()?;

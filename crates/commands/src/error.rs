@@ -85,7 +85,10 @@ impl From<kv::Error> for Error {
             kv::Error::SortedSet(error) => error.into(),
             kv::Error::Stream(error) => error.into(),
             kv::Error::Sketch(error) => error.into(),
-            kv::Error::Log(error) => format!("MISCONF {error}").into(),
+            kv::Error::Log(error) => {
+                format!("MISCONF Errors writing to the AOF file: {error}").into()
+            }
+            kv::Error::Unstored(_) => format!("UNSTORED {error}").into(),
             other => format!("ERR {other}").into(),
         }
     }

@@ -48,23 +48,29 @@ pub fn check_keyspace(keyspace: &mut Keyspace) {
     }
 }
 
-/// The header of a log (`b'L'`) or a snapshot (`b'S'`) of generation 2.
-pub fn file_header(kind: u8) -> Vec<u8> {
-    let mut header =
-        [&b"REDWORK"[..], &[kind], &1_u32.to_le_bytes(), &2_u64.to_le_bytes()].concat();
-    header.extend(checksum(&header).to_le_bytes());
-    header
+/// The start of a log (`b'L'`) or a snapshot (`b'S'`) of generation 2, up to its first records.
+pub fn file_start(kind: u8, format: u32) -> Vec<u8> {
+    let mut file = [&b"REDWORK"[..], &[kind], &format.to_le_bytes(), &2_u64.to_le_bytes()].concat();
+    file.extend(checksum(&file).to_le_bytes());
+    if kind == b'L' && format > 1 {
+        // The sync mark, a little past its own end.
+        push_frame(&mut file, 0, &64_u64.to_le_bytes());
+    }
+    file
 }
 
-/// A sealed file around `payload`. A fuzzer would never find its checksums.
-pub fn framed(kind: u8, payload: &[u8]) -> Vec<u8> {
-    let mut file = file_header(kind);
-    for payload in [payload, &[]] {
-        let fields =
-            [&(payload.len() as u64).to_le_bytes()[..], &checksum(payload).to_le_bytes()].concat();
-        let covered = [&fields[..], &(file.len() as u64).to_le_bytes()].concat();
-        file.extend([&fields[..], &checksum(&covered).to_le_bytes(), payload].concat());
-    }
+/// Appends a frame with `flags` in its length. A fuzzer would never find its checksums.
+pub fn push_frame(file: &mut Vec<u8>, flags: u64, payload: &[u8]) {
+    let len = payload.len() as u64 | flags;
+    let fields = [&len.to_le_bytes()[..], &checksum(payload).to_le_bytes()].concat();
+    let covered = [&fields[..], &(file.len() as u64).to_le_bytes()].concat();
+    file.extend([&fields[..], &checksum(&covered).to_le_bytes(), payload].concat());
+}
+
+/// A sealed snapshot around `payload`.
+pub fn snapshot_of(payload: &[u8]) -> Vec<u8> {
+    let mut file = file_start(b'S', 2);
+    [payload, &[]].iter().for_each(|payload| push_frame(&mut file, 0, payload));
     file
 }
 

@@ -1,12 +1,10 @@
 //! Effects: the outcomes of writes, for a log to store and a keyspace to replay.
 
-use std::io;
-
 use serde::{Deserialize, Serialize};
 
 use crate::database::Key;
 use crate::entry::Content;
-use crate::{DatabaseId, Keyspace, LogError, Result, Timestamp, Value, string};
+use crate::{DatabaseId, Keyspace, Result, Timestamp, Value, string};
 
 /// The outcome of a write.
 ///
@@ -107,34 +105,7 @@ impl<'a> Content<'a> {
     }
 }
 
-/// Receives the effects of a keyspace's writes.
-pub trait Log: Send + 'static {
-    /// Takes the next effect.
-    fn record(&mut self, effect: &Effect<'_>);
-
-    /// Ends a transaction: the effects since the last commit have to be kept whole or not at all.
-    /// After an error the log is not called again, and the keyspace refuses every write.
-    fn commit(&mut self) -> io::Result<()>;
-}
-
 impl Keyspace {
-    /// Sends the effects of all later writes to `log`.
-    ///
-    /// Fails if the keyspace has a log, as one in a store does, or had one that failed.
-    pub fn attach_log(&mut self, log: impl Log) -> Result<()> {
-        self.journal.check()?;
-        if self.journal.log.is_some() {
-            return Err(crate::Error::LogAttached);
-        }
-        self.journal.log = Some(Box::new(log));
-        Ok(())
-    }
-
-    /// How many effects the keyspace has had, whether or not a log was attached.
-    pub fn changes(&self) -> u64 {
-        self.journal.changes
-    }
-
     /// Repeats an effect. Nothing expires meanwhile, since expiry has effects of its own.
     ///
     /// Fails if the effect does not suit the value that it meets.
@@ -167,53 +138,5 @@ impl Keyspace {
             Change::Stream(change) => change.apply(self, key),
             Change::Bits(change) => change.apply(self, key),
         }
-    }
-}
-
-/// The keyspace's end of its log.
-#[derive(Default)]
-pub(crate) struct Journal {
-    log: Option<Box<dyn Log>>,
-    uncommitted: bool,
-    failure: Option<LogError>,
-    changes: u64,
-}
-
-impl Journal {
-    #[inline]
-    pub(crate) fn record<'a>(&mut self, effect: impl FnOnce() -> Effect<'a>) {
-        self.changes += 1;
-        if let Some(log) = &mut self.log {
-            log.record(&effect());
-            self.uncommitted = true;
-        }
-    }
-
-    #[inline]
-    pub(crate) fn record_change<'a, 'c: 'a>(
-        &mut self,
-        database: DatabaseId,
-        key: &'a [u8],
-        change: impl FnOnce() -> Change<'c>,
-    ) {
-        self.record(|| Effect::Key { database, key, change: change() });
-    }
-
-    /// Fails if the log has failed.
-    #[inline]
-    pub(crate) fn check(&self) -> Result<()> {
-        self.failure.as_ref().map_or(Ok(()), |failure| Err(failure.clone().into()))
-    }
-
-    #[inline]
-    pub(crate) fn commit(&mut self) -> Result<()> {
-        if !std::mem::take(&mut self.uncommitted) {
-            return Ok(());
-        }
-        if let Some(Err(cause)) = self.log.as_mut().map(|log| log.commit()) {
-            self.log = None;
-            self.failure = Some(cause.into());
-        }
-        self.check()
     }
 }

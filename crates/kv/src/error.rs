@@ -8,7 +8,7 @@ use crate::Kind;
 /// The result of an operation on a keyspace.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why an operation was refused. Except for [`Error::Log`], a refused operation changes nothing.
+/// Why an operation was refused. Except for [`Error::Unstored`], a refused operation changes nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -65,10 +65,13 @@ pub enum Error {
     /// The keyspace already has a [`Log`](crate::Log).
     #[error("the keyspace already has a log")]
     LogAttached,
-    /// The attached [`Log`](crate::Log) failed. The write that first reports this has been made in
-    /// memory but may not have been stored; every later one is refused.
-    #[error(transparent)]
-    Log(#[from] LogError),
+    /// The attached [`Log`](crate::Log) takes no writes now, so this one was not made.
+    #[error("the write was refused, because the log has failed: {0}")]
+    Log(LogError),
+    /// The write was made, but the attached [`Log`](crate::Log) failed to store it. Do not repeat
+    /// it: a store keeps it, and stores it as soon as the disk allows.
+    #[error("the write was made, but is not stored yet: {0}")]
+    Unstored(LogError),
     /// The string is not a valid HyperLogLog sketch.
     #[error(transparent)]
     Sketch(#[from] hll::Error),
@@ -94,7 +97,7 @@ pub enum Error {
 
 /// The failure of a [`Log`](crate::Log).
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("writes are refused because the log failed: {0}")]
+#[error("{0}")]
 pub struct LogError(Arc<io::Error>);
 
 impl LogError {

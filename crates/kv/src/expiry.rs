@@ -94,7 +94,7 @@ impl Keyspace {
     /// this only frees memory sooner. A [`Db`](crate::Db) calls it in the background.
     pub fn maintain(&mut self, limit: usize) -> bool {
         let mut steps = limit;
-        // A log that fails here is reported by the next write.
+        // A log that fails here refuses the next write.
         let _ = self.transaction(|keyspace| {
             steps -= keyspace.waiters.notify_due(keyspace.time, steps);
             for database in DatabaseId::all() {
@@ -146,7 +146,7 @@ impl Keyspace {
         if self.has_expired() {
             self.expire_first(1);
         }
-        // A log that fails here is reported by the next write.
+        // A log that fails here refuses the next write.
         let _ = self.settle();
     }
 

@@ -1,6 +1,7 @@
 //! The keyspace: what it is made of, its clock, and its transactions.
 
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::ops::{Deref, DerefMut};
 
 use dict::SipState;
@@ -8,7 +9,7 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
 use crate::database::{Database, Key};
-use crate::effect::Journal;
+use crate::journal::Journal;
 use crate::wait::Waiters;
 use crate::watch::Watchers;
 use crate::{Clock, Config, DatabaseId, Error, Result, SystemClock, Timestamp};
@@ -66,7 +67,7 @@ impl Keyspace {
             selected: DatabaseId::default(),
             hasher: SipState::default(),
             config: Config::default(),
-            rng: Box::new(rand::make_rng::<SmallRng>()),
+            rng: Box::new(SmallRng::seed_from_u64(RandomState::new().hash_one(()))),
             journal: Journal::default(),
             watchers: Watchers::default(),
             waiters: Waiters::default(),
@@ -181,25 +182,17 @@ impl Keyspace {
     /// writes share a sync. Unlike a transaction it serves waiters after each write, but they get
     /// their results only with the commit.
     ///
-    /// Until this returns `Ok`, no write in it is known to be stored.
+    /// Until this returns `Ok`, no write in it is known to be stored. It fails only with
+    /// [`Error::Unstored`].
     pub fn batch<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T> {
-        let had_failed = self.journal.check().is_err();
+        let earlier = self.journal.unstored().cloned();
         self.hold_time(|keyspace| {
             let result = work(&mut keyspace.scope(|mode| mode.in_batch = true));
             keyspace.settle()?;
-            // `work` may have committed early. If the log had failed before, it has only read.
-            if had_failed { Ok(result) } else { keyspace.journal.check().map(|()| result) }
+            // `work` may have committed early.
+            let failure = keyspace.journal.unstored().filter(|&it| Some(it) != earlier.as_ref());
+            failure.cloned().map_or(Ok(result), |failure| Err(Error::Unstored(failure)))
         })
-    }
-
-    /// Commits the log now, even in a batch, so that it holds just what the keyspace does. Fails in
-    /// a transaction, and if the log has ever failed.
-    pub fn commit(&mut self) -> Result<()> {
-        if self.mode.in_transaction {
-            return Err(Error::InTransaction);
-        }
-        self.scope(|mode| mode.in_batch = false).settle()?;
-        self.journal.check()
     }
 
     /// Makes room for `len` keys in the selected database, if it is empty.

@@ -73,7 +73,7 @@ impl Loader<'_> {
         deadline: Option<Timestamp>,
     ) -> Result<()> {
         Key::check_len(key)?;
-        self.keyspace.journal.check()?;
+        self.keyspace.admit_write()?;
         if database != self.database || self.waiting == MAX_WAITING {
             self.flush();
             self.database = database;

@@ -10,8 +10,8 @@ use std::panic::{self, AssertUnwindSafe};
 use rand::Rng;
 
 use crate::database::{Footprint, Key};
-use crate::effect::Journal;
 use crate::entry::{Content, Entry};
+use crate::journal::Journal;
 use crate::value::Stored;
 use crate::{Change, Config, DatabaseId, Effect, Keyspace, Result, Timestamp, reclaim};
 
@@ -43,6 +43,12 @@ impl Edit<'_> {
     pub(crate) fn record_unwatched<'c, C: Into<Change<'c>>>(&mut self, change: impl FnOnce() -> C) {
         self.changed = true;
         self.journal.record_change(self.database, self.key, || change().into());
+    }
+
+    /// Says that a consumer has been seen, which only a [checkpoint](Keyspace::checkpoint) logs.
+    #[inline]
+    pub(crate) fn note_poll(&mut self) {
+        self.journal.has_unlogged_polls = true;
     }
 }
 
@@ -137,7 +143,7 @@ impl Keyspace {
 
     /// Removes every key of the selected database, whose memory is freed in the background.
     pub fn clear(&mut self) -> Result<()> {
-        self.journal.check()?;
+        self.admit_write()?;
         let database = self.selected;
         if !self.is_empty() {
             self.announce_all(database, database);
@@ -157,7 +163,7 @@ impl Keyspace {
 
     /// Exchanges the contents of two databases. Watchers and waiters stay with their number.
     pub fn swap(&mut self, first: DatabaseId, second: DatabaseId) -> Result<()> {
-        self.journal.check()?;
+        self.admit_write()?;
         if first != second {
             self.announce_all(first, second);
             self.announce_all(second, first);
@@ -180,7 +186,9 @@ impl Keyspace {
             return Ok(());
         }
         let committed = self.journal.commit();
-        self.waiters.deliver(&committed);
+        if !self.journal.is_behind() {
+            self.waiters.deliver(self.journal.unstored());
+        }
         committed
     }
 
@@ -189,7 +197,7 @@ impl Keyspace {
     fn admit(&mut self, key: Key<'_>) -> Result<()> {
         Key::check_len(key.bytes)?;
         self.purge(key);
-        self.journal.check()
+        self.admit_write()
     }
 
     /// Hands `edit` back if the key is absent.

@@ -1,5 +1,7 @@
 //! Bytes that a connection has to keep between turns.
 
+use std::collections::TryReserveError;
+
 /// A queue of bytes that holds no memory while it is empty.
 #[derive(Debug, Default)]
 pub(crate) struct Backlog {
@@ -20,8 +22,11 @@ impl Backlog {
         self.len() == 0
     }
 
-    pub(crate) fn push(&mut self, bytes: &[u8]) {
+    /// Fails if there is no memory for the bytes, as can happen with a reply of a gigabyte.
+    pub(crate) fn push(&mut self, bytes: &[u8]) -> Result<(), TryReserveError> {
+        self.bytes.try_reserve(bytes.len())?;
         self.bytes.extend_from_slice(bytes);
+        Ok(())
     }
 
     /// Moves every byte to the front of `buffer` if that leaves room for more, and says how many moved.
@@ -40,7 +45,8 @@ impl Backlog {
     pub(crate) fn consume(&mut self, len: usize) {
         self.start += len;
         if self.start > self.len() {
-            *self = Self { bytes: self.as_slice().to_vec(), start: 0 };
+            self.bytes.drain(..std::mem::take(&mut self.start));
+            self.bytes.shrink_to_fit();
         }
     }
 }

@@ -32,6 +32,8 @@ pub(crate) struct Connection {
     reading: Reading,
     /// The last write did not find the socket full, or there has been room since.
     writable: bool,
+    /// Its output waits for the log, since it acknowledges a write that is not stored yet.
+    held: bool,
     /// `input` may hold whole requests.
     has_requests: bool,
     received: u64,
@@ -62,6 +64,7 @@ impl Connection {
             status: Status::Ready,
             reading: Reading::Nothing,
             writable: true,
+            held: false,
             has_requests: false,
             received: 0,
             sent: 0,
@@ -85,6 +88,10 @@ impl Connection {
             (self.status, self.reading),
             (Status::Blocked { .. }, Reading::HungUp | Reading::Ended)
         )
+    }
+
+    pub(crate) fn is_blocked(&self) -> bool {
+        matches!(self.status, Status::Blocked { .. })
     }
 
     /// When its wait times out.
@@ -130,36 +137,34 @@ impl Connection {
         if self.status == Status::Killed || self.has_deserted() {
             return Duration::ZERO;
         }
-        if !self.input.is_empty() {
-            self.input.push(std::mem::take(&mut fresh));
+        if !self.input.is_empty() && self.input.push(std::mem::take(&mut fresh)).is_err() {
+            self.kill();
+            return Duration::ZERO;
         }
 
-        let (mut took, mut authenticated) = (Duration::ZERO, true);
+        let (mut took, mut authenticated, mut kept) = (Duration::ZERO, true, Ok(()));
         let Self { client, parser, input, output, has_requests, .. } = self;
-        let was_closing = self.status == Status::Closing;
         let status = engine.batch(ks, client, out, |batch| {
             let bytes = if input.is_empty() { fresh } else { input.as_slice() };
             let mut rest = bytes;
-            if output.len() < MAX_UNREAD_OUTPUT && !was_closing {
+            if output.len() < MAX_UNREAD_OUTPUT {
                 *has_requests = run_share(batch, parser, &mut rest);
             }
             let used = bytes.len() - rest.len();
             if input.is_empty() {
-                input.push(&fresh[used..])
+                kept = input.push(&fresh[used..]);
             } else {
-                input.consume(used)
+                input.consume(used);
             }
             (took, authenticated) = (batch.elapsed(), batch.is_authenticated());
         });
 
         self.status = status;
-        if was_closing {
-            self.wind_up();
-        }
         if self.status == Status::Closing {
             self.input = Backlog::default();
         }
-        if self.input.len() > engine.settings().max_pending_input
+        if kept.is_err()
+            || self.input.len() > engine.settings().max_pending_input
             || (!authenticated && self.input.len() + self.output.len() > MAX_STRANGER_BACKLOG)
         {
             self.status = Status::Killed;
@@ -192,14 +197,18 @@ impl Connection {
 
     /// Writes the backlog and then `replies`, and keeps what the socket has no room for.
     pub(crate) fn send(&mut self, engine: &mut Engine, replies: &[u8]) {
-        if self.output.is_empty() {
+        let kept = if self.output.is_empty() {
             let written = self.write(replies);
-            self.output.push(&replies[written..]);
+            self.output.push(&replies[written..])
         } else {
             let mut output = std::mem::take(&mut self.output);
-            output.push(replies);
+            let kept = output.push(replies);
             output.consume(self.write(output.as_slice()));
             self.output = output;
+            kept
+        };
+        if kept.is_err() {
+            self.kill();
         }
         let mut traffic = Traffic::default();
         (traffic.received, traffic.sent) = (self.received, self.sent);
@@ -209,7 +218,7 @@ impl Connection {
 
     fn write(&mut self, bytes: &[u8]) -> usize {
         let mut written = 0;
-        while written < bytes.len() && self.writable {
+        while written < bytes.len() && self.writable && !self.held {
             match self.socket.write(&bytes[written..]) {
                 Ok(len @ 1..) => written += len,
                 Err(error) if error.kind() == ErrorKind::WouldBlock => self.writable = false,
@@ -221,11 +230,22 @@ impl Connection {
         written
     }
 
-    /// Runs nothing more, and closes once the output is written.
-    pub(crate) fn wind_up(&mut self) {
-        if self.status != Status::Killed {
-            self.status = Status::Closing;
-        }
+    /// Sends nothing until it is [released](Self::release).
+    pub(crate) fn hold(&mut self) {
+        self.held = true;
+    }
+
+    pub(crate) fn is_held(&self) -> bool {
+        self.held
+    }
+
+    pub(crate) fn release(&mut self) {
+        self.held = false;
+    }
+
+    /// Has it closed without another reply.
+    pub(crate) fn kill(&mut self) {
+        self.status = Status::Killed;
     }
 
     pub(crate) fn close(self, ks: &mut Keyspace, engine: &mut Engine) {

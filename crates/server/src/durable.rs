@@ -10,6 +10,17 @@ use crate::process::Process;
 #[derive(Debug)]
 pub struct Durable(Store);
 
+impl Durable {
+    /// The value of Redis's setting `appendfsync` that stands for `policy`.
+    pub fn appendfsync(policy: SyncPolicy) -> &'static str {
+        match policy {
+            SyncPolicy::Always => "always",
+            SyncPolicy::Never => "no",
+            _ => "everysec",
+        }
+    }
+}
+
 impl From<Store> for Durable {
     fn from(store: Store) -> Self {
         Self(store)
@@ -45,11 +56,7 @@ impl Host for Durable {
 
 impl Storage for Durable {
     fn sync_policy(&self) -> &'static str {
-        match self.0.sync_policy() {
-            SyncPolicy::Always => "always",
-            SyncPolicy::Never => "no",
-            _ => "everysec",
-        }
+        Self::appendfsync(self.0.sync_policy())
     }
 
     fn save(&self, keyspace: &mut Keyspace) -> Result<bool, String> {

@@ -29,6 +29,8 @@ const TURN_TIME: Duration = Duration::from_millis(2);
 const ACCEPTS_PER_TURN: usize = 256;
 /// How long to leave the listener alone after the process has run out of descriptors.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+/// How often to ask whether the log has stored the writes whose replies are held.
+const HOLD_PAUSE: Duration = Duration::from_millis(20);
 /// After this much silence, TCP checks that the client's machine is still there.
 const KEEPALIVE: Duration = Duration::from_secs(300);
 
@@ -45,16 +47,34 @@ pub(crate) struct EventLoop {
     deadlines: BTreeSet<(Instant, usize)>,
     scratch: Box<[u8]>,
     replies: Reply,
-    /// The connections that ran in this turn, with their parts of `replies`.
-    ran: Vec<(usize, Range<usize>)>,
+    ran: Vec<Ran>,
+    /// When to look at the log again, if any connection's replies are held.
+    release_at: Option<Instant>,
 }
 
-pub(crate) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+/// A connection that ran in this turn.
+struct Ran {
+    index: usize,
+    /// Its part of the turn's replies.
+    replies: Range<usize>,
+    /// The keyspace changed meanwhile.
+    wrote: bool,
+    /// It began in a wait that is now over, perhaps thanks to a write of an earlier turn.
+    resumed: bool,
+}
+
+/// A socket on `address` that takes no connections yet.
+pub(crate) fn bind(address: SocketAddr) -> io::Result<Socket> {
     let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
     // On Windows this would let another process take the port.
     socket.set_reuse_address(cfg!(unix))?;
     socket.set_nonblocking(true)?;
     socket.bind(&address.into())?;
+    Ok(socket)
+}
+
+pub(crate) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = bind(address)?;
     socket.listen(4096)?;
     Ok(TcpListener::from_std(socket.into()))
 }
@@ -75,6 +95,7 @@ impl EventLoop {
             scratch: vec![0; READ_SIZE].into(),
             replies: Reply::new(),
             ran: Vec::new(),
+            release_at: None,
         })
     }
 
@@ -104,6 +125,7 @@ impl EventLoop {
             .map(|&(deadline, _)| deadline)
             .into_iter()
             .chain(self.accept_at)
+            .chain(self.release_at)
             .min();
         let timeout = match self.queue.is_empty() {
             true => alarm.map(|alarm| alarm.saturating_duration_since(Instant::now())),
@@ -144,26 +166,29 @@ impl EventLoop {
             if self.accept_at.is_some_and(|at| at <= now) {
                 self.accept();
             }
+            if self.release_at.is_some_and(|at| at <= now) {
+                self.release(db);
+            }
         }
         Ok(())
     }
 
     /// Runs queued connections under one lock and one commit, and then sends their replies.
+    ///
+    /// A write that the log has kept but not stored is neither done nor refused, so its reply is held.
     fn turn(&mut self, db: &Db) {
-        let committed = db.lock().batch(|ks| self.run_queued(ks));
+        let mut ks = db.lock();
+        let is_turn_stored = ks.batch(|ks| self.run_queued(ks)).is_ok();
+        let is_all_stored = !self.ran.iter().any(|ran| ran.resumed) || ks.commit().is_ok();
+        drop(ks);
         let mut ran = std::mem::take(&mut self.ran);
-        for (index, range) in ran.drain(..) {
+        for Ran { index, replies, wrote, resumed } in ran.drain(..) {
             let connection = &mut self.connections[index];
-            match &committed {
-                Ok(()) => connection.send(&mut self.engine, &self.replies.as_bytes()[range]),
-                // The replies may promise writes that were not stored.
-                Err(error) => {
-                    let mut refusal = Reply::new();
-                    refusal.error(format!("MISCONF {error}"));
-                    connection.send(&mut self.engine, refusal.as_bytes());
-                    connection.wind_up();
-                }
+            if (wrote && !is_turn_stored) || (resumed && !is_all_stored) {
+                connection.hold();
+                self.release_at.get_or_insert_with(Instant::now);
             }
+            connection.send(&mut self.engine, &self.replies.as_bytes()[replies]);
             self.deadlines.extend(connection.deadline().map(|deadline| (deadline, index)));
             if connection.is_finished() {
                 self.close(index, db);
@@ -187,9 +212,30 @@ impl EventLoop {
             if let Some(deadline) = connection.deadline() {
                 self.deadlines.remove(&(deadline, index));
             }
-            let start = self.replies.len();
+            let (start, changes, waited) =
+                (self.replies.len(), ks.changes(), connection.is_blocked());
             took += connection.run(ks, &mut self.engine, &mut self.scratch, &mut self.replies);
-            self.ran.push((index, start..self.replies.len()));
+            let replies = start..self.replies.len();
+            let (wrote, resumed) = (ks.changes() != changes, waited && !replies.is_empty());
+            self.ran.push(Ran { index, replies, wrote, resumed });
+        }
+    }
+
+    /// Sends the held replies if the log has caught up, and drops their clients if it never will.
+    fn release(&mut self, db: &Db) {
+        let end_hold = match db.lock().commit() {
+            Err(kv::Error::Unstored(_)) => {
+                self.release_at = Some(Instant::now() + HOLD_PAUSE);
+                return;
+            }
+            Err(_) => Connection::kill,
+            Ok(()) => Connection::release,
+        };
+        self.release_at = None;
+        let held = self.connections.iter().filter(|(_, connection)| connection.is_held());
+        for index in Vec::from_iter(held.map(|(index, _)| index)) {
+            end_hold(&mut self.connections[index]);
+            self.schedule(index);
         }
     }
 

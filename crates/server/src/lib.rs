@@ -64,6 +64,12 @@ impl Config {
         self
     }
 
+    /// Fails if a server could not start with this now. Call it before a long load of data.
+    pub fn check(&self) -> Result<(), Error> {
+        self.clone().checked_settings()?;
+        event_loop::bind(self.address).map(drop).map_err(|cause| Error::Listen(self.address, cause))
+    }
+
     /// The engine's settings, if they are safe for the address.
     fn checked_settings(self) -> Result<Settings, Error> {
         let Self { address, mut settings } = self;

@@ -2,14 +2,16 @@
 
 use std::ops::DerefMut;
 use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use kv::{Db, Keyspace};
 
-use crate::error::At;
 use crate::folder::Folder;
 use crate::log::{Segment, Tail};
-use crate::{Recovery, Result, lock, snapshot};
+use crate::{Error, Recovery, Result, lock, snapshot};
+
+/// The least time between attempts at a snapshot that the log is waiting for.
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 /// The state of a store's files.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +52,8 @@ struct Progress {
     appended: u64,
     /// The log's size when the latest snapshot failed, from which to count before trying again.
     failed_at: u64,
+    /// When to try again if the log is waiting for a snapshot.
+    retry_at: Instant,
     requested: bool,
 }
 
@@ -71,7 +75,9 @@ impl Compactor {
             snapshot_bytes: recovery.snapshot_bytes,
             log_bytes: recovery.log_bytes,
         };
-        let progress = Mutex::new(Progress { status, appended: 0, failed_at: 0, requested: false });
+        let retry_at = Instant::now();
+        let progress =
+            Mutex::new(Progress { status, appended: 0, failed_at: 0, retry_at, requested: false });
         Self { folder, db, tail, compact_after, running: Mutex::new(()), progress }
     }
 
@@ -98,6 +104,7 @@ impl Compactor {
         let progress = lock(&self.progress);
         let grown = status.log_bytes.saturating_sub(progress.failed_at);
         progress.requested
+            || (self.tail.needs_snapshot() && progress.retry_at <= Instant::now())
             || (status.log_failure.is_none()
                 && grown > self.compact_after.max(status.snapshot_bytes))
     }
@@ -118,10 +125,17 @@ impl Compactor {
             let mut progress = lock(&self.progress);
             (progress.status.saving, progress.requested) = (true, false);
         }
+        let start = Instant::now();
         let saved = self.write_snapshot(hold);
+        if let Err(error) = &saved {
+            tracing::error!("a snapshot failed, so the log is kept: {error}");
+            // This closes the logs that the snapshot was to replace. The tail reports its own faults.
+            let _ = self.tail.sync();
+        }
         let log_bytes = self.status().log_bytes;
         let mut progress = lock(&self.progress);
         progress.failed_at = if saved.is_ok() { 0 } else { log_bytes };
+        progress.retry_at = Instant::now() + RETRY_PAUSE.max(start.elapsed());
         progress.status.save_failure = saved.as_ref().err().map(ToString::to_string);
         progress.status.saving = false;
         saved
@@ -132,17 +146,27 @@ impl Compactor {
         hold: impl FnOnce() -> K,
     ) -> Result<()> {
         let folder = &*self.folder;
-        self.tail.check().at(folder.path())?;
-        let generation = self.tail.generation().next();
-        let cut = self.tail.switch(hold, Segment::create(folder, generation)?).at(folder.path())?;
-        let snapshot_bytes = snapshot::write(folder, generation, cut.snapshot)?;
+        let next = self.tail.next_generation().map(|next| Segment::create(folder, next));
+        let next = next.transpose()?;
+
+        let mut keyspace = hold();
+        // A log that is behind has still taken the commit, and the snapshot will replace it.
+        if let Err(error @ kv::Error::InTransaction) = keyspace.commit() {
+            return Err(Error::Keyspace(error));
+        }
+        let (snapshot, changes) = (keyspace.snapshot(), keyspace.changes());
+        let (generation, appended) = (self.tail.switch(next), self.tail.appended());
+        drop(keyspace);
+
+        let snapshot_bytes = snapshot::write(folder, generation, snapshot)?;
+        self.tail.forget_before(generation);
 
         let mut progress = lock(&self.progress);
-        progress.appended = cut.appended;
+        progress.appended = appended;
         progress.status = Status {
             saves: progress.status.saves + 1,
             last_save: SystemTime::now(),
-            changes_at_last_save: cut.changes,
+            changes_at_last_save: changes,
             snapshot_bytes,
             log_bytes: 0,
             ..progress.status.clone()

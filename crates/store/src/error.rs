@@ -53,7 +53,11 @@ pub enum Error {
         version: u32,
     },
     /// The folder holds Redis's data, not Redwork's.
-    #[error("{folder} holds a Redis dump; import it with `redwork import {folder}/dump.rdb --dir {folder}`", folder = path.display())]
+    #[error(
+        "{folder} holds Redis's data; import its dump, as in `redwork import {folder}/dump.rdb --dir {folder}`. \
+         If Redis kept an append-only file there, first start Redis on the folder and run SAVE, so that the dump is up to date",
+        folder = path.display()
+    )]
     NotImported {
         /// The folder.
         path: PathBuf,
@@ -67,7 +71,7 @@ pub enum Error {
     /// The keyspace that was given is not this store's.
     #[error("the keyspace does not belong to this store")]
     OtherKeyspace,
-    /// The keyspace refuses writes, because an earlier one could not be stored.
+    /// The keyspace refused an operation.
     #[error(transparent)]
     Keyspace(#[from] kv::Error),
 }

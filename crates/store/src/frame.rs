@@ -10,6 +10,11 @@
 //! A header's checksum also covers the frame's offset, so a damaged length is never trusted and a
 //! frame inside a stored value is never taken for a real one. An empty frame is a *seal*: it marks
 //! a place where the writer finished.
+//!
+//! From format 2 on, a log's first frame is its *sync mark*: the length up to which the file is
+//! known to be on disk. It is overwritten after each sync. It lies within the first sector, which a
+//! disk writes whole or not at all. Also from format 2 on, the top bit of a length says that the
+//! commit continues in the next frame.
 
 use std::io;
 use std::path::PathBuf;
@@ -25,15 +30,19 @@ use crate::{Error, FORMAT_VERSION, Result};
 const MAGIC: &[u8; 7] = b"REDWORK";
 pub(crate) const FILE_HEADER_LEN: usize = 24;
 pub(crate) const HEADER_LEN: usize = 16;
+/// Where a log's commits start, after its sync mark.
+pub(crate) const LOG_START: u64 = (FILE_HEADER_LEN + HEADER_LEN + size_of::<u64>()) as u64;
+
+/// Set in a frame's length if it is not the last of its commit.
+const CONTINUES: u64 = 1 << 63;
 
 /// Reads are at least this long, since most frames of a log are tiny.
 const READ_AHEAD: usize = 1 << 20;
 
-pub(crate) fn file_header(name: Name) -> Vec<u8> {
+pub(crate) fn file_header(name: Name, version: u32) -> Vec<u8> {
     let kind = if matches!(name, Name::Snapshot(_)) { b"S" } else { b"L" };
     let fields =
-        [&MAGIC[..], kind, &FORMAT_VERSION.to_le_bytes(), &name.generation().0.to_le_bytes()]
-            .concat();
+        [&MAGIC[..], kind, &version.to_le_bytes(), &name.generation().0.to_le_bytes()].concat();
     [&fields[..], &checksum(&fields).to_le_bytes()].concat()
 }
 
@@ -60,6 +69,26 @@ pub(crate) fn seal(offset: u64) -> [u8; HEADER_LEN] {
     header(offset, 0, checksum(&[]))
 }
 
+/// Notes in a log that its first `synced` bytes are on disk.
+pub(crate) fn write_sync_mark(log: &dyn File, synced: u64) -> io::Result<()> {
+    log.write_all_at(FILE_HEADER_LEN as u64, &sync_mark(synced))
+}
+
+fn sync_mark(synced: u64) -> Vec<u8> {
+    let payload = synced.to_le_bytes();
+    let header = header(FILE_HEADER_LEN as u64, payload.len() as u64, checksum(&payload));
+    [&header[..], &payload].concat()
+}
+
+/// A frame's place in its commit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    /// The last frame, and usually the only one.
+    Last,
+    /// One that counts only if the last one follows.
+    Earlier,
+}
+
 /// A frame being filled. Its payload follows room for the header, so it is written in one piece.
 pub(crate) struct Frame(pub(crate) Vec<u8>);
 
@@ -73,9 +102,10 @@ impl Frame {
     }
 
     /// The frame's bytes, for writing at `offset`.
-    pub(crate) fn finish(&mut self, offset: u64) -> &[u8] {
+    pub(crate) fn finish(&mut self, offset: u64, part: Part) -> &[u8] {
         let (room, payload) = self.0.split_at_mut(HEADER_LEN);
-        room.copy_from_slice(&header(offset, payload.len() as u64, checksum(payload)));
+        let len = payload.len() as u64 | if part == Part::Earlier { CONTINUES } else { 0 };
+        room.copy_from_slice(&header(offset, len, checksum(payload)));
         &self.0
     }
 
@@ -86,15 +116,29 @@ impl Frame {
     }
 }
 
-/// How a file's intact frames end.
+/// How a file's intact commits end.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct End {
     /// Where they end.
     pub(crate) offset: u64,
     /// Whether the last of them is a seal.
     pub(crate) sealed: bool,
-    /// The bytes after them: what a crash left of a write.
+    /// The bytes after them: what a crash left of unsynced writes.
     pub(crate) torn_bytes: u64,
+}
+
+/// What lies at an offset.
+enum Found {
+    Intact {
+        end: u64,
+        part: Part,
+    },
+    /// The file ends here, or inside this frame.
+    EndOfFile,
+    /// A frame that fails its checksum, and where the next one could start.
+    Bad {
+        next: u64,
+    },
 }
 
 /// Reads a file's frames in order.
@@ -102,6 +146,8 @@ pub(crate) struct Reader {
     path: PathBuf,
     file: Arc<dyn File>,
     len: u64,
+    /// The sync mark. Snapshots and logs of format 1 have none.
+    synced: Option<u64>,
     window: Vec<u8>,
     window_offset: u64,
 }
@@ -109,58 +155,116 @@ pub(crate) struct Reader {
 impl Reader {
     pub(crate) fn open(folder: &dyn Folder, name: Name) -> Result<Self> {
         let (path, file) = (name.path(folder), name.open(folder, Access::Read)?);
+        let len = file.len().at(&path)?;
         let mut reader =
-            Self { len: file.len().at(&path)?, path, file, window: Vec::new(), window_offset: 0 };
-        let found = reader.bytes(0, FILE_HEADER_LEN as u64)?;
+            Self { len, path, file, synced: None, window: Vec::new(), window_offset: 0 };
+        let version = reader.read_version(name)?;
+        if version > 1 && matches!(name, Name::Log(_)) {
+            reader.synced = Some(reader.read_sync_mark()?);
+        }
+        Ok(reader)
+    }
+
+    fn read_version(&mut self, name: Name) -> Result<u32> {
+        let found = self.bytes(0, FILE_HEADER_LEN as u64)?;
         let version =
             found.get(8..).and_then(<[u8]>::first_chunk).map(|bytes| u32::from_le_bytes(*bytes));
         match version {
-            _ if found == file_header(name) => Ok(reader),
-            Some(version) if found.starts_with(MAGIC) && version > FORMAT_VERSION => {
-                Err(Error::NewerFormat { path: reader.path, version })
+            Some(version @ 1..=FORMAT_VERSION) if found == file_header(name, version) => {
+                Ok(version)
             }
-            _ => Err(reader.damaged(0, "the header is not that of a Redwork file of this name")),
+            Some(version) if found.starts_with(MAGIC) && version > FORMAT_VERSION => {
+                Err(Error::NewerFormat { path: self.path.clone(), version })
+            }
+            _ => Err(self.damaged(0, "the header is not that of a Redwork file of this name")),
         }
+    }
+
+    fn read_sync_mark(&mut self) -> Result<u64> {
+        let offset = FILE_HEADER_LEN as u64;
+        let found = self.bytes(offset, LOG_START - offset)?;
+        let synced = found.last_chunk().map(|bytes| u64::from_le_bytes(*bytes));
+        synced
+            .filter(|&synced| found == sync_mark(synced))
+            .ok_or_else(|| self.damaged(offset, "the sync mark fails its checksum"))
     }
 
     pub(crate) fn len(&self) -> u64 {
         self.len
     }
 
-    pub(crate) fn has_frames(&self) -> bool {
-        self.len > FILE_HEADER_LEN as u64
+    pub(crate) fn sync_mark(&self) -> Option<u64> {
+        self.synced
     }
 
-    /// Hands each payload to `visit`. A bad frame ends the file if it is the last, as after a crash,
-    /// and is damage if another follows it.
+    /// Where the frames with records start.
+    pub(crate) fn start(&self) -> u64 {
+        if self.synced.is_some() { LOG_START } else { FILE_HEADER_LEN as u64 }
+    }
+
+    /// Hands `visit` the payloads of each whole commit. A bad frame ends the file if a crash can have
+    /// left it so, and is damage otherwise.
     pub(crate) fn for_each(
         &mut self,
         mut visit: impl FnMut(&[u8]) -> Result<(), String>,
     ) -> Result<End> {
-        let (mut offset, mut sealed) = (FILE_HEADER_LEN as u64, false);
-        let next_possible = loop {
-            let Some((len, expected)) =
-                parse_header(offset, self.bytes(offset, HEADER_LEN as u64)?)
-            else {
-                break offset + 1;
-            };
-            let start = offset + HEADER_LEN as u64;
-            if len > self.len - start {
-                break self.len;
-            }
-            let payload = self.bytes(start, len)?;
-            if checksum(payload) != expected {
-                break start + len;
-            }
-            visit(payload).map_err(|reason| self.damaged(offset, reason))?;
-            (offset, sealed) = (start + len, len == 0);
-        };
-        for later in next_possible..self.len {
-            if parse_header(later, self.bytes(later, HEADER_LEN as u64)?).is_some() {
-                return Err(self.damaged(offset, "a frame fails its checksum"));
+        let (mut start, mut sealed) = (self.start(), false);
+        // The ends of the commit's frames so far. They are read again once the last has been checked.
+        let mut ends = Vec::new();
+        loop {
+            let offset = ends.last().copied().unwrap_or(start);
+            match self.check_frame(offset)? {
+                Found::Intact { end, part: Part::Earlier } => ends.push(end),
+                Found::Intact { end, part: Part::Last } => {
+                    sealed = end - start == HEADER_LEN as u64;
+                    for end in ends.drain(..).chain([end]) {
+                        let payload = start + HEADER_LEN as u64;
+                        let visited = visit(self.bytes(payload, end - payload)?);
+                        visited.map_err(|reason| self.damaged(start, reason))?;
+                        start = end;
+                    }
+                }
+                Found::Bad { next } if self.is_damage(offset, next)? => {
+                    return Err(self.damaged(offset, "a frame fails its checksum"));
+                }
+                Found::Bad { .. } | Found::EndOfFile => {
+                    return Ok(End { offset: start, sealed, torn_bytes: self.len - start });
+                }
             }
         }
-        Ok(End { offset, sealed, torn_bytes: self.len - offset })
+    }
+
+    fn check_frame(&mut self, offset: u64) -> Result<Found> {
+        let header = self.bytes(offset, HEADER_LEN as u64)?;
+        if header.len() < HEADER_LEN {
+            return Ok(Found::EndOfFile);
+        }
+        let Some((len, expected)) = parse_header(offset, header) else {
+            return Ok(Found::Bad { next: offset + 1 });
+        };
+        let part = if len & CONTINUES == 0 { Part::Last } else { Part::Earlier };
+        let (start, len) = (offset + HEADER_LEN as u64, len & !CONTINUES);
+        Ok(if len > self.len - start {
+            Found::EndOfFile
+        } else if checksum(self.bytes(start, len)?) == expected {
+            Found::Intact { end: start + len, part }
+        } else {
+            Found::Bad { next: start + len }
+        })
+    }
+
+    /// Whether the bad frame at `offset` had been synced. Without a mark, only the last one had not.
+    fn is_damage(&mut self, offset: u64, next: u64) -> Result<bool> {
+        self.synced.map_or_else(|| self.has_frame_from(next), |synced| Ok(offset < synced))
+    }
+
+    fn has_frame_from(&mut self, start: u64) -> Result<bool> {
+        for offset in start..self.len {
+            if parse_header(offset, self.bytes(offset, HEADER_LEN as u64)?).is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub(crate) fn damaged(&self, offset: u64, reason: impl Into<String>) -> Error {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 use kv::{Db, Keyspace};
@@ -18,14 +18,13 @@ use crate::log::{Tail, Writer};
 use crate::{Error, Options, Recovery, Result, Status, SyncPolicy, recover};
 
 const SYNC_PERIOD: Duration = Duration::from_secs(1);
-/// How often the log's size is looked at.
-const COMPACT_PERIOD: Duration = Duration::from_millis(100);
+/// How often the background threads look at the log's size, and retry it after a fault.
+const TICK: Duration = Duration::from_millis(100);
 
 /// A [`Db`] whose writes are stored in a folder. It dereferences to the `Db`, and clones are cheap.
 ///
 /// Dropping the last clone finishes any snapshot, syncs the log and unlocks the folder; a plain
-/// `Db` that is kept longer can still be read. Its next write fails, though it shows in memory, and
-/// later ones are refused. Do not drop it while this thread
+/// `Db` that is kept longer can still be read, and refuses writes. Do not drop it while this thread
 /// has the keyspace locked.
 #[derive(Clone)]
 pub struct Store(Arc<Open>);
@@ -46,7 +45,7 @@ impl Store {
         let Options { sync: policy, compact_after, mut keyspace } = options;
         let path = folder.path().to_owned();
         let layout = Layout::read(&*folder)?;
-        if layout.logs.is_empty() && layout.has_redis_dump {
+        if layout.logs.is_empty() && layout.has_redis_data {
             return Err(Error::NotImported { path });
         }
         let recovered = recover::read(&*folder, &layout, &mut keyspace)?;
@@ -64,13 +63,17 @@ impl Store {
             move || drop(compactor.is_due().then(|| compactor.save()))
         };
         let sync = {
-            let tail = tail.clone();
-            move || drop(tail.sync())
+            let (tail, mut synced_at) = (tail.clone(), Instant::now());
+            move || {
+                tail.inspect();
+                if policy == SyncPolicy::EverySecond && synced_at.elapsed() >= SYNC_PERIOD {
+                    synced_at = Instant::now();
+                    let _ = tail.sync();
+                }
+            }
         };
-        let compacting = Some(Worker::start("store-compact", COMPACT_PERIOD, compact).at(&path)?);
-        let syncing = (policy == SyncPolicy::EverySecond)
-            .then(|| Worker::start("store-sync", SYNC_PERIOD, sync));
-        let syncing = syncing.transpose().at(&path)?;
+        let compacting = Some(Worker::start("store-compact", compact).at(&path)?);
+        let syncing = Some(Worker::start("store-sync", sync).at(&path)?);
         let keyspace_address = address(&db.lock());
         Ok(Self(Arc::new(Open {
             db,
@@ -84,7 +87,7 @@ impl Store {
         })))
     }
 
-    /// The folder.
+    /// The path that the folder was opened by. The store stays with the folder if it is moved.
     pub fn path(&self) -> &Path {
         self.0.compactor.path()
     }
@@ -104,9 +107,10 @@ impl Store {
         self.0.compactor.status()
     }
 
-    /// Puts every write so far safely on disk, whatever the policy. Call it without the keyspace
-    /// locked.
+    /// Puts every committed write safely on disk, whatever the policy. After a write that failed
+    /// with [`kv::Error::Unstored`], this tells whether it has been stored since.
     pub fn sync(&self) -> Result<()> {
+        self.0.tail.inspect();
         self.0.tail.sync().at(self.path())
     }
 
@@ -155,19 +159,31 @@ impl fmt::Debug for Store {
 impl Drop for Open {
     fn drop(&mut self) {
         drop((self.compacting.take(), self.syncing.take()));
+        self.tail.inspect();
+        if self.tail.needs_snapshot() {
+            // The compactor reports a failure.
+            let _ = self.compactor.save();
+        }
+        // Held to the end, so that no write is admitted and then finds the log closed.
+        let mut keyspace = self.db.lock();
+        // Closing the log finds any failure of this.
+        let _ = keyspace.checkpoint();
         // A caller who has to know that this worked calls `sync` first.
-        let _ = self.tail.close();
+        if let Err(error) = self.tail.close() {
+            let folder = self.compactor.path().display();
+            tracing::error!("{folder} was closed with writes that are not on disk: {error}");
+        }
     }
 }
 
-/// A thread that does a job periodically, and when woken. Dropping this waits for it to end.
+/// A thread that does a job at each [`TICK`], and when woken. Dropping this waits for it to end.
 struct Worker(Option<(Sender<()>, JoinHandle<()>)>);
 
 impl Worker {
-    fn start(name: &str, period: Duration, job: impl Fn() + Send + 'static) -> io::Result<Self> {
+    fn start(name: &str, mut job: impl FnMut() + Send + 'static) -> io::Result<Self> {
         let (waker, wakes) = mpsc::channel();
         let thread = thread::Builder::new().name(name.into()).spawn(move || {
-            while wakes.recv_timeout(period) != Err(RecvTimeoutError::Disconnected) {
+            while wakes.recv_timeout(TICK) != Err(RecvTimeoutError::Disconnected) {
                 job();
             }
         })?;

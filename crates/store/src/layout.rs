@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use crate::error::At;
 use crate::folder::{Access, File, Folder};
-use crate::{Error, Result, frame};
+use crate::{Error, FORMAT_VERSION, Result, frame};
 
 const UNFINISHED: &str = ".unfinished";
 
@@ -52,7 +52,7 @@ impl Name {
         folder.open(&self.to_string(), access).at(self.path(folder))
     }
 
-    /// Makes the file with its header and what `fill` appends. It gets its name only when it is
+    /// Makes the file with its header and what `fill` writes after it. It gets its name only when it is
     /// whole and synced, so no crash leaves a partial one.
     pub(crate) fn create(
         self,
@@ -61,7 +61,7 @@ impl Name {
     ) -> Result<Arc<dyn File>> {
         let unfinished = format!("{self}{UNFINISHED}");
         let created = folder.open(&unfinished, Access::Create).and_then(|file| {
-            file.append(&frame::file_header(self))?;
+            file.write_all_at(0, &frame::file_header(self, FORMAT_VERSION))?;
             fill(&*file)?;
             file.sync()?;
             folder.rename(&unfinished, &self.to_string())?;
@@ -89,7 +89,7 @@ pub(crate) struct Layout {
     pub(crate) snapshot: Option<Name>,
     /// In order, and empty only in a folder without data.
     pub(crate) logs: Vec<Name>,
-    pub(crate) has_redis_dump: bool,
+    pub(crate) has_redis_data: bool,
 }
 
 impl Layout {
@@ -115,13 +115,18 @@ impl Layout {
         if let Some((absent, _)) = expected.zip(&logs).find(|(expected, log)| expected != *log) {
             return missing(absent);
         }
-        Ok(Self { snapshot, logs, has_redis_dump: files.iter().any(|file| file == "dump.rdb") })
+        Ok(Self { snapshot, logs, has_redis_data: files.iter().any(|file| is_redis_data(file)) })
     }
 
     /// The generation of the first log.
     pub(crate) fn first(&self) -> Generation {
         self.snapshot.map_or(Generation::FIRST, Name::generation)
     }
+}
+
+/// Whether Redis or Valkey keeps a dump or an append-only file under such a name.
+fn is_redis_data(name: &str) -> bool {
+    name == "appendonlydir" || name.ends_with(".rdb") || name.ends_with(".aof")
 }
 
 /// Removes unfinished files, and those that the snapshot of generation `first` has replaced.

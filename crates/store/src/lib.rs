@@ -23,16 +23,20 @@
 //!
 //! | event | outcome |
 //! |---|---|
-//! | a crash in mid-write | the torn tail is cut off, and reported in [`Store::recovery`] |
-//! | damage anywhere else | [`Error::Damaged`] names the file and offset; nothing is altered |
-//! | a full disk, a failed sync | the write fails with [`kv::Error::Log`], as does every later one |
+//! | a crash | a torn tail after the last sync is cut off, and reported in [`Store::recovery`] |
+//! | damage before the last sync | [`Error::Damaged`] names the file and offset; nothing is altered |
+//! | a full disk, a failed sync | writes are refused with [`kv::Error::Log`], and resume by themselves |
 //! | a second process | [`Error::InUse`] |
 //!
-//! The crate needs a Unix file system.
+//! A write that was already made when the log failed returns [`kv::Error::Unstored`]: it is kept, and
+//! stored as soon as the disk allows. Faults and recoveries are also reported as `tracing` events.
+//!
+//! The crate is tested on Linux. For Windows, it is only known to compile.
 
 mod compactor;
 #[cfg(test)]
 mod crash_tests;
+mod disk;
 mod error;
 mod folder;
 mod frame;
@@ -58,7 +62,7 @@ pub use options::{Options, SyncPolicy};
 pub use recover::{Recovery, TornTail};
 
 /// The version of the format that this release writes, and the newest that it reads.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 /// Opens a durable keyspace on `folder`, which is made if need be. [`Options`] has the settings.
 pub fn open(folder: impl AsRef<Path>) -> Result<Store> {

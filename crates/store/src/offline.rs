@@ -5,7 +5,8 @@ use std::path::Path;
 
 use kv::Keyspace;
 
-use crate::folder::{Disk, Folder};
+use crate::disk::Disk;
+use crate::folder::Folder;
 use crate::layout::Layout;
 use crate::log::Segment;
 use crate::{Error, Recovery, Result, recover, snapshot};
@@ -17,7 +18,7 @@ pub fn load(folder: impl AsRef<Path>) -> Result<(Keyspace, Recovery)> {
     let layout = Layout::read(&folder)?;
     if layout.logs.is_empty() {
         let path = path.into();
-        return Err(if layout.has_redis_dump {
+        return Err(if layout.has_redis_data {
             Error::NotImported { path }
         } else {
             Error::NoData { path }
@@ -62,7 +63,7 @@ pub(crate) fn rewrite_folder<T, E: From<Error>>(
     let mut keyspace = Keyspace::new();
     let recovered = recover::read(folder, &Layout::read(folder)?, &mut keyspace)?;
     let result = edit(&mut keyspace)?;
-    let generation = recovered.repair(folder)?.generation.next();
+    let generation = recovered.repair(folder)?.generation().next();
     Segment::create(folder, generation)?;
     snapshot::write(folder, generation, keyspace.snapshot())?;
     Ok(result)

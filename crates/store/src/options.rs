@@ -4,7 +4,7 @@ use std::path::Path;
 
 use kv::{Clock, Config, Keyspace};
 
-use crate::folder::Disk;
+use crate::disk::Disk;
 use crate::{Result, Store};
 
 /// When the log is synced to disk: Redis's `appendfsync`.

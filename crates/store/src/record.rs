@@ -6,7 +6,7 @@ use std::ops::Range;
 use kv::{Change, DatabaseId, Effect};
 use serde::{Deserialize, Serialize};
 
-use crate::frame::Frame;
+use crate::frame::{Frame, Part};
 
 /// A variant is stored as its position, so new ones go last. `C` is a change, or a borrow of one.
 #[derive(Serialize, Deserialize)]
@@ -67,8 +67,13 @@ impl Encoder {
     }
 
     /// Hands `write` the frame's bytes for `offset`, and starts a new frame.
-    pub(crate) fn flush<T>(&mut self, offset: u64, write: impl FnOnce(&[u8]) -> T) -> T {
-        let result = write(self.frame.finish(offset));
+    pub(crate) fn flush<T>(
+        &mut self,
+        offset: u64,
+        part: Part,
+        write: impl FnOnce(&[u8]) -> T,
+    ) -> T {
+        let result = write(self.frame.finish(offset, part));
         self.frame.reset();
         self.key = None;
         result

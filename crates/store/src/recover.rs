@@ -1,15 +1,16 @@
 //! Reading a folder back, and making it ready for more writes.
 
+use std::io;
 use std::path::PathBuf;
 
 use kv::Keyspace;
 
 use crate::error::At;
-use crate::folder::{Access, Folder};
+use crate::folder::{Access, File, Folder};
 use crate::frame::{self, End, Reader};
 use crate::layout::{self, Generation, Layout, Name};
 use crate::log::Segment;
-use crate::{Result, replay};
+use crate::{Error, Result, replay};
 
 /// What reading a folder found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,26 +20,33 @@ pub struct Recovery {
     pub snapshot_bytes: u64,
     /// The size of the logs after it.
     pub log_bytes: u64,
-    /// An incomplete last write, which is left out.
+    /// An incomplete end of the log, which is left out.
     pub torn_tail: Option<TornTail>,
 }
 
-/// What a crash left of the last write to a log.
+/// What a crash left of the writes after the last sync, from the first that is not intact.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TornTail {
     /// The log.
     pub path: PathBuf,
-    /// Where the write starts.
+    /// Where that write starts.
     pub offset: u64,
-    /// How many bytes of it there are.
+    /// How many bytes are left out, of this log and of any later one.
     pub len: u64,
+    /// How many bytes the file lacks that had been synced. No crash does that: the file was
+    /// truncated, or copied in part.
+    pub missing: u64,
 }
 
 impl std::fmt::Display for TornTail {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { path, offset, len } = self;
-        write!(f, "{} has a torn tail of {len} bytes at offset {offset}", path.display())
+        let Self { path, offset, len, missing } = self;
+        write!(f, "{} ", path.display())?;
+        if *missing > 0 {
+            write!(f, "is {missing} bytes shorter than it was synced, and ")?;
+        }
+        write!(f, "has a torn tail of {len} bytes at offset {offset}")
     }
 }
 
@@ -46,7 +54,15 @@ impl std::fmt::Display for TornTail {
 pub(crate) struct Recovered {
     pub(crate) report: Recovery,
     first: Generation,
-    logs: Vec<(Name, End)>,
+    logs: Vec<ReadLog>,
+}
+
+struct ReadLog {
+    name: Name,
+    /// The end of the frames that were replayed.
+    end: End,
+    /// A log of format 1 has none.
+    sync_mark: Option<u64>,
 }
 
 /// Replays the folder into `keyspace`, which is empty.
@@ -57,34 +73,54 @@ pub(crate) fn read(
 ) -> Result<Recovered> {
     let mut report = Recovery::default();
     if let Some(name) = layout.snapshot {
-        let mut reader = Reader::open(folder, name)?;
-        // The shortest record of a key has six bytes.
-        let max_keys = reader.len() / 6;
-        let loaded = keyspace
-            .load(|loader| reader.for_each(|payload| replay::snapshot(payload, loader, max_keys)));
-        let end = loaded.expect("no log is attached yet")?;
-        expect_seal(&reader, end)?;
-        report.snapshot_bytes = end.offset;
+        report.snapshot_bytes = read_snapshot(Reader::open(folder, name)?, keyspace)?;
     }
     let readers =
         layout.logs.iter().map(|&name| Reader::open(folder, name)).collect::<Result<Vec<_>>>()?;
-    // A log is sealed and synced before its successor gets a frame, so only the last log with any
-    // can have been cut short by a crash.
-    let last_written = readers.iter().rposition(Reader::has_frames).unwrap_or(0);
-    let mut logs = Vec::new();
+    // A log's successor is synced only after the log itself, so the logs before this one are whole.
+    // In format 1 the successor got no frame at all until then.
+    let has_synced = |log: &Reader| log.sync_mark().unwrap_or(log.len()) > log.start();
+    let last_synced = readers.iter().rposition(has_synced).unwrap_or(0);
+
+    let mut logs: Vec<ReadLog> = Vec::new();
+    // The first log that is not whole. The writes in later ones would follow a gap.
+    let mut cut: Option<TornTail> = None;
     for (index, (mut reader, &name)) in readers.into_iter().zip(&layout.logs).enumerate() {
-        let end = reader.for_each(|payload| replay::log(payload, keyspace))?;
-        if index < last_written {
+        let sync_mark = reader.sync_mark();
+        let end = match &mut cut {
+            Some(cut) => {
+                let (offset, torn_bytes) = (reader.start(), reader.len() - reader.start());
+                cut.len += torn_bytes;
+                End { offset, sealed: false, torn_bytes }
+            }
+            None => reader.for_each(|payload| replay::log(payload, keyspace))?,
+        };
+        if index < last_synced {
             expect_seal(&reader, end)?;
+        } else if cut.is_none() && (!end.sealed || end.torn_bytes > 0) {
+            let missing = sync_mark.unwrap_or(0).saturating_sub(reader.len());
+            let (path, offset, len) = (name.path(folder), end.offset, end.torn_bytes);
+            cut = Some(TornTail { path, offset, len, missing });
         }
         report.log_bytes += end.offset;
-        if end.torn_bytes > 0 {
-            report.torn_tail =
-                Some(TornTail { path: name.path(folder), offset: end.offset, len: end.torn_bytes });
-        }
-        logs.push((name, end));
+        logs.push(ReadLog { name, end, sync_mark });
     }
+    // From format 2 on, a log is sealed only once its successor exists.
+    if let Some(last) = logs.last().filter(|log| log.end.sealed && log.sync_mark.is_some()) {
+        return Err(Error::Missing { path: Name::Log(last.name.generation().next()).path(folder) });
+    }
+    report.torn_tail = cut.filter(|cut| cut.len > 0 || cut.missing > 0);
     Ok(Recovered { report, first: layout.first(), logs })
+}
+
+/// Returns the snapshot's size.
+fn read_snapshot(mut reader: Reader, keyspace: &mut Keyspace) -> Result<u64> {
+    // The shortest record of a key has six bytes.
+    let max_keys = reader.len() / 6;
+    let loaded = keyspace
+        .load(|loader| reader.for_each(|payload| replay::snapshot(payload, loader, max_keys)));
+    let end = loaded.expect("no log is attached yet")?;
+    expect_seal(&reader, end).map(|()| end.offset)
 }
 
 fn expect_seal(reader: &Reader, end: End) -> Result<()> {
@@ -95,27 +131,46 @@ fn expect_seal(reader: &Reader, end: End) -> Result<()> {
 }
 
 impl Recovered {
-    /// Cuts off a torn tail, seals and syncs every log, and returns the one to append to.
+    /// Cuts off a torn tail, syncs every log, seals all but the last, and returns the one to append to.
     pub(crate) fn repair(&self, folder: &dyn Folder) -> Result<Segment> {
         // A process that was killed may have left its last renaming unsynced.
         folder.sync().at(folder.path())?;
         layout::remove_obsolete(folder, self.first)?;
-        let mut last = None;
-        for &(name, end) in &self.logs {
-            let file = name.open(folder, Access::Append)?;
-            let seal = frame::seal(end.offset);
-            let seal = if end.sealed { &[][..] } else { &seal };
-            let repaired = file
-                .truncate(end.offset)
-                .and_then(|()| file.append(seal))
-                .and_then(|()| file.sync());
-            repaired.at(name.path(folder))?;
-            last = Some(Segment {
-                generation: name.generation(),
-                file,
-                len: end.offset + seal.len() as u64,
-            });
+        // All are cut before any is sealed, since a seal would let the next log's frames count again.
+        for log in self.logs.iter().filter(|log| log.end.torn_bytes > 0).rev() {
+            let file = log.name.open(folder, Access::Write)?;
+            file.truncate(log.end.offset).and_then(|()| file.sync()).at(log.name.path(folder))?;
         }
-        last.map_or_else(|| Segment::create(folder, Generation::FIRST), Ok)
+        let mut next = Generation::FIRST;
+        for (index, log) in self.logs.iter().enumerate() {
+            let (generation, file) = (log.name.generation(), log.name.open(folder, Access::Write)?);
+            log.sync(&*file).at(log.name.path(folder))?;
+            // A log of format 1 is never appended to, since it has no room for a sync mark.
+            if index == self.logs.len() - 1 && log.sync_mark.is_some() {
+                return Ok(Segment::new(generation, file, log.end.offset));
+            }
+            log.seal(&*file).at(log.name.path(folder))?;
+            next = generation.next();
+        }
+        Segment::create(folder, next)
+    }
+}
+
+impl ReadLog {
+    fn sync(&self, file: &dyn File) -> io::Result<()> {
+        file.sync()?;
+        if self.sync_mark.is_some_and(|mark| mark != self.end.offset) {
+            frame::write_sync_mark(file, self.end.offset)?;
+            file.sync()?;
+        }
+        Ok(())
+    }
+
+    fn seal(&self, file: &dyn File) -> io::Result<()> {
+        if !self.end.sealed {
+            file.write_all_at(self.end.offset, &frame::seal(self.end.offset))?;
+            file.sync()?;
+        }
+        Ok(())
     }
 }

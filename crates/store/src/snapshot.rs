@@ -7,7 +7,7 @@ use kv::{DatabaseId, Snapshot};
 use crate::Result;
 use crate::error::At;
 use crate::folder::{File, Folder};
-use crate::frame::{self, FILE_HEADER_LEN};
+use crate::frame::{self, FILE_HEADER_LEN, Part};
 use crate::layout::{self, Generation, Name};
 use crate::record::Encoder;
 
@@ -34,10 +34,10 @@ fn fill(file: &dyn File, snapshot: &Snapshot) -> io::Result<()> {
     let mut encoder = Encoder::new();
     let mut offset = FILE_HEADER_LEN as u64;
     let mut flush = |encoder: &mut Encoder| {
-        encoder.flush(offset, |bytes| {
+        encoder.flush(offset, Part::Last, |bytes| {
             let start = offset;
             offset += bytes.len() as u64;
-            file.append(bytes)?;
+            file.write_all_at(start, bytes)?;
             if start / SYNC_BYTES == offset / SYNC_BYTES { Ok(()) } else { file.sync() }
         })
     };
@@ -52,5 +52,5 @@ fn fill(file: &dyn File, snapshot: &Snapshot) -> io::Result<()> {
         }
     }
     flush(&mut encoder)?;
-    file.append(&frame::seal(offset))
+    file.write_all_at(offset, &frame::seal(offset))
 }

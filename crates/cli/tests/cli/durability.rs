@@ -40,15 +40,15 @@ fn check_tells_a_torn_tail_from_damage() {
 
     let log = folder.path().join("log-000001");
     let mut bytes = fs::read(&log).unwrap();
-    fs::write(&log, &bytes[..bytes.len() - 18]).unwrap();
+    fs::write(&log, &bytes[..bytes.len() - 2]).unwrap();
     assert!(
         matches!(check(), (0, report, _) if report.contains("Keys: 1;") && report.contains("torn tail"))
     );
 
-    bytes[42] ^= 1;
+    bytes[66] ^= 1;
     fs::write(&log, bytes).unwrap();
     assert!(
-        matches!(check(), (2, _, error) if error.contains("log-000001 is damaged at offset 24"))
+        matches!(check(), (2, _, error) if error.contains("log-000001 is damaged at offset 48"))
     );
 }
 
@@ -117,18 +117,60 @@ fn fifty_kills_lose_no_acknowledged_write_and_tear_no_transaction() {
     assert!(killed_while_saving > 0 && clients.iter().all(|&(_, count)| count > 0));
 }
 
-/// `format-1` was written by running `format-1.redis`, and must never be written again.
-#[test]
-fn a_folder_of_format_1_opens_whole() {
-    let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden");
+/// Kills a server at the start of a snapshot, 200 times, while a client counts.
+fn kill_at_the_start_of_snapshots(policy: &str) {
     let folder = tempdir().unwrap();
-    for file in fs::read_dir(golden.join("format-1")).unwrap().map(Result::unwrap) {
-        fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+    let mut rng = SmallRng::seed_from_u64(16);
+    let (mut count, mut killed_while_saving) = (0_u64, 0);
+    for _ in 0..200 {
+        let mut served = Served::start(&["--dir", text(&folder), "--appendfsync", policy]);
+        let (mut counter, mut admin) = (connect(&served), connect(&served));
+        let stored: u64 = redis::cmd("INCRBY").arg("n").arg(0).query(&mut counter).unwrap();
+        assert!((count..=count + 1).contains(&stored), "{stored} after {count}");
+        count = stored;
+        // This gives the old log something to sync.
+        redis::cmd("SET").arg("filler").arg(vec![1_u8; 200_000]).exec(&mut admin).unwrap();
+        thread::scope(|threads| {
+            threads.spawn(|| {
+                while let Ok(new) = redis::cmd("INCR").arg("n").query(&mut counter) {
+                    count = new;
+                }
+            });
+            redis::cmd("BGREWRITEAOF").exec(&mut admin).unwrap();
+            let latest = [3_000, 30_000][rng.random_range(0..2)];
+            thread::sleep(Duration::from_micros(rng.random_range(0..latest)));
+            served.process.kill().unwrap();
+            served.process.wait().unwrap();
+        });
+        killed_while_saving += usize::from(fs::read_dir(&folder).unwrap().count() > 2);
     }
+    assert!(killed_while_saving > 0 && count > 0);
+}
+
+#[test]
+fn kills_at_the_start_of_a_snapshot_lose_nothing_under_any_policy() {
+    thread::scope(|threads| {
+        for policy in ["always", "everysec", "no"] {
+            threads.spawn(move || kill_at_the_start_of_snapshots(policy));
+        }
+    });
+}
+
+/// Each folder was written by running `format-1.redis`, and must never be written again.
+#[test]
+fn a_folder_of_each_format_opens_whole_and_takes_more_writes() {
+    let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden");
     let script = golden.join("read-back.redis");
-    let expected = fs::read_to_string(golden.join("read-back.expected")).unwrap();
-    assert_eq!(
-        outcome(&["run", text(&script), "--dir", text(&folder)], ""),
-        (0, expected, "".into())
-    );
+    // The two differ only in the times at which they were written.
+    for (format, expected) in [("format-1", "read-back"), ("format-2", "read-back-2")] {
+        let expected = fs::read_to_string(golden.join(format!("{expected}.expected"))).unwrap();
+        let folder = tempdir().unwrap();
+        for file in fs::read_dir(golden.join(format)).unwrap().map(Result::unwrap) {
+            fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+        }
+        let run = |file, input| outcome(&["run", file, "--dir", text(&folder)], input);
+        assert_eq!(run("-", "SELECT 9\nINCR n").1, "OK\n(integer) 1\n");
+        assert_eq!(run("-", "SELECT 9\nGETDEL n").1, "OK\n\"1\"\n");
+        assert_eq!(run(text(&script), ""), (0, expected, "".into()));
+    }
 }

@@ -1,6 +1,8 @@
 //! The `redwork` program, as a user runs it.
 
 mod durability;
+#[cfg(target_os = "linux")]
+mod full_disk;
 mod lab;
 mod moving;
 mod run;

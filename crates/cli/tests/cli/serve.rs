@@ -1,6 +1,9 @@
+use std::fs;
 use std::io::{self, BufRead, BufReader, Write};
-use std::net::TcpStream;
+use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command};
+
+use tempfile::tempdir;
 
 use crate::{outcome, redwork};
 
@@ -8,13 +11,33 @@ use crate::{outcome, redwork};
 pub(crate) struct Served {
     pub(crate) process: Child,
     pub(crate) address: String,
+    /// What it said about its data.
+    place: String,
 }
 
 impl Served {
     pub(crate) fn start(options: &[&str]) -> Self {
-        let mut process = redwork(&["serve", "--port", "0"]).args(options).spawn().unwrap();
-        let line = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { process, address: line.rsplit(' ').next().unwrap().into() }
+        Self::spawn(redwork(&["serve", "--port", "0"]).args(options))
+    }
+
+    fn spawn(command: &mut Command) -> Self {
+        let mut process = command.spawn().unwrap();
+        let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
+        let [ready, place] = [(); 2].map(|()| lines.next().unwrap().unwrap());
+        Self { process, address: ready.rsplit(' ').next().unwrap().into(), place }
+    }
+
+    #[cfg(unix)]
+    fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.process.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    /// Stops it cleanly, and returns what it wrote to standard error.
+    pub(crate) fn shut_down(mut self) -> String {
+        self.converse("SHUTDOWN\n");
+        assert!(self.process.wait().unwrap().success());
+        io::read_to_string(self.process.stderr.take().unwrap()).unwrap()
     }
 
     /// All the replies to `commands`, which must end the connection.
@@ -34,18 +57,85 @@ impl Drop for Served {
 
 #[test]
 #[cfg(unix)]
-fn it_listens_on_loopback_until_sigterm() {
-    let mut served = Served::start(&[]);
+fn it_listens_on_loopback_through_sighup_until_sigterm() {
+    let mut served = Served::start(&["--in-memory"]);
     assert!(served.address.starts_with("127.0.0.1:"));
-    assert_eq!(served.converse("PING\nQUIT\n"), "+PONG +OK ");
-    let kill = format!("kill -TERM {}", served.process.id());
-    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    for _ in 0..5 {
+        served.signal("HUP");
+        assert_eq!(served.converse("PING\nQUIT\n"), "+PONG +OK ");
+    }
+    served.signal("TERM");
     assert!(served.process.wait().unwrap().success());
 }
 
 #[test]
+fn the_data_is_kept_unless_it_is_to_be_in_memory() {
+    let folder = tempdir().unwrap();
+    let serve = |options: &[&str]| {
+        Served::spawn(redwork(&["serve", "--port", "0"]).args(options).current_dir(&folder))
+    };
+    let served = serve(&["--in-memory"]);
+    assert_eq!(served.converse("INCR n\nQUIT\n"), ":1 +OK ");
+    assert_eq!(served.place, "The data is in memory only, and is lost on exit");
+    served.shut_down();
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+
+    let data = folder.path().canonicalize().unwrap().join("redwork-data");
+    for reply in [":1 +OK ", ":2 +OK "] {
+        let served = serve(&[]);
+        assert_eq!(served.place, format!("The data is kept in {}", data.display()));
+        assert_eq!(served.converse("INCR n\nQUIT\n"), reply);
+        served.shut_down();
+    }
+}
+
+#[test]
+fn a_server_that_cannot_start_makes_no_folder() {
+    let (folder, taken) = (tempdir().unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let port = taken.local_addr().unwrap().port().to_string();
+    let output = redwork(&["serve", "--port", &port]).current_dir(&folder).output().unwrap();
+    assert!(String::from_utf8(output.stderr).unwrap().contains("cannot listen"));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
+fn settings_apply_to_the_data_that_is_loaded() {
+    let folder = tempdir().unwrap();
+    let dir = folder.path().to_str().unwrap();
+    let options = ["--dir", dir, "--config", "hash-max-listpack-entries=1000"];
+    let fields: String = (0..800).map(|n| format!(" field:{n} {n}")).collect();
+    let inspect = "OBJECT ENCODING saved\nOBJECT ENCODING logged\nQUIT\n";
+
+    let served = Served::start(&options);
+    served.converse(&format!("HSET saved{fields}\nSAVE\nHSET logged{fields}\nQUIT\n"));
+    served.converse("SETRANGE long 3000000 x\nSETBIT bits 30000000 1\nCOPY long copy\nQUIT\n");
+    assert_eq!(served.converse(inspect), "$6 packed $6 packed +OK ");
+    served.shut_down();
+    // A lower limit is for new writes. What is stored still loads.
+    let served = Served::start(&[&options[..], &["--config", "proto-max-bulk-len=1mb"]].concat());
+    assert_eq!(served.converse(inspect), "$6 packed $6 packed +OK ");
+    assert_eq!(served.converse("STRLEN copy\nBITCOUNT bits\nQUIT\n"), ":3000001 :1 +OK ");
+}
+
+#[test]
+fn settings_of_the_log_are_taken_when_they_are_true() {
+    let folder = tempdir().unwrap();
+    let options = ["--dir", folder.path().to_str().unwrap(), "--appendfsync", "always", "--config"];
+    for setting in ["appendonly=yes", "appendfsync=always"] {
+        Served::start(&[&options[..], &[setting]].concat()).shut_down();
+    }
+    Served::start(&["--in-memory", "--config", "appendonly=no"]).shut_down();
+    for (setting, advice) in [("appendonly=no", "--in-memory"), ("appendfsync=no", "--appendfsync")]
+    {
+        let arguments = [&["serve", "--port", "0"], &options[..], &[setting]].concat();
+        assert!(matches!(outcome(&arguments, ""), (2, _, error) if error.contains(advice)));
+    }
+}
+
+#[test]
 fn options_take_effect_and_shutdown_ends_the_process() {
-    let mut served = Served::start(&["--requirepass", "secret", "--config", "maxmemory=1kb"]);
+    let mut served =
+        Served::start(&["--in-memory", "--requirepass", "secret", "--config", "maxmemory=1kb"]);
     let replies = served.converse("SHUTDOWN\nAUTH secret\nCONFIG GET maxmemory\nSHUTDOWN\n");
     assert_eq!(replies, "-NOAUTH Authentication required. +OK *2 $9 maxmemory $4 1024 ");
     assert!(served.process.wait().unwrap().success());

@@ -280,7 +280,7 @@ impl Context<'_> {
 
     /// The checks that come before a command runs or is queued.
     #[inline]
-    fn admit(&self, entry: &Entry, words: usize) -> Result {
+    fn admit(&mut self, entry: &Entry, words: usize) -> Result {
         if !entry.accepts(words) {
             return Err(Error::arity(entry.name()));
         }
@@ -288,7 +288,7 @@ impl Context<'_> {
             return Err("NOAUTH Authentication required.".into());
         }
         let settings = &self.engine.settings;
-        let mut grows = entry.has(Flag::Grows);
+        let (mut grows, mut writes) = (entry.has(Flag::Grows), entry.has(Flag::Write));
         if let Some(queue) = &self.session.queue {
             if entry.has(Flag::NoMulti) {
                 return Err("ERR Command not allowed inside a transaction".into());
@@ -296,11 +296,17 @@ impl Context<'_> {
             if queue.bytes > settings.max_pending_input && !entry.has(Flag::Unqueued) {
                 return Err("ERR the transaction is larger than client-query-buffer-limit".into());
             }
-            grows |= entry.name() == "exec"
-                && queue.commands.iter().any(|(entry, _)| entry.has(Flag::Grows));
+            if entry.name() == "exec" {
+                let any = |flag| queue.commands.iter().any(|(entry, _)| entry.has(flag));
+                (grows, writes) = (any(Flag::Grows), any(Flag::Write));
+            }
         }
         if grows && settings.max_memory > 0 && self.ks.heap_bytes() > settings.max_memory {
             return Err("OOM command not allowed when used memory > 'maxmemory'.".into());
+        }
+        // PING fails too, as in Redis, so that a health check notices.
+        if writes || entry.name() == "ping" {
+            self.ks.check_writable()?;
         }
         Ok(())
     }

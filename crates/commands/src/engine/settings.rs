@@ -21,8 +21,9 @@ pub struct Settings {
     pub slow_threshold: Option<Duration>,
     /// `slowlog-max-len`: how many slow commands are kept.
     pub slow_log_len: usize,
-    /// `appendfsync`, if the host has storage.
-    pub(crate) sync_policy: Option<&'static str>,
+    /// `appendfsync`, if the host has storage. An engine takes this from its host; set it beforehand
+    /// only so that [`configure`](crate::configure) knows it.
+    pub sync_policy: Option<&'static str>,
 }
 
 impl Default for Settings {

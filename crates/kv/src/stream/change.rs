@@ -7,7 +7,7 @@ use super::{
     Counters, EntryBuf, Id, Pending, Position, RefPolicy, Stream, Token, TokenWindow, Trim,
 };
 use crate::database::Key;
-use crate::{Change, Keyspace, Result};
+use crate::{Change, DatabaseId, Keyspace, Result, ValueRef};
 
 /// What happened to a stream. Times are in milliseconds since the Unix epoch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,7 +77,7 @@ pub enum StreamChange<'a> {
 /// What happened to a consumer group.
 ///
 /// A read or claim that finds nothing has no effect, so an idle consumer's polling writes nothing
-/// to a log, and the time that it was last seen is not replayed.
+/// to a log. The time that it was last seen is logged at a [checkpoint](Keyspace::checkpoint).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum GroupChange<'a> {
@@ -132,6 +132,26 @@ impl<'a> From<StreamChange<'a>> for Change<'a> {
 impl From<TokenWindow> for StreamChange<'_> {
     fn from(window: TokenWindow) -> Self {
         Self::TokenWindow { seconds: window.seconds(), tokens: window.tokens() }
+    }
+}
+
+/// Logs the times of each consumer that has been seen since it last took on an entry.
+pub(crate) fn record_polls(keyspace: &mut Keyspace) {
+    for database in DatabaseId::all() {
+        for entry in keyspace.databases[database.index()].entries.iter() {
+            let ValueRef::Stream(stream) = entry.get() else { continue };
+            for (group_name, group) in stream.groups() {
+                for consumer in group.consumers().filter(|it| it.active_at() != Some(it.seen_at()))
+                {
+                    let (name, seen_at) = (consumer.name(), consumer.seen_at());
+                    let change =
+                        GroupChange::Consumer { name, seen_at, active_at: consumer.active_at() };
+                    keyspace.journal.record_change(database, entry.key(), || {
+                        StreamChange::Group { name: group_name, change }.into()
+                    });
+                }
+            }
+        }
     }
 }
 

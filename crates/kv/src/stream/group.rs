@@ -344,6 +344,7 @@ impl<'a> Work<'a, '_> {
         if is_new {
             self.record(GroupChange::Consumer { name, seen_at: self.now, active_at: None });
         }
+        self.edit.note_poll();
         is_new
     }
 

@@ -4,6 +4,7 @@ mod change;
 mod group;
 mod read;
 
+pub(crate) use change::record_polls;
 pub use change::{GroupChange, StreamChange};
 pub use group::{AutoClaims, Delivery, GroupView, Origin};
 pub use read::{Deliveries, GroupStart, Read, ReadGroup, Start};

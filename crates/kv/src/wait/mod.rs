@@ -87,7 +87,8 @@ impl Keyspace {
         Ok(Wait::Queued(ticket))
     }
 
-    /// Ends a wait, as on a timeout. If the request was performed first, this returns its result.
+    /// Ends a wait, as on a timeout. If the request was performed first, this returns its result,
+    /// even if the log has yet to store it.
     pub fn cancel<R: Request>(&mut self, ticket: Ticket<R>) -> Option<Result<R::Output>> {
         self.waiters.remove(ticket.id);
         ticket.into_result()

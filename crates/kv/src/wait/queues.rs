@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use super::ticket::Pending;
-use crate::{DatabaseId, Kind, Result, Timestamp};
+use crate::{DatabaseId, Kind, LogError, Timestamp};
 
 /// Rises with the order of arrival.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,7 +42,7 @@ pub(crate) struct Waiters {
     queues: Box<[HashMap<Arc<[u8]>, Queue>; DatabaseId::COUNT]>,
     retries: BTreeSet<(Timestamp, WaiterId)>,
     ready: VecDeque<Ready>,
-    /// Results wait here for the log's commit, so that no waiter sees a write that the log lost.
+    /// Results wait here until the log has stored them, so that no waiter sees a write that the log lost.
     finished: Vec<Arc<dyn Pending>>,
 }
 
@@ -96,9 +96,9 @@ impl Waiters {
     }
 
     #[inline]
-    pub(crate) fn deliver(&mut self, committed: &Result<()>) {
+    pub(crate) fn deliver(&mut self, failure: Option<&LogError>) {
         if !self.finished.is_empty() {
-            self.finished.drain(..).for_each(|pending| pending.deliver(committed));
+            self.finished.drain(..).for_each(|pending| pending.deliver(failure));
         }
     }
 

@@ -6,7 +6,7 @@ use std::task::{Poll, Waker};
 
 use super::Request;
 use super::queues::WaiterId;
-use crate::{DatabaseId, Keyspace, Result, Timestamp};
+use crate::{DatabaseId, Error, Keyspace, LogError, Result, Timestamp};
 
 /// A claim on the result of a queued request. Reading it does not need the keyspace.
 ///
@@ -56,7 +56,11 @@ impl<R: Request> Ticket<R> {
     pub(super) fn give_back(self, keyspace: &mut Keyspace) -> Result<()> {
         let mut slot = lock(&self.slot);
         match slot.result.take() {
-            Some(Ok(output)) => slot.request.give_back(output, keyspace),
+            Some(Ok(output)) => {
+                // A refusal would lose what was taken.
+                keyspace.journal.admit_regardless();
+                slot.request.give_back(output, keyspace)
+            }
             Some(Err(_)) | None => Ok(()),
         }
     }
@@ -84,7 +88,7 @@ pub(super) trait Pending: Send + Sync {
     fn attempt(&self, keyspace: &mut Keyspace) -> Attempt;
 
     /// Lets the waiter have its result, or the log's failure in its place.
-    fn deliver(&self, committed: &Result<()>);
+    fn deliver(&self, failure: Option<&LogError>);
 }
 
 impl<R: Request> Pending for Mutex<Slot<R>> {
@@ -97,10 +101,10 @@ impl<R: Request> Pending for Mutex<Slot<R>> {
         }
     }
 
-    fn deliver(&self, committed: &Result<()>) {
+    fn deliver(&self, failure: Option<&LogError>) {
         let mut slot = lock(self);
-        if let Err(error) = committed {
-            slot.result = Some(Err(error.clone()));
+        if let (Some(failure), Some(Ok(_))) = (failure, &slot.result) {
+            slot.result = Some(Err(Error::Unstored(failure.clone())));
         }
         slot.delivered = true;
         let waker = slot.waker.clone();

@@ -78,10 +78,9 @@ fn after_the_log_fails_writes_are_refused_and_reads_go_on() {
     let (mut db, _) = keyspace();
     db.string("a").set("1").unwrap();
     db.attach_log(FullDisk).unwrap();
-    let failure = db.string("b").set("2").unwrap_err();
-    assert!(
-        matches!(&failure, Error::Log(log) if log.cause().kind() == io::ErrorKind::StorageFull)
-    );
+    let Err(Error::Unstored(cause)) = db.string("b").set("2") else { panic!() };
+    assert_eq!(cause.cause().kind(), io::ErrorKind::StorageFull);
+    let failure = Error::Log(cause);
     assert_eq!(db.string("a").append("x"), Err(failure.clone()));
     assert_eq!(db.key("a").remove(), Err(failure.clone()));
     assert_eq!(db.clear(), Err(failure));

@@ -87,7 +87,7 @@ fn only_the_first_count_after_a_change_is_a_write() {
 fn counting_still_works_after_the_log_has_failed() {
     let (mut db, _) = keyspace();
     db.attach_log(FullDisk).unwrap();
-    assert!(matches!(db.hll("h").insert("ann"), Err(Error::Log(_))));
+    assert!(matches!(db.hll("h").insert("ann"), Err(Error::Unstored(_))));
     assert_eq!(db.hll("h").count(), Ok(1));
 }
 

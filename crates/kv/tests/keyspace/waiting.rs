@@ -99,7 +99,7 @@ fn a_waiter_is_not_handed_what_the_log_lost() {
     let mut ticket = queue(&mut db, Acquire::default());
     db.attach_log(FullDisk).unwrap();
     assert!(db.string("permits").set("1").is_err());
-    assert!(matches!(ticket.take(), Some(Err(Error::Log(_)))));
+    assert!(matches!(ticket.take(), Some(Err(Error::Unstored(_)))));
 }
 
 #[test]

@@ -2,16 +2,24 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use kv::rand::rngs::SmallRng;
+use kv::rand::{RngExt, SeedableRng};
+
 use crate::folder::{Access, File, Folder};
+use crate::frame::LOG_START;
 use crate::lock;
+
+/// Tiny, so that a few short writes span many pages. The first holds a log's header and sync mark.
+const PAGE: usize = LOG_START as usize;
 
 /// What happens at the chosen operation.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Fault {
-    /// It fails, a write after half of its bytes; later ones work.
+    /// It fails; later ones work.
     Once,
     /// It and all later ones fail, as if the machine had stopped.
     Forever,
@@ -25,6 +33,8 @@ pub(super) enum Survives {
     Half,
     /// The names and lengths, with zeros for the new bytes.
     Zeros,
+    /// The names and lengths, and the pages that a generator with this seed picks.
+    SomePages(u64),
     /// As when only the process dies.
     Everything,
 }
@@ -39,12 +49,68 @@ struct State {
     synced_names: BTreeMap<String, usize>,
     operations: usize,
     fault: Option<(usize, Fault)>,
+    /// How many bytes the disk holds, if there is a limit.
+    capacity: Option<usize>,
+}
+
+impl State {
+    /// Fails unless the disk has room for the file at `index` to take `len` bytes.
+    fn check_room(&self, index: usize, len: usize) -> io::Result<()> {
+        let size = |index: usize| self.contents[index].size();
+        let used: usize = self.names.values().map(|&index| size(index)).sum();
+        let growth = len.saturating_sub(size(index));
+        match self.capacity {
+            Some(capacity) if growth > 0 && used + growth > capacity => {
+                Err(io::ErrorKind::StorageFull.into())
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 #[derive(Default)]
 struct Content {
     bytes: Vec<u8>,
+    /// What the disk holds.
     synced: Vec<u8>,
+    /// The bytes that a failed sync has dropped. As on Linux, a later sync succeeds without them.
+    dropped: Vec<Range<usize>>,
+    preallocated: usize,
+}
+
+impl Content {
+    fn size(&self) -> usize {
+        self.bytes.len().max(self.preallocated)
+    }
+
+    /// The bytes that a sync would leave on the disk.
+    fn flushed(&self) -> Vec<u8> {
+        let mut bytes = self.bytes.clone();
+        for at in self.dropped.iter().cloned().flatten() {
+            bytes.get_mut(at).into_iter().for_each(|byte| *byte = 0);
+        }
+        bytes
+    }
+
+    fn after_crash(&self, survives: Survives, rng: &mut SmallRng) -> Self {
+        let (mut old, new) = (self.synced.clone(), self.flushed());
+        let half = old.len().midpoint(new.len());
+        let bytes = match survives {
+            Survives::Nothing => old,
+            Survives::Half => new[..half.min(new.len())].to_vec(),
+            Survives::Zeros | Survives::SomePages(_) => {
+                old.resize(new.len(), 0);
+                for (old, new) in old.chunks_mut(PAGE).zip(new.chunks(PAGE)) {
+                    if matches!(survives, Survives::SomePages(_)) && rng.random_bool(0.7) {
+                        old.copy_from_slice(new);
+                    }
+                }
+                old
+            }
+            Survives::Everything => self.bytes.clone(),
+        };
+        Self { synced: bytes.clone(), bytes, ..Self::default() }
+    }
 }
 
 impl Memory {
@@ -58,19 +124,21 @@ impl Memory {
         state.fault.is_some_and(|(at, _)| at < state.operations)
     }
 
+    pub(super) fn set_capacity(&self, bytes: Option<usize>) {
+        lock(&self.0).capacity = bytes;
+    }
+
+    /// Whether a sync has failed and dropped bytes.
+    pub(super) fn has_dropped_bytes(&self) -> bool {
+        lock(&self.0).contents.iter().flat_map(|file| &file.dropped).any(|range| !range.is_empty())
+    }
+
     /// The folder as it is found after a crash.
     pub(super) fn after_crash(&self, survives: Survives) -> Self {
         let state = lock(&self.0);
-        let keep = |Content { bytes, synced }: &Content| {
-            let new = bytes.strip_prefix(&synced[..]).unwrap_or_default();
-            let bytes = match survives {
-                Survives::Nothing => synced.clone(),
-                Survives::Half => [synced, &new[..new.len() / 2]].concat(),
-                Survives::Zeros => [&synced[..], &vec![0; new.len()]].concat(),
-                Survives::Everything => bytes.clone(),
-            };
-            Content { synced: bytes.clone(), bytes }
-        };
+        let seed = if let Survives::SomePages(seed) = survives { seed } else { 0 };
+        let mut rng = SmallRng::seed_from_u64(seed);
+        let keep = |content: &Content| content.after_crash(survives, &mut rng);
         let names =
             if matches!(survives, Survives::Nothing) { &state.synced_names } else { &state.names };
         let contents = state.contents.iter().map(keep).collect();
@@ -150,21 +218,48 @@ impl File for Handle {
         Ok(())
     }
 
-    /// Two operations, so that a write can stop halfway.
-    fn append(&self, bytes: &[u8]) -> io::Result<()> {
-        let (first, second) = bytes.split_at(bytes.len() / 2);
-        self.0.change(|state| state.contents[self.1].bytes.extend(first))?;
-        self.0.change(|state| state.contents[self.1].bytes.extend(second))
+    /// Takes half of a write that lengthens the file, so that it can stop anywhere.
+    fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<usize> {
+        self.0.change(|state| {
+            let (start, old_len) = (offset as usize, state.contents[self.1].bytes.len());
+            let is_long = start + bytes.len() > old_len && bytes.len() > 16;
+            let bytes = if is_long { &bytes[..bytes.len() / 2] } else { bytes };
+            let end = start + bytes.len();
+            state.check_room(self.1, end)?;
+            let content = &mut state.contents[self.1].bytes;
+            content.resize(end.max(old_len), 0);
+            content[start..end].copy_from_slice(bytes);
+            Ok(bytes.len())
+        })?
+    }
+
+    fn preallocate(&self, range: Range<u64>) -> io::Result<()> {
+        self.0.change(|state| {
+            state.check_room(self.1, range.end as usize)?;
+            state.contents[self.1].preallocated = range.end as usize;
+            Ok(())
+        })?
     }
 
     fn truncate(&self, len: u64) -> io::Result<()> {
-        self.0.change(|state| state.contents[self.1].bytes.truncate(len as usize))
+        self.0.change(|state| {
+            let content = &mut state.contents[self.1];
+            content.bytes.truncate(len as usize);
+            content.preallocated = 0;
+        })
     }
 
     fn sync(&self) -> io::Result<()> {
-        self.0.change(|state| {
-            let content = &mut state.contents[self.1];
-            content.synced.clone_from(&content.bytes);
+        let synced = self.0.change(|state| {
+            state.contents[self.1].synced = state.contents[self.1].flushed();
+        });
+        synced.inspect_err(|_| {
+            let content = &mut lock(&self.0.0).contents[self.1];
+            content.dropped.push(content.synced.len()..content.bytes.len());
         })
+    }
+
+    fn is_deleted(&self) -> bool {
+        !lock(&self.0.0).names.values().any(|&index| index == self.1)
     }
 }

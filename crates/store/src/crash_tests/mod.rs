@@ -1,15 +1,32 @@
 //! Every write and sync is failed in turn, and the folder is reopened after every kind of crash.
 
+mod full_disk;
 mod memory;
 
-use kv::Keyspace;
+use std::sync::Arc;
+
+use kv::{Change, Effect, Keyspace};
 use memory::{Fault, Memory, Survives};
 
+use crate::folder::Access;
+use crate::frame::{self, Part};
+use crate::layout::{Generation, Name};
+use crate::log::{Segment, Tail, Writer};
 use crate::offline::rewrite_folder;
+use crate::record::Encoder;
 use crate::{Error, Options, Store, SyncPolicy};
 
-const CRASHES: [Survives; 4] =
-    [Survives::Nothing, Survives::Half, Survives::Zeros, Survives::Everything];
+const NEVER: SyncPolicy = SyncPolicy::Never;
+
+const CRASHES: [Survives; 7] = [
+    Survives::Nothing,
+    Survives::Half,
+    Survives::Zeros,
+    Survives::SomePages(1),
+    Survives::SomePages(2),
+    Survives::SomePages(3),
+    Survives::Everything,
+];
 
 fn open(folder: &Memory, policy: SyncPolicy) -> crate::Result<Store> {
     Store::open(Box::new(folder.clone()), Options::new().sync(policy))
@@ -33,34 +50,37 @@ fn steps(store: &Store) -> usize {
 struct Promised {
     /// Steps that no crash may lose.
     durable: usize,
-    /// Steps that were tried.
-    tried: usize,
+    /// Steps that the death of the process alone may not lose.
+    acknowledged: usize,
+    /// Steps that were not refused.
+    made: usize,
 }
 
 /// Writes, syncs, takes snapshots and reopens, going on after failures as a server would.
 fn work(folder: &Memory, policy: SyncPolicy) -> Promised {
     let mut promised = Promised::default();
-    for _ in 0..2 {
+    for round in ["wwSwswSSw", "wSwwswww"] {
+        // Only a restart of the machine shows what a failed sync has dropped.
+        if folder.has_dropped_bytes() {
+            break;
+        }
         let Ok(store) = open(folder, policy) else { continue };
-        let (mut acknowledged, mut refused) = (steps(&store), false);
-        for action in "wwSwswSSw".chars() {
+        for action in round.chars() {
+            let before = steps(&store);
             let safe = match action {
                 'w' => {
-                    promised.tried += 1;
                     let result = store.transaction(step);
-                    assert!(
-                        !(refused && result.is_ok()),
-                        "a write was taken after one was refused"
-                    );
-                    refused = result.is_err();
-                    acknowledged = result.unwrap_or(acknowledged);
-                    policy == SyncPolicy::Always
+                    let is_refused = matches!(result, Err(kv::Error::Log(_)));
+                    assert_eq!(steps(&store), before + usize::from(!is_refused), "{result:?}");
+                    promised.made = steps(&store);
+                    promised.acknowledged = result.clone().unwrap_or(promised.acknowledged);
+                    result.is_ok() && policy == SyncPolicy::Always
                 }
                 's' => store.sync().is_ok(),
                 _ => store.save().is_ok(),
             };
             if safe {
-                promised.durable = acknowledged;
+                promised.durable = steps(&store);
             }
         }
     }
@@ -84,15 +104,19 @@ fn with_each_fault(start: &Memory, mut run: impl FnMut(&Memory)) {
 
 #[test]
 fn no_fault_loses_a_promised_write_or_tears_a_transaction() {
-    for policy in [SyncPolicy::Always, SyncPolicy::Never] {
+    for policy in [SyncPolicy::Always, NEVER] {
         with_each_fault(&Memory::default(), |folder| {
             let promised = work(folder, policy);
             for survives in CRASHES {
                 let folder = folder.after_crash(survives);
                 let store = open(&folder, SyncPolicy::Always).unwrap();
                 let found = steps(&store);
+                let least = match survives {
+                    Survives::Everything => promised.acknowledged.max(promised.durable),
+                    _ => promised.durable,
+                };
                 assert!(
-                    (promised.durable..=promised.tried).contains(&found),
+                    (least..=promised.made).contains(&found),
                     "{found} of {promised:?}, {survives:?}"
                 );
 
@@ -115,7 +139,79 @@ fn a_crash_while_a_torn_tail_is_repaired_loses_nothing_more() {
     with_each_fault(&folder, |folder| {
         drop(open(folder, SyncPolicy::Always));
         for survives in CRASHES {
-            assert_eq!(steps(&open(&folder.after_crash(survives), SyncPolicy::Never).unwrap()), 1);
+            assert_eq!(steps(&open(&folder.after_crash(survives), NEVER).unwrap()), 1);
+        }
+    });
+}
+
+/// Two logs, neither synced, as while a snapshot is being written. Each has 10 steps.
+fn two_unsynced_logs() -> Memory {
+    let folder = Memory::default();
+    let tail = Arc::new(Tail::new(Segment::create(&folder, Generation::FIRST).unwrap(), NEVER));
+    let mut keyspace = Keyspace::new();
+    keyspace.attach_log(Writer::new(tail.clone())).unwrap();
+    (0..10).for_each(|_| _ = keyspace.transaction(step).unwrap());
+    tail.switch(Some(Segment::create(&folder, Generation::FIRST.next()).unwrap()));
+    (0..10).for_each(|_| _ = keyspace.transaction(step).unwrap());
+    folder
+}
+
+#[test]
+fn writes_reach_the_system_while_the_previous_log_is_not_synced() {
+    let folder = two_unsynced_logs().after_crash(Survives::Everything);
+    assert_eq!(steps(&open(&folder, NEVER).unwrap()), 20);
+}
+
+#[test]
+fn pages_that_persist_out_of_order_end_the_log_at_the_first_gap() {
+    let folder = two_unsynced_logs();
+    for seed in 0..12 {
+        let crashed = folder.after_crash(Survives::SomePages(seed));
+        let store = open(&crashed.after_crash(Survives::Everything), NEVER).unwrap();
+        // Each step holds its offset in the strings, so one after a gap would leave zeros there.
+        let first = store.lock().string("first").get().unwrap().unwrap_or_default().into_owned();
+        assert_eq!(first, vec![b'x'; steps(&store)]);
+        assert!(first.len() < 20 && store.recovery().torn_tail.is_some());
+
+        with_each_fault(&crashed, |folder| {
+            drop(open(folder, NEVER));
+            for survives in [Survives::Nothing, Survives::SomePages(seed), Survives::Everything] {
+                assert_eq!(
+                    steps(&open(&folder.after_crash(survives), NEVER).unwrap()),
+                    first.len()
+                );
+            }
+        });
+    }
+}
+
+#[test]
+fn a_commit_of_several_frames_is_there_whole_or_not_at_all() {
+    let folder = Memory::default();
+    let store = open(&folder, NEVER).unwrap();
+    let value = vec![7; 600 << 10];
+    store.transaction(|db| (0..5).try_for_each(|n| db.string(&[n]).set(&value))).unwrap();
+    let keys = |survives| open(&folder.after_crash(survives), NEVER).unwrap().lock().len();
+    assert_eq!([keys(Survives::Half), keys(Survives::Everything)], [0, 5]);
+}
+
+#[test]
+fn a_folder_of_format_1_survives_a_crash_at_any_step_of_its_first_opening() {
+    let (folder, name) = (Memory::default(), Name::Log(Generation::FIRST));
+    let mut log = frame::file_header(name, 1);
+    for key in [&b"first"[..], b"second"] {
+        let (mut encoder, change) = (Encoder::new(), Change::Set { text: b"x", deadline: None });
+        encoder.push(&Effect::Key { database: Default::default(), key, change }).unwrap();
+        encoder.flush(log.len() as u64, Part::Last, |frame| log.extend(frame));
+    }
+    log.extend(b"torn");
+    name.open(&folder, Access::Create).unwrap().write_all_at(0, &log).unwrap();
+
+    with_each_fault(&folder.after_crash(Survives::Everything), |folder| {
+        drop(open(folder, NEVER));
+        for survives in CRASHES {
+            let store = open(&folder.after_crash(survives), NEVER).unwrap();
+            assert_eq!((steps(&store), store.transaction(step)), (1, Ok(2)));
         }
     });
 }
@@ -123,12 +219,12 @@ fn a_crash_while_a_torn_tail_is_repaired_loses_nothing_more() {
 #[test]
 fn a_rewrite_happens_whole_or_not_at_all() {
     let folder = Memory::default();
-    open(&folder, SyncPolicy::Never).unwrap().transaction(step).unwrap();
+    open(&folder, NEVER).unwrap().transaction(step).unwrap();
 
     with_each_fault(&folder, |folder| {
         let done = rewrite_folder(folder, |db| step(db).and(step(db)).map_err(Error::from)).is_ok();
         for survives in CRASHES {
-            let found = steps(&open(&folder.after_crash(survives), SyncPolicy::Never).unwrap());
+            let found = steps(&open(&folder.after_crash(survives), NEVER).unwrap());
             assert!(found == 3 || (found == 1 && !done));
         }
     });

@@ -2,14 +2,14 @@
 
 use std::fs;
 
-use store::Error;
+use store::{Error, Options, SyncPolicy};
 use tempfile::{TempDir, tempdir};
 
 use crate::files;
 
 const SNAPSHOT: &str = "snapshot-000002";
 const LOG: &str = "log-000002";
-const SEAL_LEN: usize = 16;
+const PAGE: usize = 4096;
 
 /// A closed folder with one key in its snapshot and two in its log.
 fn folder() -> TempDir {
@@ -35,7 +35,7 @@ fn any_damaged_byte_of_data_is_refused_with_its_file_and_offset() {
     let folder = folder();
     for (name, intact) in files(&folder) {
         let file = folder.path().join(&name);
-        for at in 0..intact.len() - if name == LOG { SEAL_LEN } else { 0 } {
+        for at in 0..intact.len() {
             let mut bytes = intact.clone();
             bytes[at] ^= 0x10;
             fs::write(&file, bytes).unwrap();
@@ -54,15 +54,70 @@ fn a_torn_tail_is_cut_off_and_reported() {
     let folder = folder();
     let log = folder.path().join(LOG);
     let intact = fs::read(&log).unwrap();
-    fs::write(&log, &intact[..intact.len() - SEAL_LEN - 3]).unwrap();
+    fs::write(&log, &intact[..intact.len() - 3]).unwrap();
 
     let (keyspace, recovery) = store::load(&folder).unwrap();
     let torn = recovery.torn_tail.unwrap();
-    assert_eq!((keyspace.len(), &torn.path), (2, &log));
+    assert_eq!((keyspace.len(), &torn.path, torn.missing), (2, &log, 3));
     assert_eq!(torn.offset + torn.len, fs::metadata(&log).unwrap().len());
 
     assert_eq!(store::open(&folder).unwrap().recovery().torn_tail, Some(torn));
     assert_eq!(store::open(&folder).unwrap().recovery().torn_tail, None);
+}
+
+#[test]
+fn a_lost_page_is_cut_off_after_the_last_sync_and_refused_before_it() {
+    let (live, name) = (tempdir().unwrap(), "log-000001");
+    let store = Options::new().sync(SyncPolicy::Never).open(&live).unwrap();
+    let write = |n: u8| store.lock().string(&[n]).set([n; 1000]).unwrap();
+    (0..20).for_each(write);
+    store.sync().unwrap();
+    let synced = files(&live)[name].len();
+    (20..40).for_each(write);
+    let intact = &files(&live)[name];
+
+    for page in (PAGE..intact.len() - PAGE).step_by(PAGE) {
+        let (crashed, mut bytes) = (tempdir().unwrap(), intact.clone());
+        bytes[page..page + PAGE].fill(0);
+        fs::write(crashed.path().join(name), bytes).unwrap();
+        if page < synced {
+            assert!(matches!(refusal(&crashed), Error::Damaged { .. }));
+            continue;
+        }
+        let store = store::open(&crashed).unwrap();
+        let torn = store.recovery().torn_tail.clone().unwrap();
+        assert!((synced..=page).contains(&(torn.offset as usize)) && torn.missing == 0);
+        assert_eq!(store.lock().len(), 20 + (page - synced) / ((intact.len() - synced) / 20));
+    }
+}
+
+#[test]
+fn a_damaged_log_opens_once_it_is_truncated_where_the_error_says() {
+    let folder = folder();
+    let mut bytes = files(&folder).remove(LOG).unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    fs::write(folder.path().join(LOG), &bytes).unwrap();
+    let Error::Damaged { path, offset, .. } = refusal(&folder) else { panic!() };
+    fs::write(path, &bytes[..offset as usize]).unwrap();
+
+    let store = store::open(&folder).unwrap();
+    let report = store.recovery().torn_tail.as_ref().unwrap().to_string();
+    assert!(report.contains("bytes shorter than it was synced") && store.lock().len() == 2);
+}
+
+#[test]
+#[cfg(unix)]
+fn writes_to_a_deleted_log_are_refused_until_a_snapshot_is_asked_for() {
+    let folder = folder();
+    let store = store::open(&folder).unwrap();
+    fs::remove_file(folder.path().join(LOG)).unwrap();
+    assert!(store.sync().unwrap_err().to_string().contains("the file was deleted"));
+    assert!(matches!(store.lock().string("d").set("1"), Err(kv::Error::Log(_))));
+
+    store.save().unwrap();
+    store.lock().string("d").set("1").unwrap();
+    drop(store);
+    assert_eq!(store::load(&folder).unwrap().0.len(), 4);
 }
 
 #[test]
@@ -86,8 +141,13 @@ fn a_missing_file_is_named() {
 
 #[test]
 fn a_redis_folder_is_not_taken_for_an_empty_one() {
+    assert!(matches!(store::load(tempdir().unwrap()), Err(Error::NoData { .. })));
+    for name in ["dump.rdb", "cache.rdb", "appendonly.aof", "appendonly.aof.1.incr.aof"] {
+        let folder = tempdir().unwrap();
+        fs::write(folder.path().join(name), "REDIS0011").unwrap();
+        assert!(refusal(&folder).to_string().contains("redwork import"));
+    }
     let folder = tempdir().unwrap();
-    assert!(matches!(store::load(&folder), Err(Error::NoData { .. })));
-    fs::write(folder.path().join("dump.rdb"), "REDIS0011").unwrap();
-    assert!(refusal(&folder).to_string().contains("redwork import"));
+    fs::create_dir(folder.path().join("appendonlydir")).unwrap();
+    assert!(store::open(&folder).unwrap_err().to_string().contains("run SAVE"));
 }

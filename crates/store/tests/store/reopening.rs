@@ -137,7 +137,46 @@ fn a_folder_is_open_in_one_place_at_a_time() {
     drop(store);
     let refusal = db.lock().string("a").set("1").unwrap_err();
     assert!(refusal.to_string().ends_with("the store is closed"));
+    assert!(db.lock().is_empty());
     assert!(store::open(&folder).unwrap().lock().is_empty());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_store_stays_with_its_folder_when_another_takes_its_name() {
+    let parent = tempdir().unwrap();
+    let [data, old, backup] = ["data", "old", "backup"].map(|name| parent.path().join(name));
+    store::open(&backup).unwrap().lock().string("backed up").set("1").unwrap();
+    let before = files(&backup);
+
+    let store = store::open(&data).unwrap();
+    std::fs::rename(&data, &old).unwrap();
+    std::fs::rename(&backup, &data).unwrap();
+    store.lock().string("live").set("1").unwrap();
+    store.save().unwrap();
+    drop(store);
+    assert_eq!(files(&data), before);
+    assert!(store::load(&old).unwrap().0.key("live").exists());
+}
+
+#[test]
+fn a_consumer_that_polled_in_vain_keeps_the_time_that_it_was_seen() {
+    let (folder, clock) = (tempdir().unwrap(), ManualClock::new(Timestamp::from_millis(1000)));
+    let store = Options::new().clock(clock.clone()).open(&folder).unwrap();
+    let db = store.database(DatabaseId::new(3).unwrap());
+    let poll = || db.lock().stream("jobs").group("workers").read("ann", 1).unwrap().len();
+    db.lock().stream("jobs").append([("job", "1")]).unwrap();
+    db.lock().stream("jobs").create_group("workers", kv::stream::Position::START).unwrap();
+    assert_eq!(poll(), 1);
+    let log_bytes = store.status().log_bytes;
+    clock.advance(Duration::from_secs(60));
+    assert_eq!((poll(), store.status().log_bytes), (0, log_bytes));
+    drop(store);
+
+    let (mut db, _) = store::load(&folder).unwrap();
+    db.select(DatabaseId::new(3).unwrap());
+    let ann = db.stream("jobs").group("workers").get().unwrap().consumer("ann").unwrap();
+    assert_eq!((ann.seen_at(), ann.active_at()), (61_000, Some(1000)));
 }
 
 #[test]

@@ -1,0 +1,51 @@
+//! The write-ahead log: a frame for each commit, or several for a long one.
+
+mod segment;
+mod tail;
+
+use std::io;
+use std::sync::Arc;
+
+pub(crate) use segment::Segment;
+pub(crate) use tail::Tail;
+
+use crate::record::Encoder;
+
+/// A commit is written in frames of about this size. A short request can have long effects, as
+/// when a transaction copies one value again and again, and they must not pile up in memory.
+const FRAME_BYTES: usize = 1 << 20;
+
+/// The log as the keyspace sees it.
+pub(crate) struct Writer {
+    tail: Arc<Tail>,
+    encoder: Encoder,
+}
+
+impl Writer {
+    pub(crate) fn new(tail: Arc<Tail>) -> Self {
+        Self { tail, encoder: Encoder::new() }
+    }
+}
+
+impl kv::Log for Writer {
+    fn check(&mut self) -> io::Result<()> {
+        self.tail.check()
+    }
+
+    fn record(&mut self, effect: &kv::Effect<'_>) {
+        if self.encoder.payload_len() >= FRAME_BYTES {
+            self.tail.append_earlier_part(&mut self.encoder);
+        }
+        if let Err(error) = self.encoder.push(effect) {
+            self.tail.lacks_an_effect(&error);
+        }
+    }
+
+    fn commit(&mut self) -> io::Result<()> {
+        self.tail.commit(&mut self.encoder)
+    }
+
+    fn retries(&self) -> bool {
+        !self.tail.is_closed()
+    }
+}

@@ -1,0 +1,118 @@
+//! One generation's log file.
+//!
+//! ```text
+//! | header, sync mark | on disk | with the operating system | in memory | room set aside |
+//!                             synced                     written       len         preallocated
+//! ```
+
+use std::io;
+use std::sync::Arc;
+
+use crate::Result;
+use crate::folder::{File, Folder};
+use crate::frame::{self, LOG_START, Part};
+use crate::layout::{Generation, Name};
+
+/// Room is set aside this much at a time, while the disk has it.
+const PREALLOCATE_STEP: u64 = 1 << 20;
+
+pub(crate) struct Segment {
+    pub(super) generation: Generation,
+    pub(super) file: Arc<dyn File>,
+    pub(super) synced: u64,
+    /// The end of the last commit that the file has taken.
+    pub(super) written: u64,
+    /// The end of the last commit.
+    committed: u64,
+    /// Where the next frame goes.
+    pub(super) len: u64,
+    /// The last bytes before `len`, which the file has not taken yet.
+    backlog: Vec<u8>,
+    preallocated: u64,
+}
+
+impl Segment {
+    pub(crate) fn create(folder: &dyn Folder, generation: Generation) -> Result<Self> {
+        let mark = |file: &dyn File| frame::write_sync_mark(file, LOG_START);
+        Ok(Self::new(generation, Name::Log(generation).create(folder, mark)?, LOG_START))
+    }
+
+    /// A log whose `len` bytes are all on disk.
+    pub(crate) fn new(generation: Generation, file: Arc<dyn File>, len: u64) -> Self {
+        let [synced, written, committed, preallocated] = [len; 4];
+        Self {
+            generation,
+            file,
+            synced,
+            written,
+            committed,
+            len,
+            backlog: Vec::new(),
+            preallocated,
+        }
+    }
+
+    pub(crate) fn generation(&self) -> Generation {
+        self.generation
+    }
+
+    pub(super) fn backlog_len(&self) -> usize {
+        self.backlog.len()
+    }
+
+    /// Adds a frame to the backlog.
+    pub(super) fn queue(&mut self, frame: &[u8], part: Part) {
+        self.advance(frame, part);
+        self.backlog.extend_from_slice(frame);
+    }
+
+    /// Writes a frame when there is no backlog. What the file does not take becomes the backlog.
+    pub(super) fn write(&mut self, mut frame: &[u8], part: Part) -> io::Result<()> {
+        let offset = self.len;
+        self.advance(frame, part);
+        let written = self.file.drain_at(offset, &mut frame);
+        self.backlog.extend_from_slice(frame);
+        written.inspect(|()| self.written = self.committed)
+    }
+
+    fn advance(&mut self, frame: &[u8], part: Part) {
+        self.len += frame.len() as u64;
+        if part == Part::Last {
+            self.committed = self.len;
+        }
+    }
+
+    /// Writes as much of the backlog as the file takes.
+    pub(super) fn flush(&mut self) -> io::Result<()> {
+        let mut rest = &self.backlog[..];
+        let written = self.file.drain_at(self.len - rest.len() as u64, &mut rest);
+        self.backlog.drain(..self.backlog.len() - rest.len());
+        written.inspect(|()| (self.written, self.backlog) = (self.committed, Vec::new()))
+    }
+
+    /// Forgets the commits that the file has not taken whole, and frees their memory and disk space.
+    pub(super) fn discard_unwritten(&mut self) -> io::Result<()> {
+        *self = Self {
+            synced: self.synced,
+            ..Self::new(self.generation, self.file.clone(), self.written)
+        };
+        self.file.truncate(self.written)
+    }
+
+    /// Makes sure that the file has room for `bytes` more.
+    pub(super) fn reserve(&mut self, bytes: u64) -> io::Result<()> {
+        let needed = self.len + bytes;
+        if self.preallocated >= needed + PREALLOCATE_STEP / 2 {
+            return Ok(());
+        }
+        self.preallocate(needed + PREALLOCATE_STEP).or_else(|_| self.preallocate(needed))
+    }
+
+    fn preallocate(&mut self, end: u64) -> io::Result<()> {
+        if end > self.preallocated {
+            self.file.preallocate(self.preallocated.max(self.len)..end)?;
+            self.preallocated = end;
+        }
+        Ok(())
+    }
+}

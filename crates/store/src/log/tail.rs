@@ -1,0 +1,320 @@
+//! The end of the log, shared by the keyspace that appends and the threads that sync and switch it.
+//!
+//! Two orders keep every crash recoverable. A file gets no frame until the one before it has all of
+//! its own and its seal. A file's sync mark does not move until the one before it is synced.
+//!
+//! The log keeps room on the disk ahead of its end. So a full disk is usually found between two
+//! commits, when the next write can still be refused. A commit that fails all the same stays in
+//! memory until it can be written.
+
+use std::collections::VecDeque;
+use std::io;
+use std::sync::Mutex;
+
+use super::Segment;
+use crate::frame::{self, LOG_START, Part};
+use crate::layout::{Generation, Name};
+use crate::record::Encoder;
+use crate::{SyncPolicy, lock};
+
+/// The room that the log keeps is twice its largest commit, within these bounds.
+const MIN_HEADROOM: u64 = 8 << 10;
+const MAX_HEADROOM: u64 = 4 << 20;
+
+/// A long commit that has this much waiting in memory is left to a snapshot instead.
+const MAX_BACKLOG: usize = 64 << 20;
+
+pub(crate) struct Tail {
+    policy: SyncPolicy,
+    state: Mutex<State>,
+    /// Held for a whole sync, which waits for the disk without `state`, so that commits go on.
+    syncing: Mutex<()>,
+}
+
+struct State {
+    /// Earlier logs, which are sealed but neither synced nor replaced by a snapshot yet.
+    sealed: VecDeque<Segment>,
+    current: Segment,
+    /// All that has been appended since the folder was opened.
+    appended: u64,
+    headroom: u64,
+    /// Why writes are refused.
+    fault: Option<Fault>,
+}
+
+struct Fault {
+    remedy: Remedy,
+    /// The latest log that it concerns.
+    generation: Generation,
+    kind: io::ErrorKind,
+    message: String,
+}
+
+/// What ends a fault, from the mildest to the gravest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Remedy {
+    /// A write failed or there is no room, so try again.
+    Retry,
+    /// What the file holds is unknown. After a failed sync the system may have dropped the pages
+    /// that it could not write, and a second sync would succeed without them.
+    Snapshot,
+    /// The file was deleted. A snapshot would remove any backup that is being put in its place, so
+    /// none is taken until someone asks.
+    RequestedSnapshot,
+    /// The store is closed.
+    None,
+}
+
+impl Tail {
+    pub(crate) fn new(current: Segment, policy: SyncPolicy) -> Self {
+        let sealed = VecDeque::new();
+        let mut state = State { sealed, current, appended: 0, headroom: MIN_HEADROOM, fault: None };
+        state.catch_up();
+        Self { policy, state: Mutex::new(state), syncing: Mutex::new(()) }
+    }
+
+    pub(crate) fn appended(&self) -> u64 {
+        lock(&self.state).appended
+    }
+
+    /// Fails while writes are refused.
+    pub(crate) fn check(&self) -> io::Result<()> {
+        lock(&self.state).check()
+    }
+
+    pub(crate) fn needs_snapshot(&self) -> bool {
+        lock(&self.state).remedy() == Some(Remedy::Snapshot)
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        lock(&self.state).remedy() == Some(Remedy::None)
+    }
+
+    pub(super) fn lacks_an_effect(&self, cause: &io::Error) {
+        let mut state = lock(&self.state);
+        let generation = state.current.generation;
+        state.fail(Remedy::Snapshot, generation, cause);
+    }
+
+    /// Appends the encoder's frame as part of a commit that goes on.
+    pub(super) fn append_earlier_part(&self, encoder: &mut Encoder) {
+        lock(&self.state).append(encoder, Part::Earlier);
+    }
+
+    /// Appends the encoder's frame, if it has one. Succeeds if that and all earlier frames are as
+    /// safe as the policy asks.
+    pub(super) fn commit(&self, encoder: &mut Encoder) -> io::Result<()> {
+        let mut state = lock(&self.state);
+        if encoder.payload_len() > 0 {
+            state.append(encoder, Part::Last);
+        }
+        state.check_written()?;
+        drop(state);
+        if self.policy == SyncPolicy::Always { self.sync() } else { Ok(()) }
+    }
+
+    /// Ends a fault if there is room again, and starts one if the log has been deleted.
+    pub(crate) fn inspect(&self) {
+        let mut state = lock(&self.state);
+        if state.fault.is_some() {
+            state.catch_up();
+        }
+        let (generation, file) = (state.current.generation, state.current.file.clone());
+        drop(state);
+        if file.is_deleted() {
+            let mut state = lock(&self.state);
+            if state.current.generation == generation {
+                let cause = "the file was deleted; saving a snapshot stores the data again";
+                let cause = io::Error::new(io::ErrorKind::NotFound, cause);
+                state.fail(Remedy::RequestedSnapshot, generation, &cause);
+            }
+        }
+    }
+
+    /// Puts what has been written on disk. Fails unless that is all that has been committed.
+    pub(crate) fn sync(&self) -> io::Result<()> {
+        let _syncing = lock(&self.syncing);
+        let (unsynced, complete) = {
+            let mut state = lock(&self.state);
+            if !state.is_reliable() {
+                return state.check();
+            }
+            let unsynced = state.segments().filter(|log| log.synced < log.written);
+            let unsynced = unsynced.map(|log| (log.generation, log.file.clone(), log.written));
+            (Vec::from_iter(unsynced), state.check_written())
+        };
+        for (generation, file, len) in unsynced {
+            let synced = file.sync();
+            if synced.is_ok() {
+                // If this fails, the earlier mark stays, and it is still true.
+                let _ = frame::write_sync_mark(&*file, len);
+            }
+            lock(&self.state).note_sync(generation, len, synced)?;
+        }
+        complete
+    }
+
+    /// The log to create for the next snapshot. There is none if the current one has been waiting
+    /// for a snapshot since it was created, so that repeated attempts leave no trail of files.
+    pub(crate) fn next_generation(&self) -> Option<Generation> {
+        let state = lock(&self.state);
+        let current = &state.current;
+        let is_unused = !state.is_reliable()
+            && !state.is_abandoned()
+            && current.file.len().is_ok_and(|len| len == LOG_START);
+        (!is_unused).then(|| current.generation.next())
+    }
+
+    /// Goes on in the log that [`next_generation`](Self::next_generation) asked for, and returns the
+    /// generation of the snapshot to write. The caller holds the keyspace. Nothing waits for the disk.
+    pub(crate) fn switch(&self, next: Option<Segment>) -> Generation {
+        let state = &mut *lock(&self.state);
+        match next {
+            Some(next) => {
+                let mut old = std::mem::replace(&mut state.current, next);
+                old.queue(&frame::seal(old.len), Part::Last);
+                state.sealed.push_back(old);
+                state.catch_up();
+            }
+            // The file is empty, so there is nothing that could fail to be cut off.
+            None => drop(state.current.discard_unwritten()),
+        }
+        state.current.generation
+    }
+
+    /// Lets go of the logs that the snapshot of `generation` has replaced, and of their faults.
+    pub(crate) fn forget_before(&self, generation: Generation) {
+        // Closing a deleted file frees its blocks, which is too slow to do under the lock.
+        let replaced = std::mem::take(&mut lock(&self.state).sealed);
+        drop(replaced);
+        let mut state = lock(&self.state);
+        if let Some(fault) = state.fault.as_mut().filter(|fault| fault.generation < generation) {
+            fault.remedy = Remedy::Retry;
+        }
+        state.catch_up();
+    }
+
+    /// Syncs the log and its mark, and refuses all later writes.
+    pub(crate) fn close(&self) -> io::Result<()> {
+        let synced = self.sync();
+        let mut state = lock(&self.state);
+        let (generation, message) = (state.current.generation, "the store is closed".into());
+        let kind = io::ErrorKind::Other;
+        state.fault = Some(Fault { remedy: Remedy::None, generation, kind, message });
+        synced?;
+        state.current.file.truncate(state.current.len)?;
+        state.current.file.sync()
+    }
+}
+
+impl State {
+    fn segments(&mut self) -> impl Iterator<Item = &mut Segment> {
+        self.sealed.iter_mut().chain([&mut self.current])
+    }
+
+    fn remedy(&self) -> Option<Remedy> {
+        self.fault.as_ref().map(|fault| fault.remedy)
+    }
+
+    /// Whether the files hold what has been written to them, and may be written to.
+    fn is_reliable(&self) -> bool {
+        self.remedy() <= Some(Remedy::Retry)
+    }
+
+    /// Whether only a later snapshot can store what is committed to the current log.
+    fn is_abandoned(&self) -> bool {
+        let is_current = |fault: &Fault| fault.generation == self.current.generation;
+        !self.is_reliable() && self.fault.as_ref().is_some_and(is_current)
+    }
+
+    fn is_written(&self) -> bool {
+        let mut logs = self.sealed.iter().chain([&self.current]);
+        self.is_reliable() && logs.all(|log| log.backlog_len() == 0)
+    }
+
+    fn check(&self) -> io::Result<()> {
+        match &self.fault {
+            Some(fault) => Err(io::Error::new(fault.kind, fault.message.clone())),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails unless the operating system has every frame.
+    fn check_written(&self) -> io::Result<()> {
+        if self.is_written() { Ok(()) } else { self.check() }
+    }
+
+    fn fail(&mut self, remedy: Remedy, generation: Generation, cause: &io::Error) {
+        if let Some(fault) = self.fault.as_mut().filter(|fault| fault.remedy >= remedy) {
+            if remedy > Remedy::Retry {
+                fault.generation = fault.generation.max(generation);
+            }
+            return;
+        }
+        let message = format!("{}: {cause}", Name::Log(generation));
+        tracing::error!("writes are refused until the log can be written again: {message}");
+        self.fault = Some(Fault { remedy, generation, kind: cause.kind(), message });
+    }
+
+    fn append(&mut self, encoder: &mut Encoder, part: Part) {
+        let generation = self.current.generation;
+        encoder.flush(self.current.len, part, |frame| {
+            self.appended += frame.len() as u64;
+            self.headroom = (2 * frame.len() as u64).clamp(self.headroom, MAX_HEADROOM);
+            if self.is_written() {
+                let written = self.current.write(frame, part);
+                if let Err(cause) = written.and_then(|()| self.current.reserve(self.headroom)) {
+                    self.fail(Remedy::Retry, generation, &cause);
+                }
+            } else if part == Part::Earlier && self.current.backlog_len() > MAX_BACKLOG {
+                // This makes room for the snapshot. An unfinished commit that stays does no harm.
+                let _ = self.current.discard_unwritten();
+                let cause = io::Error::new(io::ErrorKind::StorageFull, "a long commit did not fit");
+                self.fail(Remedy::Snapshot, generation, &cause);
+            } else if !self.is_abandoned() {
+                self.current.queue(frame, part);
+            }
+        });
+    }
+
+    /// Writes the backlogs in order and sets room aside. If that works, writes are admitted.
+    fn catch_up(&mut self) {
+        if !self.is_reliable() {
+            return;
+        }
+        let (generation, headroom) = (self.current.generation, self.headroom);
+        let flushed = self
+            .segments()
+            .try_for_each(|log| log.flush().map_err(|cause| (log.generation, cause)));
+        let reserve = |()| self.current.reserve(headroom).map_err(|cause| (generation, cause));
+        match flushed.and_then(reserve) {
+            Err((generation, cause)) => self.fail(Remedy::Retry, generation, &cause),
+            Ok(()) if self.fault.take().is_some() => {
+                tracing::info!("the log can be written again, and writes have resumed");
+            }
+            Ok(()) => {}
+        }
+    }
+
+    fn note_sync(
+        &mut self,
+        generation: Generation,
+        len: u64,
+        outcome: io::Result<()>,
+    ) -> io::Result<()> {
+        // A snapshot may have replaced the log meanwhile.
+        let Some(log) = self.segments().find(|log| log.generation == generation) else {
+            return Ok(());
+        };
+        if let Err(cause) = outcome {
+            self.fail(Remedy::Snapshot, generation, &cause);
+            return self.check();
+        }
+        log.synced = len;
+        if let Some(finished) = self.sealed.pop_front_if(|log| log.synced == log.len) {
+            // This only gives back the room that was set aside.
+            let _ = finished.file.truncate(finished.len);
+        }
+        Ok(())
+    }
+}
