@@ -11,8 +11,10 @@ mod heap;
 mod race;
 pub mod report;
 mod rows;
+mod thread;
 
 pub use board::{Board, Filter, OURS, Row, Score, Section, Target, Unit};
 pub use heap::heap_growth;
 pub use race::{Race, Stopwatch};
 pub use rows::{NAMED_SUITES, SUITES, Suite};
+pub use thread::pin_to_core;

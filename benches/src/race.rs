@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 
+use crate::thread::thread_time;
 use crate::{Board, OURS, Target, Unit, heap, heap_growth};
 
 /// Times the parts of a lap that count, leaving set-up and tear-down out. A contender that times
@@ -13,6 +14,7 @@ use crate::{Board, OURS, Target, Unit, heap, heap_growth};
 pub struct Stopwatch {
     spent: Duration,
     operations: usize,
+    by_wall: bool,
     bytes: Option<f64>,
 }
 
@@ -28,11 +30,13 @@ impl Stopwatch {
         result
     }
 
-    /// Times by the wall clock, for threads that may wait for each other.
+    /// Times by the wall clock, for threads that may wait for each other. The median of such laps
+    /// counts, because a lock's best lap is one in which a thread was kept from running.
     pub fn wall<T>(&mut self, operations: usize, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = black_box(work());
         self.spent += start.elapsed();
+        self.by_wall = true;
         self.operations += operations;
         result
     }
@@ -55,14 +59,6 @@ impl Stopwatch {
     pub fn repeat<T: Copy>(&mut self, times: usize, input: T, work: impl Fn(T) -> u64) -> u64 {
         self.time(times, || (0..times).map(|_| work(black_box(input))).fold(0, u64::wrapping_add))
     }
-}
-
-#[allow(unsafe_code)]
-fn thread_time() -> Duration {
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `now` is a valid place to write to.
-    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut now) };
-    Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
 }
 
 type Lap<'a> = Box<dyn FnMut(&mut Stopwatch) -> u64 + 'a>;
@@ -130,10 +126,11 @@ impl<'a> Race<'a> {
         let weighed = self.bytes.as_ref().is_some_and(|(workload, _)| board.wants(workload));
         let laps = if board.wants(&self.workload) { self.laps } else { weighed.into() };
         self.contenders.retain(|(name, _)| board.admits(name));
-        let (mut times, mut sizes) = (Vec::new(), Vec::new());
+        let (mut times, mut sizes, mut by_wall) =
+            (vec![vec![]; self.contenders.len()], vec![], false);
         for _ in 0..laps {
             let mut first = None;
-            for (name, lap) in &mut self.contenders {
+            for ((name, lap), times) in self.contenders.iter_mut().zip(&mut times) {
                 heap::trim();
                 let mut watch = Stopwatch::default();
                 let answer = lap(&mut watch);
@@ -146,10 +143,15 @@ impl<'a> Race<'a> {
                     "{}: {name} answered {answer}, and {leader} {expected}",
                     self.workload,
                 );
-                times.push((*name, watch.spent.as_nanos() as f64 / watch.operations as f64));
+                times.push(watch.spent.as_nanos() as f64 / watch.operations as f64);
+                by_wall |= watch.by_wall;
                 sizes.extend(watch.bytes.map(|bytes| (*name, bytes)));
             }
         }
+        let times = self.contenders.iter().zip(times).filter_map(|((name, _), mut laps)| {
+            laps.sort_by(f64::total_cmp);
+            Some((*name, *laps.get(if by_wall { laps.len() / 2 } else { 0 })?))
+        });
         board.record(&self.workload, Unit::Nanos, times, self.target);
         if let Some((workload, target)) = self.bytes {
             board.record(&workload, Unit::Bytes, sizes, target);

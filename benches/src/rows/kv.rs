@@ -11,7 +11,7 @@ use contenders::{Dash, Kevy, Papaya, Quick, Store};
 use rand::RngExt;
 
 use crate::data::{Strings, mix, name, seeded, word};
-use crate::{Board, OURS, Race, Score, Stopwatch, Target};
+use crate::{Board, OURS, Race, Score, Stopwatch, Target, pin_to_core};
 
 const VALUES: usize = 1000;
 
@@ -78,13 +78,20 @@ impl Data {
 
 fn two_threads<S: Store + Clone + Send>(store: &S, data: &Data, w: &mut Stopwatch) -> u64 {
     let (mut mine, mut other, start) = (store.clone(), store.clone(), &Barrier::new(2));
+    let ready = move |core| {
+        pin_to_core(core);
+        start.wait();
+    };
     std::thread::scope(|scope| {
         let second = scope.spawn(move || {
-            start.wait();
+            ready(1);
             data.mostly_read(&mut other, data.picks.len() / 2)
         });
-        start.wait();
-        w.wall(2 * data.picks.len(), || data.mostly_read(&mut mine, 0) ^ second.join().unwrap())
+        let first = scope.spawn(move || {
+            ready(0);
+            w.wall(2 * data.picks.len(), || data.mostly_read(&mut mine, 0) ^ second.join().unwrap())
+        });
+        first.join().unwrap()
     })
 }
 
@@ -153,7 +160,7 @@ fn rows(
     for (what, work, laps) in [
         ("set a new key", Work::Fill, fills),
         ("get", Work::Get, 5),
-        ("95% reads on 2 threads", Work::Threads, 5),
+        ("95% reads on 2 threads", Work::Threads, 7),
         ("set an old key", Work::Overwrite, 3),
     ] {
         let mut race = Race::new(format!("{shape}: {what}"), laps);

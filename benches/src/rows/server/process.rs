@@ -53,6 +53,9 @@ impl Programs {
         let scratch = tempfile::tempdir()?;
         let mut command = self.command(product);
         command.current_dir(&scratch);
+        if product == Product::Redwork {
+            command.arg("--in-memory");
+        }
         Server::start(command, Some(scratch))
     }
 
