@@ -1,11 +1,9 @@
 //! `redwork compare`: the encodings of one structure, measured on the user's data.
 
-use std::io::{self, BufRead, IsTerminal, Write};
+use std::fs;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::mpsc;
-use std::time::Duration;
-use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::ValueEnum;
@@ -20,7 +18,7 @@ pub(crate) struct Options {
     #[arg(value_enum, ignore_case = true)]
     kind: Kind,
     /// A value a line, values separated by commas, or CSV or TSV; - for standard input. Without
-    /// it, data that is piped in is read, or else data is generated
+    /// it, standard input is read, unless it is a terminal or --shape or --size asks for generated data
     #[arg(conflicts_with = "generation")]
     file: Option<PathBuf>,
     /// The column to read, by heading or by number from 1; for zset MEMBER,SCORE; for stream any number
@@ -29,6 +27,12 @@ pub(crate) struct Options {
     /// What lies between the values of a line [default: worked out from the file]
     #[arg(long, value_enum, ignore_case = true, conflicts_with = "generation")]
     separator: Option<Separator>,
+    /// Whether the file starts with headings [default: where the file shows it]
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "generation")]
+    header: Option<Header>,
+    /// What to do with rows that start with a label such as Total [default: stop]
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "generation")]
+    totals: Option<Totals>,
     #[command(flatten)]
     generation: Generation,
     /// Seeds generated data, and the choice of values on which operations are timed
@@ -91,6 +95,18 @@ enum Separator {
     Newline,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Header {
+    Yes,
+    No,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Totals {
+    Skip,
+    Keep,
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
     Table,
@@ -134,6 +150,9 @@ fn check_plot(path: &Path) -> Result<()> {
 fn measure<D: Data>(options: &Options) -> Result<Report> {
     let data: D = match options.source()? {
         Some(path) => {
+            if options.file.is_none() {
+                eprintln!("reading standard input; for generated data, give --shape or --size");
+            }
             let (file, bar) = open(path)?;
             let name = if path == "-" { "standard input".as_ref() } else { path };
             let data = D::read(bar.wrap_read(file), &options.reading());
@@ -159,14 +178,27 @@ impl Options {
         {
             return Ok(self.file.as_deref());
         }
-        let is_piped = !io::stdin().is_terminal() && has_piped_data();
+        let is_piped = !io::stdin().is_terminal();
         let is_described = self.reading() != Reading::new();
-        ensure!(is_piped || !is_described, "--column and --separator need a file to read");
+        ensure!(
+            is_piped || !is_described,
+            "--column, --separator, --header and --totals need a file to read"
+        );
         Ok(is_piped.then_some("-".as_ref()))
     }
 
     fn reading(&self) -> Reading {
         let reading = self.column.iter().fold(Reading::new(), Reading::with_column);
+        let reading = match self.header {
+            None => reading,
+            Some(Header::Yes) => reading.with_header(lab::Header::Present),
+            Some(Header::No) => reading.with_header(lab::Header::Absent),
+        };
+        let reading = match self.totals {
+            None => reading,
+            Some(Totals::Skip) => reading.with_totals(lab::Totals::Skip),
+            Some(Totals::Keep) => reading.with_totals(lab::Totals::Keep),
+        };
         let Some(separator) = self.separator else { return reading };
         reading.with_separator(match separator {
             Separator::Comma => lab::Separator::Comma,
@@ -177,20 +209,6 @@ impl Options {
             Separator::Newline => lab::Separator::Newline,
         })
     }
-}
-
-/// Whether data arrives within a second. Under `ssh` or a build tool, standard input is a pipe on
-/// which none ever will.
-fn has_piped_data() -> bool {
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
-        let has_data = io::stdin().lock().fill_buf().is_ok_and(|bytes| !bytes.is_empty());
-        sender.send(has_data)
-    });
-    receiver.recv_timeout(Duration::from_secs(1)).unwrap_or_else(|_| {
-        eprintln!("nothing has arrived on standard input; give - as the file to wait for it");
-        false
-    })
 }
 
 impl Generation {
@@ -204,18 +222,26 @@ impl Generation {
     }
 }
 
+/// Adds the option that settles what is unclear.
 fn advise(error: lab::Error) -> anyhow::Error {
-    match error {
-        lab::Error::ColumnsNeeded { wanted: "values", .. } => anyhow!(
-            "{error}; choose one with --column, or take every cell with --separator comma \
-             or every line with --separator newline"
-        ),
-        lab::Error::ColumnsNeeded { .. } => anyhow!("{error}; say --column MEMBER,SCORE"),
-        lab::Error::AmbiguousNumber { .. } => {
-            anyhow!(
-                "{error}; take the separators out of the numbers, or name them with --separator"
-            )
+    let advice = match error {
+        lab::Error::UnclearHeader { .. } => {
+            "say --header yes or --header no, or name a heading with --column"
         }
-        _ => error.into(),
-    }
+        lab::Error::UnclearTotals { .. } => "say --totals skip or --totals keep",
+        lab::Error::ColumnsNeeded { wanted: "values", .. } => {
+            "choose one with --column, take every cell by naming the --separator, \
+             or take every line with --separator newline"
+        }
+        lab::Error::ColumnsNeeded { .. } => "say --column MEMBER,SCORE",
+        lab::Error::LongRow { .. } => {
+            "quote a value that holds the separator, or name the right --separator \
+             (newline takes each line whole)"
+        }
+        lab::Error::UnclosedQuote(_) => {
+            "close it or take it out; if it does close, on a later line, name the --separator"
+        }
+        _ => return error.into(),
+    };
+    anyhow!("{error}; {advice}")
 }

@@ -1,10 +1,11 @@
 //! The files that `redwork compare` reads.
 #![no_main]
 
-use lab::{Data, Events, Ids, Items, Reading, Scores};
+use lab::{Data, Events, Header, Ids, Items, Reading, Scores};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    for reading in [Reading::new(), Reading::new().with_column("user")] {
+    let headed = Reading::new().with_header(Header::Present);
+    for reading in [Reading::new(), Reading::new().with_column("user"), headed] {
         let lens = [
             Ids::read(bytes, &reading).map(|data| data.len()),
             Items::read(bytes, &reading).map(|data| data.len()),

@@ -20,13 +20,11 @@ pub enum Error {
     /// The input has nothing to measure.
     #[error("there are no values")]
     Empty,
-    /// A quoted field runs to the end of the input.
-    #[error("line {0}: a quote is not closed")]
+    /// A quoted value takes in the rows below it.
+    #[error("line {0}: a quote is not closed before the next row")]
     UnclosedQuote(u64),
     /// A row has values under no heading.
-    #[error(
-        "line {line} has {found} columns, and the table has {expected}; quote a value that holds the separator"
-    )]
+    #[error("line {line} has {found} columns, and the table has {expected}")]
     LongRow {
         /// The row's first line.
         line: u64,
@@ -45,15 +43,21 @@ pub enum Error {
         /// What is wrong with it.
         problem: &'static str,
     },
-    /// A line such as `1,234` can be read in two ways.
-    #[error(
-        "line {line}: {text:?} could be one number with thousands separators, or several numbers"
-    )]
-    AmbiguousNumber {
-        /// The first such line.
+    /// Nothing shows whether the file has a header. See [`Reading::with_header`](crate::Reading::with_header).
+    #[error("line {line}: {labels:?} could be headings or data")]
+    UnclearHeader {
+        /// The row's line.
         line: u64,
-        /// What is on it.
-        text: String,
+        /// Its first cells.
+        labels: Vec<String>,
+    },
+    /// A row starts with a label such as `Total`. See [`Reading::with_totals`](crate::Reading::with_totals).
+    #[error("line {line}: {labels:?} could be totals or data")]
+    UnclearTotals {
+        /// The row's line.
+        line: u64,
+        /// Its first cells.
+        labels: Vec<String>,
     },
     /// The input is a table, and it is not clear which of its columns to take.
     #[error(

@@ -7,7 +7,7 @@ use stream_log::{Claim, Config, Entry, Id, NewId, Position, Stream, Trim};
 use crate::data::Kind;
 use crate::input::Table;
 use crate::texts::Texts;
-use crate::{Comparison, Contents, Data, Encoding, Error, Reading, Timer, Unsuitable};
+use crate::{Comparison, Contents, Data, Encoding, Error, Reading, Separator, Timer, Unsuitable};
 
 /// The entries of a stream, which all have the same fields. They arrive at ten a millisecond.
 ///
@@ -46,7 +46,8 @@ impl Events {
 
 impl Kind for Events {
     fn parse(text: &[u8], reading: &Reading) -> Result<Self, Error> {
-        let table = Table::open(text, reading, &[])?;
+        let separator = reading.separator_in(text).unwrap_or(Separator::Comma);
+        let table = Table::open(text, reading, separator, &[])?;
         let columns = match &reading.columns[..] {
             [] => table.columns(),
             asked => asked.iter().map(|name| table.column(name)).collect::<Result<_, _>>()?,
@@ -57,7 +58,7 @@ impl Kind for Events {
             Ok(())
         })?;
         let names = columns.iter().map(|&column| table.heading(column)).collect();
-        Ok(Self { names, values, origin: table.describe(&columns) })
+        Ok(Self { names, values, origin: table.describe(Some(&columns)) })
     }
 
     fn from_numbers(numbers: impl Iterator<Item = u64>, origin: String) -> Self {

@@ -5,9 +5,11 @@ use dict::Set;
 use hll::{DenseForm, HyperLogLog, Precision};
 
 use crate::data::Kind;
-use crate::input::{Cell, Rows, for_each_value, number};
+use crate::input::{Cell, Table, number};
 use crate::texts::Texts;
-use crate::{Comparison, Contents, Data, Encoding, Error, Reading, Timer, Unsuitable, figures};
+use crate::{
+    Comparison, Contents, Data, Encoding, Error, Reading, Separator, Timer, Unsuitable, figures,
+};
 
 /// IDs or strings, of which the distinct ones are to be counted.
 ///
@@ -68,7 +70,8 @@ fn is_rounded(cell: Cell<'_>) -> bool {
 impl Kind for Ids {
     fn parse(text: &[u8], reading: &Reading) -> Result<Self, Error> {
         let mut ids = Self::new(String::new());
-        ids.origin = for_each_value(text, reading, Rows::Refuse, |cell| {
+        let separator = reading.separator_in(text).unwrap_or(Separator::Comma);
+        ids.origin = Table::open(text, reading, separator, &[])?.for_each_value(|cell| {
             if is_rounded(cell) {
                 return Err(
                     cell.error("is an ID that a spreadsheet has rounded; save its column as text")

@@ -6,9 +6,9 @@ use std::hint::black_box;
 use quicklist::{ChunkSize, Config, QuickList};
 
 use crate::data::Kind;
-use crate::input::{Rows, for_each_value};
+use crate::input::Table;
 use crate::texts::Texts;
-use crate::{Comparison, Contents, Data, Encoding, Error, Reading, Timer, Unsuitable};
+use crate::{Comparison, Contents, Data, Encoding, Error, Reading, Separator, Timer, Unsuitable};
 
 /// The items of a list. Generated ones are 16 bytes, such as `job:000000001234`.
 #[derive(Clone, Debug)]
@@ -33,7 +33,12 @@ impl Items {
 impl Kind for Items {
     fn parse(text: &[u8], reading: &Reading) -> Result<Self, Error> {
         let mut texts = Texts::default();
-        let origin = for_each_value(text, reading, Rows::Whole, |cell| {
+        // An item may hold anything, so lines are cut up only on request, or if there is just one.
+        let is_cut_up = !reading.columns.is_empty() || !text.trim_ascii().contains(&b'\n');
+        let found = is_cut_up.then(|| reading.separator_in(text).unwrap_or(Separator::Comma));
+        let separator = reading.separator.or(found).unwrap_or(Separator::Newline);
+        let table = Table::open(text, reading, separator, &[])?;
+        let origin = table.for_each_value(|cell| {
             texts.push(cell.text);
             Ok(())
         })?;

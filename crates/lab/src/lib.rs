@@ -53,7 +53,7 @@ pub use encoding::{Contents, Encoding, Unsuitable};
 pub use error::{Error, Place};
 pub use events::Events;
 pub use ids::Ids;
-pub use input::{Reading, Separator};
+pub use input::{Header, Reading, Separator, Totals};
 pub use items::Items;
 pub use report::{Machine, Measured, Report, Row};
 pub use scores::Scores;

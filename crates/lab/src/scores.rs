@@ -63,11 +63,8 @@ fn score(cell: Cell<'_>, separator: Separator) -> Result<f64, Error> {
 
 impl Kind for Scores {
     fn parse(text: &[u8], reading: &Reading) -> Result<Self, Error> {
-        let usual = ["member", "score"];
-        let mut table = Table::open(text, reading, &usual)?;
-        if table.columns().len() == 1 && *reading == Reading::new() {
-            table = Table::open(text, &Reading::new().with_separator(Separator::Space), &usual)?;
-        }
+        let separator = reading.separator_in(text).unwrap_or(Separator::Space);
+        let table = Table::open(text, reading, separator, &["member", "score"])?;
         let columns = choose_columns(&table, reading)?;
         let (mut members, mut scores) = (Texts::default(), Vec::new());
         table.for_each_row(|row| {
@@ -75,11 +72,11 @@ impl Kind for Scores {
             if member.text.is_empty() {
                 return Err(member.error("is empty, where a member belongs"));
             }
-            scores.push(score(points, table.separator())?);
+            scores.push(score(points, separator)?);
             members.push(member.text);
             Ok(())
         })?;
-        Ok(Self { members, scores, origin: table.describe(&columns) })
+        Ok(Self { members, scores, origin: table.describe(Some(&columns)) })
     }
 
     fn from_numbers(numbers: impl Iterator<Item = u64>, origin: String) -> Self {

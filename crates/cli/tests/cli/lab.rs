@@ -1,3 +1,6 @@
+use std::io::{BufRead, BufReader, Write};
+use std::time::Duration;
+
 use serde_json::Value;
 
 use crate::{outcome, redwork};
@@ -31,18 +34,38 @@ fn without_a_file_data_is_generated_and_plotted() {
 }
 
 #[test]
-fn a_pipe_that_stays_silent_is_not_waited_for() {
-    let mut child = redwork(&["compare", "list", "--column", "1"]).spawn().unwrap();
-    let _open = child.stdin.take();
-    let complaint = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
-    assert!(complaint.contains("give - as the file to wait for it"), "{complaint}");
+fn a_slow_pipe_is_waited_for() {
+    let mut child = redwork(&["compare", "distinct", "--format", "json"]).spawn().unwrap();
+    let mut progress = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(progress.next().unwrap().unwrap().starts_with("reading standard input"));
+    std::thread::sleep(Duration::from_millis(1200));
+    child.stdin.take().unwrap().write_all(b"7\n8\n7\n").unwrap();
+    let json = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(first_row(&json)["count"], 2);
+}
+
+#[test]
+fn an_unclear_file_names_the_option_that_gives_its_count() {
+    for (input, given, deciding, count) in [
+        ("email\na@x\nb@x\n", &[][..], ["--header", "yes"], 2),
+        ("ann,login\nbob,logout\n", &["--column", "1"], ["--header", "no"], 2),
+        ("id,spent\n1,5\n2,6\nTotal,11\n", &["--column", "id"], ["--totals", "skip"], 2),
+        ("price\n10,5\n11,5\n", &[], ["--separator", "newline"], 2),
+    ] {
+        let arguments = [&["compare", "distinct", "--format", "json"], given].concat();
+        let (status, _, complaint) = outcome(&arguments, input);
+        assert!(status == 2 && complaint.contains(deciding[0]), "{input:?}: {complaint}");
+        let (_, json, _) = outcome(&[&arguments[..], &deciding].concat(), input);
+        assert_eq!(first_row(&json)["count"], count, "{input:?}");
+    }
 }
 
 #[test]
 fn bad_input_names_its_cause_and_prints_no_report() {
     for (arguments, input, cause) in [
-        (&["compare", "zset", "-"][..], "ann,1\nbo,x\n", "standard input: line 2, column 2"),
+        (&["compare", "zset", "-"][..], "ann,1\nbo,x\ncid,2\n", "standard input: line 2, column 2"),
         (&["compare", "distinct", "-"], "a,b\n1,2\n3,4\n", "choose one with --column"),
+        (&["compare", "list"], "", "for generated data, give --shape or --size"),
         (&["compare", "list", "no-such.txt"], "", "cannot open no-such.txt"),
         (&["compare", "list", "--plot", "plot.png"], "", "does not end in .svg"),
         (&["compare", "list", "--plot", "no-such/plot.svg"], "", "no such folder"),

@@ -1,30 +1,33 @@
 //! Reading values from files as people save them.
 
+mod header;
+mod rows;
 mod table;
-mod values;
 
 use std::io::Read;
 use std::{fmt, str};
 
 pub(crate) use table::Table;
-pub(crate) use values::{Rows, for_each_value};
 
 use crate::{Error, Place};
 
-/// Where in a file the values are. By default that is worked out from the file.
+/// Where in a file the values are. What is not said here has to be plain from the file: one that
+/// can be read in two ways is refused.
 ///
 /// A file has a value a line, values with separators between them, or a table in CSV or TSV. Line
 /// ends, a byte-order mark, blank rows, title rows and spaces around a value make no difference.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reading {
     pub(crate) columns: Vec<String>,
-    separator: Option<Separator>,
+    pub(crate) separator: Option<Separator>,
+    header: Option<Header>,
+    totals: Option<Totals>,
 }
 
 impl Reading {
     /// The default.
     pub const fn new() -> Self {
-        Self { columns: Vec::new(), separator: None }
+        Self { columns: Vec::new(), separator: None, header: None, totals: None }
     }
 
     /// Reads the file as a table, and takes this column: a heading in any letter case, or a number
@@ -35,11 +38,45 @@ impl Reading {
         self
     }
 
-    /// Says what lies between the values.
+    /// Says what lies between the values. Without a column, every cell is then a value.
     #[must_use]
     pub fn with_separator(self, separator: Separator) -> Self {
         Self { separator: Some(separator), ..self }
     }
+
+    /// Says whether the file starts with headings.
+    #[must_use]
+    pub fn with_header(self, header: Header) -> Self {
+        Self { header: Some(header), ..self }
+    }
+
+    /// Says what to do with rows that start with a label such as `Total`.
+    #[must_use]
+    pub fn with_totals(self, totals: Totals) -> Self {
+        Self { totals: Some(totals), ..self }
+    }
+
+    pub(crate) fn separator_in(&self, text: &[u8]) -> Option<Separator> {
+        self.separator.or_else(|| rows::likely_separator(text))
+    }
+}
+
+/// Whether a file starts with headings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Header {
+    /// The first row below any titles has the headings.
+    Present,
+    /// Every row is data.
+    Absent,
+}
+
+/// What to do with rows that start with a label such as `Total`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Totals {
+    /// Leave them out.
+    Skip,
+    /// Take them for data.
+    Keep,
 }
 
 /// What lies between the values of a line.
@@ -65,7 +102,8 @@ impl Separator {
     const USUAL: [Self; 4] = [Self::Tab, Self::Semicolon, Self::Comma, Self::Pipe];
 
     const fn byte(self) -> u8 {
-        b"\t;,| \n"[self as usize]
+        // No text has a zero byte, so that leaves each line whole.
+        b"\t;,| \0"[self as usize]
     }
 }
 
@@ -116,6 +154,12 @@ fn excerpt(text: &[u8]) -> String {
 /// A decimal number, or an infinity.
 pub(crate) fn number(text: &[u8]) -> Option<f64> {
     str::from_utf8(text).ok()?.parse().ok().filter(|number: &f64| !number.is_nan())
+}
+
+/// Whether this is a number in any notation, a date or the like.
+fn is_numeric(text: &[u8]) -> bool {
+    text.iter().any(u8::is_ascii_digit)
+        && (text.is_ascii() && !text.iter().any(u8::is_ascii_alphabetic) || number(text).is_some())
 }
 
 /// Takes off white space, no-break spaces among it.
