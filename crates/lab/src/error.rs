@@ -11,7 +11,7 @@ pub enum Error {
     /// Reading or writing failed.
     #[error(transparent)]
     Io(#[from] io::Error),
-    /// A dump is damaged, or of a version that is not known.
+    /// A dump is damaged, or has a type or opcode that is not known.
     #[error(transparent)]
     Dump(#[from] rdb::Error),
     /// The input is binary, as a workbook or an archive is.

@@ -111,7 +111,7 @@ impl Analyzer {
     ///
     /// # Errors
     ///
-    /// [`Error::Dump`] if it cannot be read, is damaged, or is of an unknown version.
+    /// [`Error::Dump`] if it cannot be read, is damaged, or has an unknown type or opcode.
     pub fn run(&self, source: impl Read) -> Result<Analysis, Error> {
         let mut reader = Reader::new(source)?;
         let [mut databases, mut kinds, mut encodings, mut prefixes] = <[Tally; 4]>::default();
