@@ -2,8 +2,6 @@
 
 use core::ops::RangeInclusive;
 
-use crate::HyperLogLog;
-
 /// How often an interval should contain the true value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -28,17 +26,11 @@ impl Confidence {
             Self::P999 => 3.291,
         }
     }
-}
 
-impl<H> HyperLogLog<H> {
-    /// A range that contains the true number of distinct items about as often as `confidence`
-    /// says, and more often for small counts. O(1).
-    ///
-    /// The chance is over the hash function, so it does not hold for items chosen against it.
-    pub fn count_bounds(&self, confidence: Confidence) -> RangeInclusive<u64> {
+    /// The range around an estimate that has this relative standard error.
+    pub(crate) fn bounds(self, estimate: f64, standard_error: f64) -> RangeInclusive<u64> {
         // The error is a factor: with few registers, overshoots are visibly the longer tail.
-        let factor = libm::exp(confidence.standard_errors() * self.config().standard_error());
-        let estimate = self.estimate();
+        let factor = libm::exp(self.standard_errors() * standard_error);
         (estimate / factor) as u64..=libm::ceil(estimate * factor) as u64
     }
 }

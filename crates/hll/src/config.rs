@@ -31,6 +31,12 @@ impl Precision {
         }
     }
 
+    /// A precision that is known to be in range.
+    pub(crate) const fn known(bits: u8) -> Self {
+        debug_assert!(Self::new(bits).is_ok());
+        Self(bits)
+    }
+
     /// The number of bits.
     #[inline]
     pub const fn bits(self) -> u8 {
@@ -88,7 +94,7 @@ pub enum DenseForm {
     Bits8,
     /// UltraLogLog (Ertl, arXiv:2308.16862): a byte a register, which also records whether the
     /// two ranks below the highest were met. It needs 28% less space than `Bits6` for the same
-    /// error. It has no sparse stage, and its counts are not Redis's.
+    /// error. Its counts are not Redis's.
     Ultra,
 }
 
@@ -96,19 +102,54 @@ pub enum DenseForm {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Encoding {
-    /// Only the used registers, in two bytes each.
+    /// Only the used registers: up to four inside the sketch itself, and then two bytes each.
     Sparse,
     /// Every register.
     Dense(DenseForm),
+    /// Every register of an [`ExaLogLog`](crate::ExaLogLog), in 28 bits.
+    DenseExa,
 }
+
+/// How a sketch arrives at its count.
+///
+/// ```
+/// use hll::{Config, Estimator, HyperLogLog};
+///
+/// let mut sketch = HyperLogLog::with_config(Config::new().with_estimator(Estimator::Martingale));
+/// sketch.extend((0..100_000).map(|n| format!("user:{n}")));
+/// assert!(sketch.standard_error() < 0.0066);
+///
+/// sketch.merge(&HyperLogLog::from_iter(["ann"]))?;
+/// assert_eq!(sketch.estimator(), Estimator::Ordinary);
+/// assert!(sketch.standard_error() > 0.0081);
+/// # Ok::<(), hll::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Estimator {
+    /// From the registers alone, so that the same items give the same count in any order.
+    #[default]
+    Ordinary,
+    /// The martingale estimator, also called HIP (historic inverse probability): each insert that
+    /// changes a register adds the inverse of the chance that it would. It needs a quarter to a
+    /// third less space for the same error, but depends on the order of the items. A merge or a
+    /// fold has no such history, so the sketch then falls back on the ordinary estimator.
+    Martingale,
+}
+
+/// Unaligned, so that the settings fit beside the tag of an enum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C, packed)]
+struct Limit(u16);
 
 /// The settings of a sketch. The default gives Redis's counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Config {
     pub(crate) precision: Precision,
     pub(crate) dense_form: DenseForm,
+    pub(crate) estimator: Estimator,
     /// `None` lets the limit follow the precision.
-    pub(crate) sparse_limit: Option<u16>,
+    sparse_limit: Option<Limit>,
 }
 
 impl Config {
@@ -117,7 +158,12 @@ impl Config {
 
     /// Precision 14, sparse at first, then six bits a register.
     pub const fn new() -> Self {
-        Self { precision: Precision::REDIS, dense_form: DenseForm::Bits6, sparse_limit: None }
+        Self {
+            precision: Precision::REDIS,
+            dense_form: DenseForm::Bits6,
+            estimator: Estimator::Ordinary,
+            sparse_limit: None,
+        }
     }
 
     /// Sets the number of registers.
@@ -132,14 +178,22 @@ impl Config {
         Self { dense_form, ..self }
     }
 
+    /// Sets the estimator that the sketch starts with. Only the ordinary one gives Redis's counts.
+    #[must_use]
+    pub const fn with_estimator(self, estimator: Estimator) -> Self {
+        Self { estimator, ..self }
+    }
+
     /// Sets how many registers a sparse sketch may use, up to 65,535; 0 pins it to its dense form.
     ///
     /// The default is an eighth of the registers, and at most 4,096. Whatever the limit, a sketch
     /// also turns dense when it takes in a dense one, or a rank above 32 (one item in 2³²).
+    /// UltraLogLog counts a register once for each rank that it holds. The martingale estimator
+    /// runs on dense registers, so with it the default is also the most.
     #[must_use]
     pub const fn with_sparse_limit(self, registers: usize) -> Self {
         let registers = if registers > u16::MAX as usize { u16::MAX } else { registers as u16 };
-        Self { sparse_limit: Some(registers), ..self }
+        Self { sparse_limit: Some(Limit(registers)), ..self }
     }
 
     /// The number of registers, as a precision.
@@ -152,20 +206,41 @@ impl Config {
         self.dense_form
     }
 
+    /// The estimator that the sketch starts with.
+    pub const fn estimator(self) -> Estimator {
+        self.estimator
+    }
+
     /// How many registers a sparse sketch may use.
+    #[inline]
     pub fn sparse_limit(self) -> usize {
-        match self.sparse_limit {
-            _ if self.is_ultra() => 0,
-            Some(limit) => limit.into(),
-            None => (self.precision.registers() / 8).min(Self::DEFAULT_SPARSE_CAP),
+        let default = (self.precision.registers() / 8).min(Self::DEFAULT_SPARSE_CAP);
+        match (self.chosen_sparse_limit(), self.estimator) {
+            (None, _) => default,
+            (Some(limit), Estimator::Ordinary) => limit.into(),
+            (Some(limit), Estimator::Martingale) => default.min(limit.into()),
         }
     }
 
     /// The relative standard error of a large count: 0.0081 for the default. Counts below a few
     /// times the number of registers are up to a third more accurate still.
     pub fn standard_error(self) -> f64 {
-        let factor = if self.is_ultra() { 0.761 } else { 1.04 };
+        let factor = match (self.is_ultra(), self.estimator) {
+            (false, Estimator::Ordinary) => 1.04,
+            (false, Estimator::Martingale) => 0.833,
+            (true, Estimator::Ordinary) => 0.761,
+            (true, Estimator::Martingale) => 0.658,
+        };
         factor / libm::sqrt(self.precision.registers() as f64)
+    }
+
+    #[inline]
+    pub(crate) fn chosen_sparse_limit(self) -> Option<u16> {
+        self.sparse_limit.map(|limit| limit.0)
+    }
+
+    pub(crate) fn with_chosen_sparse_limit(self, limit: Option<u16>) -> Self {
+        Self { sparse_limit: limit.map(Limit), ..self }
     }
 
     /// Whether the same items lead to the same registers under both settings.
@@ -173,6 +248,7 @@ impl Config {
         (self.precision, self.is_ultra()) == (other.precision, other.is_ultra())
     }
 
+    #[inline]
     pub(crate) fn is_ultra(self) -> bool {
         self.dense_form == DenseForm::Ultra
     }

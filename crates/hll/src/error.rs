@@ -1,5 +1,7 @@
 //! What can go wrong.
 
+use core::fmt;
+
 use crate::Precision;
 
 /// Why a sketch could not be made, merged or loaded. A call that fails changes nothing.
@@ -49,10 +51,67 @@ pub enum Error {
         /// What it claims to hold.
         value: u8,
     },
+    /// An ExaLogLog register that no hashes could have produced.
+    #[error("ExaLogLog register {index} cannot hold {value:#x}")]
+    ImpossibleExaRegister {
+        /// Which register.
+        index: usize,
+        /// What it claims to hold.
+        value: u32,
+    },
+    /// Too few or too many registers were supplied.
+    #[error("this precision takes exactly {expected} registers")]
+    RegisterCount {
+        /// How many there should be.
+        expected: usize,
+    },
+    /// The bytes end before the sketch does.
+    #[error("the bytes end before the sketch does")]
+    Truncated,
+    /// The bytes go on after the sketch ends.
+    #[error("the bytes go on after the sketch ends")]
+    TrailingBytes,
+    /// Compact bytes do not match the checksum at their end.
+    #[error("the checksum does not match: the bytes are damaged or cut short")]
+    ChecksumMismatch,
+    /// The bytes are in another format, or in a later version of this one.
+    #[error("unknown format version {0}: the bytes are in another format, or a later one")]
+    UnknownVersion(u8),
+    /// The bytes hold another kind of sketch than the type that was to read them.
+    #[error("the bytes hold another kind of sketch")]
+    WrongKind,
+    /// A part of a saved sketch is out of range, or contradicts the rest.
+    #[error("the saved sketch has invalid {0}")]
+    Invalid(Field),
+}
+
+/// A part of a saved sketch, for [`Error::Invalid`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Field {
+    /// The flags and settings in the header.
+    Settings,
+    /// The running count of the martingale estimator.
+    Martingale,
+    /// The entries of a sparse sketch, which DataSketches calls coupons.
+    Entries,
+    /// The list of the registers that do not fit DataSketches' four bits.
+    Exceptions,
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Settings => "settings",
+            Self::Martingale => "martingale state",
+            Self::Entries => "sparse entries",
+            Self::Exceptions => "exceptions to its four-bit registers",
+        })
+    }
 }
 
 impl Error {
-    /// Whether the bytes have the outline of a sketch but impossible contents. Redis answers
+    /// Whether a Redis string has the outline of a sketch but impossible contents. Redis answers
     /// `INVALIDOBJ` to these, and `WRONGTYPE` to bytes that are no sketch at all.
     pub const fn is_corruption(&self) -> bool {
         matches!(

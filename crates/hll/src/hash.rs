@@ -1,9 +1,12 @@
 //! Redis's hash, a keyed one, and telling hashers apart.
 
+use alloc::vec::Vec;
 use core::fmt;
 use core::hash::{BuildHasher, Hasher};
 
 use siphasher::sip::SipHasher13;
+
+use crate::Error;
 
 /// Redis's hash for sketches, and the default: MurmurHash64A with the seed `0xadc83b19`.
 ///
@@ -124,6 +127,27 @@ pub(crate) fn hash_bytes(hasher: &impl BuildHasher, bytes: &[u8]) -> u64 {
 /// Saved sketches contain this value, so the probes must never change.
 pub(crate) fn fingerprint(hasher: &impl BuildHasher) -> u64 {
     hash_bytes(hasher, b"hll") ^ hash_bytes(hasher, b"which hasher filled this sketch?!")
+}
+
+pub(crate) fn check_same<H: BuildHasher>(a: &H, b: &H) -> Result<(), Error> {
+    if fingerprint(a) == fingerprint(b) { Ok(()) } else { Err(Error::HasherMismatch) }
+}
+
+/// The registers of sketches whose hashers all match `model`, or else that of the first.
+pub(crate) fn under_one_hasher<'a, H: BuildHasher + 'a, R>(
+    model: Option<&H>,
+    sketches: impl Iterator<Item = (&'a H, R)>,
+) -> Result<Vec<R>, Error> {
+    let (mut expected, mut all) =
+        (model.map(fingerprint), Vec::with_capacity(sketches.size_hint().0));
+    for (hasher, registers) in sketches {
+        let found = fingerprint(hasher);
+        if found != *expected.get_or_insert(found) {
+            return Err(Error::HasherMismatch);
+        }
+        all.push(registers);
+    }
+    Ok(all)
 }
 
 #[cfg(test)]

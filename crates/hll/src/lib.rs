@@ -71,12 +71,16 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+mod common;
+mod compact;
 mod confidence;
 mod config;
+mod datasketches;
 mod error;
 mod estimators;
+mod exa;
 mod hash;
-mod kernels;
+mod kernel;
 mod merge;
 mod overlap;
 mod redis;
@@ -84,10 +88,14 @@ mod registers;
 #[cfg(feature = "serde")]
 mod serialization;
 mod sketch;
+mod slot;
+mod sparse;
 
 pub use confidence::Confidence;
-pub use config::{Config, DenseForm, Encoding, Precision};
-pub use error::Error;
+pub use config::{Config, DenseForm, Encoding, Estimator, Precision};
+pub use datasketches::{DataSketchesForm, DataSketchesHll};
+pub use error::{Error, Field};
+pub use exa::ExaLogLog;
 pub use hash::{KeyedHash, MurmurHasher, RedisHash};
 pub use overlap::Estimate;
 pub use redis::RedisSketch;

@@ -1,18 +1,18 @@
-//! Merging sketches, and changing their precision or form.
+//! Merging and comparing HyperLogLog sketches, and changing their precision or form.
 
-use alloc::vec::Vec;
 use core::hash::BuildHasher;
 
 use crate::estimators::round;
-use crate::hash::fingerprint;
-use crate::registers::{Registers, estimate_union};
-use crate::{Config, Error, HyperLogLog, Precision};
+use crate::hash::{check_same, under_one_hasher};
+use crate::registers::{estimate_union, overlap};
+use crate::{Config, Error, Estimate, HyperLogLog, Precision};
 
 impl<H: BuildHasher> HyperLogLog<H> {
     /// Takes in `other`, exactly as if its items had been inserted here. O(`m`), or O(`s`) if
     /// `other` is sparse.
     ///
-    /// The encodings may differ, and `other` may have a higher precision.
+    /// The encodings may differ, and `other` may have a higher precision. From then on the sketch
+    /// uses the ordinary estimator.
     ///
     /// # Errors
     ///
@@ -20,7 +20,7 @@ impl<H: BuildHasher> HyperLogLog<H> {
     /// - [`Error::PrecisionTooLow`] if `other` has fewer registers: [`fold`](Self::fold) first.
     /// - [`Error::NotUltra`] if this is an UltraLogLog sketch and `other` is not.
     pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
-        self.check_hasher(other)?;
+        check_same(&self.hasher, &other.hasher)?;
         self.registers.merge(&[&other.registers])
     }
 
@@ -37,8 +37,8 @@ impl<H: BuildHasher> HyperLogLog<H> {
     where
         H: 'a,
     {
-        let sources = registers_of(others, Some(fingerprint(&self.hasher)))?;
-        self.registers.merge(&sources)
+        let others = others.into_iter().map(|other| (&other.hasher, &other.registers));
+        self.registers.merge(&under_one_hasher(Some(&self.hasher), others)?)
     }
 
     /// The estimated number of distinct items in all of `sketches` together, as `PFCOUNT` gives
@@ -54,12 +54,35 @@ impl<H: BuildHasher> HyperLogLog<H> {
     where
         H: 'a,
     {
-        Ok(round(estimate_union(&registers_of(sketches, None)?)))
+        let sketches = sketches.into_iter().map(|sketch| (&sketch.hasher, &sketch.registers));
+        Ok(round(estimate_union(&under_one_hasher(None, sketches)?)))
     }
 
-    pub(crate) fn check_hasher(&self, other: &Self) -> Result<(), Error> {
-        let same = fingerprint(&self.hasher) == fingerprint(&other.hasher);
-        if same { Ok(()) } else { Err(Error::HasherMismatch) }
+    /// The number of items that are in both sketches. O(`m`).
+    ///
+    /// The error is up to that of the *union's* count, however small the intersection is. At
+    /// precision 14, two sets of a million can seem to share 10,000 items when they share none.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::HasherMismatch`] if the hashers or their keys differ.
+    pub fn intersection(&self, other: &Self) -> Result<Estimate, Error> {
+        check_same(&self.hasher, &other.hasher)?;
+        Ok(overlap([&self.registers, &other.registers]).intersection())
+    }
+
+    /// The Jaccard index: the size of the intersection over that of the union, or 1 if both
+    /// sketches are empty. O(`m`).
+    ///
+    /// The error is absolute, up to 0.008 at precision 14, so an index below 0.02 or so cannot be
+    /// told from zero.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::HasherMismatch`] if the hashers or their keys differ.
+    pub fn jaccard(&self, other: &Self) -> Result<Estimate, Error> {
+        check_same(&self.hasher, &other.hasher)?;
+        Ok(overlap([&self.registers, &other.registers]).jaccard())
     }
 }
 
@@ -74,7 +97,7 @@ impl<H: Clone> HyperLogLog<H> {
     }
 
     /// The sketch that the same items would have made under other settings, except that a dense
-    /// sketch stays dense. O(`m`).
+    /// sketch stays dense, and that it uses the ordinary estimator. O(`m`).
     ///
     /// # Errors
     ///
@@ -85,17 +108,4 @@ impl<H: Clone> HyperLogLog<H> {
         converted.registers.merge(&[&self.registers])?;
         Ok(converted)
     }
-}
-
-/// The registers of sketches that all have the `expected` fingerprint, or else that of the first.
-fn registers_of<'a, H: BuildHasher + 'a>(
-    sketches: impl IntoIterator<Item = &'a HyperLogLog<H>>,
-    mut expected: Option<u64>,
-) -> Result<Vec<&'a Registers>, Error> {
-    let check = |sketch: &'a HyperLogLog<H>| {
-        let found = fingerprint(&sketch.hasher);
-        let same = found == *expected.get_or_insert(found);
-        same.then_some(&sketch.registers).ok_or(Error::HasherMismatch)
-    };
-    sketches.into_iter().map(check).collect()
 }

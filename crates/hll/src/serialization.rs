@@ -10,9 +10,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::hash::fingerprint;
 use crate::registers::dense::Dense;
-use crate::registers::sparse::Sparse;
-use crate::registers::{Registers, Slot, Store};
-use crate::{Config, DenseForm, Error, HyperLogLog, Precision, RedisSketch};
+use crate::registers::{Registers, Settings};
+use crate::slot::Slot;
+use crate::{
+    Config, DataSketchesHll, DenseForm, Error, Estimator, ExaLogLog, Field, HyperLogLog, Precision,
+    RedisSketch,
+};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "HyperLogLog", deny_unknown_fields)]
@@ -33,6 +36,11 @@ enum SavedRegisters<'a> {
         #[serde(serialize_with = "serde_bytes::serialize", deserialize_with = "owned")]
         Cow<'a, [u8]>,
     ),
+    /// Compact bytes, for a sketch with the martingale estimator, which the fields cannot describe.
+    Compact(
+        #[serde(serialize_with = "serde_bytes::serialize", deserialize_with = "owned")]
+        Cow<'a, [u8]>,
+    ),
 }
 
 /// Some formats refuse to lend more bytes than fit their own buffer.
@@ -45,55 +53,48 @@ impl Saved<'_> {
         if self.hasher != fingerprint(&hasher).to_le_bytes() {
             return Err(Error::HasherMismatch);
         }
-        let Self { dense_form, sparse_limit, .. } = self;
-        let precision = Precision::new(self.precision)?;
-        let config = Config { precision, dense_form, sparse_limit };
+        let config = Config::new()
+            .with_precision(Precision::new(self.precision)?)
+            .with_dense_form(self.dense_form)
+            .with_chosen_sparse_limit(self.sparse_limit);
         let registers = match self.registers {
-            SavedRegisters::Sparse(entries) => load_sparse(&entries, config)?,
+            SavedRegisters::Sparse(entries) => {
+                let slots = entries.into_iter().map(|(index, rank)| Slot { index, rank });
+                Registers::from_slots(&Vec::from_iter(slots), Settings::new(config))?
+            }
             SavedRegisters::Dense(bytes) => {
-                let dense = Dense::from_bytes(&bytes, dense_form, precision)?;
-                Registers { store: Store::Dense(Box::new(dense)), config }
+                Registers::Dense(Box::new(Dense::from_bytes(&bytes, config)?))
+            }
+            SavedRegisters::Compact(bytes) => {
+                let sketch = HyperLogLog::from_compact_bytes_with_hasher(&bytes, hasher)?;
+                let agrees = sketch.config() == config.with_estimator(Estimator::Martingale);
+                return if agrees { Ok(sketch) } else { Err(Error::Invalid(Field::Settings)) };
             }
         };
         Ok(HyperLogLog { registers, hasher })
     }
 }
 
-fn load_sparse(entries: &[(u32, u8)], config: Config) -> Result<Registers, Error> {
-    if config.is_ultra() {
-        return Err(Error::NotUltra);
-    }
-    let mut slots = Vec::<Slot>::new();
-    for &(index, rank) in entries {
-        let slot = Slot { index, rank };
-        let possible = slots.last().is_none_or(|last| last.index < index)
-            && slots.len() < Sparse::MAX_LEN
-            && slot.index() < config.precision.registers()
-            && (1..=Sparse::MAX_RANK).contains(&rank);
-        if !possible {
-            return Err(Error::ImpossibleRegister { index: slot.index(), value: rank });
-        }
-        slots.push(slot);
-    }
-    let store = Store::Sparse(Sparse::from_sorted(&slots, config.precision));
-    let mut registers = Registers { store, config };
-    if config.sparse_limit() == 0 {
-        registers.make_dense();
-    }
-    Ok(registers)
-}
-
 impl<H: BuildHasher> Serialize for HyperLogLog<H> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Config { precision, dense_form, sparse_limit } = self.config();
-        let registers = match &self.registers.store {
-            Store::Sparse(sparse) => {
-                SavedRegisters::Sparse(sparse.slots().map(|slot| (slot.index, slot.rank)).collect())
+        let config = self.config();
+        let registers = match &self.registers {
+            _ if config.estimator == Estimator::Martingale => {
+                SavedRegisters::Compact(self.to_compact_bytes().into())
             }
-            Store::Dense(dense) => SavedRegisters::Dense(dense.as_bytes().into()),
+            Registers::Sparse(sparse) => SavedRegisters::Sparse(
+                sparse.to_vec().into_iter().map(|slot| (slot.index, slot.rank)).collect(),
+            ),
+            Registers::Dense(dense) => SavedRegisters::Dense(dense.as_bytes().into()),
         };
-        let (precision, hasher) = (precision.bits(), fingerprint(&self.hasher).to_le_bytes());
-        Saved { precision, dense_form, sparse_limit, hasher, registers }.serialize(serializer)
+        let saved = Saved {
+            precision: config.precision.bits(),
+            dense_form: config.dense_form,
+            sparse_limit: config.chosen_sparse_limit(),
+            hasher: fingerprint(&self.hasher).to_le_bytes(),
+            registers,
+        };
+        saved.serialize(serializer)
     }
 }
 
@@ -127,5 +128,46 @@ impl Serialize for RedisSketch {
 impl<'de> Deserialize<'de> for RedisSketch {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::from_bytes(&owned(deserializer)?).map_err(D::Error::custom)
+    }
+}
+
+/// As its compact bytes.
+impl<H: BuildHasher> Serialize for ExaLogLog<H> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&self.to_compact_bytes())
+    }
+}
+
+impl<'de, H: BuildHasher + Default> Deserialize<'de> for ExaLogLog<H> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::deserialize_with_hasher(deserializer, H::default())
+    }
+}
+
+impl<H: BuildHasher> ExaLogLog<H> {
+    /// Loads a sketch whose hasher has a key, since keys are never saved. O(`m`).
+    ///
+    /// # Errors
+    ///
+    /// Fails if the data is not a valid sketch, or was saved under another hasher or key.
+    pub fn deserialize_with_hasher<'de, D: Deserializer<'de>>(
+        deserializer: D,
+        hasher: H,
+    ) -> Result<Self, D::Error> {
+        Self::from_compact_bytes_with_hasher(&owned(deserializer)?, hasher)
+            .map_err(D::Error::custom)
+    }
+}
+
+/// As its compact bytes.
+impl Serialize for DataSketchesHll {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&self.to_compact_bytes())
+    }
+}
+
+impl<'de> Deserialize<'de> for DataSketchesHll {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_compact_bytes(&owned(deserializer)?).map_err(D::Error::custom)
     }
 }

@@ -1,4 +1,5 @@
-//! The maximum-likelihood estimator for UltraLogLog (Ertl, arXiv:2308.16862).
+//! The maximum-likelihood estimator for UltraLogLog and ExaLogLog (Ertl, arXiv:2308.16862 and
+//! arXiv:2402.13726).
 //!
 //! With `x` items a register, a register meets rank `k` with probability `1 - exp(-x ρ(k))`, where
 //! `ρ(k)` is the share of hashes with that rank. A cell says of some ranks that they were met and
@@ -7,8 +8,11 @@
 //! ```text
 //! Σ met[k] ln(1 - exp(-x ρ(k)))  -  x missed
 //! ```
+//!
+//! An ExaLogLog register has four values of each rank, and so counts as four registers here.
 
 use crate::Precision;
+use crate::kernel::Census;
 use crate::registers::ultra;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,8 +25,11 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
+    /// The evidence of no registers at all.
+    pub(crate) const NONE: Self = Self { met: [0; 64], missed: 0 };
+
     pub(crate) fn of_unused(count: usize, precision: Precision) -> Self {
-        Self { met: [0; 64], missed: (count as i128) << precision.rank_bits() }
+        Self { missed: (count as i128) << precision.rank_bits(), ..Self::NONE }
     }
 
     pub(crate) fn replace(&mut self, old: u8, new: u8, precision: Precision) {
@@ -46,7 +53,8 @@ impl Evidence {
         }
     }
 
-    fn add(&mut self, cell: u8, count: i32, precision: Precision) {
+    /// Takes in `count` UltraLogLog registers that hold `cell`.
+    pub(crate) fn add(&mut self, cell: u8, count: i32, precision: Precision) {
         let bits = precision.rank_bits();
         let share = |rank: u8| (1u64 << bits) >> rank;
         let top = ultra::top_rank(cell);
@@ -60,14 +68,49 @@ impl Evidence {
         self.missed += i128::from(count) * i128::from(missed);
     }
 
+    /// Takes in ExaLogLog registers whose slots have `index_bits`.
+    pub(crate) fn add_census(&mut self, census: &Census, index_bits: u8) {
+        let bits = usize::from(64 - index_bits);
+        for (top, row) in census.rows.iter().enumerate().filter(|(_, row)| **row != [0; 8]) {
+            // Start from all values of the ranks that the history reaches, and take away.
+            let lowest = top.saturating_sub(5).max(1);
+            self.missed += i128::from(row[Census::REGISTERS]) << (2 + bits + 1 - lowest);
+            if top > 5 {
+                self.missed -= i128::from(row[Census::FORGOTTEN]) << (bits - lowest);
+            }
+            for (rank, column) in (lowest..top + 1).rev().zip(Census::MET) {
+                self.met[rank.min(bits)] += i32::from(row[column]);
+                self.missed -= i128::from(row[column]) << (bits - rank.min(bits));
+            }
+        }
+    }
+
+    /// How many of all hashes would change a register, modulo `2^64`.
+    #[inline]
+    pub(crate) fn unseen(&self) -> u64 {
+        self.missed as u64
+    }
+
+    pub(crate) fn estimate_ultra(&self, precision: Precision) -> f64 {
+        /// The estimator overshoots by this much divided by the number of registers.
+        const BIAS: f64 = 0.4815;
+        let registers = precision.registers() as f64;
+        self.items_per_index(precision.bits()) * registers / (1.0 + BIAS / registers)
+    }
+
+    pub(crate) fn estimate_exa(&self, precision: Precision) -> f64 {
+        /// The same for 20 values of history, at four values a rank.
+        const BIAS: f64 = 0.1055;
+        let registers = precision.registers() as f64;
+        self.items_per_index(precision.bits() + 2) * 4.0 * registers / (1.0 + BIAS / registers)
+    }
+
     /// Solves `Σ met[k] h(x ρ(k)) = x missed`, where `h(t) = t / (exp(t) - 1)`, for `x`.
     ///
     /// The difference of the two sides is convex and falls, so Newton's method climbs from zero
     /// to the root without passing it.
-    pub(crate) fn estimate(&self, precision: Precision) -> f64 {
+    fn items_per_index(&self, index_bits: u8) -> f64 {
         const TOLERANCE: f64 = 1e-4;
-        /// The estimator overshoots by this much divided by the number of registers.
-        const BIAS: f64 = 0.4815;
 
         let is_met = |&count: &i32| count > 0;
         let (Some(lowest), Some(highest)) =
@@ -78,7 +121,7 @@ impl Evidence {
         if self.missed == 0 {
             return f64::INFINITY;
         }
-        let missed = libm::scalbn(self.missed as f64, -i32::from(precision.rank_bits()));
+        let missed = libm::scalbn(self.missed as f64, i32::from(index_bits) - 64);
         let rarest = libm::scalbn(1.0, -(highest as i32));
         let rarest_first = || self.met[lowest..=highest].iter().rev().map(|&met| f64::from(met));
 
@@ -105,8 +148,7 @@ impl Evidence {
             x += x * step;
             // Convergence is quadratic: what is left is about the square of the last step.
             if step < TOLERANCE {
-                let registers = precision.registers() as f64;
-                return x * registers / (1.0 + BIAS / registers);
+                return x;
             }
         }
     }

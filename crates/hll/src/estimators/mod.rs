@@ -1,15 +1,17 @@
 //! From registers to a count, by way of sums that are cheap to keep current.
 
+mod cache;
 mod evidence;
 mod tally;
 
 use alloc::boxed::Box;
 
-use evidence::Evidence;
+pub(crate) use cache::Cache;
+pub(crate) use evidence::Evidence;
 pub(crate) use tally::Tally;
 
-use crate::kernels::Kernels;
-use crate::{DenseForm, Precision};
+use crate::kernel::Backend;
+use crate::{DenseForm, Error, Field, Precision};
 
 /// What the estimator of a dense form needs to know about its registers.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,9 +30,9 @@ impl Summary {
     }
 
     /// Takes in a further block of registers.
-    pub(crate) fn add_block(&mut self, cells: &[u8], precision: Precision, kernels: &Kernels) {
+    pub(crate) fn add_block(&mut self, cells: &[u8], precision: Precision, backend: Backend) {
         match self {
-            Self::Plain(tally) => tally.add_block(cells, precision, kernels),
+            Self::Plain(tally) => tally.add_block(cells, precision, backend),
             Self::Ultra(evidence) => evidence.add_block(cells, precision),
         }
     }
@@ -48,7 +50,16 @@ impl Summary {
     pub(crate) fn estimate(&self, precision: Precision) -> f64 {
         match self {
             Self::Plain(tally) => tally.estimate(precision),
-            Self::Ultra(evidence) => evidence.estimate(precision),
+            Self::Ultra(evidence) => evidence.estimate_ultra(precision),
+        }
+    }
+
+    /// How many of all hashes would change a register, modulo `2^64`.
+    #[inline]
+    pub(crate) fn unseen(&self, precision: Precision) -> u64 {
+        match self {
+            Self::Plain(tally) => tally.unseen(precision),
+            Self::Ultra(evidence) => evidence.unseen(),
         }
     }
 
@@ -58,6 +69,34 @@ impl Summary {
             Self::Ultra(_) => size_of::<Evidence>(),
         }
     }
+}
+
+/// What the martingale estimator adds for a change, if `unseen` hashes (modulo `2^64`, and not
+/// none) could have caused one: the number of new items that a change takes on average.
+#[inline]
+pub(crate) fn martingale_step(unseen: u64) -> f64 {
+    const ALL_HASHES: f64 = 2.0 * (1u64 << 63) as f64;
+    ALL_HASHES / (unseen.wrapping_sub(1) as f64 + 1.0)
+}
+
+/// Accepts a saved martingale estimate if inserts could have led to it.
+pub(crate) fn check_martingale(estimate: f64, is_empty: bool) -> Result<f64, Error> {
+    match is_empty {
+        true if estimate == 0.0 => Ok(0.0),
+        false if estimate.is_finite() && estimate >= 0.5 => Ok(estimate),
+        _ => Err(Error::Invalid(Field::Martingale)),
+    }
+}
+
+/// The number of items that on average give `len` different slots, which must be few beside
+/// `2^index_bits`.
+///
+/// With `x` items an index, there are `Σ (1 - exp(-x 2^-rank)) = x - x²/6 + x³/42 - ...` slots an
+/// index. This is the inverse series, made exact for one item.
+#[inline]
+pub(crate) fn estimate_from_slots(len: usize, index_bits: u8) -> f64 {
+    let others = len.saturating_sub(1) as f64 * tally::power_of_two(-i32::from(index_bits));
+    len as f64 * (1.0 + others * (1.0 / 6.0 + others * (2.0 / 63.0 + others * (23.0 / 3780.0))))
 }
 
 /// The nearest count, with halves rounded up as Redis rounds them. Saturates.

@@ -6,7 +6,7 @@
 use core::f64::consts::LN_2;
 
 use crate::Precision;
-use crate::kernels::{Kernels, WINDOW};
+use crate::kernel::{Backend, WINDOW};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Tally {
@@ -27,17 +27,29 @@ impl Tally {
     /// Notes that a register rose from `old` to `new`.
     #[inline]
     pub(crate) fn replace(&mut self, old: u8, new: u8, precision: Precision) {
+        self.replace_unsaturated(old, new, precision);
+        self.saturated += u32::from(new == precision.max_rank());
+    }
+
+    /// Notes that a used register stayed as it was, or that one rose short of the highest rank.
+    #[inline(always)]
+    pub(crate) fn replace_unsaturated(&mut self, old: u8, new: u8, precision: Precision) {
         // The shift leaves nothing of a saturated register, and the mask nothing of an unused one.
         let whole = 1u64 << precision.rank_bits();
         self.weight = self.weight - ((whole >> old) & (whole - 1)) + (whole >> new);
         self.unused -= u32::from(old == 0);
-        self.saturated += u32::from(new == precision.max_rank());
+    }
+
+    /// How many of all hashes would change a register, modulo `2^64`.
+    #[inline]
+    pub(crate) fn unseen(&self, precision: Precision) -> u64 {
+        self.weight.wrapping_add(u64::from(self.unused) << precision.rank_bits())
     }
 
     /// Takes in a further block of registers, none of them above the highest possible rank.
-    pub(crate) fn add_block(&mut self, cells: &[u8], precision: Precision, kernels: &Kernels) {
-        let (lowest, highest) = (kernels.span)(cells);
-        let count = |rank, present| if present { (kernels.count)(cells, rank) } else { 0 };
+    pub(crate) fn add_block(&mut self, cells: &[u8], precision: Precision, backend: Backend) {
+        let (lowest, highest) = backend.span(cells);
+        let count = |rank, present| if present { backend.count(cells, rank) } else { 0 };
         let saturated = count(precision.max_rank(), highest == precision.max_rank());
         self.unused += count(0, lowest == 0);
         self.saturated += saturated;
@@ -46,7 +58,7 @@ impl Tally {
         // after the point here, since a window may reach past the highest rank.
         let mut weight = 0u128;
         for base in (lowest.max(1)..highest + 1).step_by(WINDOW.into()) {
-            weight += u128::from((kernels.weigh)(cells, base)) << (precision.max_rank() - base);
+            weight += u128::from(backend.weigh(cells, base)) << (precision.max_rank() - base);
         }
         weight -= u128::from(saturated) << (WINDOW - 1);
         self.weight += (weight >> WINDOW) as u64;
@@ -77,7 +89,7 @@ impl Tally {
 }
 
 #[inline]
-fn power_of_two(exponent: i32) -> f64 {
+pub(super) fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 

@@ -17,10 +17,10 @@ use shape::{Quirks, Shape};
 
 use crate::estimators::round;
 use crate::hash::hash_bytes;
-use crate::kernels::BLOCK;
 use crate::registers::dense::Dense;
-use crate::registers::{Registers, Slot, Store, estimate_union};
-use crate::{Config, DenseForm, Encoding, Error, HyperLogLog, Precision, RedisHash};
+use crate::registers::{Registers, estimate_union, for_each_used};
+use crate::slot::Slot;
+use crate::{Config, Encoding, Error, HyperLogLog, Precision, RedisHash};
 
 const MAGIC: [u8; 4] = *b"HYLL";
 const HEADER_LEN: usize = 16;
@@ -73,19 +73,21 @@ impl RedisSketch {
     ///
     /// # Errors
     ///
-    /// Any of the errors from [`Error::MissingHeader`] on, if the bytes are not a whole sketch.
+    /// One of the errors from [`Error::MissingHeader`] to [`Error::ImpossibleRegister`], if the
+    /// bytes are not a whole sketch.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let header = bytes.strip_prefix(&MAGIC).and_then(<[u8]>::split_first_chunk::<12>);
         let (&[encoding, a, b, c, count @ ..], body) = header.ok_or(Error::MissingHeader)?;
-        let (store, quirks) = match encoding {
+        let (registers, quirks) = match encoding {
             DENSE => {
-                let dense = Dense::from_bytes(body, DenseForm::Bits6, Precision::REDIS)?;
-                (Store::Dense(Box::new(dense)), Quirks::default())
+                let dense = Dense::from_bytes(body, Config::new())?;
+                (Registers::Dense(Box::new(dense)), Quirks::default())
             }
-            SPARSE => shape::parse(body).map(|(sparse, quirks)| (Store::Sparse(sparse), quirks))?,
+            SPARSE => {
+                shape::parse(body).map(|(sparse, quirks)| (Registers::Sparse(sparse), quirks))?
+            }
             other => return Err(Error::UnknownEncoding(other)),
         };
-        let registers = Registers { store, config: Config::new() };
         let parsed = Self::assemble(HyperLogLog { registers, hasher: RedisHash }, quirks);
         Ok(Self { cached_count: u64::from_le_bytes(count), reserved: [a, b, c], ..parsed })
     }
@@ -97,9 +99,9 @@ impl RedisSketch {
         bytes.push(if self.encoding() == Encoding::Sparse { SPARSE } else { DENSE });
         bytes.extend(self.reserved);
         bytes.extend(self.cached_count.to_le_bytes());
-        match self.store() {
-            Store::Dense(dense) => bytes.extend_from_slice(dense.as_bytes()),
-            Store::Sparse(sparse) => match self.quirks.verbatim() {
+        match &self.sketch.registers {
+            Registers::Dense(dense) => bytes.extend_from_slice(dense.as_bytes()),
+            Registers::Sparse(sparse) => match self.quirks.verbatim() {
                 Some(opcodes) => bytes.extend_from_slice(opcodes),
                 None => shape::for_each_run(sparse, &self.quirks, |run| run.write(&mut bytes)),
             },
@@ -109,9 +111,9 @@ impl RedisSketch {
 
     /// The length of [`to_bytes`](Self::to_bytes), which `STRLEN` gives. O(1).
     pub fn byte_len(&self) -> usize {
-        match self.store() {
-            Store::Dense(dense) => HEADER_LEN + dense.as_bytes().len(),
-            Store::Sparse(_) => {
+        match &self.sketch.registers {
+            Registers::Dense(dense) => HEADER_LEN + dense.as_bytes().len(),
+            Registers::Sparse(_) => {
                 HEADER_LEN + self.quirks.verbatim().map_or(self.opcode_bytes.into(), <[u8]>::len)
             }
         }
@@ -132,9 +134,9 @@ impl RedisSketch {
     /// Inserts an item by its [`hash`](Self::hash), and says whether a register changed. Costs an insert.
     #[inline]
     pub fn insert_hash(&mut self, hash: u64) -> bool {
-        let changed = match &mut self.sketch.registers.store {
-            Store::Dense(dense) => dense.insert_hash(hash),
-            Store::Sparse(_) => self.raise(Slot::of_hash(hash, Precision::REDIS)),
+        let changed = match &mut self.sketch.registers {
+            Registers::Dense(dense) => dense.insert_hash(hash),
+            Registers::Sparse(_) => self.raise(Slot::of_hash(hash, Precision::REDIS)),
         };
         if changed {
             self.cached_count |= STALE;
@@ -207,7 +209,7 @@ impl RedisSketch {
     /// Names the first broken invariant, which would be a bug in this crate.
     pub fn check_invariants(&self) -> Result<(), &'static str> {
         self.sketch.check_invariants()?;
-        if let Store::Sparse(sparse) = self.store() {
+        if let Registers::Sparse(sparse) = &self.sketch.registers {
             let mut fit = true;
             let check = |run: Run| fit &= run.rank == 0 || run.len <= Run::MAX_USED;
             shape::for_each_run(sparse, &self.quirks, check);
@@ -226,9 +228,9 @@ impl RedisSketch {
     }
 
     fn assemble(sketch: HyperLogLog, quirks: Quirks) -> Self {
-        let opcode_bytes = match &sketch.registers.store {
-            Store::Sparse(sparse) => shape::measure(sparse, &quirks),
-            Store::Dense(_) => 0,
+        let opcode_bytes = match &sketch.registers {
+            Registers::Sparse(sparse) => shape::measure(sparse, &quirks),
+            Registers::Dense(_) => 0,
         };
         let sparse_max_bytes = Self::DEFAULT_SPARSE_MAX_BYTES as u16;
         Self {
@@ -241,12 +243,8 @@ impl RedisSketch {
         }
     }
 
-    fn store(&self) -> &Store {
-        &self.sketch.registers.store
-    }
-
     fn raise(&mut self, slot: Slot) -> bool {
-        if let Store::Sparse(sparse) = &mut self.sketch.registers.store {
+        if let Registers::Sparse(sparse) = &mut self.sketch.registers {
             let place = sparse.find(slot.index());
             if slot.rank <= place.rank {
                 return false;
@@ -284,26 +282,13 @@ impl RedisSketch {
 
     /// Raises registers one by one in order of index, which decides the shape of the string.
     fn raise_while_sparse(&mut self, sources: &[&Registers]) {
-        for block in 0..REGISTERS / BLOCK {
-            let mut cells = [0; BLOCK];
-            for source in sources {
-                if let Store::Sparse(sparse) = &source.store {
-                    sparse.raise_block(block, &mut cells);
-                }
-            }
-            for (group, ranks) in cells.as_chunks::<8>().0.iter().enumerate() {
-                let mut ranks = u64::from_le_bytes(*ranks);
-                while ranks != 0 {
-                    let shift = ranks.trailing_zeros() / 8 * 8;
-                    let index = block * BLOCK + group * 8 + shift as usize / 8;
-                    self.raise(Slot::new(index, (ranks >> shift) as u8));
-                    ranks &= !(0xff << shift);
-                }
-            }
-            if self.encoding() != Encoding::Sparse {
-                return;
+        let mut cells = alloc::vec![0; REGISTERS];
+        for source in sources {
+            if let Registers::Sparse(sparse) = source {
+                sparse.raise_cells(&mut cells, Config::new());
             }
         }
+        for_each_used(&cells, |index, rank| _ = self.raise(Slot::new(index, rank)));
     }
 }
 
@@ -374,6 +359,7 @@ impl HyperLogLog {
     /// A string that Redis takes as a sketch of the same items after `SET`. O(`m`).
     ///
     /// A precision above 14 is folded, and UltraLogLog registers keep only their highest rank.
+    /// Redis counts with the ordinary estimator.
     ///
     /// # Errors
     ///

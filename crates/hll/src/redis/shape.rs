@@ -10,9 +10,10 @@ use alloc::vec::Vec;
 
 use super::opcodes::Run;
 use super::{HEADER_LEN, REGISTERS};
-use crate::registers::Slot;
-use crate::registers::sparse::{Place, Sparse};
-use crate::{Error, Precision};
+use crate::registers::{Settings, Sparse};
+use crate::slot::Slot;
+use crate::sparse::{MAX_RANK, Place};
+use crate::{Config, Error};
 
 /// How many steps Redis takes over the opcodes near a change, joining neighbours.
 const JOIN_STEPS: usize = 5;
@@ -88,14 +89,14 @@ pub(super) fn parse(opcodes: &[u8]) -> Result<(Sparse, Quirks), Error> {
     if gaps_touch || shortest_len < opcodes.len() {
         quirks.0.get_or_insert_default().verbatim = Some(opcodes.into());
     }
-    Ok((Sparse::from_sorted(&slots, Precision::REDIS), quirks))
+    Ok((Sparse::from_sorted(&slots, Settings::new(Config::new())), quirks))
 }
 
 /// Calls `visit` with each run of the string in turn. Some are empty.
 pub(super) fn for_each_run(sparse: &Sparse, quirks: &Quirks, mut visit: impl FnMut(Run)) {
     let gap = |start, end| Run { start, len: end - start, rank: 0 };
     let mut run = gap(0, 0);
-    sparse.slots().for_each(|slot| {
+    sparse.for_each(|slot| {
         if (slot.index(), slot.rank) == (run.end(), run.rank) && !quirks.is_seam(slot.index()) {
             run.len += 1;
         } else {
@@ -136,7 +137,7 @@ impl Shape<'_> {
         let right = Run { len: run.end() - index - 1, ..run };
         let growth = left.byte_len() + 1 + right.byte_len() - run.byte_len();
         let opcode_bytes = usize::from(*self.opcode_bytes) + growth;
-        if slot.rank > Sparse::MAX_RANK || growth > 0 && HEADER_LEN + opcode_bytes > max_bytes {
+        if slot.rank > MAX_RANK || growth > 0 && HEADER_LEN + opcode_bytes > max_bytes {
             return false;
         }
         self.sparse.raise(place, slot);

@@ -2,13 +2,15 @@
 
 use alloc::boxed::Box;
 use alloc::vec;
+use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::floor::Floor;
-use super::{Slot, blocks, ultra};
-use crate::estimators::Summary;
-use crate::kernels::{Kernels, Scratch};
-use crate::{DenseForm, Error, Precision};
+use super::{blocks, ultra};
+use crate::estimators::{Summary, martingale_step};
+use crate::kernel::{Backend, Scratch};
+use crate::slot::Slot;
+use crate::{Config, DenseForm, Error, Precision};
 
 const REDIS: Precision = Precision::REDIS;
 /// The hashes that a batch sifts at a time: one for each bit of a word.
@@ -21,38 +23,97 @@ pub(crate) struct Dense {
     bytes: Box<[u8]>,
     summary: Summary,
     floor: Floor,
-    form: DenseForm,
-    precision: Precision,
+    /// The martingale estimate, or `None` if the ordinary estimator is in use.
+    martingale: Option<f64>,
+    /// Added to a rank before it is tested against its register. While changes are too common for
+    /// that test to be predicted, it is so large that every insert writes, if only the old rank.
+    slack: u8,
+    pub(super) config: Config,
 }
 
 impl Dense {
-    pub(crate) fn new(form: DenseForm, precision: Precision) -> Self {
-        let bytes = vec![0; byte_len(form, precision.registers())].into_boxed_slice();
-        let summary = Summary::of_unused(form, precision.registers(), precision);
-        Self { bytes, summary, floor: Floor::default(), form, precision }
+    pub(crate) fn new(config: Config) -> Self {
+        let Config { dense_form, precision, .. } = config;
+        let bytes = vec![0; byte_len(dense_form, precision.registers())];
+        let summary = Summary::of_unused(dense_form, precision.registers(), precision);
+        Self::assemble(bytes.into(), summary, config)
     }
 
     /// Validates and copies registers in the layout of [`Self::as_bytes`].
-    pub(crate) fn from_bytes(
-        bytes: &[u8],
-        form: DenseForm,
-        precision: Precision,
-    ) -> Result<Self, Error> {
+    pub(crate) fn from_bytes(bytes: &[u8], config: Config) -> Result<Self, Error> {
+        let Config { dense_form: form, precision, .. } = config;
         let expected = byte_len(form, precision.registers());
         if bytes.len() != expected {
             return Err(Error::DenseLength { expected });
         }
-        let (kernels, mut scratch) = (Kernels::best(), Scratch::new());
+        let (backend, mut scratch) = (Backend::best(), Scratch::new());
         let mut summary = Summary::of_unused(form, 0, precision);
         for block in blocks(precision) {
-            let cells = cells_of(bytes, form, &block, &mut scratch, kernels);
-            if let Some(at) = first_impossible(cells, form, precision.max_rank(), kernels) {
-                let (index, value) = (block.start + at, cells[at]);
-                return Err(Error::ImpossibleRegister { index, value });
-            }
-            summary.add_block(cells, precision, kernels);
+            let cells = cells_of(bytes, form, &block, &mut scratch, backend);
+            check_cells(cells, block.start, config)?;
+            summary.add_block(cells, precision, backend);
         }
-        Ok(Self { bytes: bytes.into(), summary, floor: Floor::default(), form, precision })
+        Ok(Self::assemble(bytes.into(), summary, config))
+    }
+
+    /// Takes a byte for each register, all of them valid.
+    pub(super) fn from_cells(cells: Vec<u8>, config: Config) -> Self {
+        let (Config { dense_form: form, precision, .. }, backend) = (config, Backend::best());
+        let mut summary = Summary::of_unused(form, 0, precision);
+        blocks(precision).for_each(|block| summary.add_block(&cells[block], precision, backend));
+        if form != DenseForm::Bits6 {
+            return Self::assemble(cells.into(), summary, config);
+        }
+        let mut bytes = vec![0; byte_len(form, cells.len())];
+        for block in blocks(precision) {
+            backend.pack(&mut bytes[byte_range(form, &block)], &cells[block]);
+        }
+        Self::assemble(bytes.into(), summary, config)
+    }
+
+    fn assemble(bytes: Box<[u8]>, summary: Summary, config: Config) -> Self {
+        let floor = Floor::default();
+        let mut dense = Self { bytes, summary, floor, martingale: None, slack: 0, config };
+        dense.choose_slack();
+        dense
+    }
+
+    /// A byte for each register.
+    pub(super) fn to_cells(&self) -> Vec<u8> {
+        if self.form() != DenseForm::Bits6 {
+            return self.bytes.to_vec();
+        }
+        let mut cells = vec![0; self.precision().registers()];
+        for block in blocks(self.precision()) {
+            let packed = &self.bytes[byte_range(DenseForm::Bits6, &block)];
+            Backend::best().unpack(&mut cells[block], packed);
+        }
+        cells
+    }
+
+    #[inline(always)]
+    fn form(&self) -> DenseForm {
+        self.config.dense_form
+    }
+
+    #[inline(always)]
+    fn precision(&self) -> Precision {
+        self.config.precision
+    }
+
+    pub(super) fn martingale(&self) -> Option<f64> {
+        self.martingale
+    }
+
+    pub(crate) fn set_martingale(&mut self, estimate: Option<f64>) {
+        self.martingale = estimate;
+        self.choose_slack();
+    }
+
+    fn choose_slack(&mut self) {
+        // A mispredicted branch costs about as much as eight needless writes.
+        let changes_often = self.summary.unseen(self.precision()).wrapping_sub(1) > u64::MAX / 8;
+        self.slack = if changes_often && self.martingale.is_none() { 64 } else { 0 };
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {
@@ -65,29 +126,31 @@ impl Dense {
 
     #[inline]
     pub(crate) fn estimate(&self) -> f64 {
-        self.summary.estimate(self.precision)
+        self.martingale.unwrap_or_else(|| self.ordinary_estimate())
+    }
+
+    #[inline]
+    pub(super) fn ordinary_estimate(&self) -> f64 {
+        match &self.summary {
+            Summary::Plain(tally) if self.precision() == REDIS => tally.estimate(REDIS),
+            summary => summary.estimate(self.precision()),
+        }
     }
 
     /// The register as it is stored.
     #[inline]
     pub(crate) fn cell(&self, index: usize) -> u8 {
-        if self.form == DenseForm::Bits6 {
+        if self.form() == DenseForm::Bits6 {
             read_packed(&self.bytes, index)
         } else {
             self.bytes[index]
         }
     }
 
-    /// The highest rank that the register has met.
-    pub(crate) fn rank(&self, index: usize) -> u8 {
-        let cell = self.cell(index);
-        if self.form == DenseForm::Ultra { ultra::top_rank(cell) } else { cell }
-    }
-
     #[inline]
     pub(crate) fn would_change(&self, slot: Slot) -> bool {
         let index = slot.index();
-        match self.form {
+        match self.form() {
             DenseForm::Bits8 => slot.rank > self.bytes[index],
             DenseForm::Bits6 => slot.rank > read_packed(&self.bytes, index),
             DenseForm::Ultra => ultra::is_news(self.bytes[index], slot.rank),
@@ -103,31 +166,53 @@ impl Dense {
         changes
     }
 
-    /// Inlines only what is common: a change in Redis's layout, and no change in any other.
+    /// Inlines only what is common: Redis's layout, 8-bit registers, and no change in any other.
+    ///
+    /// Left to the slow path are a rank that is the highest possible, a register that is due to
+    /// update the floor, Redis's last register, which has no byte after it, and the martingale.
     #[inline(always)]
     pub(crate) fn insert_hash(&mut self, hash: u64) -> bool {
         if self.floor.predictably_rules_out(hash) {
             return false;
         }
-        if !self.has_redis_layout() {
-            return !self.ignores(hash) && (self.raise_byte(hash) || self.insert_slowly(hash));
-        }
-        let (bit, zeros) = split_for_redis(hash);
-        if let Some(pair) = self.bytes[bit / 8..].first_chunk_mut() {
-            let old = rank_at(*pair, bit);
-            if zeros < old {
-                return false;
+        if self.has_redis_layout() {
+            let (bit, zeros) = split_for_redis(hash);
+            if let Some(pair) = self.bytes[bit / 8..].first_chunk_mut() {
+                let old = rank_at(*pair, bit);
+                if zeros + u32::from(self.slack) < old {
+                    return false;
+                }
+                if let (Summary::Plain(tally), None, ..64) =
+                    (&mut self.summary, self.martingale, zeros)
+                    && !Floor::is_due(hash as usize % REDIS.registers())
+                {
+                    let new = old.max(zeros + 1);
+                    let flips = (old ^ new) << (bit % 8);
+                    *pair = (u16::from_le_bytes(*pair) ^ flips as u16).to_le_bytes();
+                    tally.replace_unsaturated(old as u8, new as u8, REDIS);
+                    return new != old;
+                }
             }
-            if let (Summary::Plain(tally), ..64) = (&mut self.summary, zeros)
-                && !Floor::is_due(bit / 6)
-            {
-                let flips = (old ^ (zeros + 1)) << (bit % 8);
-                *pair = (u16::from_le_bytes(*pair) ^ flips as u16).to_le_bytes();
-                tally.replace(old as u8, zeros as u8 + 1, REDIS);
-                return true;
+        } else if self.form() == DenseForm::Bits8 {
+            let (index, zeros) = self.split_for_bytes(hash);
+            if let Some(cell) = self.bytes.get_mut(index) {
+                let old = *cell;
+                if zeros + self.slack < old {
+                    return false;
+                }
+                if let (Summary::Plain(tally), None, ..64) =
+                    (&mut self.summary, self.martingale, zeros)
+                    && !Floor::is_due(index)
+                {
+                    let new = old.max(zeros + 1);
+                    *cell = new;
+                    tally.replace_unsaturated(old, new, self.config.precision);
+                    return new != old;
+                }
             }
+        } else if self.ignores(hash) {
+            return false;
         }
-        // The last register has no byte after it, the rank is the highest possible, or the floor is due.
         self.insert_slowly(hash)
     }
 
@@ -149,12 +234,12 @@ impl Dense {
         }
     }
 
-    /// Inserts the hashes that have a bit in `chosen`, where the last hash has the lowest.
+    /// Inserts, in order, the hashes that have a bit in `chosen`, where the last has the lowest.
     fn insert_group(&mut self, hashes: &[u64], chosen: u64) -> bool {
-        let hash_at = |bit: u32| hashes[hashes.len() - 1 - bit as usize];
-        let news = set_bits(chosen)
-            .fold(0, |news, bit| news | u64::from(!self.ignores(hash_at(bit))) << bit);
-        set_bits(news).fold(false, |changed, bit| self.insert_hash(hash_at(bit)) | changed)
+        let chosen = chosen.reverse_bits().unbounded_shr((GROUP - hashes.len()) as u32);
+        let news =
+            set_bits(chosen).fold(0, |news, at| news | u64::from(!self.ignores(hashes[at])) << at);
+        set_bits(news).fold(false, |changed, at| self.insert_hash(hashes[at]) | changed)
     }
 
     /// Only Redis's layout has this length, and knowing it makes the masks and shifts constants.
@@ -169,74 +254,71 @@ impl Dense {
         if self.has_redis_layout() {
             let (bit, zeros) = split_for_redis(hash);
             self.bytes[bit / 8..].first_chunk().is_some_and(|&pair| zeros < rank_at(pair, bit))
-        } else if self.form == DenseForm::Bits8 {
-            let zeros = (hash >> self.precision.bits()).trailing_zeros();
-            let cell = self.bytes.get(hash as usize & self.bytes.len().wrapping_sub(1));
-            cell.is_some_and(|&rank| zeros < rank.into())
+        } else if self.form() == DenseForm::Bits8 {
+            let (index, zeros) = self.split_for_bytes(hash);
+            self.bytes.get(index).is_some_and(|&rank| zeros < rank)
         } else {
-            !self.would_change(Slot::of_hash(hash, self.precision))
+            !self.would_change(Slot::of_hash(hash, self.precision()))
         }
     }
 
-    /// Raises an 8-bit register. For speed it does nothing, and is `false`, in a few corner cases.
+    /// The index of a hash's 8-bit register, and its rank less one, or 64.
     #[inline(always)]
-    fn raise_byte(&mut self, hash: u64) -> bool {
-        let (index, zeros) = (
-            hash as usize & self.bytes.len().wrapping_sub(1),
-            (hash >> self.precision.bits()).trailing_zeros() as u8,
-        );
-        match (self.form, &mut self.summary, self.bytes.get_mut(index)) {
-            (DenseForm::Bits8, Summary::Plain(tally), Some(rank))
-                if (*rank..64).contains(&zeros) && !Floor::is_due(index) =>
-            {
-                tally.replace(core::mem::replace(rank, zeros + 1), zeros + 1, self.precision);
-                true
-            }
-            _ => false,
-        }
+    fn split_for_bytes(&self, hash: u64) -> (usize, u8) {
+        let zeros = (hash >> self.precision().bits()).trailing_zeros();
+        (hash as usize & self.bytes.len().wrapping_sub(1), zeros as u8)
     }
 
     #[cold]
     #[inline(never)]
     fn insert_slowly(&mut self, hash: u64) -> bool {
-        let slot = Slot::of_hash(hash, self.precision);
+        let slot = Slot::of_hash(hash, self.precision());
         let changed = self.insert(slot);
         if changed && Floor::is_due(slot.index()) {
-            self.floor = self.highest_floor();
+            self.choose_slack();
+            if self.slack == 0 {
+                self.floor = self.highest_floor();
+            }
         }
         changed
     }
 
     fn highest_floor(&self) -> Floor {
-        let (kernels, mut scratch) = (Kernels::best(), Scratch::new());
-        let lowest = blocks(self.precision).fold(u8::MAX, |lowest, block| {
-            let cells = cells_of(&self.bytes, self.form, &block, &mut scratch, kernels);
-            (kernels.span)(cells).0.min(lowest)
+        let (backend, mut scratch) = (Backend::best(), Scratch::new());
+        let lowest = blocks(self.precision()).fold(u8::MAX, |lowest, block| {
+            let cells = cells_of(&self.bytes, self.form(), &block, &mut scratch, backend);
+            backend.span(cells).0.min(lowest)
         });
-        let rank = if self.form == DenseForm::Ultra { ultra::forgotten(lowest) } else { lowest };
-        Floor::new(rank, self.precision)
+        let rank = if self.form() == DenseForm::Ultra { ultra::forgotten(lowest) } else { lowest };
+        Floor::new(rank, self.precision())
     }
 
     #[inline]
     fn write(&mut self, slot: Slot) {
         let index = slot.index();
         let old = self.cell(index);
-        let new =
-            if self.form == DenseForm::Ultra { ultra::observe(old, slot.rank) } else { slot.rank };
-        if self.form == DenseForm::Bits6 {
+        let new = if self.form() == DenseForm::Ultra {
+            ultra::observe(old, slot.rank)
+        } else {
+            slot.rank
+        };
+        if self.form() == DenseForm::Bits6 {
             write_packed(&mut self.bytes, index, new);
         } else {
             self.bytes[index] = new;
         }
-        self.summary.replace(old, new, self.precision);
+        if let Some(estimate) = &mut self.martingale {
+            *estimate += martingale_step(self.summary.unseen(self.config.precision));
+        }
+        self.summary.replace(old, new, self.precision());
     }
 
     /// Calls `visit` with every rank that a register remembers.
     pub(crate) fn for_each_slot(&self, mut visit: impl FnMut(Slot)) {
-        for index in 0..self.precision.registers() {
+        for index in 0..self.precision().registers() {
             match self.cell(index) {
                 0 => {}
-                cell if self.form == DenseForm::Ultra => {
+                cell if self.form() == DenseForm::Ultra => {
                     ultra::ranks(cell).for_each(|rank| visit(Slot::new(index, rank)));
                 }
                 rank => visit(Slot::new(index, rank)),
@@ -250,19 +332,18 @@ impl Dense {
         block: &Range<usize>,
         cells: &mut [u8],
         into: DenseForm,
-        kernels: &Kernels,
+        backend: Backend,
     ) {
-        while let Some(raise_packed_group) = kernels.raise_packed_group
-            && let Some((group, rest)) = sources.split_first_chunk()
-            && group.iter().all(|source| source.form == DenseForm::Bits6)
+        while let Some((group, rest)) = sources.split_first_chunk()
+            && group.iter().all(|source| source.form() == DenseForm::Bits6)
         {
-            raise_packed_group(
+            backend.raise_packed_group(
                 cells,
-                group.map(|source| &source.bytes[byte_range(source.form, block)]),
+                group.map(|source| &source.bytes[byte_range(source.form(), block)]),
             );
             sources = rest;
         }
-        sources.iter().for_each(|source| source.merge_block_into(block, cells, into, kernels));
+        sources.iter().for_each(|source| source.merge_block_into(block, cells, into, backend));
     }
 
     fn merge_block_into(
@@ -270,13 +351,13 @@ impl Dense {
         block: &Range<usize>,
         cells: &mut [u8],
         into: DenseForm,
-        kernels: &Kernels,
+        backend: Backend,
     ) {
-        let bytes = &self.bytes[byte_range(self.form, block)];
-        match (self.form, into) {
-            (DenseForm::Bits6, _) => (kernels.raise_packed)(cells, bytes),
-            (DenseForm::Bits8, _) => (kernels.raise)(cells, bytes),
-            (DenseForm::Ultra, DenseForm::Ultra) => (kernels.join_ultra)(cells, bytes),
+        let bytes = &self.bytes[byte_range(self.form(), block)];
+        match (self.form(), into) {
+            (DenseForm::Bits6, _) => backend.raise_packed(cells, bytes),
+            (DenseForm::Bits8, _) => backend.raise(cells, bytes),
+            (DenseForm::Ultra, DenseForm::Ultra) => backend.join_ultra(cells, bytes),
             (DenseForm::Ultra, _) => {
                 for (cell, &other) in cells.iter_mut().zip(bytes) {
                     *cell = ultra::top_rank(other).max(*cell);
@@ -287,34 +368,29 @@ impl Dense {
 
     /// Merges in sketches of the same precision. Each block is read and written only once.
     pub(crate) fn merge(&mut self, sources: &[&Self]) {
-        let (kernels, mut scratch) = (Kernels::best(), Scratch::new());
-        self.summary = Summary::of_unused(self.form, 0, self.precision);
-        for block in blocks(self.precision) {
+        let (backend, mut scratch) = (Backend::best(), Scratch::new());
+        let Config { dense_form: form, precision, .. } = self.config;
+        self.summary = Summary::of_unused(form, 0, precision);
+        for block in blocks(precision) {
             let mut merge_and_sum = |cells: &mut [u8]| {
-                Self::merge_blocks_into(sources, &block, cells, self.form, kernels);
-                self.summary.add_block(cells, self.precision, kernels);
+                Self::merge_blocks_into(sources, &block, cells, form, backend);
+                self.summary.add_block(cells, precision, backend);
             };
-            let bytes = &mut self.bytes[byte_range(self.form, &block)];
-            if self.form == DenseForm::Bits6 {
+            let bytes = &mut self.bytes[byte_range(form, &block)];
+            if form == DenseForm::Bits6 {
                 let cells = &mut scratch.0[..block.len()];
-                (kernels.unpack)(cells, bytes);
+                backend.unpack(cells, bytes);
                 merge_and_sum(cells);
-                (kernels.pack)(bytes, cells);
+                backend.pack(bytes, cells);
             } else {
                 merge_and_sum(bytes);
             }
         }
+        self.choose_slack();
     }
 
-    pub(crate) fn check_invariants(
-        &self,
-        form: DenseForm,
-        precision: Precision,
-    ) -> Result<(), &'static str> {
-        if (self.form, self.precision) != (form, precision) {
-            return Err("the dense registers do not match the configuration");
-        }
-        let fresh = Self::from_bytes(&self.bytes, form, precision)
+    pub(crate) fn check_invariants(&self) -> Result<(), &'static str> {
+        let fresh = Self::from_bytes(&self.bytes, self.config)
             .map_err(|_| "the dense registers are impossible")?;
         if fresh.summary != self.summary {
             return Err("the summary does not match the dense registers");
@@ -340,34 +416,38 @@ fn cells_of<'a>(
     form: DenseForm,
     block: &Range<usize>,
     scratch: &'a mut Scratch,
-    kernels: &Kernels,
+    backend: Backend,
 ) -> &'a [u8] {
     let bytes = &bytes[byte_range(form, block)];
     if form != DenseForm::Bits6 {
         return bytes;
     }
     let cells = &mut scratch.0[..block.len()];
-    (kernels.unpack)(cells, bytes);
+    backend.unpack(cells, bytes);
     cells
 }
 
 #[inline(always)]
-fn set_bits(mut word: u64) -> impl Iterator<Item = u32> {
+pub(super) fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
     core::iter::from_fn(move || {
         let bit = core::num::NonZeroU64::new(word)?.trailing_zeros();
         word &= word - 1;
-        Some(bit)
+        Some(bit as usize)
     })
 }
 
-fn first_impossible(cells: &[u8], form: DenseForm, max: u8, kernels: &Kernels) -> Option<usize> {
-    if form == DenseForm::Ultra {
+/// Checks a block of cells, the first of which is register `start`.
+pub(super) fn check_cells(cells: &[u8], start: usize, config: Config) -> Result<(), Error> {
+    let max = config.precision.max_rank();
+    let impossible = if config.is_ultra() {
         cells.iter().position(|&cell| !ultra::is_possible(cell, max))
-    } else if (kernels.span)(cells).1 > max {
+    } else if Backend::best().span(cells).1 > max {
         cells.iter().position(|&cell| cell > max)
     } else {
         None
-    }
+    };
+    impossible
+        .map_or(Ok(()), |at| Err(Error::ImpossibleRegister { index: start + at, value: cells[at] }))
 }
 
 /// The first bit of a hash's register in Redis's layout, and its rank less one, or 64.

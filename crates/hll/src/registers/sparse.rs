@@ -1,240 +1,129 @@
-//! Only the used registers, sorted, in one allocation of 16-bit words.
-//!
-//! ```text
-//! | buckets | weight: 3 words | end of each bucket | entries ... | spare |
-//!
-//! entry:  | low 11 bits of the register's index | rank - 1: 5 bits |
-//! ```
-//!
-//! The high bits of an index pick a bucket, so they need not be stored: a register takes two
-//! bytes, where Redis's run lengths take up to three and can only be searched from the start.
+//! Registers as sparse slots: one for each used register, or for UltraLogLog one for each rank
+//! that changed a register.
 
-use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::ops::Range;
-use core::{iter, mem};
 
-use super::Slot;
-use crate::Precision;
-use crate::estimators::Tally;
-use crate::kernels::BLOCK;
+use super::ultra;
+use crate::estimators::{Evidence, Tally};
+use crate::slot::Slot;
+use crate::sparse::{self, MAX_RANK};
+use crate::{Config, Estimator};
 
-const RANK_BITS: u32 = 5;
-/// The words before the bucket ends.
-const HEADER: usize = 4;
+pub(crate) type Sparse = sparse::Sparse<Settings>;
 
-// A bucket is a block, so that a merge can take one at a time.
-const _: () = assert!(BLOCK << RANK_BITS == 1 << u16::BITS);
-
-#[derive(Clone, Debug)]
-pub(crate) struct Sparse {
-    words: Box<[u16]>,
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    pub(crate) config: Config,
+    /// That of `config`, until a merge.
+    pub(crate) estimator: Estimator,
 }
 
-/// Where a register's entry is, or would go.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Place {
-    pub(crate) position: usize,
-    /// Zero if the register is unused.
-    pub(crate) rank: u8,
+impl Settings {
+    #[inline]
+    pub(crate) fn new(config: Config) -> Self {
+        Self { config, estimator: config.estimator }
+    }
+}
+
+impl sparse::Settings for Settings {
+    #[inline(always)]
+    fn index_bits(self) -> u8 {
+        self.config.precision.bits()
+    }
 }
 
 impl Sparse {
-    pub(crate) const MAX_RANK: u8 = 1 << RANK_BITS;
-    #[cfg(feature = "serde")]
-    pub(crate) const MAX_LEN: usize = u16::MAX as usize;
-
-    pub(crate) fn new(precision: Precision) -> Self {
-        Self::from_sorted(&[], precision)
-    }
-
-    /// There must be at most 65,535 slots, in rising order, with ranks up to `MAX_RANK`.
-    pub(crate) fn from_sorted(slots: &[Slot], precision: Precision) -> Self {
-        let buckets = precision.registers().div_ceil(BLOCK);
-        let capacity = size_class(HEADER + buckets + slots.len());
-        let mut words = Vec::with_capacity(capacity);
-        words.extend([buckets as u16, 0, 0, 0]);
-        let end_of = |bucket| slots.partition_point(|slot| slot.index() / BLOCK <= bucket) as u16;
-        words.extend((0..buckets).map(end_of));
-        words.extend(slots.iter().copied().map(encode));
-        words.resize(capacity, 0);
-
-        let mut sparse = Self { words: words.into_boxed_slice() };
-        sparse.set_weight(slots.iter().map(|slot| weight_of(slot.rank)).sum());
-        sparse
-    }
-
-    #[inline]
-    pub(crate) fn len(&self) -> usize {
-        self.words[self.first_entry() - 1].into()
-    }
-
-    pub(crate) fn heap_bytes(&self) -> usize {
-        size_of_val(&*self.words)
-    }
-
-    #[inline]
-    pub(crate) fn tally(&self, precision: Precision) -> Tally {
-        let weight = self.weight() << (precision.rank_bits() - Self::MAX_RANK);
-        Tally::new(precision.registers() - self.len(), weight)
-    }
-
-    #[inline]
-    pub(crate) fn find(&self, index: usize) -> Place {
-        let bucket = self.bucket(index / BLOCK);
-        let entries = &self.entries()[bucket.clone()];
-        let key = (index << RANK_BITS) as u16;
-        let offset = entries.partition_point(|&entry| entry < key);
-        let rank = match entries.get(offset) {
-            Some(&entry) if (entry ^ key) >> RANK_BITS == 0 => rank_of(entry),
-            _ => 0,
-        };
-        Place { position: bucket.start + offset, rank }
-    }
-
-    /// Raises the register that was found at `place` to a higher rank, at most `MAX_RANK`.
-    pub(crate) fn raise(&mut self, place: Place, slot: Slot) {
-        let first = self.first_entry();
-        let at = first + place.position;
-        let mut weight = self.weight() + weight_of(slot.rank);
-        if place.rank == 0 {
-            let end = first + self.len();
-            if end == self.words.len() {
-                self.grow();
-            }
-            self.words.copy_within(at..end, at + 1);
-            // A pass over every bucket has a length that the processor can predict.
-            let bucket = (slot.index() / BLOCK) as u16;
-            for (number, end) in (0..).zip(&mut self.words[HEADER..first]) {
-                *end += u16::from(number >= bucket);
-            }
-        } else {
-            weight -= weight_of(place.rank);
-        }
-        self.words[at] = encode(slot);
-        self.set_weight(weight);
-    }
-
-    /// The used register at `position` in order of index.
-    #[inline]
-    pub(crate) fn get(&self, position: usize) -> Option<Slot> {
-        let entry = *self.entries().get(position)?;
-        Some(decode(self.ends().partition_point(|&end| usize::from(end) <= position), entry))
-    }
-
-    /// The used registers in order of index.
-    pub(crate) fn slots(&self) -> impl Iterator<Item = Slot> {
-        (0..self.ends().len()).flat_map(move |bucket| {
-            self.entries()[self.bucket(bucket)].iter().map(move |&entry| decode(bucket, entry))
-        })
-    }
-
-    /// Raises the cells of one block to the registers here.
-    pub(crate) fn raise_block(&self, block: usize, cells: &mut [u8]) {
-        for &entry in &self.entries()[self.bucket(block)] {
-            let cell = &mut cells[usize::from(entry >> RANK_BITS)];
-            *cell = rank_of(entry).max(*cell);
-        }
-    }
-
-    /// The higher of each register in the two, in order of index.
-    pub(crate) fn union(&self, other: &Self) -> Vec<Slot> {
-        let mut slots = Vec::with_capacity(self.len() + other.len());
-        for bucket in 0..self.ends().len() {
-            let mut left = &self.entries()[self.bucket(bucket)];
-            let mut right = &other.entries()[other.bucket(bucket)];
-            while let (Some(&a), Some(&b)) = (left.first(), right.first()) {
-                let (a_index, b_index) = (a >> RANK_BITS, b >> RANK_BITS);
-                slots.push(decode(bucket, if a_index == b_index { a.max(b) } else { a.min(b) }));
-                left = &left[usize::from(a_index <= b_index)..];
-                right = &right[usize::from(b_index <= a_index)..];
-            }
-            slots.extend(iter::chain(left, right).map(|&entry| decode(bucket, entry)));
-        }
-        slots
-    }
-
-    pub(crate) fn check_invariants(&self, precision: Precision) -> Result<(), &'static str> {
-        if self.ends().len() != precision.registers().div_ceil(BLOCK) || !self.ends().is_sorted() {
-            return Err("the bucket ends are not one rising number for each bucket");
-        }
-        if !self.slots().is_sorted_by(|a, b| a.index < b.index) {
-            return Err("sparse entries are out of order");
-        }
-        if self.slots().any(|slot| slot.index() >= precision.registers()) {
-            return Err("a sparse entry is past the last register");
-        }
-        if self.weight() != self.slots().map(|slot| weight_of(slot.rank)).sum::<u64>() {
-            return Err("the sparse weight does not match the entries");
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn first_entry(&self) -> usize {
-        HEADER + usize::from(self.words[0])
-    }
-
-    #[inline]
-    fn ends(&self) -> &[u16] {
-        &self.words[HEADER..self.first_entry()]
-    }
-
-    #[inline]
-    fn entries(&self) -> &[u16] {
-        &self.words[self.first_entry()..][..self.len()]
-    }
-
-    /// The positions of a bucket's entries.
-    #[inline]
-    fn bucket(&self, bucket: usize) -> Range<usize> {
-        // For the first bucket this reads the header and discards it, which saves a branch.
-        let before = usize::from(self.words[HEADER + bucket - 1]);
-        before * usize::from(bucket > 0)..self.words[HEADER + bucket].into()
-    }
-
-    /// The sum of `weight_of` over the entries: below `2^47`.
-    #[inline]
-    fn weight(&self) -> u64 {
-        self.words[1..HEADER].iter().rev().fold(0, |sum, &word| sum << 16 | u64::from(word))
-    }
-
-    #[inline]
-    fn set_weight(&mut self, weight: u64) {
-        self.words[1..HEADER].copy_from_slice(&[0, 16, 32].map(|shift| (weight >> shift) as u16));
-    }
-
+    /// Says whether a register changed, or is `None` if the sketch must turn dense first.
+    ///
+    /// Cold only so that the dense path, which is ten times shorter, runs straight through.
     #[cold]
-    fn grow(&mut self) {
-        let mut words = mem::take(&mut self.words).into_vec();
-        let capacity = size_class(words.len() + 1);
-        words.reserve_exact(capacity - words.len());
-        words.resize(capacity, 0);
-        self.words = words.into_boxed_slice();
+    pub(super) fn insert_hash(&mut self, hash: u64) -> Option<bool> {
+        let config = self.settings().config;
+        let slot = Slot::of_hash(hash, config.precision);
+        if config.is_ultra() {
+            return self.insert_ultra(slot);
+        }
+        let place = self.find(slot.index());
+        if slot.rank <= place.rank {
+            return Some(false);
+        }
+        if slot.rank > MAX_RANK || place.rank == 0 && self.len() >= config.sparse_limit() {
+            return None;
+        }
+        self.raise(place, slot);
+        Some(true)
     }
-}
 
-/// Rounds up to one of four sizes in each doubling, as allocators do anyway.
-fn size_class(words: usize) -> usize {
-    words.next_multiple_of((words.next_power_of_two() / 8).max(16))
-}
+    #[inline(never)]
+    fn insert_ultra(&mut self, slot: Slot) -> Option<bool> {
+        let mut place = self.find(slot.index());
+        if place.rank > 0 && !self.would_change(slot) {
+            return Some(false);
+        }
+        if slot.rank > MAX_RANK || self.len() >= self.settings().config.sparse_limit() {
+            return None;
+        }
+        if place.rank > 0 {
+            place = self.seek(slot);
+        }
+        self.insert(place.position, slot);
+        Some(true)
+    }
 
-#[inline]
-fn weight_of(rank: u8) -> u64 {
-    1 << (Sparse::MAX_RANK - rank)
-}
+    pub(super) fn would_change(&self, slot: Slot) -> bool {
+        let cell = self.cell(slot.index());
+        if self.settings().config.is_ultra() {
+            ultra::is_news(cell, slot.rank)
+        } else {
+            slot.rank > cell
+        }
+    }
 
-#[inline]
-fn encode(slot: Slot) -> u16 {
-    (slot.index << RANK_BITS) as u16 | u16::from(slot.rank - 1)
-}
+    pub(super) fn cell(&self, index: usize) -> u8 {
+        let place = self.find(index);
+        if place.rank == 0 || !self.settings().config.is_ultra() {
+            return place.rank;
+        }
+        (place.position..)
+            .map_while(|position| self.get(position).filter(|slot| slot.index() == index))
+            .fold(0, |cell, slot| ultra::observe(cell, slot.rank))
+    }
 
-#[inline]
-fn decode(bucket: usize, entry: u16) -> Slot {
-    Slot::new(bucket * BLOCK + usize::from(entry >> RANK_BITS), rank_of(entry))
-}
+    /// The index and cell of each used register, in order.
+    pub(super) fn used_cells(&self) -> Vec<(u32, u8)> {
+        let is_ultra = self.settings().config.is_ultra();
+        let mut cells = Vec::with_capacity(self.len());
+        self.for_each(|Slot { index, rank }| match cells.last_mut() {
+            Some((last, cell)) if *last == index => *cell = ultra::observe(*cell, rank),
+            _ => cells.push((index, if is_ultra { ultra::observe(0, rank) } else { rank })),
+        });
+        cells
+    }
 
-#[inline]
-fn rank_of(entry: u16) -> u8 {
-    entry as u8 % Sparse::MAX_RANK + 1
+    /// Merges these registers into the cells of a sketch of the same precision.
+    pub(crate) fn raise_cells(&self, cells: &mut [u8], into: Config) {
+        if into.is_ultra() {
+            self.for_each(|slot| {
+                cells[slot.index()] = ultra::observe(cells[slot.index()], slot.rank)
+            });
+        } else {
+            self.for_each(|slot| cells[slot.index()] = cells[slot.index()].max(slot.rank));
+        }
+    }
+
+    /// Exactly the ordinary estimate of the same registers in dense form.
+    pub(super) fn estimate(&self) -> f64 {
+        let config @ Config { precision, .. } = self.settings().config;
+        if !config.is_ultra() {
+            let weight = self.weight() << (precision.rank_bits() - MAX_RANK);
+            return Tally::new(precision.registers() - self.len(), weight).estimate(precision);
+        }
+        let (cells, mut counts) = (self.used_cells(), [0u16; 4 * (MAX_RANK as usize + 1)]);
+        cells.iter().for_each(|&(_, cell)| counts[usize::from(cell)] += 1);
+        let mut evidence = Evidence::of_unused(precision.registers() - cells.len(), precision);
+        for (cell, count) in (0..).zip(counts).filter(|&(_, count)| count > 0) {
+            evidence.add(cell, count.into(), precision);
+        }
+        evidence.estimate_ultra(precision)
+    }
 }

@@ -4,21 +4,23 @@ use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
 use super::dense::Dense;
-use super::sparse::Sparse;
-use super::{Registers, Slot, Store, blocks};
+use super::{Registers, blocks};
 use crate::estimators::Summary;
-use crate::kernels::{BLOCK, Kernels, Scratch};
-use crate::{Config, Error};
+use crate::kernel::{Backend, Scratch};
+use crate::overlap::Overlap;
+use crate::slot::Slot;
+use crate::{Config, Error, Estimator};
 
 impl Registers {
     /// Merges in all of `sources`, or none of them.
     pub(crate) fn merge(&mut self, sources: &[&Self]) -> Result<(), Error> {
+        let config = self.config();
         for source in sources {
-            let (found, needed) = (source.config.precision, self.config.precision);
+            let (found, needed) = (source.config().precision, config.precision);
             if found < needed {
                 return Err(Error::PrecisionTooLow { found, needed });
             }
-            if self.config.is_ultra() && !source.config.is_ultra() {
+            if config.is_ultra() && !source.config().is_ultra() {
                 return Err(Error::NotUltra);
             }
         }
@@ -28,47 +30,65 @@ impl Registers {
 
     /// Merges in sources that are known to hold all that these registers need.
     pub(crate) fn merge_compatible(&mut self, sources: &[&Self]) {
-        if sources.iter().any(|source| matches!(source.store, Store::Dense(_))) {
+        if sources.is_empty() {
+            return;
+        }
+        self.drop_martingale();
+        if sources.iter().any(|source| matches!(source, Self::Dense(_))) {
             self.make_dense();
         }
-        let mut dense_sources = Vec::new();
+        let (precision, mut slots, mut dense_sources) = (self.config().precision, 0, Vec::new());
         for source in sources {
-            match &source.store {
-                _ if source.config.precision != self.config.precision => self.fold_in(source),
-                Store::Sparse(sparse) => self.merge_sparse(sparse),
-                Store::Dense(dense) => dense_sources.push(&**dense),
+            match source {
+                _ if source.config().precision != precision => self.insert_slots_of(source),
+                Self::Sparse(sparse) => slots += sparse.len(),
+                Self::Dense(dense) => dense_sources.push(&**dense),
             }
+        }
+        if slots > 0 {
+            self.merge_sparse(sources, slots);
         }
         if !dense_sources.is_empty() {
             self.make_dense().merge(&dense_sources);
         }
     }
 
-    fn merge_sparse(&mut self, source: &Sparse) {
-        if let Store::Sparse(sparse) = &mut self.store {
-            let slots = sparse.union(source);
-            if slots.len() <= self.config.sparse_limit().max(sparse.len()) {
-                *sparse = Sparse::from_sorted(&slots, self.config.precision);
-                return;
+    /// Merges in those of `sources` that are sparse and of this precision, which have so many slots.
+    fn merge_sparse(&mut self, sources: &[&Self], slots: usize) {
+        let config = self.config();
+        let sources = sources.iter().filter_map(|&source| match source {
+            Self::Sparse(sparse) if source.config().precision == config.precision => {
+                Some((source, sparse))
             }
+            _ => None,
+        });
+        // A pass over all the cells costs as much as one insert for every so many of them.
+        let (cells_per_insert, limit) = match self {
+            Self::Sparse(sparse) => (128, config.sparse_limit().max(sparse.len())),
+            Self::Dense(_) => (16, 0),
+        };
+        if slots < config.precision.registers() / cells_per_insert {
+            return sources.for_each(|(source, _)| self.insert_slots_of(source));
         }
-        let dense = self.make_dense();
-        source.slots().for_each(|slot| _ = dense.insert(slot));
+        let mut cells = self.to_cells();
+        sources.for_each(|(_, sparse)| sparse.raise_cells(&mut cells, config));
+        *self = Self::from_cells(cells, config, limit);
     }
 
-    /// Takes in finer registers, exactly as if their items had been inserted here.
-    fn fold_in(&mut self, source: &Self) {
-        let insert = |slot: Slot| _ = self.insert(slot.witness(source.config.precision));
-        match &source.store {
-            Store::Sparse(sparse) => sparse.slots().for_each(insert),
-            Store::Dense(dense) => dense.for_each_slot(insert),
+    /// Takes in registers that are at least as fine, exactly as if their items had been inserted.
+    fn insert_slots_of(&mut self, source: &Self) {
+        let precision = source.config().precision;
+        let insert = |slot: Slot| _ = self.insert(slot.witness(precision));
+        match source {
+            Self::Sparse(sparse) => sparse.for_each(insert),
+            Self::Dense(dense) => dense.for_each_slot(insert),
         }
     }
 
-    /// The estimate that these registers give when reduced to `config`.
-    pub(crate) fn estimate_as(&self, config: Config) -> f64 {
-        if self.config.is_comparable(config) {
-            return self.estimate();
+    /// The ordinary estimate that these registers give when reduced to `config`.
+    fn estimate_as(&self, config: Config) -> f64 {
+        if self.config().is_comparable(config) {
+            return self.ordinary_estimate();
         }
         let mut reduced = Self::new(config);
         reduced.merge_compatible(&[self]);
@@ -76,42 +96,54 @@ impl Registers {
     }
 
     fn folded_for(&self, config: Config) -> Cow<'_, Self> {
-        if self.config.precision == config.precision {
+        if self.config().precision == config.precision {
             return Cow::Borrowed(self);
         }
         let mut folded = Self::new(config.with_sparse_limit(0));
-        folded.fold_in(self);
+        folded.insert_slots_of(self);
         Cow::Owned(folded)
     }
 }
 
 /// The most accurate settings into which all of `sources` can be merged.
-pub(crate) fn common_config(sources: &[&Registers]) -> Config {
-    let configs = || sources.iter().map(|source| source.config);
+fn common_config(sources: &[&Registers]) -> Config {
+    let configs = || sources.iter().map(|source| source.config());
     let model = configs().min_by_key(|config| config.is_ultra()).unwrap_or_default();
-    model.with_precision(configs().map(Config::precision).fold(model.precision, Ord::min))
+    let precision = configs().map(Config::precision).fold(model.precision, Ord::min);
+    model.with_precision(precision).with_estimator(Estimator::Ordinary)
 }
 
-/// Estimates the union without storing more than a block of it.
+/// Estimates the union. Of the dense sources, it stores no more than a block.
 pub(crate) fn estimate_union(sources: &[&Registers]) -> f64 {
     let config @ Config { precision, dense_form, .. } = common_config(sources);
     let sources: Vec<_> = sources.iter().map(|source| source.folded_for(config)).collect();
-    let (mut sparse, mut dense) = (Vec::new(), Vec::with_capacity(sources.len()));
+    let (mut of_sparse, mut dense) = (Vec::new(), Vec::with_capacity(sources.len()));
     for source in &sources {
-        match &source.store {
-            Store::Sparse(source) => sparse.push(source),
-            Store::Dense(source) => dense.push(&**source),
+        match &**source {
+            Registers::Sparse(source) => {
+                of_sparse.resize(precision.registers(), 0);
+                source.raise_cells(&mut of_sparse, config);
+            }
+            Registers::Dense(source) => dense.push(&**source),
         }
     }
 
-    let (kernels, mut scratch) = (Kernels::best(), Scratch::new());
+    let (backend, mut scratch) = (Backend::best(), Scratch::new());
     let mut summary = Summary::of_unused(dense_form, 0, precision);
     for block in blocks(precision) {
-        let cells = &mut scratch.0[..block.len()];
-        cells.fill(0);
-        sparse.iter().for_each(|source| source.raise_block(block.start / BLOCK, cells));
-        Dense::merge_blocks_into(&dense, &block, cells, dense_form, kernels);
-        summary.add_block(cells, precision, kernels);
+        let cells = of_sparse.get_mut(block.clone()).unwrap_or_else(|| {
+            let cells = &mut scratch.0[..block.len()];
+            cells.fill(0);
+            cells
+        });
+        Dense::merge_blocks_into(&dense, &block, cells, dense_form, backend);
+        summary.add_block(cells, precision, backend);
     }
     summary.estimate(precision)
+}
+
+pub(crate) fn overlap(both: [&Registers; 2]) -> Overlap {
+    let config = common_config(&both);
+    let each = both.map(|registers| registers.estimate_as(config));
+    Overlap::new(each, estimate_union(&both), config.standard_error())
 }

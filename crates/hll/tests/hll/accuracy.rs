@@ -1,6 +1,6 @@
 //! A quick, seeded version of the accuracy study.
 
-use hll::{Confidence, DenseForm, HyperLogLog};
+use hll::{Confidence, DenseForm, Estimator, HyperLogLog};
 
 use crate::support::*;
 
@@ -66,6 +66,40 @@ fn a_billion_items_have_the_standard_error_and_ultraloglog_saves_a_fifth_of_the_
     });
     let space_for_equal_error = (8.0 * ultra * ultra) / (6.0 * plain * plain);
     assert!(space_for_equal_error < 0.8, "{space_for_equal_error}");
+}
+
+#[test]
+fn martingales_and_exaloglog_have_no_bias_and_their_standard_error() {
+    const TRIALS: u64 = 400;
+    type Run = fn(Vec<u64>) -> (f64, f64);
+    fn martingale(form: DenseForm, hashes: Vec<u64>) -> (f64, f64) {
+        let sketch = filled(config(5, form).with_estimator(Estimator::Martingale), hashes);
+        (sketch.estimate(), sketch.standard_error())
+    }
+    fn exaloglog(merged: bool, hashes: Vec<u64>) -> (f64, f64) {
+        let mut sketch = exa(4, hashes);
+        if merged {
+            sketch.drop_martingale();
+        }
+        (sketch.estimate(), sketch.standard_error())
+    }
+    let runs: [Run; 4] = [
+        |hashes| martingale(DenseForm::Bits8, hashes),
+        |hashes| martingale(DenseForm::Ultra, hashes),
+        |hashes| exaloglog(false, hashes),
+        |hashes| exaloglog(true, hashes),
+    ];
+    for (number, run) in runs.into_iter().enumerate() {
+        for items in [3, 20, 2000] {
+            let (bias, error) = moments((0..TRIALS).map(|seed| {
+                let (estimate, standard_error) = run(hashes(seed).take(items).collect());
+                (estimate / items as f64 - 1.0) / standard_error
+            }));
+            let case = format!("run {number}, {items} items: bias {bias}, error {error}");
+            assert!(bias.abs() < 3.0 / (TRIALS as f64).sqrt(), "{case}");
+            assert!(error < 1.12 && (items < 2000 || error > 0.85), "{case}");
+        }
+    }
 }
 
 #[test]

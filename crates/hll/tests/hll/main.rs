@@ -1,6 +1,9 @@
 //! Tests of the public interface.
 
 mod accuracy;
+mod compact;
+mod datasketches;
+mod exa;
 mod memory;
 mod merge;
 mod model;

@@ -1,6 +1,6 @@
 //! `heap_bytes` against the allocator.
 
-use hll::{HyperLogLog, RedisSketch};
+use hll::{DataSketchesHll, ExaLogLog, HyperLogLog, RedisSketch};
 
 use crate::support::*;
 
@@ -18,6 +18,12 @@ fn heap_bytes_is_what_is_allocated() {
                 with_allocated(|| filled(config(14, form), hashes(1).take(items)));
             assert_eq!(sketch.heap_bytes(), bytes);
         }
+        let (sketch, bytes) = with_allocated(|| exa(11, hashes(1).take(items)));
+        assert_eq!(sketch.heap_bytes(), bytes);
+        let (sketch, bytes) = with_allocated(|| {
+            DataSketchesHll::from_iter(hashes(1).take(items).map(u64::to_le_bytes))
+        });
+        assert_eq!(sketch.heap_bytes(), bytes);
         let (sketch, bytes) = with_allocated(|| {
             let mut sketch = RedisSketch::new();
             let neighbours = (0..9).map(|index| index | 1 << 14);
@@ -33,6 +39,32 @@ fn a_small_sketch_is_smaller_than_its_redis_string() {
     let sketch: RedisSketch = (0..50u8).map(|n| [n]).collect();
     assert!(sketch.heap_bytes() <= 128 && 128 < sketch.byte_len());
     assert!(size_of::<RedisSketch>() <= 48 && size_of::<HyperLogLog>() <= 24);
+}
+
+#[test]
+fn four_items_take_no_allocation() {
+    let used = allocation_counter::measure(|| {
+        for bits in [8, 14, 18] {
+            FORMS.iter().for_each(|&form| {
+                assert!(!filled(config(bits, form), hashes(1).take(4)).is_empty())
+            });
+            assert_eq!(exa(bits, hashes(1).take(4)).count(), 4);
+        }
+        assert_eq!(RedisSketch::from_iter(["a", "b", "c", "d"]).count(), 4);
+    });
+    assert_eq!(used.count_total, 0);
+    assert!(size_of::<HyperLogLog>() <= 24 && size_of::<ExaLogLog>() <= 24);
+}
+
+#[test]
+fn exaloglog_takes_under_four_bits_times_its_variance_and_under_three_until_merged() {
+    let mut sketch = exa(11, hashes(1).take(10_000));
+    let product = |it: &ExaLogLog| {
+        8.0 * (size_of_val(it) + it.heap_bytes()) as f64 * it.standard_error().powi(2)
+    };
+    assert!(product(&sketch) < 2.9);
+    sketch.drop_martingale();
+    assert!(product(&sketch) < 3.9);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::hash::RandomState;
 
-use hll::{Config, DenseForm, Error, HyperLogLog, KeyedHash, Precision};
+use hll::{Config, DenseForm, Encoding, Error, Estimator, HyperLogLog, KeyedHash, Precision};
 use proptest::prelude::*;
 
 use crate::support::*;
@@ -48,6 +48,7 @@ proptest! {
         let common = configs()
             .find(|config| config.dense_form() != DenseForm::Ultra)
             .unwrap_or(inputs[0].0)
+            .with_estimator(Estimator::Ordinary)
             .with_precision(configs().map(Config::precision).min().unwrap());
         let expected = filled(common, inputs.iter().flat_map(|(_, hashes)| hashes).copied());
 
@@ -85,6 +86,42 @@ fn full_sized_sketches_merge_to_the_sketch_of_all_their_items() {
         assert_eq!(one_by_one, expected);
         assert_eq!(one_by_one.count(), expected.count());
         assert_eq!(HyperLogLog::count_union(&days), Ok(expected.count()));
+    }
+}
+
+#[test]
+fn many_small_sketches_merge_to_a_sparse_one_if_they_share_their_items() {
+    for form in FORMS {
+        let config = config(14, form);
+        for (step, encoding) in [(1, Encoding::Sparse), (50, Encoding::Dense(form))] {
+            let all = Vec::from_iter(hashes(1).take(50 + 99 * step));
+            let parts =
+                Vec::from_iter(all.windows(50).step_by(step).map(|it| filled(config, it.to_vec())));
+            let mut union = filled(config, []);
+            union.merge_many(&parts).unwrap();
+            assert_eq!((union.check_invariants(), union.encoding()), (Ok(()), encoding));
+            assert_eq!(union, filled(config, all));
+            assert_eq!(
+                parts.iter().fold(filled(config, []), |sum, part| merged(&sum, part)),
+                union
+            );
+        }
+    }
+}
+
+#[test]
+fn a_merge_ends_the_martingale_and_clearing_restarts_it() {
+    for (form, items) in FORMS.into_iter().flat_map(|form| [(form, 3), (form, 1000)]) {
+        let plain = config(8, form);
+        let mut sketch = filled(plain.with_estimator(Estimator::Martingale), hashes(1).take(items));
+        assert_eq!(sketch.estimator(), Estimator::Martingale);
+        assert!(sketch.standard_error() < 0.9 * plain.standard_error());
+        sketch.merge(&filled(plain, [])).unwrap();
+        hashes(1).take(2000).for_each(|hash| _ = sketch.insert_hash(hash));
+        assert_eq!(sketch.estimate(), filled(plain, hashes(1).take(2000)).estimate());
+        assert_eq!(sketch.standard_error(), plain.standard_error());
+        sketch.clear();
+        assert_eq!(sketch.estimator(), Estimator::Martingale);
     }
 }
 

@@ -1,6 +1,8 @@
 //! One sketch against a plain model.
 
-use hll::{Config, DenseForm, Encoding, Error, HyperLogLog, KeyedHash, Precision, RedisSketch};
+use hll::{
+    Config, DenseForm, Encoding, Error, Estimator, HyperLogLog, KeyedHash, Precision, RedisSketch,
+};
 use proptest::prelude::*;
 
 use crate::support::*;
@@ -49,6 +51,10 @@ proptest! {
         }
         prop_assert_eq!(sketch.ranks().collect::<Vec<_>>(), model.ranks());
         prop_assert_eq!(sketch.is_empty(), model.ranks().iter().all(|&rank| rank == 0));
+        let supplied = HyperLogLog::from_registers(config, sketch.registers()).unwrap();
+        prop_assert_eq!(supplied.check_invariants(), Ok(()));
+        sketch.drop_martingale();
+        prop_assert_eq!((supplied.estimate(), &supplied), (sketch.estimate(), &sketch));
     }
 }
 
@@ -74,6 +80,48 @@ fn every_precision_matches_the_model_and_counts_alike_in_every_plain_encoding() 
 }
 
 #[test]
+fn ultraloglog_counts_alike_while_sparse_and_dense() {
+    for bits in [4, 8, 11, 14, 18] {
+        let [sparse, dense] = [usize::MAX, 0].map(|limit| {
+            filled(config(bits, DenseForm::Ultra).with_sparse_limit(limit), hashes(1).take(3000))
+        });
+        assert_eq!((sparse.check_invariants(), sparse.encoding()), (Ok(()), Encoding::Sparse));
+        assert_eq!((sparse.estimate(), sparse), (dense.estimate(), dense));
+    }
+}
+
+#[test]
+fn a_sparse_list_is_searched_whole_however_its_indexes_cluster() {
+    for bits in [9, 14] {
+        let config = config(bits, DenseForm::Bits6).with_sparse_limit(usize::MAX);
+        let (mut sketch, mut model) = (filled(config, []), Model::new(config));
+        let top = config.precision().registers() as u64 - 1;
+        for hash in hashes(1).take(900) {
+            let index =
+                [hash % 100, top - hash % 100, top / 2 + hash % 100][(hash >> 62) as usize % 3];
+            let hash = hash & !top | index;
+            assert_eq!(sketch.insert_hash(hash), model.insert(hash));
+        }
+        assert_eq!((sketch.check_invariants(), sketch.encoding()), (Ok(()), Encoding::Sparse));
+        assert_eq!(Vec::from_iter(sketch.ranks()), model.ranks());
+    }
+}
+
+#[test]
+fn supplied_registers_are_validated() {
+    let supply = |form, cells: &[u8]| HyperLogLog::from_registers(config(4, form), cells.to_vec());
+    for len in [0, 15, 17] {
+        assert_eq!(
+            supply(DenseForm::Bits6, &vec![0; len]),
+            Err(Error::RegisterCount { expected: 16 })
+        );
+    }
+    for (form, value) in [(DenseForm::Bits6, 62), (DenseForm::Bits8, 255), (DenseForm::Ultra, 9)] {
+        assert_eq!(supply(form, &[value; 16]), Err(Error::ImpossibleRegister { index: 0, value }));
+    }
+}
+
+#[test]
 fn a_sketch_turns_dense_just_past_its_limit() {
     let mut sketch = filled(Config::new(), (0..2048).map(|index| index | 1 << 14));
     assert!(sketch.insert_hash(5 | 1 << 45), "rank 32 in a used register");
@@ -87,7 +135,8 @@ fn a_sketch_turns_dense_just_past_its_limit() {
 #[test]
 fn a_batch_equals_single_inserts_across_promotion() {
     let items: Vec<String> = (0..5000).map(|n| format!("item {n}")).collect();
-    for config in FORMS.into_iter().flat_map(|form| [config(6, form), config(14, form)]) {
+    let martingale = |form| config(14, form).with_estimator(Estimator::Martingale);
+    for config in FORMS.into_iter().flat_map(|it| [config(6, it), config(14, it), martingale(it)]) {
         let (mut single, mut batch) = (filled(config, []), filled(config, []));
         for item in &items {
             assert_eq!(single.would_change(item), single.insert(item));
@@ -95,7 +144,7 @@ fn a_batch_equals_single_inserts_across_promotion() {
         assert!(batch.insert_many(&items));
         assert!(!batch.insert_many(&items));
         assert_eq!(batch.check_invariants(), Ok(()));
-        assert_eq!(batch, single);
+        assert_eq!((batch.estimate(), batch), (single.estimate(), single));
     }
 }
 

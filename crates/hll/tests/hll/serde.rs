@@ -1,6 +1,6 @@
 //! The serde forms, which are a promise.
 
-use hll::{DenseForm, HyperLogLog, KeyedHash, RedisSketch};
+use hll::{DataSketchesHll, DenseForm, Estimator, ExaLogLog, HyperLogLog, KeyedHash, RedisSketch};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -25,6 +25,25 @@ fn the_golden_files_read_and_are_what_is_written() {
     assert_eq!(postcard::from_bytes::<Samples>(golden).unwrap(), samples());
 }
 
+type MoreSamples = ([HyperLogLog; 3], [ExaLogLog; 2], DataSketchesHll);
+
+#[test]
+fn the_golden_file_of_the_other_kinds_reads_and_is_what_is_written() {
+    let martingale = config(4, DenseForm::Bits6).with_estimator(Estimator::Martingale);
+    let sketches = [(config(14, DenseForm::Ultra), 3), (martingale, 1), (martingale, 100)];
+    let samples: MoreSamples = (
+        sketches.map(|(config, items)| filled(config, hashes(1).take(items))),
+        [3, 100].map(|items| exa(4, hashes(1).take(items))),
+        DataSketchesHll::from_iter(["ann", "bob"]),
+    );
+    let golden = include_bytes!("golden/more-sketches.postcard");
+    assert_eq!(postcard::to_allocvec(&samples).unwrap(), golden);
+    let read: MoreSamples = postcard::from_bytes(golden).unwrap();
+    assert_eq!((read.0[2].estimate(), &read), (samples.0[2].estimate(), &samples));
+    let json = serde_json::to_string(&samples).unwrap();
+    assert_eq!(serde_json::from_str::<MoreSamples>(&json).unwrap(), samples);
+}
+
 #[test]
 fn a_keyed_sketch_loads_only_under_its_key() {
     let mut sketch = HyperLogLog::with_hasher(KeyedHash::new([1; 16]));
@@ -34,6 +53,11 @@ fn a_keyed_sketch_loads_only_under_its_key() {
     assert_eq!(load(1).unwrap(), sketch);
     assert_eq!(load(2).unwrap_err().to_string(), "the sketches use different hashers or keys");
     assert!(serde_json::from_value::<HyperLogLog>(saved).is_err());
+
+    let sketch = ExaLogLog::with_hasher(KeyedHash::new([1; 16]));
+    let saved = serde_json::to_value(&sketch).unwrap();
+    let load = |key| ExaLogLog::deserialize_with_hasher(&saved, KeyedHash::new([key; 16]));
+    assert_eq!((load(1).unwrap(), load(2).is_err()), (sketch, true));
 }
 
 #[test]
@@ -70,6 +94,7 @@ proptest! {
         ];
         for copy in copies {
             prop_assert_eq!((copy.config(), copy.encoding()), (config, sketch.encoding()));
+            prop_assert_eq!(copy.estimate(), sketch.estimate());
             prop_assert_eq!(copy.check_invariants(), Ok(()));
             prop_assert_eq!(&copy, &sketch);
         }

@@ -1,6 +1,6 @@
 //! Generators, and a sketch too simple to be wrong.
 
-use hll::{Config, DenseForm, HyperLogLog, Precision};
+use hll::{Config, DenseForm, Estimator, ExaLogLog, HyperLogLog, Precision};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -11,16 +11,23 @@ pub(crate) fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
 }
 
+pub(crate) fn precision(bits: u8) -> Precision {
+    Precision::new(bits).unwrap()
+}
+
 pub(crate) fn config(bits: u8, form: DenseForm) -> Config {
-    Config::new().with_precision(Precision::new(bits).unwrap()).with_dense_form(form)
+    Config::new().with_precision(precision(bits)).with_dense_form(form)
 }
 
 /// Settings on both sides of one block, with limits that a few dozen items cross or never reach.
 pub(crate) fn any_config() -> impl Strategy<Value = Config> {
     let bits = prop_oneof![6 => 4u8..=8, 1 => 9u8..=12];
     let limit = prop_oneof![Just(None), (0usize..40).prop_map(Some), Just(Some(usize::MAX))];
-    (bits, proptest::sample::select(&FORMS[..]), limit).prop_map(|(bits, form, limit)| {
-        limit.into_iter().fold(config(bits, form), Config::with_sparse_limit)
+    let estimator = prop_oneof![2 => Just(Estimator::Ordinary), 1 => Just(Estimator::Martingale)];
+    let form = proptest::sample::select(&FORMS[..]);
+    (bits, form, estimator, limit).prop_map(|(bits, form, estimator, limit)| {
+        let config = config(bits, form).with_estimator(estimator);
+        limit.into_iter().fold(config, Config::with_sparse_limit)
     })
 }
 
@@ -33,6 +40,15 @@ pub(crate) fn any_hash() -> impl Strategy<Value = u64> {
 
 pub(crate) fn any_hashes() -> impl Strategy<Value = Vec<u64>> {
     proptest::collection::vec(any_hash(), 0..60)
+}
+
+/// The same for ExaLogLog, which takes the rank from the other end, with many in one register.
+pub(crate) fn any_exa_hashes() -> impl Strategy<Value = Vec<u64>> {
+    let shifted =
+        |most: u32| (any::<u64>(), 0..=most).prop_map(|(hash, zeros)| hash.unbounded_shr(zeros));
+    let crowded = shifted(9).prop_map(|hash| hash & !0x3c);
+    let hash = prop_oneof![30 => any::<u64>(), 15 => crowded, 1 => shifted(64)];
+    proptest::collection::vec(hash, 0..60)
 }
 
 /// Endless well-mixed hashes (SplitMix64).
@@ -50,6 +66,12 @@ pub(crate) fn filled(config: Config, hashes: impl IntoIterator<Item = u64>) -> H
     for hash in hashes {
         sketch.insert_hash(hash);
     }
+    sketch
+}
+
+pub(crate) fn exa(bits: u8, hashes: impl IntoIterator<Item = u64>) -> ExaLogLog {
+    let mut sketch = ExaLogLog::with_precision(precision(bits));
+    hashes.into_iter().for_each(|hash| _ = sketch.insert_hash(hash));
     sketch
 }
 

@@ -3,19 +3,27 @@
 //! The vector back ends finish their tails with these, and inline the ones that the compiler
 //! vectorises well.
 
-use super::{Kernels, WINDOW};
+use core::array::from_fn;
+
+use super::simd::{LANES, Packed, Simd};
+use super::{Isa, Kernels, WINDOW, generic};
+use crate::exa::register;
 use crate::registers::ultra;
 
 pub(super) static KERNELS: Kernels = Kernels {
+    isa: Isa::Portable,
+    is_supported: || true,
     unpack,
     pack,
     raise_packed,
-    raise_packed_group: None,
+    raise_packed_group: |cells, group| group.iter().for_each(|packed| raise_packed(cells, packed)),
     raise,
     join_ultra,
     span,
     count,
     weigh,
+    join_exa: |packed, others| generic::join_exa(Arrays, packed, others),
+    census_exa: |packed, census| generic::census_exa(Arrays, packed, census),
 };
 
 /// Calls `apply` on each cell with its register in `packed`.
@@ -79,4 +87,52 @@ pub(super) fn weigh(cells: &[u8], base: u8) -> u32 {
         weights
     };
     cells.iter().map(|cell| u32::from(WEIGHTS[usize::from(cell.wrapping_sub(base))])).sum()
+}
+
+/// A plain array as the vector.
+#[derive(Clone, Copy)]
+struct Arrays;
+
+macro_rules! lanewise {
+    ($($name:ident => $operation:expr,)+) => {$(
+        #[inline(always)]
+        fn $name(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+            from_fn(|lane| $operation(a[lane], b[lane]))
+        }
+    )+};
+}
+
+impl Simd for Arrays {
+    type Vector = [u32; LANES];
+
+    lanewise! {
+        and => core::ops::BitAnd::bitand,
+        or => core::ops::BitOr::bitor,
+        add => u32::wrapping_add,
+        sub => u32::wrapping_sub,
+        min => u32::min,
+        max => u32::max,
+        shl => u32::wrapping_shl,
+        shr => u32::unbounded_shr,
+    }
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> Self::Vector {
+        [value; LANES]
+    }
+
+    #[inline(always)]
+    fn lanes(self, vector: Self::Vector) -> [u32; LANES] {
+        vector
+    }
+
+    #[inline(always)]
+    fn unpack(self, packed: &Packed) -> Self::Vector {
+        from_fn(|lane| register::read(packed, lane))
+    }
+
+    #[inline(always)]
+    fn pack(self, packed: &mut Packed, registers: Self::Vector) {
+        register::pack(packed, &registers);
+    }
 }

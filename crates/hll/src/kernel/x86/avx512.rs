@@ -1,11 +1,11 @@
 //! Kernels for x86-64 with AVX-512 VBMI: 64 registers, or 48 packed bytes, at a time.
 //!
 //! VBMI picks bit fields out of a lane in one instruction, which halves the cost of a merge.
-#![allow(unsafe_code)]
 
 use core::arch::x86_64::*;
 
-use super::{GROUP, Kernels, first_chunks, portable};
+use super::first_chunks;
+use crate::kernel::{GROUP, portable};
 
 /// The bytes of a vector that packed registers fill.
 const PACKED: __mmask64 = (1 << 48) - 1;
@@ -22,34 +22,6 @@ const fn groups(len: u8, stride: u8) -> [u8; 64] {
         at += 1;
     }
     sources
-}
-
-/// The kernels, if this processor can run them.
-pub(super) fn detect() -> Option<&'static Kernels> {
-    macro_rules! checked {
-        ($kernel:ident($($argument:ident),+)) => {
-            // SAFETY: the table leaves `detect` only if the processor has what the kernels enable.
-            |$($argument),+| unsafe { $kernel($($argument),+) }
-        };
-    }
-    static KERNELS: Kernels = Kernels {
-        unpack: checked!(unpack(cells, packed)),
-        pack: checked!(pack(packed, cells)),
-        raise_packed: checked!(raise_packed(cells, packed)),
-        raise_packed_group: Some(checked!(raise_packed_group(cells, packed))),
-        raise: checked!(raise(cells, other)),
-        join_ultra: checked!(join_ultra(cells, other)),
-        span: checked!(span(cells)),
-        count: checked!(count(cells, rank)),
-        weigh: checked!(weigh(cells, base)),
-    };
-
-    #[cfg(feature = "std")]
-    let present =
-        std::is_x86_feature_detected!("avx512vbmi") && std::is_x86_feature_detected!("avx512bw");
-    #[cfg(not(feature = "std"))]
-    let present = cfg!(all(target_feature = "avx512vbmi", target_feature = "avx512bw"));
-    present.then_some(&KERNELS)
 }
 
 #[inline]
@@ -84,7 +56,7 @@ fn load_fields(packed: &[u8; 48], starts: [u8; 8]) -> __m512i {
 }
 
 #[target_feature(enable = "avx512vbmi")]
-fn unpack(cells: &mut [u8], packed: &[u8]) {
+pub(super) fn unpack(cells: &mut [u8], packed: &[u8]) {
     let ((cells, cell_tail), (packed, packed_tail)) = (cells.as_chunks_mut(), packed.as_chunks());
     for (cells, packed) in cells.iter_mut().zip(packed) {
         store(cells, load_packed(packed));
@@ -93,7 +65,7 @@ fn unpack(cells: &mut [u8], packed: &[u8]) {
 }
 
 #[target_feature(enable = "avx512vbmi")]
-fn raise_packed(cells: &mut [u8], packed: &[u8]) {
+pub(super) fn raise_packed(cells: &mut [u8], packed: &[u8]) {
     let ((cells, cell_tail), (packed, packed_tail)) = (cells.as_chunks_mut(), packed.as_chunks());
     for (cells, packed) in cells.iter_mut().zip(packed) {
         store(cells, _mm512_max_epu8(load(cells), load_packed(packed)));
@@ -103,7 +75,7 @@ fn raise_packed(cells: &mut [u8], packed: &[u8]) {
 
 /// Registers are compared at the top of their bytes, where the two bits below cannot decide.
 #[target_feature(enable = "avx512vbmi")]
-fn raise_packed_group(cells: &mut [u8], packed: [&[u8]; GROUP]) {
+pub(super) fn raise_packed_group(cells: &mut [u8], packed: [&[u8]; GROUP]) {
     let (cells, cell_tail) = cells.as_chunks_mut();
     let len = cells.len();
     let sources = first_chunks(packed, len);
@@ -121,7 +93,7 @@ fn raise_packed_group(cells: &mut [u8], packed: [&[u8]; GROUP]) {
 }
 
 #[target_feature(enable = "avx512vbmi")]
-fn pack(packed: &mut [u8], cells: &[u8]) {
+pub(super) fn pack(packed: &mut [u8], cells: &[u8]) {
     let (packed, packed_tail) = packed.as_chunks_mut::<48>();
     let (cells, cell_tail) = cells.as_chunks();
     for (packed, cells) in packed.iter_mut().zip(cells) {
@@ -136,22 +108,22 @@ fn pack(packed: &mut [u8], cells: &[u8]) {
 }
 
 #[target_feature(enable = "avx512vbmi")]
-fn raise(cells: &mut [u8], other: &[u8]) {
+pub(super) fn raise(cells: &mut [u8], other: &[u8]) {
     portable::raise(cells, other);
 }
 
 #[target_feature(enable = "avx512vbmi")]
-fn join_ultra(cells: &mut [u8], other: &[u8]) {
+pub(super) fn join_ultra(cells: &mut [u8], other: &[u8]) {
     portable::join_ultra(cells, other);
 }
 
 #[target_feature(enable = "avx512vbmi")]
-fn span(cells: &[u8]) -> (u8, u8) {
+pub(super) fn span(cells: &[u8]) -> (u8, u8) {
     portable::span(cells)
 }
 
 #[target_feature(enable = "avx512vbmi")]
-fn count(cells: &[u8], rank: u8) -> u32 {
+pub(super) fn count(cells: &[u8], rank: u8) -> u32 {
     let (cells, tail) = cells.as_chunks();
     let (zero, one) = (_mm512_setzero_si512(), _mm512_set1_epi8(1));
     let mut equal = zero;
@@ -163,7 +135,7 @@ fn count(cells: &[u8], rank: u8) -> u32 {
 }
 
 #[target_feature(enable = "avx512vbmi")]
-fn weigh(cells: &[u8], base: u8) -> u32 {
+pub(super) fn weigh(cells: &[u8], base: u8) -> u32 {
     const HALVING: i64 = 0x0102_0408_1020_4080;
     let high_bytes = _mm512_setr_epi64(HALVING, 0, 0, 0, 0, 0, 0, 0);
     let low_bytes = _mm512_setr_epi64(0, HALVING, 0, 0, 0, 0, 0, 0);

@@ -1,36 +1,11 @@
 //! Kernels for x86-64 with AVX2: 32 registers, or 24 packed bytes, at a time.
-#![allow(unsafe_code)]
 
 use core::arch::x86_64::*;
 
-use super::{GROUP, Kernels, first_chunks, portable};
-
-/// The kernels, if this processor has AVX2.
-pub(super) fn detect() -> Option<&'static Kernels> {
-    macro_rules! checked {
-        ($kernel:ident($($argument:ident),+)) => {
-            // SAFETY: a kernel needs only AVX2, and the table leaves `detect` only if that is there.
-            |$($argument),+| unsafe { $kernel($($argument),+) }
-        };
-    }
-    static KERNELS: Kernels = Kernels {
-        unpack: checked!(unpack(cells, packed)),
-        pack: checked!(pack(packed, cells)),
-        raise_packed: checked!(raise_packed(cells, packed)),
-        raise_packed_group: Some(checked!(raise_packed_group(cells, packed))),
-        raise: checked!(raise(cells, other)),
-        join_ultra: checked!(join_ultra(cells, other)),
-        span: checked!(span(cells)),
-        count: checked!(count(cells, rank)),
-        weigh: checked!(weigh(cells, base)),
-    };
-
-    #[cfg(feature = "std")]
-    let present = std::is_x86_feature_detected!("avx2");
-    #[cfg(not(feature = "std"))]
-    let present = cfg!(target_feature = "avx2");
-    present.then_some(&KERNELS)
-}
+use super::first_chunks;
+use crate::kernel::generic::{self, Census};
+use crate::kernel::simd::{LANES, Packed, Simd};
+use crate::kernel::{GROUP, portable};
 
 #[inline]
 #[target_feature(enable = "avx2")]
@@ -72,7 +47,7 @@ fn spread(pairs: __m256i) -> __m256i {
 }
 
 #[target_feature(enable = "avx2")]
-fn unpack(cells: &mut [u8], packed: &[u8]) {
+pub(super) fn unpack(cells: &mut [u8], packed: &[u8]) {
     let ((cells, cell_tail), (packed, packed_tail)) = (cells.as_chunks_mut(), packed.as_chunks());
     for (cells, packed) in cells.iter_mut().zip(packed) {
         store(cells, spread(load_pairs(packed)));
@@ -81,7 +56,7 @@ fn unpack(cells: &mut [u8], packed: &[u8]) {
 }
 
 #[target_feature(enable = "avx2")]
-fn raise_packed(cells: &mut [u8], packed: &[u8]) {
+pub(super) fn raise_packed(cells: &mut [u8], packed: &[u8]) {
     let ((cells, cell_tail), (packed, packed_tail)) = (cells.as_chunks_mut(), packed.as_chunks());
     for (cells, packed) in cells.iter_mut().zip(packed) {
         store(cells, _mm256_max_epu8(load(cells), spread(load_pairs(packed))));
@@ -91,7 +66,7 @@ fn raise_packed(cells: &mut [u8], packed: &[u8]) {
 
 /// Registers are compared where they lie in their pairs, and only the highest are spread.
 #[target_feature(enable = "avx2")]
-fn raise_packed_group(cells: &mut [u8], packed: [&[u8]; GROUP]) {
+pub(super) fn raise_packed_group(cells: &mut [u8], packed: [&[u8]; GROUP]) {
     let masks = [0x03f0_003f_u32, 0xfc00_0fc0].map(|mask| _mm256_set1_epi32(mask.cast_signed()));
     let (cells, cell_tail) = cells.as_chunks_mut();
     let len = cells.len();
@@ -111,7 +86,7 @@ fn raise_packed_group(cells: &mut [u8], packed: [&[u8]; GROUP]) {
 }
 
 #[target_feature(enable = "avx2")]
-fn pack(packed: &mut [u8], cells: &[u8]) {
+pub(super) fn pack(packed: &mut [u8], cells: &[u8]) {
     const TRIPLES: [u8; 32] = [
         0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0, //
         0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0,
@@ -134,17 +109,17 @@ fn pack(packed: &mut [u8], cells: &[u8]) {
 }
 
 #[target_feature(enable = "avx2")]
-fn raise(cells: &mut [u8], other: &[u8]) {
+pub(super) fn raise(cells: &mut [u8], other: &[u8]) {
     portable::raise(cells, other);
 }
 
 #[target_feature(enable = "avx2")]
-fn join_ultra(cells: &mut [u8], other: &[u8]) {
+pub(super) fn join_ultra(cells: &mut [u8], other: &[u8]) {
     portable::join_ultra(cells, other);
 }
 
 #[target_feature(enable = "avx2")]
-fn span(cells: &[u8]) -> (u8, u8) {
+pub(super) fn span(cells: &[u8]) -> (u8, u8) {
     portable::span(cells)
 }
 
@@ -157,7 +132,7 @@ fn total(sums: __m256i) -> u32 {
 }
 
 #[target_feature(enable = "avx2")]
-fn count(cells: &[u8], rank: u8) -> u32 {
+pub(super) fn count(cells: &[u8], rank: u8) -> u32 {
     let (cells, tail) = cells.as_chunks();
     let (zero, wanted) = (_mm256_setzero_si256(), _mm256_set1_epi8(rank as i8));
     let mut equal = zero;
@@ -168,7 +143,7 @@ fn count(cells: &[u8], rank: u8) -> u32 {
 }
 
 #[target_feature(enable = "avx2")]
-fn weigh(cells: &[u8], base: u8) -> u32 {
+pub(super) fn weigh(cells: &[u8], base: u8) -> u32 {
     const HALVING: i64 = 0x0102_0408_1020_4080;
     let high_bytes = _mm256_setr_epi64x(HALVING, 0, HALVING, 0);
     let low_bytes = _mm256_setr_epi64x(0, HALVING, 0, HALVING);
@@ -185,4 +160,88 @@ fn weigh(cells: &[u8], base: u8) -> u32 {
         low = _mm256_add_epi64(low, sum_of(low_bytes));
     }
     (total(high) << 8) + total(low) + portable::weigh(tail, base)
+}
+
+#[target_feature(enable = "avx2")]
+pub(super) fn join_exa(packed: &mut [u8], others: &[&[u8]]) {
+    generic::join_exa(Avx2(()), packed, others);
+}
+
+#[target_feature(enable = "avx2")]
+pub(super) fn census_exa(packed: &[u8], census: &mut Census) {
+    generic::census_exa(Avx2(()), packed, census);
+}
+
+/// Made only inside functions that enable AVX2.
+#[derive(Clone, Copy)]
+struct Avx2(());
+
+macro_rules! lanewise {
+    ($($name:ident => $intrinsic:ident,)+) => {$(
+        #[inline(always)]
+        fn $name(self, a: __m256i, b: __m256i) -> __m256i {
+            // SAFETY: `self` proves AVX2.
+            unsafe { $intrinsic(a, b) }
+        }
+    )+};
+}
+
+impl Simd for Avx2 {
+    type Vector = __m256i;
+
+    lanewise! {
+        and => _mm256_and_si256,
+        or => _mm256_or_si256,
+        add => _mm256_add_epi32,
+        sub => _mm256_sub_epi32,
+        min => _mm256_min_epu32,
+        max => _mm256_max_epu32,
+        shl => _mm256_sllv_epi32,
+        shr => _mm256_srlv_epi32,
+    }
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> __m256i {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_set1_epi32(value.cast_signed()) }
+    }
+
+    #[inline(always)]
+    fn lanes(self, vector: __m256i) -> [u32; LANES] {
+        // SAFETY: both types are 32 plain bytes.
+        unsafe { core::mem::transmute(vector) }
+    }
+
+    #[inline(always)]
+    fn unpack(self, packed: &Packed) -> __m256i {
+        const WORDS: [u8; 32] = [
+            0, 1, 2, 3, 3, 4, 5, 6, 7, 8, 9, 10, 10, 11, 12, 13, //
+            2, 3, 4, 5, 5, 6, 7, 8, 9, 10, 11, 12, 12, 13, 14, 15,
+        ];
+        // SAFETY: `self` proves AVX2, and the load reads bytes 12..28 and 0..16 of the array.
+        unsafe {
+            let halves = _mm256_loadu2_m128i(packed[12..].as_ptr().cast(), packed.as_ptr().cast());
+            let words = _mm256_shuffle_epi8(halves, load(&WORDS));
+            self.and(self.shr(words, _mm256_set1_epi64x(4 << 32)), self.splat((1 << 28) - 1))
+        }
+    }
+
+    #[inline(always)]
+    fn pack(self, packed: &mut Packed, registers: __m256i) {
+        const SEVENS: [u8; 32] = [
+            0, 1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 12, 13, 14, 0x80, 0x80, //
+            0x80, 0x80, 0, 1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 12, 13, 14,
+        ];
+        // SAFETY: `self` proves AVX2, and the stores write bytes 0..16 and 12..28 of the array.
+        unsafe {
+            let even = self.and(registers, _mm256_set1_epi64x(u32::MAX.into()));
+            let pairs = self.or(even, _mm256_srli_epi64::<4>(_mm256_xor_si256(registers, even)));
+            let halves = _mm256_shuffle_epi8(pairs, load(&SEVENS));
+            let (low, high) =
+                (_mm256_castsi256_si128(halves), _mm256_extracti128_si256::<1>(halves));
+            let start = packed.as_mut_ptr();
+            _mm_storeu_si128(start.cast(), low);
+            _mm_storeu_si128(start.add(12).cast(), _mm_or_si128(_mm_srli_si128::<12>(low), high));
+        }
+    }
 }

@@ -1,28 +1,21 @@
 //! Kernels for AArch64 with NEON: 64 registers, or 48 packed bytes, at a time.
-#![allow(unsafe_code)]
 
 use core::arch::aarch64::*;
 
-use super::Kernels;
-use super::portable::{self, count, join_ultra, raise, span};
-
-macro_rules! checked {
-    ($kernel:ident($($argument:ident),+)) => {
-        // SAFETY: a kernel needs only NEON, and this module is built only for targets that have it.
-        |$($argument),+| unsafe { $kernel($($argument),+) }
-    };
-}
+use super::simd::{LANES, Packed, Simd};
+use super::{GROUP, Isa, Kernels, generic, portable};
 
 pub(super) static KERNELS: Kernels = Kernels {
-    unpack: checked!(unpack(cells, packed)),
-    pack: checked!(pack(packed, cells)),
-    raise_packed: checked!(raise_packed(cells, packed)),
-    raise_packed_group: None,
-    weigh: checked!(weigh(cells, base)),
-    raise,
-    join_ultra,
-    span,
-    count,
+    isa: Isa::Neon,
+    unpack,
+    pack,
+    raise_packed,
+    raise_packed_group,
+    weigh,
+    join_exa: |packed, others| generic::join_exa(Neon, packed, others),
+    census_exa: |packed, census| generic::census_exa(Neon, packed, census),
+    // The compiler vectorises the rest.
+    ..portable::KERNELS
 };
 
 #[inline]
@@ -88,6 +81,13 @@ fn raise_packed(cells: &mut [u8], packed: &[u8]) {
 }
 
 #[target_feature(enable = "neon")]
+fn raise_packed_group(cells: &mut [u8], packed: [&[u8]; GROUP]) {
+    for packed in packed {
+        raise_packed(cells, packed);
+    }
+}
+
+#[target_feature(enable = "neon")]
 fn pack(packed: &mut [u8], cells: &[u8]) {
     let (packed, packed_tail) = packed.as_chunks_mut::<48>();
     let (cells, cell_tail) = cells.as_chunks();
@@ -118,4 +118,75 @@ fn weigh(cells: &[u8], base: u8) -> u32 {
         low = vpadalq_u8(low, vqtbl1q_u8(low_bytes, steps));
     }
     (vaddlvq_u16(high) << 8) + vaddlvq_u16(low) + portable::weigh(tail, base)
+}
+
+#[derive(Clone, Copy)]
+struct Neon;
+
+macro_rules! lanewise {
+    ($($name:ident => $operation:expr,)+) => {$(
+        #[inline(always)]
+        fn $name(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+            // SAFETY: this module is compiled only for targets with NEON.
+            unsafe { [$operation(a[0], b[0]), $operation(a[1], b[1])] }
+        }
+    )+};
+}
+
+impl Simd for Neon {
+    type Vector = [uint32x4_t; 2];
+
+    lanewise! {
+        and => vandq_u32,
+        or => vorrq_u32,
+        add => vaddq_u32,
+        sub => vsubq_u32,
+        min => vminq_u32,
+        max => vmaxq_u32,
+        shl => |a, b| vshlq_u32(a, vreinterpretq_s32_u32(b)),
+        // A count is a signed byte, so a long shift must not wrap around.
+        shr => |a, b| vshlq_u32(a, vnegq_s32(vreinterpretq_s32_u32(vminq_u32(b, vdupq_n_u32(32))))),
+    }
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> Self::Vector {
+        // SAFETY: this module is compiled only for targets with NEON.
+        unsafe { [vdupq_n_u32(value); 2] }
+    }
+
+    #[inline(always)]
+    fn lanes(self, vector: Self::Vector) -> [u32; LANES] {
+        // SAFETY: both types are 32 plain bytes.
+        unsafe { core::mem::transmute(vector) }
+    }
+
+    #[inline(always)]
+    fn unpack(self, packed: &Packed) -> Self::Vector {
+        const LOW: [u8; 16] = [0, 1, 2, 3, 3, 4, 5, 6, 7, 8, 9, 10, 10, 11, 12, 13];
+        const HIGH: [u8; 16] = [2, 3, 4, 5, 5, 6, 7, 8, 9, 10, 11, 12, 12, 13, 14, 15];
+        // SAFETY: the target has NEON, and the loads read bytes 0..16 and 12..28 of the array.
+        unsafe {
+            let low = vqtbl1q_u8(vld1q_u8(packed.as_ptr()), load(&LOW));
+            let high = vqtbl1q_u8(vld1q_u8(packed[12..].as_ptr()), load(&HIGH));
+            let words = [vreinterpretq_u32_u8(low), vreinterpretq_u32_u8(high)];
+            let shifts = vreinterpretq_u32_u64(vdupq_n_u64(4 << 32));
+            self.and(self.shr(words, [shifts; 2]), self.splat((1 << 28) - 1))
+        }
+    }
+
+    #[inline(always)]
+    fn pack(self, packed: &mut Packed, registers: Self::Vector) {
+        const LOW: [u8; 16] = [0, 1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 12, 13, 14, 16, 17];
+        const HIGH: [u8; 16] = [13, 14, 16, 17, 18, 19, 20, 21, 22, 24, 25, 26, 27, 28, 29, 30];
+        // SAFETY: the target has NEON, and the stores write bytes 0..16 and 12..28 of the array.
+        unsafe {
+            let [low, high] = registers.map(|half| {
+                let pairs = vreinterpretq_u64_u32(half);
+                vreinterpretq_u8_u64(vsliq_n_u64::<28>(pairs, vshrq_n_u64::<32>(pairs)))
+            });
+            let (pairs, start) = (uint8x16x2_t(low, high), packed.as_mut_ptr());
+            vst1q_u8(start, vqtbl2q_u8(pairs, load(&LOW)));
+            vst1q_u8(start.add(12), vqtbl2q_u8(pairs, load(&HIGH)));
+        }
+    }
 }

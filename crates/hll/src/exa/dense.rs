@@ -1,0 +1,159 @@
+//! Every ExaLogLog register, beside a running or a cached count.
+
+use alloc::boxed::Box;
+use alloc::vec;
+
+use super::register::{self, byte_len};
+use crate::estimators::{Cache, Evidence, check_martingale, martingale_step};
+use crate::kernel::{Backend, Census};
+use crate::slot::Slot;
+use crate::{Estimator, Precision};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Dense {
+    bytes: Box<[u8]>,
+    count: Count,
+    pub(super) precision: Precision,
+}
+
+/// The inputs of the ordinary estimator are not kept current: they would add 4% to the default
+/// sketch, and most of the cost to a merge.
+#[derive(Clone, Debug)]
+enum Count {
+    Martingale {
+        estimate: f64,
+        /// How many of all hashes would change a register, modulo `2^64`.
+        unseen: u64,
+    },
+    Ordinary(Cache),
+}
+
+impl Dense {
+    pub(super) fn new(precision: Precision) -> Self {
+        let bytes = vec![0; byte_len(precision.registers())].into();
+        Self { bytes, count: Count::Ordinary(Cache::new()), precision }
+    }
+
+    /// Takes all the registers, each of them valid.
+    pub(super) fn from_registers(registers: &[u32], precision: Precision) -> Self {
+        let mut dense = Self::new(precision);
+        register::pack(&mut dense.bytes, registers);
+        dense
+    }
+
+    pub(super) fn as_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    #[inline]
+    pub(super) fn register(&self, index: usize) -> u32 {
+        register::read(&self.bytes, index)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.bytes.iter().all(|&byte| byte == 0)
+    }
+
+    #[inline]
+    pub(super) fn estimate(&self) -> f64 {
+        match self.count {
+            Count::Martingale { estimate, .. } => estimate,
+            Count::Ordinary(ref cache) => {
+                cache.get_or(|| self.evidence().estimate_exa(self.precision))
+            }
+        }
+    }
+
+    fn evidence(&self) -> Evidence {
+        let mut evidence = Evidence::NONE;
+        for packed in self.bytes.chunks(byte_len(Census::CAPACITY)) {
+            let mut census = Census::new();
+            Backend::best().census_exa(packed, &mut census);
+            evidence.add_census(&census, register::index_bits(self.precision));
+        }
+        evidence
+    }
+
+    pub(super) fn estimator(&self) -> Estimator {
+        match self.count {
+            Count::Martingale { .. } => Estimator::Martingale,
+            Count::Ordinary(_) => Estimator::Ordinary,
+        }
+    }
+
+    pub(super) fn start_martingale(&mut self, estimate: f64) {
+        self.count = Count::Martingale { estimate, unseen: self.evidence().unseen() };
+    }
+
+    /// Drops the martingale, and any cached count.
+    #[inline]
+    pub(super) fn forget_count(&mut self) {
+        self.count = Count::Ordinary(Cache::new());
+    }
+
+    #[inline(always)]
+    pub(super) fn would_change(&self, hash: u64) -> bool {
+        let (index, value) = register::split(register::slot_of(hash, self.precision));
+        register::is_news(self.register(index), value)
+    }
+
+    #[inline(always)]
+    pub(super) fn insert(&mut self, hash: u64) -> bool {
+        let changes = self.would_change(hash);
+        if changes {
+            self.write(hash);
+        }
+        changes
+    }
+
+    /// Cold so that a full sketch, which few hashes change, runs straight through.
+    #[cold]
+    fn write(&mut self, hash: u64) {
+        let (index, value) = register::split(register::slot_of(hash, self.precision));
+        let (old, new) = register::update(&mut self.bytes, index, value);
+        match &mut self.count {
+            Count::Martingale { estimate, unseen } => {
+                *estimate += martingale_step(*unseen);
+                let [old, new] = [old, new].map(|it| register::unseen(it, self.precision));
+                *unseen = unseen.wrapping_sub(old - new);
+            }
+            Count::Ordinary(cache) => *cache = Cache::new(),
+        }
+    }
+
+    /// A function that inserts slots. With no count to keep current, that takes no branch.
+    #[inline]
+    pub(super) fn observer(&mut self) -> impl FnMut(Slot) {
+        self.forget_count();
+        let bytes = &mut *self.bytes;
+        move |slot| {
+            let (index, value) = register::split(slot);
+            register::update(bytes, index, value);
+        }
+    }
+
+    /// Merges in the packed registers of sketches of the same precision.
+    pub(super) fn merge(&mut self, sources: &[&[u8]]) {
+        self.forget_count();
+        Backend::best().join_exa(&mut self.bytes, sources);
+    }
+
+    pub(super) fn check_invariants(&self) -> Result<(), &'static str> {
+        let registers = || (0..self.precision.registers()).map(|index| self.register(index));
+        if !registers().all(|held| register::is_possible(held, self.precision)) {
+            return Err("the dense registers are impossible");
+        }
+        let evidence = self.evidence();
+        let each = registers().map(|held| register::unseen(held, self.precision));
+        if each.fold(0, u64::wrapping_add) != evidence.unseen() {
+            return Err("the census does not match the registers");
+        }
+        let is_current = match self.count {
+            Count::Martingale { estimate, unseen } => {
+                unseen == evidence.unseen() && check_martingale(estimate, self.is_empty()).is_ok()
+            }
+            Count::Ordinary(_) => self.estimate() == evidence.estimate_exa(self.precision),
+        };
+        if is_current { Ok(()) } else { Err("the count does not match the registers") }
+    }
+}

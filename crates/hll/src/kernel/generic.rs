@@ -1,0 +1,89 @@
+//! The ExaLogLog kernels, written once for every instruction set.
+//!
+//! Everything here is `#[inline(always)]` and avoids closures: an intrinsic becomes one instruction
+//! only inside a function that is compiled with its target feature.
+
+use super::simd::{LANES, Simd};
+use crate::exa::register::{DEPTH, HISTORY};
+
+/// Sketches joined in one pass: enough to share the work of packing, and few enough streams for the
+/// processor to prefetch.
+const STREAMS: usize = 4;
+
+#[inline(always)]
+pub(super) fn join_exa<S: Simd>(simd: S, packed: &mut [u8], others: &[&[u8]]) {
+    for others in others.chunks(STREAMS) {
+        for (at, packed) in packed.as_chunks_mut().0.iter_mut().enumerate() {
+            let mut joined = simd.unpack(packed);
+            for other in others {
+                joined = join(simd, joined, simd.unpack(&other.as_chunks().0[at]));
+            }
+            simd.pack(packed, joined);
+        }
+    }
+}
+
+/// [`register::join`](crate::exa::register::join) in each lane.
+#[inline(always)]
+fn join<S: Simd>(simd: S, a: S::Vector, b: S::Vector) -> S::Vector {
+    let (high, low, depth) = (simd.max(a, b), simd.min(a, b), simd.splat(DEPTH));
+    let gap = simd.sub(simd.shr(high, depth), simd.shr(low, depth));
+    simd.or(high, simd.and(simd.shr(met(simd, low), gap), simd.splat(HISTORY)))
+}
+
+/// The history, under a bit for the top value if there is one.
+#[inline(always)]
+fn met<S: Simd>(simd: S, registers: S::Vector) -> S::Vector {
+    simd.or(simd.and(registers, simd.splat(HISTORY)), simd.min(registers, simd.splat(1 << DEPTH)))
+}
+
+/// What ExaLogLog registers remember, summed in a row for each rank of their top value.
+pub(crate) struct Census {
+    pub(crate) rows: [[u16; 8]; 64],
+}
+
+impl Census {
+    /// The most registers whose sums are sure to fit.
+    pub(crate) const CAPACITY: usize = 8192;
+    /// The columns that count the values met at the row's rank, and at each of the five below.
+    pub(crate) const MET: [usize; 6] = [6, 2, 5, 1, 4, 0];
+    /// The column that counts the values of the fifth rank below that are older than the history.
+    pub(crate) const FORGOTTEN: usize = 3;
+    /// The column that counts the registers.
+    pub(crate) const REGISTERS: usize = 7;
+
+    pub(crate) const fn new() -> Self {
+        Self { rows: [[0; 8]; 64] }
+    }
+}
+
+#[inline(always)]
+pub(super) fn census_exa<S: Simd>(simd: S, packed: &[u8], census: &mut Census) {
+    /// Vectors prepared at a time, so that their lanes are read back from memory and not extracted.
+    const BATCH: usize = 16;
+    let mut prepared = [[[0; LANES]; 3]; BATCH];
+    for batch in packed.as_chunks().0.chunks(BATCH) {
+        for (prepared, packed) in prepared.iter_mut().zip(batch) {
+            let registers = simd.unpack(packed);
+            let top = simd.add(simd.shr(registers, simd.splat(DEPTH)), simd.splat(3));
+            // Give each rank a nibble, and count its ones.
+            let offset = simd.and(top, simd.splat(3));
+            let bits = simd.shl(met(simd, registers), offset);
+            let pairs = simd.sub(bits, simd.field(bits, 1, 0x55_5555));
+            let ones = simd.add(simd.field(pairs, 0, 0x33_3333), simd.field(pairs, 2, 0x33_3333));
+            // Even nibbles make the first four columns, and odd ones the rest.
+            let even = simd.or(simd.field(ones, 0, 0x0f_0f0f), simd.shl(offset, simd.splat(24)));
+            let odd = simd.or(simd.field(ones, 4, 0x0f_0f0f), simd.splat(1 << 24));
+            *prepared = [simd.lanes(simd.field(top, 2, 63)), simd.lanes(even), simd.lanes(odd)];
+        }
+        for [ranks, even, odd] in &prepared[..batch.len()] {
+            for lane in 0..LANES {
+                let columns = (u64::from(even[lane]) | u64::from(odd[lane]) << 32).to_le_bytes();
+                let row = &mut census.rows[ranks[lane] as usize % 64];
+                for (sum, column) in row.iter_mut().zip(columns) {
+                    *sum += u16::from(column);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! The first stage of a sketch: a sorted set of slots, with no allocation for the first four.
+
+mod list;
+
+use alloc::vec::Vec;
+
+use list::List;
+
+use crate::slot::Slot;
+
+const RANK_BITS: u32 = 5;
+/// The highest rank that a sparse sketch can hold. One item in `2^32` has a higher one.
+pub(crate) const MAX_RANK: u8 = 1 << RANK_BITS;
+/// The most slots that a sparse sketch can hold.
+pub(crate) const MAX_LEN: usize = u16::MAX as usize;
+
+const INLINE: usize = 4;
+/// Above every key, so that inline keys are sorted however many there are.
+const VACANT: u32 = u32::MAX;
+
+/// The settings of a sketch.
+pub(crate) trait Settings: Copy {
+    /// The width of a slot's index: at most 20.
+    fn index_bits(self) -> u8;
+}
+
+/// The settings are inside the variants because there they share a word with the tag, which keeps
+/// a whole sketch to three words.
+#[derive(Clone, Debug)]
+pub(crate) enum Sparse<S> {
+    Inline(S, [u32; INLINE]),
+    List(S, List),
+}
+
+/// Where a slot is, or would go.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub(crate) position: usize,
+    /// The rank of the slot that is there now if it has the same index, or else zero.
+    pub(crate) rank: u8,
+}
+
+impl<S: Settings> Sparse<S> {
+    #[inline]
+    pub(crate) fn new(settings: S) -> Self {
+        Self::Inline(settings, [VACANT; INLINE])
+    }
+
+    /// There must be at most [`MAX_LEN`] slots, in rising order, with ranks up to [`MAX_RANK`].
+    pub(crate) fn from_sorted(slots: &[Slot], settings: S) -> Self {
+        if slots.len() > INLINE {
+            return Self::List(settings, List::from_sorted(slots, settings.index_bits()));
+        }
+        let keys = core::array::from_fn(|at| slots.get(at).copied().map_or(VACANT, key_of));
+        Self::Inline(settings, keys)
+    }
+
+    #[inline(always)]
+    pub(crate) fn settings(&self) -> S {
+        let (Self::Inline(settings, _) | Self::List(settings, _)) = self;
+        *settings
+    }
+
+    pub(crate) fn settings_mut(&mut self) -> &mut S {
+        let (Self::Inline(settings, _) | Self::List(settings, _)) = self;
+        settings
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Inline(_, keys) => keys.iter().filter(|&&key| key != VACANT).count(),
+            Self::List(settings, list) => list.len(settings.index_bits()),
+        }
+    }
+
+    pub(crate) fn heap_bytes(&self) -> usize {
+        match self {
+            Self::Inline(..) => 0,
+            Self::List(_, list) => list.heap_bytes(),
+        }
+    }
+
+    /// The sum of `2^(MAX_RANK - rank)` over the slots.
+    #[inline]
+    pub(crate) fn weight(&self) -> u64 {
+        match self {
+            Self::Inline(_, keys) => {
+                keys.iter().map(|&key| weight_of(rank_of(key)) * u64::from(key != VACANT)).sum()
+            }
+            Self::List(_, list) => list.weight(),
+        }
+    }
+
+    /// The place of the first slot that has this index.
+    #[inline(always)]
+    pub(crate) fn find(&self, index: usize) -> Place {
+        self.seek(Slot::new(index, 1))
+    }
+
+    /// The place of the first slot that is not below this one, whose rank is at most [`MAX_RANK`].
+    #[inline(always)]
+    pub(crate) fn seek(&self, slot: Slot) -> Place {
+        let wanted = key_of(slot);
+        match self {
+            Self::Inline(_, keys) => {
+                let position = keys.iter().filter(|&&key| key < wanted).count();
+                let key = keys[position.min(INLINE - 1)];
+                let is_match = key.wrapping_sub(wanted) <= u32::from(MAX_RANK - slot.rank);
+                Place { position, rank: if is_match { rank_of(key) } else { 0 } }
+            }
+            Self::List(settings, list) => list.seek(wanted, settings.index_bits()),
+        }
+    }
+
+    /// Adds a slot at the position where it belongs. There must be fewer than [`MAX_LEN`].
+    #[inline(always)]
+    pub(crate) fn insert(&mut self, position: usize, slot: Slot) {
+        match self {
+            Self::Inline(_, keys @ [.., VACANT]) => {
+                let ([a, b, c, _], key) = (*keys, key_of(slot));
+                *keys = [a.min(key), b.min(key).max(a), c.min(key).max(b), c.max(key)];
+            }
+            Self::Inline(settings, keys) => *self = Self::spill(*settings, *keys, position, slot),
+            Self::List(settings, list) => list.insert(position, slot, settings.index_bits()),
+        }
+    }
+
+    #[inline(never)]
+    fn spill(settings: S, keys: [u32; INLINE], position: usize, slot: Slot) -> Self {
+        let mut list = List::from_sorted(&keys.map(slot_of), settings.index_bits());
+        list.insert(position, slot, settings.index_bits());
+        Self::List(settings, list)
+    }
+
+    /// Makes `slot` the only one with its index, given the place that [`Self::find`] gave.
+    #[inline(always)]
+    pub(crate) fn raise(&mut self, place: Place, slot: Slot) {
+        match self {
+            _ if place.rank == 0 => self.insert(place.position, slot),
+            Self::Inline(_, keys) => keys[place.position] = key_of(slot),
+            Self::List(settings, list) => list.replace(place, slot, settings.index_bits()),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, position: usize) -> Option<Slot> {
+        match self {
+            Self::Inline(_, keys) => {
+                keys.get(position).copied().filter(|&key| key != VACANT).map(slot_of)
+            }
+            Self::List(settings, list) => list.get(position, settings.index_bits()),
+        }
+    }
+
+    /// Calls `visit` with each slot, in order.
+    #[inline]
+    pub(crate) fn for_each(&self, mut visit: impl FnMut(Slot)) {
+        match self {
+            Self::Inline(_, keys) => {
+                keys.iter().take_while(|&&key| key != VACANT).for_each(|&key| visit(slot_of(key)));
+            }
+            Self::List(settings, list) => list.for_each(settings.index_bits(), visit),
+        }
+    }
+
+    pub(crate) fn to_vec(&self) -> Vec<Slot> {
+        let mut slots = Vec::with_capacity(self.len());
+        self.for_each(|slot| slots.push(slot));
+        slots
+    }
+
+    /// The slots that are in either, in order.
+    pub(crate) fn union(&self, other: &Self) -> Vec<Slot> {
+        let [left, right] = [self, other].map(|sparse| {
+            let mut keys = Vec::with_capacity(sparse.len() + 1);
+            sparse.for_each(|slot| keys.push(key_of(slot)));
+            keys.push(VACANT);
+            keys
+        });
+        let (mut slots, mut a, mut b) = (Vec::with_capacity(left.len() + right.len()), 0, 0);
+        while left[a].min(right[b]) != VACANT {
+            let key = left[a].min(right[b]);
+            slots.push(slot_of(key));
+            (a, b) = (a + usize::from(left[a] == key), b + usize::from(right[b] == key));
+        }
+        slots
+    }
+
+    pub(crate) fn check_invariants(&self) -> Result<(), &'static str> {
+        let index_bits = self.settings().index_bits();
+        match self {
+            Self::Inline(_, keys) if !keys.is_sorted() => {
+                return Err("an inline slot follows a gap");
+            }
+            Self::Inline(..) => {}
+            Self::List(_, list) => list.check_invariants(index_bits)?,
+        }
+        let slots = self.to_vec();
+        if !slots.is_sorted_by(|a, b| a < b) {
+            return Err("sparse slots are out of order");
+        }
+        if slots.iter().any(|slot| slot.index >> index_bits != 0) {
+            return Err("a sparse slot is past the last register");
+        }
+        if self.weight() != slots.iter().map(|slot| weight_of(slot.rank)).sum::<u64>() {
+            return Err("the sparse weight does not match the slots");
+        }
+        Ok(())
+    }
+}
+
+/// A number that sorts as the slot does.
+#[inline(always)]
+fn key_of(slot: Slot) -> u32 {
+    slot.index << RANK_BITS | u32::from(slot.rank - 1)
+}
+
+#[inline(always)]
+fn slot_of(key: u32) -> Slot {
+    Slot { index: key >> RANK_BITS, rank: rank_of(key) }
+}
+
+#[inline(always)]
+fn rank_of(key: u32) -> u8 {
+    key as u8 % MAX_RANK + 1
+}
+
+#[inline(always)]
+fn weight_of(rank: u8) -> u64 {
+    1 << (MAX_RANK - rank)
+}
