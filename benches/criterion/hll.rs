@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::ops::Range;
 
 use criterion::{BatchSize, BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
-use hll::{Config, DenseForm, HyperLogLog, KeyedHash, Precision, RedisSketch};
+use hll::{Config, DataSketchesHll, DenseForm, HyperLogLog, KeyedHash, Precision, RedisSketch};
 
 const FORMS: [(&str, DenseForm); 3] =
     [("6-bit", DenseForm::Bits6), ("8-bit", DenseForm::Bits8), ("ultra", DenseForm::Ultra)];
@@ -30,6 +30,9 @@ fn insert(criterion: &mut Criterion) {
         }
         group.bench_function(BenchmarkId::new("Redis string", count), |b| {
             b.iter(|| RedisSketch::from_iter(items(0..black_box(count))));
+        });
+        group.bench_function(BenchmarkId::new("DataSketches", count), |b| {
+            b.iter(|| DataSketchesHll::from_iter(items(0..black_box(count))));
         });
         group.bench_function(BenchmarkId::new("keyed", count), |b| {
             let empty = || HyperLogLog::with_hasher(KeyedHash::new([7; 16]));
@@ -79,6 +82,13 @@ fn convert(criterion: &mut Criterion) {
         });
         group.bench_function(BenchmarkId::new("from Redis", count), |b| {
             b.iter(|| HyperLogLog::from_redis_bytes(black_box(&bytes)));
+        });
+        let bytes = sketch.to_compact_bytes();
+        group.bench_function(BenchmarkId::new("to compact bytes", count), |b| {
+            b.iter(|| black_box(&sketch).to_compact_bytes());
+        });
+        group.bench_function(BenchmarkId::new("from compact bytes", count), |b| {
+            b.iter(|| HyperLogLog::from_compact_bytes(black_box(&bytes)));
         });
         group.bench_function(BenchmarkId::new("fold to 12", count), |b| {
             b.iter(|| black_box(&sketch).fold(Precision::new(12)?));

@@ -17,6 +17,7 @@ use rand::{Rng, RngExt};
 use crate::data::{Strings, name, seeded};
 use crate::{Board, OURS, Race, Score, Stopwatch, Target, Unit, heap_growth};
 
+const OUR_EXALOGLOG: &str = "Redwork, ExaLogLog";
 const LOCKLESS: &str = "hyperloglockless";
 /// The contenders hash in their own ways, so their estimates differ.
 const TOLERANCE: f64 = 0.05;
@@ -27,6 +28,7 @@ macro_rules! field {
     ($job:ident as $type:ty $(, $name:expr => $extra:ty)*) => {
         [
             (OURS, $job::<Ours<false>> as $type),
+            (OUR_EXALOGLOG, $job::<hll::ExaLogLog>),
             ("datasketches (HLL4)", $job::<Apache<4>>),
             ("datasketches (HLL8)", $job::<Apache<8>>),
             ("datasketches (CPC)", $job::<CpcSketch>),
@@ -44,9 +46,10 @@ pub(super) fn run(board: &mut Board) -> Result<()> {
     small(board)?;
     board.section("Size", []);
     sizes(board);
-    board.section("Bits times relative variance", []);
+    board.section("ExaLogLog: bits times relative variance", []);
     products(board);
-    Ok(())
+    board.section("ExaLogLog: compressing", []);
+    compressing(board)
 }
 
 #[derive(Clone, Copy)]
@@ -196,17 +199,16 @@ fn sizes(board: &mut Board) {
 }
 
 /// Bits times relative variance, in memory and saved: of one stream, then of a union of two, where
-/// an estimator that follows the inserts (HIP) no longer helps. 200 trials leave about 10% of noise.
+/// an estimator that follows the inserts (HIP) no longer helps.
 fn product<S: Sketch>() -> [f64; 4] {
     const LEN: usize = 200_000;
-    const TRIALS: usize = 200;
     let (mut single, mut union) = (0.0, 0.0);
-    for trial in 0..TRIALS {
+    for trial in 0..S::TRIALS {
         let mut parts: [S; 2] = [filled(2 * trial, LEN), filled(2 * trial + 1, LEN)];
         single += (parts[0].distinct() / LEN as f64 - 1.0).powi(2);
         union += (S::union(&parts).distinct() / (2 * LEN) as f64 - 1.0).powi(2);
     }
-    let [memory, saved] = size::<S>(LEN).map(|bytes| bytes * 8.0 / TRIALS as f64);
+    let [memory, saved] = size::<S>(LEN).map(|bytes| bytes * 8.0 / S::TRIALS as f64);
     [memory * single, saved * single, memory * union, saved * union]
 }
 
@@ -221,10 +223,32 @@ fn products(board: &mut Board) {
         return;
     }
     let field = field!(product as fn() -> [f64; 4], "Redwork, Ultra" => Ours<true>).into_iter();
+    // These rows judge the sketch that one picks for its size.
+    let field = field.map(|(name, product)| match name {
+        OURS => ("Redwork, HyperLogLog", product),
+        OUR_EXALOGLOG => (OURS, product),
+        _ => (name, product),
+    });
     let field = field.filter(|(name, _)| board.admits(name));
     let products: Vec<_> = field.map(|(name, product)| (name, product())).collect();
     for (at, (workload, most)) in rows.into_iter().enumerate() {
         let figures = products.iter().map(|(name, product)| (*name, product[at]));
         board.record(workload, Unit::BitsTimesVariance, figures, most.map(Target::AtMost));
     }
+}
+
+/// Beside the one peer that also entropy-codes its saved form.
+fn compressing(board: &mut Board) -> Result<()> {
+    const CPC: &str = "datasketches (CPC)";
+    let (ours, theirs): (hll::ExaLogLog, CpcSketch) = (filled(0, 100_000), filled(0, 100_000));
+    Race::new("save a sketch of 100k", 9)
+        .ours(|w| w.repeat(5, &ours, |it| u64::from(!it.to_compact_bytes().is_empty())))
+        .peer(CPC, |w| w.repeat(5, &theirs, |it| u64::from(!it.serialize().is_empty())))
+        .run(board)?;
+    let (ours, theirs) = (ours.to_compact_bytes(), theirs.serialize());
+    Race::new("load a sketch of 100k", 9)
+        .ours(|w| w.repeat(5, &ours, |it| hll::ExaLogLog::from_compact_bytes(it).unwrap().count()))
+        .peer(CPC, |w| w.repeat(5, &theirs, |it| CpcSketch::deserialize(it).unwrap().estimate() as u64))
+        .tolerance(TOLERANCE)
+        .run(board)
 }

@@ -10,6 +10,9 @@ use hll::{Config, DenseForm, HyperLogLog};
 use hyperloglockless::HyperLogLogPlus;
 
 pub(super) trait Sketch: Sized {
+    /// The trials that a variance comes from: 200 leave about 10% of noise.
+    const TRIALS: usize = 200;
+
     fn empty() -> Self;
     fn add<T: Hash + ?Sized>(&mut self, item: &T);
     #[inline(always)]
@@ -57,8 +60,35 @@ impl<const ULTRA: bool> Sketch for Ours<ULTRA> {
         union
     }
     fn saved(&self) -> usize {
-        let redis = self.0.to_redis_bytes().ok().filter(|_| !ULTRA);
-        redis.map_or(usize::MAX, |bytes| bytes.len()).min(postcard_len(&self.0))
+        self.0.to_compact_bytes().len()
+    }
+}
+
+impl Sketch for hll::ExaLogLog {
+    /// Its variance has targets to meet, so it gets enough for 3%.
+    const TRIALS: usize = 2000;
+
+    fn empty() -> Self {
+        Self::new()
+    }
+    #[inline(always)]
+    fn add<T: Hash + ?Sized>(&mut self, item: &T) {
+        self.insert_value(item);
+    }
+    #[inline(always)]
+    fn add_bytes(&mut self, item: &[u8]) {
+        self.insert(item);
+    }
+    fn distinct(&mut self) -> f64 {
+        self.estimate()
+    }
+    fn union(parts: &[Self]) -> Self {
+        let mut union = Self::new();
+        union.merge_many(parts).unwrap();
+        union
+    }
+    fn saved(&self) -> usize {
+        self.to_compact_bytes().len()
     }
 }
 

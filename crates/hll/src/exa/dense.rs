@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use alloc::vec;
 
+use super::DEFAULT_PRECISION;
 use super::register::{self, byte_len};
 use crate::estimators::{Cache, Evidence, check_martingale, martingale_step};
 use crate::kernel::{Backend, Census};
@@ -99,23 +100,33 @@ impl Dense {
 
     #[inline(always)]
     pub(super) fn insert(&mut self, hash: u64) -> bool {
-        let changes = self.would_change(hash);
+        // Only the default precision has this length, and knowing it makes the masks constants.
+        if self.bytes.len() == byte_len(DEFAULT_PRECISION.registers()) {
+            self.insert_at(hash, DEFAULT_PRECISION)
+        } else {
+            self.insert_at(hash, self.precision)
+        }
+    }
+
+    #[inline(always)]
+    fn insert_at(&mut self, hash: u64, precision: Precision) -> bool {
+        let (index, value) = register::split(register::slot_of(hash, precision));
+        let changes = register::is_news(self.register(index), value);
         if changes {
-            self.write(hash);
+            self.write(index, value);
         }
         changes
     }
 
     /// Cold so that a full sketch, which few hashes change, runs straight through.
     #[cold]
-    fn write(&mut self, hash: u64) {
-        let (index, value) = register::split(register::slot_of(hash, self.precision));
+    fn write(&mut self, index: usize, value: u32) {
         let (old, new) = register::update(&mut self.bytes, index, value);
         match &mut self.count {
             Count::Martingale { estimate, unseen } => {
                 *estimate += martingale_step(*unseen);
-                let [old, new] = [old, new].map(|it| register::unseen(it, self.precision));
-                *unseen = unseen.wrapping_sub(old - new);
+                *unseen =
+                    unseen.wrapping_sub(register::newly_seen(old, new, value, self.precision));
             }
             Count::Ordinary(cache) => *cache = Cache::new(),
         }

@@ -15,6 +15,9 @@ use crate::hash::{check_same, under_one_hasher};
 use crate::registers::collect_registers;
 use crate::{Error, Estimate, Precision, RedisHash};
 
+/// As accurate as a HyperLogLog of precision 14.
+const DEFAULT_PRECISION: Precision = Precision::known(11);
+
 /// Estimates how many distinct items it was given, in 43% less memory than a [`HyperLogLog`] of
 /// the same error, and 56% less until it is merged.
 ///
@@ -83,7 +86,7 @@ impl ExaLogLog {
 impl<H> ExaLogLog<H> {
     /// An empty sketch of precision 11 with another hash. O(1).
     pub fn with_hasher(hasher: H) -> Self {
-        Self::with_precision_and_hasher(Precision::known(11), hasher)
+        Self::with_precision_and_hasher(DEFAULT_PRECISION, hasher)
     }
 
     /// An empty sketch. O(1).

@@ -104,7 +104,7 @@ pub(super) fn is_possible(register: u32, precision: Precision) -> bool {
 #[inline(always)]
 pub(super) fn unseen(register: u32, precision: Precision) -> u64 {
     // Give each of six ranks a nibble, the top one's last, and count the values that it has missed.
-    let (rank, offset) = ((top(register) + 3) / 4, (top(register) + 3) % 4);
+    let (rank, offset) = (top(register).div_ceil(4), (top(register) + 3) % 4);
     let oldest = offset.max(24u32.saturating_sub(4 * rank));
     let missed = !(met(register) << offset) & 0xff_ffff & u32::MAX << oldest;
     let pairs = missed - (missed >> 1 & 0x55_5555);
@@ -118,6 +118,17 @@ pub(super) fn unseen(register: u32, precision: Precision) -> u64 {
         // The highest possible rank has as many hashes as the one below.
         None => (weight + u64::from(counts >> 20)) / 2,
     }
+}
+
+/// How many fewer hashes would change a register after `value` changed it from `old` to `new`.
+#[inline(always)]
+pub(super) fn newly_seen(old: u32, new: u32, value: u32, precision: Precision) -> u64 {
+    // Nearly always, each value that drops out of the history was met, or is below the first.
+    let settled = met(old) | (2 * HISTORY + 1) >> top(old).min(31);
+    if settled.trailing_ones() < top(new) - top(old) {
+        return unseen(old, precision) - unseen(new, precision);
+    }
+    1 << u32::from(64 - index_bits(precision)).saturating_sub(value.div_ceil(4))
 }
 
 pub(super) const fn byte_len(registers: usize) -> usize {

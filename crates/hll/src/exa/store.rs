@@ -5,7 +5,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use super::dense::Dense;
-use super::register;
+use super::{DEFAULT_PRECISION, register};
 use crate::estimators::{check_martingale, estimate_from_slots};
 use crate::overlap::Overlap;
 use crate::slot::Slot;
@@ -37,6 +37,13 @@ pub(crate) enum Store {
 #[inline]
 fn sparse_limit(precision: Precision) -> usize {
     precision.registers().min(4096)
+}
+
+/// Says whether the sketch changed, or is `None` if it must turn dense first.
+#[inline(always)]
+fn offer(sparse: &mut Sparse<Settings>, hash: u64, precision: Precision) -> Option<bool> {
+    let slot = register::slot_of(hash, precision);
+    sparse.offer::<false>(slot, register::index_bits(precision), sparse_limit(precision))
 }
 
 impl Store {
@@ -124,8 +131,8 @@ impl Store {
 
     pub(super) fn standard_error(&self) -> f64 {
         let factor = match self.estimator() {
-            Estimator::Ordinary => 0.362,
-            Estimator::Martingale => 0.318,
+            Estimator::Ordinary => 0.3622,
+            Estimator::Martingale => 0.3178,
         };
         factor / libm::sqrt(self.precision().registers() as f64)
     }
@@ -174,21 +181,17 @@ impl Store {
     #[cold]
     fn insert_sparse(&mut self, hash: u64) -> bool {
         let precision = self.precision();
-        let slot = register::slot_of(hash, precision);
-        if let Self::Sparse(sparse) = self
-            && slot.rank <= MAX_RANK
-        {
-            let place = sparse.seek(slot);
-            if place.rank == slot.rank {
-                return false;
+        let changed = match self {
+            Self::Sparse(sparse) if precision == DEFAULT_PRECISION => {
+                offer(sparse, hash, DEFAULT_PRECISION)
             }
-            if sparse.len() < sparse_limit(precision) {
-                sparse.insert(place.position, slot);
-                return true;
-            }
-        }
-        self.promote(Some(slot));
-        true
+            Self::Sparse(sparse) => offer(sparse, hash, precision),
+            Self::Dense(dense) => Some(dense.insert(hash)),
+        };
+        changed.unwrap_or_else(|| {
+            self.promote(Some(register::slot_of(hash, precision)));
+            true
+        })
     }
 
     /// Turns a sparse sketch dense, with one more slot if given. A martingale starts from the

@@ -3,23 +3,34 @@
 //! Everything here is `#[inline(always)]` and avoids closures: an intrinsic becomes one instruction
 //! only inside a function that is compiled with its target feature.
 
-use super::simd::{LANES, Simd};
+use super::simd::{LANES, Packed, Simd};
 use crate::exa::register::{DEPTH, HISTORY};
-
-/// Sketches joined in one pass: enough to share the work of packing, and few enough streams for the
-/// processor to prefetch.
-const STREAMS: usize = 4;
 
 #[inline(always)]
 pub(super) fn join_exa<S: Simd>(simd: S, packed: &mut [u8], others: &[&[u8]]) {
-    for others in others.chunks(STREAMS) {
-        for (at, packed) in packed.as_chunks_mut().0.iter_mut().enumerate() {
-            let mut joined = simd.unpack(packed);
-            for other in others {
-                joined = join(simd, joined, simd.unpack(&other.as_chunks().0[at]));
-            }
-            simd.pack(packed, joined);
+    // Four at a time share the work of packing, and are few enough streams to be prefetched.
+    let (groups, rest) = others.as_chunks::<4>();
+    for group in groups {
+        join_group(simd, packed, group);
+    }
+    for other in rest {
+        join_group(simd, packed, &[other]);
+    }
+}
+
+#[inline(always)]
+fn join_group<S: Simd, const N: usize>(simd: S, packed: &mut [u8], group: &[&[u8]; N]) {
+    let packed = packed.as_chunks_mut().0;
+    let mut others: [&[Packed]; N] = [&[]; N];
+    for (chunks, other) in others.iter_mut().zip(group) {
+        *chunks = &other.as_chunks().0[..packed.len()];
+    }
+    for at in 0..packed.len() {
+        let mut joined = simd.unpack(&packed[at]);
+        for other in others {
+            joined = join(simd, joined, simd.unpack(&other[at]));
         }
+        simd.pack(&mut packed[at], joined);
     }
 }
 
@@ -78,11 +89,8 @@ pub(super) fn census_exa<S: Simd>(simd: S, packed: &[u8], census: &mut Census) {
         }
         for [ranks, even, odd] in &prepared[..batch.len()] {
             for lane in 0..LANES {
-                let columns = (u64::from(even[lane]) | u64::from(odd[lane]) << 32).to_le_bytes();
                 let row = &mut census.rows[ranks[lane] as usize % 64];
-                for (sum, column) in row.iter_mut().zip(columns) {
-                    *sum += u16::from(column);
-                }
+                simd.add_bytes(row, even[lane], odd[lane]);
             }
         }
     }

@@ -189,4 +189,13 @@ impl Simd for Neon {
             vst1q_u8(start.add(12), vqtbl2q_u8(pairs, load(&HIGH)));
         }
     }
+
+    #[inline(always)]
+    fn add_bytes(self, sums: &mut [u16; 8], low: u32, high: u32) {
+        // SAFETY: the target has NEON, and the array has eight words.
+        unsafe {
+            let bytes = vcreate_u8(u64::from(low) | u64::from(high) << 32);
+            vst1q_u16(sums.as_mut_ptr(), vaddw_u8(vld1q_u16(sums.as_ptr()), bytes));
+        }
+    }
 }

@@ -135,4 +135,10 @@ impl Simd for Arrays {
     fn pack(self, packed: &mut Packed, registers: Self::Vector) {
         register::pack(packed, &registers);
     }
+
+    #[inline(always)]
+    fn add_bytes(self, sums: &mut [u16; 8], low: u32, high: u32) {
+        let bytes = (u64::from(low) | u64::from(high) << 32).to_le_bytes();
+        *sums = from_fn(|at| sums[at] + u16::from(bytes[at]));
+    }
 }

@@ -14,6 +14,8 @@ pub(super) trait Simd: Copy {
     fn unpack(self, packed: &Packed) -> Self::Vector;
     /// Each lane must be below `2^28`.
     fn pack(self, packed: &mut Packed, registers: Self::Vector);
+    /// Adds the bytes of `low` and then those of `high`, least significant first, to `sums`.
+    fn add_bytes(self, sums: &mut [u16; 8], low: u32, high: u32);
 
     fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn or(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::floor::Floor;
-use super::{blocks, ultra};
+use super::{Sparse, blocks, ultra};
 use crate::estimators::{Summary, martingale_step};
 use crate::kernel::{Backend, Scratch};
 use crate::slot::Slot;
@@ -27,7 +27,7 @@ pub(crate) struct Dense {
     martingale: Option<f64>,
     /// Added to a rank before it is tested against its register. While changes are too common for
     /// that test to be predicted, it is so large that every insert writes, if only the old rank.
-    slack: u8,
+    slack: u32,
     pub(super) config: Config,
 }
 
@@ -137,6 +137,11 @@ impl Dense {
         }
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        // Either all hashes would change a register, or none would.
+        self.summary.unseen(self.precision()) == 0 && self.cell(0) == 0
+    }
+
     /// The register as it is stored.
     #[inline]
     pub(crate) fn cell(&self, index: usize) -> u8 {
@@ -179,7 +184,7 @@ impl Dense {
             let (bit, zeros) = split_for_redis(hash);
             if let Some(pair) = self.bytes[bit / 8..].first_chunk_mut() {
                 let old = rank_at(*pair, bit);
-                if zeros + u32::from(self.slack) < old {
+                if zeros + self.slack < old {
                     return false;
                 }
                 if let (Summary::Plain(tally), None, ..64) =
@@ -197,14 +202,14 @@ impl Dense {
             let (index, zeros) = self.split_for_bytes(hash);
             if let Some(cell) = self.bytes.get_mut(index) {
                 let old = *cell;
-                if zeros + self.slack < old {
+                if zeros + self.slack < old.into() {
                     return false;
                 }
                 if let (Summary::Plain(tally), None, ..64) =
                     (&mut self.summary, self.martingale, zeros)
                     && !Floor::is_due(index)
                 {
-                    let new = old.max(zeros + 1);
+                    let new = old.max(zeros as u8 + 1);
                     *cell = new;
                     tally.replace_unsaturated(old, new, self.config.precision);
                     return new != old;
@@ -256,7 +261,7 @@ impl Dense {
             self.bytes[bit / 8..].first_chunk().is_some_and(|&pair| zeros < rank_at(pair, bit))
         } else if self.form() == DenseForm::Bits8 {
             let (index, zeros) = self.split_for_bytes(hash);
-            self.bytes.get(index).is_some_and(|&rank| zeros < rank)
+            self.bytes.get(index).is_some_and(|&rank| zeros < rank.into())
         } else {
             !self.would_change(Slot::of_hash(hash, self.precision()))
         }
@@ -264,9 +269,9 @@ impl Dense {
 
     /// The index of a hash's 8-bit register, and its rank less one, or 64.
     #[inline(always)]
-    fn split_for_bytes(&self, hash: u64) -> (usize, u8) {
+    fn split_for_bytes(&self, hash: u64) -> (usize, u32) {
         let zeros = (hash >> self.precision().bits()).trailing_zeros();
-        (hash as usize & self.bytes.len().wrapping_sub(1), zeros as u8)
+        (hash as usize & self.bytes.len().wrapping_sub(1), zeros)
     }
 
     #[cold]
@@ -311,6 +316,30 @@ impl Dense {
             *estimate += martingale_step(self.summary.unseen(self.config.precision));
         }
         self.summary.replace(old, new, self.precision());
+    }
+
+    /// Merges in a sparse sketch of the same precision, without a branch on whether a register
+    /// changes. There must be no martingale.
+    pub(super) fn merge_sparse(&mut self, source: &Sparse) {
+        let (Config { dense_form, precision, .. }, bytes) = (self.config, &mut *self.bytes);
+        let Summary::Plain(mut tally) = self.summary else {
+            return source.for_each(|slot| _ = self.insert(slot));
+        };
+        if dense_form == DenseForm::Bits6 {
+            source.for_each(|slot| {
+                let old = read_packed(bytes, slot.index());
+                write_packed(bytes, slot.index(), old.max(slot.rank));
+                tally.replace_unsaturated(old, old.max(slot.rank), precision);
+            });
+        } else {
+            source.for_each(|slot| {
+                let old = bytes[slot.index()];
+                bytes[slot.index()] = old.max(slot.rank);
+                tally.replace_unsaturated(old, old.max(slot.rank), precision);
+            });
+        }
+        self.summary = Summary::Plain(tally);
+        self.choose_slack();
     }
 
     /// Calls `visit` with every rank that a register remembers.
@@ -370,6 +399,7 @@ impl Dense {
     pub(crate) fn merge(&mut self, sources: &[&Self]) {
         let (backend, mut scratch) = (Backend::best(), Scratch::new());
         let Config { dense_form: form, precision, .. } = self.config;
+        let was_empty = self.is_empty();
         self.summary = Summary::of_unused(form, 0, precision);
         for block in blocks(precision) {
             let mut merge_and_sum = |cells: &mut [u8]| {
@@ -379,7 +409,11 @@ impl Dense {
             let bytes = &mut self.bytes[byte_range(form, &block)];
             if form == DenseForm::Bits6 {
                 let cells = &mut scratch.0[..block.len()];
-                backend.unpack(cells, bytes);
+                if was_empty {
+                    cells.fill(0);
+                } else {
+                    backend.unpack(cells, bytes);
+                }
                 merge_and_sum(cells);
                 backend.pack(bytes, cells);
             } else {

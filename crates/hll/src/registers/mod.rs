@@ -24,6 +24,11 @@ use crate::slot::Slot;
 use crate::sparse::{MAX_LEN, MAX_RANK};
 use crate::{Config, Encoding, Error, Estimator, Precision};
 
+/// A pass over all the cells of a sketch costs as much as writing one dense register, or inserting
+/// one sparse slot, for every so many of them.
+const CELLS_PER_WRITE: usize = 16;
+const CELLS_PER_SPARSE_INSERT: usize = 128;
+
 /// The dense form is boxed so that this takes three words: most sketches in a keyspace are small.
 #[derive(Clone, Debug)]
 pub(crate) enum Registers {
@@ -131,7 +136,7 @@ impl Registers {
     pub(crate) fn is_empty(&self) -> bool {
         match self {
             Self::Sparse(sparse) => sparse.len() == 0,
-            Self::Dense(dense) => dense.ordinary_estimate() == 0.0,
+            Self::Dense(dense) => dense.is_empty(),
         }
     }
 
@@ -229,8 +234,15 @@ impl Registers {
     /// The dense registers, after promotion if they were sparse. A martingale starts from the
     /// ordinary estimate, which is as good while few registers are used.
     pub(crate) fn make_dense(&mut self) -> &mut Dense {
-        if let Self::Sparse(_) = self {
-            let mut dense = Box::new(Dense::from_cells(self.to_cells(), self.config()));
+        if let Self::Sparse(sparse) = &*self {
+            let config = self.config();
+            let mut dense;
+            if sparse.len() < config.precision.registers() / CELLS_PER_WRITE {
+                dense = Box::new(Dense::new(config));
+                dense.merge_sparse(sparse);
+            } else {
+                dense = Box::new(Dense::from_cells(self.to_cells(), config));
+            }
             if self.estimator() == Estimator::Martingale {
                 dense.set_martingale(Some(dense.ordinary_estimate()));
             }

@@ -7,7 +7,7 @@ use super::ultra;
 use crate::estimators::{Evidence, Tally};
 use crate::slot::Slot;
 use crate::sparse::{self, MAX_RANK};
-use crate::{Config, Estimator};
+use crate::{Config, Estimator, Precision};
 
 pub(crate) type Sparse = sparse::Sparse<Settings>;
 
@@ -39,35 +39,24 @@ impl Sparse {
     #[cold]
     pub(super) fn insert_hash(&mut self, hash: u64) -> Option<bool> {
         let config = self.settings().config;
-        let slot = Slot::of_hash(hash, config.precision);
-        if config.is_ultra() {
-            return self.insert_ultra(slot);
+        if config != Config::new() {
+            return self.insert_with_other_settings(hash);
         }
-        let place = self.find(slot.index());
-        if slot.rank <= place.rank {
-            return Some(false);
-        }
-        if slot.rank > MAX_RANK || place.rank == 0 && self.len() >= config.sparse_limit() {
-            return None;
-        }
-        self.raise(place, slot);
-        Some(true)
+        let (precision, limit) = (Precision::REDIS, Config::new().sparse_limit());
+        self.offer::<true>(Slot::of_hash(hash, precision), precision.bits(), limit)
     }
 
     #[inline(never)]
-    fn insert_ultra(&mut self, slot: Slot) -> Option<bool> {
-        let mut place = self.find(slot.index());
-        if place.rank > 0 && !self.would_change(slot) {
-            return Some(false);
+    fn insert_with_other_settings(&mut self, hash: u64) -> Option<bool> {
+        let config @ Config { precision, .. } = self.settings().config;
+        let (slot, limit) = (Slot::of_hash(hash, precision), config.sparse_limit());
+        if !config.is_ultra() {
+            self.offer::<true>(slot, precision.bits(), limit)
+        } else if self.would_change(slot) {
+            self.offer::<false>(slot, precision.bits(), limit)
+        } else {
+            Some(false)
         }
-        if slot.rank > MAX_RANK || self.len() >= self.settings().config.sparse_limit() {
-            return None;
-        }
-        if place.rank > 0 {
-            place = self.seek(slot);
-        }
-        self.insert(place.position, slot);
-        Some(true)
     }
 
     pub(super) fn would_change(&self, slot: Slot) -> bool {

@@ -4,7 +4,7 @@ use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
 use super::dense::Dense;
-use super::{Registers, blocks};
+use super::{CELLS_PER_SPARSE_INSERT, CELLS_PER_WRITE, Registers, blocks};
 use crate::estimators::Summary;
 use crate::kernel::{Backend, Scratch};
 use crate::overlap::Overlap;
@@ -62,13 +62,17 @@ impl Registers {
             }
             _ => None,
         });
-        // A pass over all the cells costs as much as one insert for every so many of them.
-        let (cells_per_insert, limit) = match self {
-            Self::Sparse(sparse) => (128, config.sparse_limit().max(sparse.len())),
-            Self::Dense(_) => (16, 0),
+        let (cells_per_slot, limit) = match self {
+            Self::Sparse(sparse) => {
+                (CELLS_PER_SPARSE_INSERT, config.sparse_limit().max(sparse.len()))
+            }
+            Self::Dense(_) => (CELLS_PER_WRITE, 0),
         };
-        if slots < config.precision.registers() / cells_per_insert {
-            return sources.for_each(|(source, _)| self.insert_slots_of(source));
+        if slots < config.precision.registers() / cells_per_slot {
+            return sources.for_each(|(source, sparse)| match self {
+                Self::Sparse(_) => self.insert_slots_of(source),
+                Self::Dense(dense) => dense.merge_sparse(sparse),
+            });
         }
         let mut cells = self.to_cells();
         sources.for_each(|(_, sparse)| sparse.raise_cells(&mut cells, config));

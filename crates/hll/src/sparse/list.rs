@@ -65,6 +65,8 @@ impl List {
     #[inline(always)]
     pub(super) fn seek(&self, key: u32, bits: u8) -> Place {
         let (words, first) = (&*self.words, first_entry(bits));
+        // One check here lets the compiler drop several below.
+        assert!(words.len() >= WINDOW);
         let guess = ((u64::from(key >> RANK_BITS) * words.len() as u64) >> bits) as usize;
         prefetch(words, guess.wrapping_sub(WINDOW));
         prefetch(words, guess);
@@ -79,7 +81,7 @@ impl List {
         let mut at = from + below;
         // At an edge of the window, the place may lie beyond it.
         if below.wrapping_sub(1) >= WINDOW - 1 {
-            at = start + words[start..end].partition_point(|&entry| entry < wanted);
+            at = start + search(&words[start..end], wanted);
         }
         let entry = words[at.min(words.len() - 1)];
         let is_match = (at < end) & ((entry ^ wanted) >> RANK_BITS == 0);
@@ -194,11 +196,16 @@ fn count_below(window: &[u16], start: usize, end: usize, from: usize, wanted: u1
     below.into()
 }
 
+#[cold]
+fn search(entries: &[u16], wanted: u16) -> usize {
+    entries.partition_point(|&entry| entry < wanted)
+}
+
 /// A pass over every bucket has a length that the processor can predict.
 #[inline(always)]
 fn count_entry(ends: &mut [u16], bucket: u16) {
     for (number, end) in ends.iter_mut().enumerate() {
-        *end += u16::from(number as u16 >= bucket);
+        *end += u16::from(number as i16 + 1 > bucket as i16);
     }
 }
 

@@ -92,6 +92,42 @@ impl<S: Settings> Sparse<S> {
         }
     }
 
+    /// Says whether the slot was new, or is `None` if a new one would be more than `limit`. With
+    /// `ONE_PER_INDEX`, only a higher rank is new, and it replaces the lower.
+    ///
+    /// `index_bits` must be that of the settings. A caller that knows it as a constant gets much
+    /// shorter code.
+    #[inline(always)]
+    pub(crate) fn offer<const ONE_PER_INDEX: bool>(
+        &mut self,
+        slot: Slot,
+        index_bits: u8,
+        limit: usize,
+    ) -> Option<bool> {
+        if slot.rank > MAX_RANK {
+            return None;
+        }
+        let sought = if ONE_PER_INDEX { Slot { rank: 1, ..slot } } else { slot };
+        let is_known = |place: Place| {
+            if ONE_PER_INDEX { place.rank >= slot.rank } else { place.rank == slot.rank }
+        };
+        match self {
+            Self::List(_, list) => match list.seek(key_of(sought), index_bits) {
+                place if is_known(place) => return Some(false),
+                place if ONE_PER_INDEX && place.rank > 0 => list.replace(place, slot, index_bits),
+                _ if list.len(index_bits) >= limit => return None,
+                place => list.insert(place.position, slot, index_bits),
+            },
+            Self::Inline(..) => match self.seek(sought) {
+                place if is_known(place) => return Some(false),
+                place if ONE_PER_INDEX && place.rank > 0 => self.raise(place, slot),
+                _ if self.len() >= limit => return None,
+                place => self.insert(place.position, slot),
+            },
+        }
+        Some(true)
+    }
+
     /// The place of the first slot that has this index.
     #[inline(always)]
     pub(crate) fn find(&self, index: usize) -> Place {

@@ -244,4 +244,14 @@ impl Simd for Avx2 {
             _mm_storeu_si128(start.add(12).cast(), _mm_or_si128(_mm_srli_si128::<12>(low), high));
         }
     }
+
+    #[inline(always)]
+    fn add_bytes(self, sums: &mut [u16; 8], low: u32, high: u32) {
+        let sums = sums.as_mut_ptr().cast();
+        // SAFETY: `self` proves AVX2, and the array has 16 bytes.
+        unsafe {
+            let words = _mm_cvtepu8_epi16(_mm_setr_epi32(low as i32, high as i32, 0, 0));
+            _mm_storeu_si128(sums, _mm_add_epi16(_mm_loadu_si128(sums), words));
+        }
+    }
 }
