@@ -141,7 +141,8 @@ impl Study {
         counts.dedup();
         let settled = ONE_BY_ONE << index_bits;
         let one_by_one = if S::MOST_HASHES < MOST_HASHES { S::MOST_HASHES } else { settled };
-        let mut checkpoints: Vec<_> = counts.iter().map(|&it| (it, [Errors::default(); 2])).collect();
+        let mut checkpoints: Vec<_> =
+            counts.iter().map(|&it| (it, [Errors::default(); 2])).collect();
 
         let mut sketch = empty(precision);
         for _ in 0..trials {
@@ -151,7 +152,8 @@ impl Study {
                 (inserted..one_by_one.min(*count)).for_each(|_| sketch.add(rng.next_u64()));
                 inserted = *count;
                 if let Some(time) = count.checked_sub(one_by_one) {
-                    let arrivals = arrivals.get_or_insert_with(|| draw_arrivals(&sketch, index_bits, rng));
+                    let arrivals =
+                        arrivals.get_or_insert_with(|| draw_arrivals(&sketch, index_bits, rng));
                     while let Some((_, hash)) = arrivals.pop_if(|(at, _)| *at < time) {
                         sketch.add(hash);
                     }
@@ -181,8 +183,10 @@ impl Study {
         for (at, estimator) in ESTIMATORS.into_iter().enumerate() {
             let [theory, in_memory, saved] = self.facts[at];
             let variance = self.level(at, |it| it.sum_of_squares);
-            let largest_bias = self.curve(at, |it| it.sum).fold(0.0, |most, it| it.1.abs().max(most));
-            let least_within = self.curve(at, |it| it.within_bounds).fold(1.0, |least, it| it.1.min(least));
+            let largest_bias =
+                self.curve(at, |it| it.sum).fold(0.0, |most, it| it.1.abs().max(most));
+            let least_within =
+                self.curve(at, |it| it.within_bounds).fold(1.0, |least, it| it.1.min(least));
             table.add_row([
                 self.name.to_owned(),
                 self.precision.to_string(),
@@ -246,7 +250,8 @@ fn plot(studies: &[&Study], path: &Path) -> anyhow::Result<()> {
     for (study, colour) in studies.iter().zip(COLOURS) {
         for (at, colour) in [colour.mix(1.0), colour.mix(0.4)].into_iter().enumerate() {
             let point = |(count, figure): (u64, f64)| (count as f64, 100.0 * figure);
-            let error = study.curve(at, |it| it.sum_of_squares).map(|(count, it)| (count, it.sqrt()));
+            let error =
+                study.curve(at, |it| it.sum_of_squares).map(|(count, it)| (count, it.sqrt()));
             let (style, kib) = (colour.stroke_width(3), study.facts[at][1] / 1024.0);
             chart.draw_series(LineSeries::new(study.curve(at, |it| it.sum).map(point), colour))?;
             chart

@@ -248,7 +248,9 @@ fn compressing(board: &mut Board) -> Result<()> {
     let (ours, theirs) = (ours.to_compact_bytes(), theirs.serialize());
     Race::new("load a sketch of 100k", 9)
         .ours(|w| w.repeat(5, &ours, |it| hll::ExaLogLog::from_compact_bytes(it).unwrap().count()))
-        .peer(CPC, |w| w.repeat(5, &theirs, |it| CpcSketch::deserialize(it).unwrap().estimate() as u64))
+        .peer(CPC, |w| {
+            w.repeat(5, &theirs, |it| CpcSketch::deserialize(it).unwrap().estimate() as u64)
+        })
         .tolerance(TOLERANCE)
         .run(board)
 }

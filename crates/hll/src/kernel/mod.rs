@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod generic;
+pub(crate) mod lanes;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
 mod neon;
 mod portable;
@@ -142,16 +143,5 @@ impl Backend {
 impl fmt::Debug for Backend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Backend").field(&self.0.isa).finish()
-    }
-}
-
-/// Hints that a word, which need not exist, will be read soon.
-#[inline(always)]
-pub(crate) fn prefetch(words: &[u16], at: usize) {
-    let _address = words.as_ptr().wrapping_add(at);
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-    // SAFETY: the target has SSE, and a prefetch of any address is harmless.
-    unsafe {
-        core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
 }

@@ -19,7 +19,7 @@ use core::mem;
 use core::ops::Range;
 
 use super::{Place, RANK_BITS, key_of, rank_of, slot_of, weight_of};
-use crate::kernel::prefetch;
+use crate::kernel::lanes::{LANES, at_least, prefetch};
 use crate::slot::Slot;
 
 /// The words before the bucket ends.
@@ -27,7 +27,7 @@ const HEADER: usize = 3;
 /// The bits of an index that an entry holds.
 const LOW_BITS: u8 = (u16::BITS - RANK_BITS) as u8;
 /// The words that a search compares at once, and the smallest allocation.
-const WINDOW: usize = 32;
+const WINDOW: usize = LANES;
 
 #[derive(Clone, Debug)]
 pub(crate) struct List {
@@ -77,10 +77,12 @@ impl List {
             + ((usize::from(wanted) * (end - start))
                 >> (u32::from(bits.min(LOW_BITS)) + RANK_BITS));
         let from = guess.saturating_sub(WINDOW / 2).min(words.len() - WINDOW);
-        let below = count_below(&words[from..][..WINDOW], start, end, from, wanted);
-        let mut at = from + below;
+        let Some(window) = words[from..].first_chunk() else { unreachable!("`from` leaves room") };
+        let not_below = u64::from(at_least(window, wanted)) | 1 << WINDOW;
+        let skipped = start.saturating_sub(from);
+        let mut at = end.min(from + skipped + (not_below >> skipped).trailing_zeros() as usize);
         // At an edge of the window, the place may lie beyond it.
-        if below.wrapping_sub(1) >= WINDOW - 1 {
+        if at.wrapping_sub(from + 1) >= WINDOW - 1 {
             at = start + search(&words[start..end], wanted);
         }
         let entry = words[at.min(words.len() - 1)];
@@ -96,12 +98,7 @@ impl List {
             self.grow();
         }
         self.set_weight(self.weight() + weight_of(slot.rank));
-        let (ends, bucket) = (&mut self.words[HEADER..first], (slot.index >> LOW_BITS) as u16);
-        // At the default precision this is one vector operation.
-        match <&mut [u16; 8]>::try_from(&mut *ends) {
-            Ok(ends) => count_entry(ends, bucket),
-            Err(_) => count_entry(ends, bucket),
-        }
+        count_entry(&mut self.words[HEADER..first], slot.index() >> LOW_BITS);
         self.words.copy_within(at..end, at + 1);
         self.words[at] = key_of(slot) as u16;
     }
@@ -183,29 +180,21 @@ fn first_entry(bits: u8) -> usize {
     HEADER + (1 << bits.saturating_sub(LOW_BITS))
 }
 
-/// How many words of a window that begins at `from` lie before the place of `wanted` in the bucket
-/// `start..end`.
-#[inline(always)]
-fn count_below(window: &[u16], start: usize, end: usize, from: usize, wanted: u16) -> usize {
-    let [start, end] = [start, end].map(|at| at.saturating_sub(from).min(WINDOW) as i16);
-    let mut below = 0u16;
-    for (lane, &entry) in window.iter().enumerate() {
-        let lane = lane as i16;
-        below += u16::from((lane < start) | (lane < end) & (entry < wanted));
-    }
-    below.into()
-}
-
 #[cold]
 fn search(entries: &[u16], wanted: u16) -> usize {
     entries.partition_point(|&entry| entry < wanted)
 }
 
-/// A pass over every bucket has a length that the processor can predict.
+/// Moves the end of a bucket, and of each one after it, by one.
 #[inline(always)]
-fn count_entry(ends: &mut [u16], bucket: u16) {
-    for (number, end) in ends.iter_mut().enumerate() {
-        *end += u16::from(number as i16 + 1 > bucket as i16);
+fn count_entry(ends: &mut [u16], bucket: usize) {
+    const STEPS: [u16; 16] = [0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1];
+    if ends.len() > 8 {
+        return ends[bucket..].iter_mut().for_each(|end| *end += 1);
+    }
+    // Up to the default precisions, a pass over every bucket is one vector operation.
+    for (end, step) in ends.iter_mut().zip(&STEPS[8 - bucket % 8..][..8]) {
+        *end += step;
     }
 }
 
