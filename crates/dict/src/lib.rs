@@ -62,6 +62,9 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+// Shared with the other crates of Redwork, and no part of the stable API.
+#[doc(hidden)]
+pub mod cow;
 mod error;
 mod few;
 pub mod hash;

@@ -7,7 +7,7 @@ use core::num::NonZeroU8;
 pub(super) const MAX_LANES: usize = 14;
 
 /// The head of a group. All zeros is an empty group.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub(super) struct Control {
     /// A byte of each value's hash, or zero for a free lane.

@@ -3,20 +3,19 @@
 //! This is the table's only owner of raw memory, and knows nothing of hashing. Its soundness rests on three rules:
 //!
 //! 1. A lane holds an initialised value exactly when its tag is not zero, and tags from `LANES` on are zero.
-//! 2. `owners` is null, or points to the number of `Groups` that share the allocation.
-//! 3. Nothing is written unless `owners` is null.
+//! 2. `owners` counts the `Groups` that share the allocation.
+//! 3. Nothing is written while it is shared.
 #![allow(unsafe_code)]
 
 use alloc::alloc::{Layout, alloc, dealloc, handle_alloc_error};
-use alloc::boxed::Box;
 use core::marker::PhantomData;
 use core::num::NonZeroU8;
-use core::ptr::{self, NonNull};
-use core::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use core::ptr::NonNull;
 
 use pack::prefetch;
 
 use super::control::{Control, Lanes, MAX_LANES, Overflow};
+use crate::cow::Owners;
 
 const CACHE_LINE: usize = 64;
 
@@ -29,8 +28,7 @@ pub(super) struct Cell {
 
 pub(super) struct Groups<T> {
     base: NonNull<u8>,
-    /// Made by the first clone, so that a write to an unshared segment tests one word that it has already loaded.
-    owners: AtomicPtr<AtomicUsize>,
+    owners: Owners,
     count: u32,
     len: u32,
     values: PhantomData<T>,
@@ -52,11 +50,14 @@ impl<T> Groups<T> {
     } else {
         align_of::<T>()
     };
+    /// How many cache lines of a group a lookup asks for at once. Past a few, waiting for the head is cheaper.
+    const LINES: usize =
+        if Self::STRIDE <= 6 * CACHE_LINE { Self::STRIDE.div_ceil(CACHE_LINE) } else { 2 };
 
     pub(super) const fn none() -> Self {
         Self {
             base: NonNull::dangling(),
-            owners: AtomicPtr::new(ptr::null_mut()),
+            owners: Owners::sole(),
             count: 0,
             len: 0,
             values: PhantomData,
@@ -76,13 +77,7 @@ impl<T> Groups<T> {
             // SAFETY: the head of each group is inside the allocation.
             unsafe { base.add(group * Self::STRIDE).write_bytes(0, size_of::<Control>()) };
         }
-        Self {
-            base,
-            owners: AtomicPtr::default(),
-            count: count as u32,
-            len: 0,
-            values: PhantomData,
-        }
+        Self { base, owners: Owners::sole(), count: count as u32, len: 0, values: PhantomData }
     }
 
     fn layout(count: usize) -> Layout {
@@ -127,25 +122,19 @@ impl<T> Groups<T> {
 
     #[inline]
     pub(super) fn prefetch(&self, group: usize) {
-        let head = self.base.as_ptr().wrapping_add(group * Self::STRIDE);
-        prefetch::line(head);
-        if Self::STRIDE > CACHE_LINE {
-            prefetch::line(head.wrapping_add(CACHE_LINE));
-        }
+        prefetch::lines(self.base.as_ptr().wrapping_add(group * Self::STRIDE), Self::LINES);
     }
 
     /// The first value in `group` that has `tag` and satisfies `eq`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(
         &self,
         group: usize,
         tag: NonZeroU8,
         eq: &mut impl FnMut(&T) -> bool,
     ) -> Option<(Cell, &T)> {
-        if Self::STRIDE > CACHE_LINE {
-            // Which lane to read depends on the head; without this the two misses would come one after the other.
-            prefetch::line(self.head(group).as_ptr().wrapping_byte_add(CACHE_LINE));
-        }
+        // Which lane to read depends on the head; without this the two misses would come one after the other.
+        prefetch::lines(self.head(group).as_ptr().wrapping_byte_add(CACHE_LINE), Self::LINES - 1);
         for lane in self.control(group).matching(tag.get(), Self::LANES) {
             let cell = Cell { group, lane };
             // SAFETY: the lane's tag is not zero (rule 1).
@@ -163,24 +152,21 @@ impl<T> Groups<T> {
         (self.control(cell.group).tags[cell.lane] != 0).then(|| unsafe { &*self.lane(cell) })
     }
 
+    /// Visits every value, in the order of their cells.
+    #[inline]
+    pub(super) fn for_each(&self, mut visit: impl FnMut(&T)) {
+        for group in 0..self.count() {
+            for lane in self.control(group).occupied() {
+                // SAFETY: the lane's tag is not zero (rule 1).
+                visit(unsafe { &*self.lane(Cell { group, lane }) });
+            }
+        }
+    }
+
     /// Every value, in the order of their cells.
     #[inline]
     pub(super) fn values(&self) -> Values<'_, T> {
         Values { groups: self, cells: Cells::default() }
-    }
-
-    /// Gives up this share of the allocation, and tells whether it was the last.
-    fn release(&mut self) -> bool {
-        let owners = *self.owners.get_mut();
-        // SAFETY: the counter lives while it counts `self` (rule 2).
-        let last = unsafe { owners.as_ref() }
-            .is_none_or(|count| count.fetch_sub(1, Ordering::AcqRel) == 1);
-        if last && !owners.is_null() {
-            // SAFETY: `clone` boxed the counter, and no other owner is left to see it.
-            drop(unsafe { Box::from_raw(owners) });
-            *self.owners.get_mut() = ptr::null_mut();
-        }
-        last
     }
 }
 
@@ -188,17 +174,14 @@ impl<T: Clone> Groups<T> {
     /// Makes `self` the only owner of its memory, copying it if need be.
     #[inline]
     pub(super) fn unshare(&mut self) {
-        if !self.owners.get_mut().is_null() {
+        if self.owners.may_be_shared() {
             self.unshare_slowly();
         }
     }
 
     #[cold]
     fn unshare_slowly(&mut self) {
-        // SAFETY: `unshare` saw that the pointer is not null (rule 2).
-        if unsafe { &**self.owners.get_mut() }.load(Ordering::Acquire) == 1 {
-            // Only an owner can add an owner, and this one is borrowed exclusively.
-            self.release();
+        if self.owners.reclaim() {
             return;
         }
         let mut copy = Self::new(self.count());
@@ -260,6 +243,18 @@ impl<T: Clone> Groups<T> {
         unsafe { self.lane(cell).read() }
     }
 
+    /// Hands over every value, in the order of their cells.
+    #[inline]
+    pub(super) fn drain(mut self, mut receive: impl FnMut(T)) {
+        for group in 0..self.count() {
+            let lanes = core::mem::take(self.control_mut(group)).occupied();
+            for lane in lanes {
+                // SAFETY: the lane held a value, which its cleared tag now disowns (rule 1).
+                receive(unsafe { self.lane(Cell { group, lane }).read() });
+            }
+        }
+    }
+
     /// Every value, in the order of their cells.
     pub(super) fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.unshare();
@@ -276,35 +271,13 @@ impl<T> Clone for Groups<T> {
         if self.count == 0 {
             return Self::none();
         }
-        let mut owners = self.owners.load(Ordering::Acquire);
-        if owners.is_null() {
-            let fresh = Box::into_raw(Box::new(AtomicUsize::new(1)));
-            owners = match self.owners.compare_exchange(
-                owners,
-                fresh,
-                Ordering::AcqRel,
-                Ordering::Acquire,
-            ) {
-                Ok(_) => fresh,
-                Err(winner) => {
-                    // SAFETY: `fresh` came from a box and was never published.
-                    drop(unsafe { Box::from_raw(fresh) });
-                    winner
-                }
-            };
-        }
-        // SAFETY: the counter lives while it counts `self` (rule 2).
-        let count = unsafe { &*owners };
-        count
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |count| count.checked_add(1))
-            .expect("too many clones");
-        Self { owners: AtomicPtr::new(owners), ..*self }
+        Self { owners: self.owners.share(), ..*self }
     }
 }
 
 impl<T> Drop for Groups<T> {
     fn drop(&mut self) {
-        if self.count == 0 || !self.release() {
+        if self.count == 0 || !self.owners.release() {
             return;
         }
         if core::mem::needs_drop::<T>() {

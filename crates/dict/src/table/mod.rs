@@ -30,7 +30,7 @@ use core::fmt;
 
 pub use entry::{Entry, OccupiedEntry, VacantEntry};
 use groups::{Cell, Cells, Groups};
-use resize::Rehasher;
+use resize::rehasher;
 use segment::{Key, Segment};
 pub use walk::Iter;
 
@@ -132,7 +132,7 @@ impl<T> Table<T> {
     }
 
     /// The value with this `hash` that satisfies `eq`. O(1).
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, hash: u64, eq: impl FnMut(&T) -> bool) -> Option<&T> {
         let key = self.key(hash);
         self.segment(key.position)?.1.find(key, eq).map(|(_, value)| value)
@@ -212,7 +212,7 @@ impl<T> Table<T> {
         self.segment(position).map_or(0, |(index, _)| index)
     }
 
-    #[inline]
+    #[inline(always)]
     fn locate(&self, hash: u64, eq: impl FnMut(&T) -> bool) -> Option<(usize, Cell)> {
         let key = self.key(hash);
         let (index, segment) = self.segment(key.position)?;
@@ -254,7 +254,7 @@ impl<T: Clone> Table<T> {
                     self.len += 1;
                     return value;
                 }
-                _ => self.grow(hash, &Rehasher { hash: &hasher, prefetch: &warm }),
+                _ => self.grow(hash, &rehasher(&hasher, &warm)),
             }
         }
     }
@@ -313,7 +313,7 @@ impl<T: Clone> Table<T> {
         let value = segment.remove(key, cell);
         self.len -= 1;
         if segment.is_thin() {
-            self.shrink(key.position, &Rehasher { hash: &hasher, prefetch: &warm });
+            self.shrink(key.position, &rehasher(&hasher, &warm));
         }
         value
     }
@@ -336,7 +336,7 @@ impl<T: Clone> Table<T> {
             }
         }
         // Rebuilding also clears the overflow records of the values that went.
-        let hasher = Rehasher { hash: &hasher, prefetch: &|_| () };
+        let hasher = rehasher(&hasher, |_| ());
         changed.into_iter().for_each(|position| self.shrink(position, &hasher));
     }
 }

@@ -5,16 +5,27 @@ use core::mem;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Table;
-use super::groups::{Cells, Groups};
+use super::groups::Groups;
 use super::segment::{Builder, Key, Segment, mix};
 
 /// Leaves 8 bits of a position to pick the group.
 const MAX_DEPTH: u8 = 24;
 
-/// The caller's code for values that move.
-pub(super) struct Rehasher<'a, T> {
-    pub(super) hash: &'a dyn Fn(&T) -> u64,
-    pub(super) prefetch: &'a dyn Fn(&T),
+/// Gives the keys of a segment's values under a seed, in the order of their cells.
+pub(super) type Rehasher<'a, T> = dyn Fn(&Groups<T>, u64) -> Vec<Key> + 'a;
+
+/// Wraps the caller's code for values that move. Only this loop is compiled anew for each caller.
+#[inline]
+pub(super) fn rehasher<T>(
+    hash: impl Fn(&T) -> u64,
+    prefetch: impl Fn(&T),
+) -> impl Fn(&Groups<T>, u64) -> Vec<Key> {
+    move |groups, seed| {
+        groups.for_each(&prefetch);
+        let mut keys = Vec::with_capacity(groups.len());
+        groups.for_each(|value| keys.push(Key::new(hash(value), seed)));
+        keys
+    }
 }
 
 impl<T> Table<T> {
@@ -152,6 +163,22 @@ impl<T: Clone> Table<T> {
         indexes.into_iter().zip(halves).for_each(|(index, half)| self.install(index, half.segment));
     }
 
+    /// Fits every segment to its values. A scan that is under way is not disturbed. O(n).
+    pub fn shrink_to_fit(&mut self, hasher: impl Fn(&T) -> u64) {
+        let (hasher, mut position) = (rehasher(hasher, |_| ()), 0);
+        while let Some((index, segment)) =
+            u32::try_from(position).ok().and_then(|it| self.segment(it))
+        {
+            let depth = segment.depth;
+            let groups = self.groups_for(segment.len(), index, depth);
+            if groups < segment.groups.count() {
+                let keys = self.prepare_to_move(index, &hasher);
+                self.rebuild(index, groups, &keys);
+            }
+            position += 1_u64 << (32 - depth);
+        }
+    }
+
     /// Fits the segment at `position` to its values, and merges it with its sibling while both are small.
     #[cold]
     pub(super) fn shrink(&mut self, position: u32, hasher: &Rehasher<'_, T>) {
@@ -208,19 +235,12 @@ impl<T: Clone> Table<T> {
     /// Runs all the caller's code (`clone` and `hasher`) before anything moves, so that a panic loses nothing.
     fn prepare_to_move(&mut self, index: usize, hasher: &Rehasher<'_, T>) -> Vec<Key> {
         self.directory[index].groups.unshare();
-        let groups = &self.directory[index].groups;
-        groups.values().for_each(|(_, value)| (hasher.prefetch)(value));
-        let mut keys = Vec::with_capacity(groups.len());
-        keys.extend(groups.values().map(|(_, value)| self.key((hasher.hash)(value))));
-        keys
+        hasher(&self.directory[index].groups, self.seed)
     }
 }
 
-fn drain<T: Clone>(mut groups: Groups<T>, keys: &[Key], mut receive: impl FnMut(Key, T)) {
-    let mut cells = Cells::default();
-    for &key in keys {
-        if let Some(cell) = cells.next(&groups) {
-            receive(key, groups.take(cell));
-        }
-    }
+#[inline]
+fn drain<T: Clone>(groups: Groups<T>, keys: &[Key], mut receive: impl FnMut(Key, T)) {
+    let mut keys = keys.iter();
+    groups.drain(|value| receive(*keys.next().expect("each value has a key"), value));
 }

@@ -76,10 +76,11 @@ impl<T> Segment<T> {
         if group + 1 == self.groups.count() { 0 } else { group + 1 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(&self, key: Key, mut eq: impl FnMut(&T) -> bool) -> Option<(Cell, &T)> {
-        let mut group = self.home(key.position);
-        for _ in 0..self.groups.count() {
+        let home = self.home(key.position);
+        let mut group = home;
+        while group < self.groups.count() {
             if let Some(found) = self.groups.find(group, key.tag, &mut eq) {
                 return Some(found);
             }
@@ -87,6 +88,9 @@ impl<T> Segment<T> {
                 break;
             }
             group = self.after(group);
+            if group == home {
+                break;
+            }
         }
         None
     }
@@ -194,7 +198,7 @@ impl<T: Clone> Builder<T> {
         Self { segment: Segment::new(groups, depth), filled: vec![0; groups] }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn insert(&mut self, key: Key, value: T) {
         let mut group = self.segment.home(key.position);
         while usize::from(self.filled[group]) == Groups::<T>::LANES {
