@@ -8,7 +8,7 @@ use std::hint::black_box;
 use std::rc::Rc;
 
 use anyhow::Result;
-use contenders::{Brie, Key, Member, Ours, Pair, Set, Sweep};
+use contenders::{Brie, Key, Member, OurMap, Ours, Pair, Set, Sweep};
 use foldhash::fast::RandomState;
 pub(super) use growth::run as run_growth;
 use rand::RngExt;
@@ -35,7 +35,7 @@ pub(super) fn run(board: &mut Board) -> Result<()> {
     board.section("String members", [Score::mean(1.2).floor(0.4)]);
     for (size, len, most) in sizes {
         let shape = Shape::new(format!("{size} strings"), len, Some(Target::AtMost(most)));
-        let mut field = field();
+        let mut field = field::<_, Ours>();
         field.push(("Redwork, SipHash", sets::<_, Ours<SipState>>()));
         shape.with_strings(board, field)?;
     }
@@ -43,14 +43,16 @@ pub(super) fn run(board: &mut Board) -> Result<()> {
     board.section("u64 members", [Score::mean(1.15).floor(0.5)]);
     for (size, len, _) in sizes {
         let shape = Shape::new(format!("{size} u64"), len, Some(Target::Ratio(1.0)));
-        let mut field = field();
+        let mut field = field::<_, OurMap>();
         field.push(("brie-tree (no rank)", sets::<_, Pair<_, Brie>>()));
+        field.push(("Redwork, SipHash", sets::<_, OurMap<SipState>>()));
         shape.with_ids(board, field)?;
     }
 
     board.section("Tied scores", []);
     let tied = Shape::new("50k strings on 50 scores".into(), 50_000, None);
-    Shape { scores: 50, work: &[Work::Insert, Work::Rank], ..tied }.with_strings(board, field())?;
+    Shape { scores: 50, work: &[Work::Insert, Work::Rank], ..tied }
+        .with_strings(board, field::<_, Ours>())?;
 
     board.section("The blocked skiplist beside the classic one", []);
     let field = vec![(OURS, sets::<_, Ours>()), ("classic", sets::<_, Ours<RandomState, true>>())];
@@ -129,9 +131,9 @@ fn sets<M: Member, S: Set<M> + 'static>() -> Box<dyn Sets<M>> {
     Box::new(Vec::<S>::new())
 }
 
-fn field<M: Member>() -> Field<M> {
+fn field<M: Member, Redwork: Set<M> + 'static>() -> Field<M> {
     vec![
-        (OURS, sets::<M, Ours>()),
+        (OURS, sets::<M, Redwork>()),
         ("BTreeSet (no rank)", sets::<M, Pair<M, BTreeSet<Key<M>>>>()),
         ("indexset", sets::<M, Pair<M, indexset::BTreeSet<Key<M>>>>()),
         ("wabi_tree", sets::<M, Pair<M, OSBTreeSet<Key<M>>>>()),

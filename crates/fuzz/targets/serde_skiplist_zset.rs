@@ -1,7 +1,7 @@
-//! The serde form of a sorted set.
+//! The serde forms of a sorted set and a ranked map.
 #![no_main]
 
-use skiplist_zset::SortedSet;
+use skiplist_zset::{Float, RankedMap, SortedSet};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     redwork_fuzz::serde_form::<SortedSet>(bytes, SortedSet::check_invariants, |set| {
@@ -10,5 +10,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     });
     redwork_fuzz::serde_form::<SortedSet<i64>>(bytes, SortedSet::check_invariants, |set| {
         _ = set.pop_last()
+    });
+    redwork_fuzz::serde_form::<RankedMap<u16, Float>>(bytes, RankedMap::check_invariants, |map| {
+        map.pop_first();
+        map.insert(1, Float::from(1));
     });
 });

@@ -1,6 +1,6 @@
 //! Encodings, and the settings that choose between them.
 
-use crate::order::MAX_BLOCK_LEN;
+use crate::skiplist::{MAX_BLOCK_LEN, MIN_BLOCK_LEN};
 
 /// How a set is laid out in memory. Every encoding gives the same answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -97,10 +97,10 @@ impl Config {
     }
 
     /// Sets how many entries a block of [`Encoding::Blocked`] takes before it splits, clamped to
-    /// `8..=80`. Blocks keep their full size in memory, so fewer than 80 is for experiments.
+    /// `8..=128`. The default, 128, takes the least memory.
     #[must_use]
     pub const fn with_block_len(self, entries: usize) -> Self {
-        Self { block_len: clamp(entries, 8, MAX_BLOCK_LEN) as u8, ..self }
+        Self { block_len: clamp(entries, MIN_BLOCK_LEN, MAX_BLOCK_LEN) as u8, ..self }
     }
 
     /// Sets how tall the nodes of [`Encoding::Classic`] grow.
@@ -146,9 +146,16 @@ impl Config {
         self.seed
     }
 
-    /// The encoding of a new set of `len` members, of which the longest has `longest` bytes.
-    pub(crate) fn encoding_for(self, len: usize, longest: usize) -> Encoding {
-        let small = len <= self.max_packed_len() && longest <= self.max_packed_member_bytes();
+    /// Whether `member` is too long for a packed set.
+    #[inline]
+    pub(crate) fn is_oversized(self, member: &[u8]) -> bool {
+        member.len() > self.max_packed_member_bytes()
+    }
+
+    /// The encoding of a new set of `len` members.
+    #[inline]
+    pub(crate) fn encoding_for(self, len: usize, any_oversized: bool) -> Encoding {
+        let small = len <= self.max_packed_len() && !any_oversized;
         if small { Encoding::Packed } else { self.large }
     }
 }

@@ -1,10 +1,18 @@
-//! Redis's sorted set as a Rust collection: distinct byte strings ordered by score, with ranks.
+//! Distinct members ordered by score, with ranks: Redis's sorted set as Rust collections.
 //!
-//! It suits leaderboards, priority queues, time windows and prefix indexes of up to billions of
-//! members. Scores are `f64`, `i64` or `u64`.
+//! They suit leaderboards, priority queues, time windows and prefix indexes.
+//!
+//! - [`RankedMap`] takes your own member and score types.
+//! - [`SortedSet`] is Redis's own: members are byte strings, each stored once, and scores are `f64`,
+//!   `i64` or `u64`. [`Combination`] makes unions, intersections and differences.
+//! - [`CappedMap`] and [`CappedSet`] keep the best N.
 //!
 //! ```
-//! use skiplist_zset::{SortedSet, When};
+//! use skiplist_zset::{RankedMap, SortedSet, When};
+//!
+//! let mut points = RankedMap::<u64, u32>::from([(7, 310), (8, 125)]);
+//! points.update(&8, |score| *score += 200);
+//! assert_eq!(points.rev_rank(&8), Some(0));
 //!
 //! let mut board = SortedSet::new();
 //! board.insert("ann", 310.0)?;
@@ -14,7 +22,6 @@
 //! board.insert_if("ann", 250.0, When::Greater)?; // Not her best, so it does not count.
 //!
 //! assert_eq!(board.score("ann"), Some(310.0));
-//! assert_eq!(board.rev_rank("bob"), Some(0));
 //! assert_eq!(board.shared_rev_rank("ann"), board.shared_rev_rank("cid"));
 //! assert_eq!(board.count_by_score(300.0..320.0)?, 2);
 //!
@@ -23,89 +30,91 @@
 //! # Ok::<(), skiplist_zset::Error>(())
 //! ```
 //!
-//! [`Combination`] makes unions, intersections and differences, and [`CappedSet`] keeps the best N.
-//!
 //! # Layout
 //!
-//! A small set is [packed](Encoding::Packed) into one allocation. A large one stores each member
-//! once, and refers to it by a four-byte handle from a hash table and from a blocked skiplist:
+//! Both are a hash table, to find a member, and one blocked skiplist, to find a score or a rank.
 //!
 //! ```text
-//!  by name                  by score or rank
+//!  lanes                [ first entry : rank | first entry : rank | ... ]      up to 64 a block
+//!                              │                    │
+//!  leaves   [ head ]    [ item item ... ]    [ item item ... ]    [ tail ]     up to 128 a block
 //!
-//!  hash table      lanes    [ first entry : span | first entry : span | ... ]    64 to a block
-//!      │                          │                    │
-//!      │           leaves   [ hints | handles ] ⇄ [ hints | handles ] ⇄ ...      80 to a block
-//!      │                                │
-//!      ▼                                ▼
-//!  arena   [ score | member ][ score | member ][ score | member ] ...
+//!               in the table        in a leaf           in the arena
+//!  RankedMap    (member, score)     (member, score)
+//!  SortedSet    (hash, handle)      (hint, handle)      [ score | member ]
 //! ```
 //!
 //! A [classic](Encoding::Classic) skiplist takes a cache miss at each of some thirty nodes on the
 //! way to one of a million members. The blocked one reads four blocks, of which the upper three
-//! stay in cache. Its leaves hold 16-bit hints in place of scores, which halves their size, and
-//! records are read only where hints tie. Arena, table and skiplist all grow a piece at a
-//! time, so no insert copies the set, and removals give memory back as they go. Only `retain`, and
-//! removing more than half of the set at once, rebuild it.
+//! stay in cache. The first and the last leaf lie outside the lanes, so neither end needs a descent.
+//!
+//! A `RankedMap` has whole entries in both places, so a score is one cache miss and a range reads
+//! only leaves. A `SortedSet` stores each member once, in an arena, and refers to it by a four-byte
+//! handle. That takes far less memory than pointers to shared strings would, at the price of a
+//! second miss for a score. Its leaves hold 32-bit hints in place of scores, and records are read
+//! only where hints tie. A small set is [packed](Encoding::Packed) into one allocation instead.
+//!
+//! An arena or a map's table of up to 512 KiB is one allocation. Past that, everything grows a piece
+//! at a time, so no insert copies the collection, and removals give memory back as they go. Only
+//! `retain`, `shrink_to_fit`, and removing more than half of a set at once, rebuild it. The pieces
+//! are copy-on-write: a clone shares them, and a write copies those that it touches.
 //!
 //! # Costs
 //!
-//! | operation | packed | blocked | classic (expected) |
-//! |---|---|---|---|
-//! | score of a member | O(n) | O(1) | O(1) |
-//! | insert, update, remove, pop | O(n) | O(log n) | O(log n) |
-//! | rank of a member | O(n) | O(log n) | O(log n) |
-//! | member of a rank, random member | O(1) | O(log n) | O(log n) |
-//! | count a range | O(log n) | O(log n) | O(log n) |
-//! | k members of a range, from any offset | O(log n + k) | O(log n + k) | O(log n + k) |
-//! | build from sorted entries | O(n) | O(n) | O(n) |
-//! | bytes a member, besides its own | 1 to 10 | about 30 | about 70 |
+//! | operation | `RankedMap` | blocked set | packed set | classic set (expected) |
+//! |---|---|---|---|---|
+//! | score of a member | O(1) | O(1) | O(n) | O(1) |
+//! | insert, update, remove | O(log n) | O(log n) | O(n) | O(log n) |
+//! | first, last | O(1) | O(1) | O(1) | O(log n) |
+//! | pop | O(1) amortized | O(1) amortized | O(n) | O(log n) |
+//! | rank of a member, member of a rank, count a range | O(log n) | O(log n) | O(n) | O(log n) |
+//! | k members of a range, from any offset | O(log n + k) | O(log n + k) | O(n) | O(log n + k) |
+//! | build from sorted entries | O(n) | O(n) | O(n) | O(n) |
+//! | `clone` | O(n / 500) | O(n / 500) | O(n) | O(n / 500) |
+//! | bytes a member | 2.6 to 3.6 entries | its own and 30 | its own and 2 to 10 | its own and 70 |
+//!
+//! A range, and a run of pops, also descends once for each leaf of about a hundred members.
 //!
 //! # Limits
 //!
-//! A member is shorter than 4 GiB. A large set has 2²² − 1 pages, each for members of one length:
-//! 1,024 of up to 56 bytes, or as many as fit in 64 KiB, or one. That makes room for 4.29 billion
-//! short members, or at least 128 GiB of long ones.
+//! A `RankedMap` is limited only by memory. A member of a `SortedSet` is shorter than 4 GiB. A large
+//! set has 2²² − 1 pages, each for members of one length: 1,024 of up to 56 bytes, or as many as fit
+//! in 64 KiB, or one. That makes room for 4.29 billion short members, or at least 128 GiB of long ones.
 //!
 //! # Features
 //!
 //! - `std` (default): a random key for the default hasher, [`SipState`]. Without it the crate needs
 //!   only `alloc`.
-//! - `serde`: `Serialize` and `Deserialize` for [`SortedSet`].
+//! - `serde`: `Serialize` and `Deserialize` for [`RankedMap`], [`SortedSet`] and [`Float`].
 #![no_std]
 #![forbid(unsafe_code)]
 
 extern crate alloc;
 
-mod arena;
-mod capped;
-mod combine;
+mod cap;
 mod config;
-mod draft;
+mod encoding;
 mod error;
-mod iter;
-mod key;
-mod large;
-mod members;
-mod order;
-mod packed;
-mod pool;
+mod float;
+pub mod map;
 mod score;
 #[cfg(feature = "serde")]
 mod serde;
 mod set;
+mod skiplist;
 mod update;
+mod walk;
 
-pub use capped::{Admission, CappedSet, Keep};
-pub use combine::{Aggregate, Combination, OnNan, Source};
+pub use cap::{Admission, Keep};
 pub use config::{Config, Encoding, LevelProbability};
 pub use dict::SipState;
 pub use error::Error;
-pub use iter::{IntoIter, Iter};
+pub use float::Float;
+pub use map::{CappedMap, RankedMap};
 /// The version of `rand` whose generators the random picks take.
 pub use rand;
 pub use score::Score;
-pub use set::SortedSet;
+pub use set::{Aggregate, CappedSet, Combination, IntoIter, Iter, OnNan, SortedSet, Source};
 pub use update::{Outcome, When};
 
 #[cfg(doctest)]

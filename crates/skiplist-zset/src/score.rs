@@ -34,6 +34,12 @@ pub trait Sealed: Copy {
     fn to_short(self) -> u64;
     fn from_short(short: u64) -> Self;
 
+    /// A number that sorts as the score of this code does, and is quicker to get than its word.
+    #[inline]
+    fn short_order(short: u64) -> i64 {
+        unzigzag(short)
+    }
+
     fn plus(self, other: Self) -> Result<Self, Error>;
     fn times(self, other: Self) -> Result<Self, Error>;
 
@@ -42,6 +48,7 @@ pub trait Sealed: Copy {
     }
 }
 
+#[inline]
 fn number(value: f64) -> Result<f64, Error> {
     if value.is_nan() { Err(Error::NotANumber) } else { Ok(value) }
 }
@@ -73,6 +80,7 @@ impl Sealed for f64 {
         i64::from_short(short) as f64
     }
 
+    #[inline]
     fn plus(self, other: Self) -> Result<Self, Error> {
         number(self + other)
     }
@@ -110,6 +118,7 @@ impl Sealed for i64 {
         unzigzag(short)
     }
 
+    #[inline]
     fn plus(self, other: Self) -> Result<Self, Error> {
         self.checked_add(other).ok_or(Error::Overflow)
     }
@@ -143,6 +152,12 @@ impl Sealed for u64 {
         short
     }
 
+    #[inline]
+    fn short_order(short: u64) -> i64 {
+        (short ^ SIGN).cast_signed()
+    }
+
+    #[inline]
     fn plus(self, other: Self) -> Result<Self, Error> {
         self.checked_add(other).ok_or(Error::Overflow)
     }

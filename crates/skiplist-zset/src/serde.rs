@@ -1,15 +1,16 @@
-//! The serde form.
+//! The serde forms.
 
 use alloc::format;
+use alloc::vec::Vec;
 use core::fmt;
-use core::hash::BuildHasher;
+use core::hash::{BuildHasher, Hash};
 use core::marker::PhantomData;
 
 use pack::Bytes;
 use serde::de::{self, IntoDeserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Score, SortedSet};
+use crate::{Error, Float, RankedMap, Score, SortedSet};
 
 /// A sequence of `(member, score)` pairs, ascending. Settings and the hasher are not part of it.
 ///
@@ -51,6 +52,45 @@ impl<'de, S: Score + Deserialize<'de>, H: BuildHasher + Default> Visitor<'de> fo
         });
         set.load(entries).map_err(de::Error::custom)?;
         fault.map_or(Ok(set), Err)
+    }
+}
+
+/// A sequence of `(member, score)` pairs, ascending. The hasher is not part of it.
+impl<K: Serialize + Clone, S: Serialize + Clone, H> Serialize for RankedMap<K, S, H> {
+    fn serialize<Z: Serializer>(&self, serializer: Z) -> Result<Z::Ok, Z::Error> {
+        serializer.collect_seq(self)
+    }
+}
+
+/// Takes the pairs in any order, and refuses a repeated member.
+impl<'de, K, S, H> Deserialize<'de> for RankedMap<K, S, H>
+where
+    K: Deserialize<'de> + Hash + Ord + Clone,
+    S: Deserialize<'de> + Ord + Clone,
+    H: BuildHasher + Default,
+{
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let pairs = Vec::<(K, S)>::deserialize(deserializer)?;
+        let mut map = Self::default();
+        match map.fill(pairs) {
+            None => Ok(map),
+            Some(index) => Err(de::Error::custom(Error::DuplicateMember { index })),
+        }
+    }
+}
+
+/// As a score of a [`SortedSet`]: in human-readable formats, a string where a number might not be
+/// read back exactly.
+impl Serialize for Float {
+    fn serialize<Z: Serializer>(&self, serializer: Z) -> Result<Z::Ok, Z::Error> {
+        Number(self.get()).serialize(serializer)
+    }
+}
+
+/// Refuses NaN.
+impl<'de> Deserialize<'de> for Float {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::new(Number::deserialize(deserializer)?.0).map_err(de::Error::custom)
     }
 }
 

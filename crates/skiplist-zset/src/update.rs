@@ -1,7 +1,5 @@
 //! Conditions on a write, and what came of it.
 
-use crate::Score;
-
 /// When a write applies: every valid combination of `ZADD`'s `NX`, `XX`, `GT` and `LT`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -29,7 +27,8 @@ impl When {
         matches!(self, Self::Always | Self::Absent | Self::Greater | Self::Less)
     }
 
-    pub(crate) fn changes<S: Score>(self, old: S, new: S) -> bool {
+    #[inline]
+    pub(crate) fn changes<S: PartialOrd>(self, old: &S, new: &S) -> bool {
         match self {
             Self::Always | Self::Present => true,
             Self::Absent => false,

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use brie_tree::nonmax::NonMaxU128;
 use foldhash::fast::RandomState;
 use hashbrown::HashMap;
-use skiplist_zset::{Config, Encoding, SortedSet};
+use skiplist_zset::{Config, Encoding, Float, RankedMap, SortedSet};
 use sweep_bptree::{BPlusTree, NodeStoreVec, argument::count::Count};
 use wabi_tree::OSBTreeSet;
 
@@ -19,9 +19,7 @@ use crate::data::{digest, mix};
 pub(super) trait Member: Borrow<Self::Ref> + Clone + Default + Hash + Ord + 'static {
     type Ref: Hash + Eq + ?Sized;
     fn own(member: &Self::Ref) -> Self;
-    fn bytes(member: &Self::Ref) -> impl AsRef<[u8]>;
     fn digest(&self) -> u64;
-    fn digest_bytes(bytes: &[u8]) -> u64;
 }
 
 impl Member for u64 {
@@ -29,14 +27,8 @@ impl Member for u64 {
     fn own(member: &u64) -> u64 {
         *member
     }
-    fn bytes(member: &u64) -> impl AsRef<[u8]> {
-        member.to_be_bytes()
-    }
     fn digest(&self) -> u64 {
         *self
-    }
-    fn digest_bytes(bytes: &[u8]) -> u64 {
-        u64::from_be_bytes(bytes.try_into().unwrap())
     }
 }
 
@@ -45,14 +37,8 @@ impl Member for Rc<[u8]> {
     fn own(member: &[u8]) -> Self {
         member.into()
     }
-    fn bytes(member: &[u8]) -> impl AsRef<[u8]> {
-        member
-    }
     fn digest(&self) -> u64 {
         digest(self)
-    }
-    fn digest_bytes(bytes: &[u8]) -> u64 {
-        digest(bytes)
     }
 }
 
@@ -247,40 +233,76 @@ impl<M: Member, T: Tree<M>> Set<M> for Pair<M, T> {
 }
 
 #[inline(always)]
-fn our_entry<M: Member>((member, score): (&[u8], f64)) -> u64 {
-    score.to_bits() ^ M::digest_bytes(member)
+fn set_entry((member, score): (&[u8], f64)) -> u64 {
+    score.to_bits() ^ digest(member)
 }
 
-/// Redwork, with the default encodings or the classic skiplist.
+/// A `SortedSet`, with the default encodings or the classic skiplist.
 pub(super) struct Ours<H = RandomState, const CLASSIC: bool = false>(SortedSet<f64, H>);
 
-impl<M: Member, H: BuildHasher + Default, const CLASSIC: bool> Set<M> for Ours<H, CLASSIC> {
+impl<H: BuildHasher + Default, const CLASSIC: bool> Set<Rc<[u8]>> for Ours<H, CLASSIC> {
     fn empty() -> Self {
         let config = if CLASSIC { Config::pinned(Encoding::Classic) } else { Config::new() };
         Self(SortedSet::with_config_and_hasher(config, H::default()))
     }
-    fn add(&mut self, member: &M::Ref, score: f64) {
-        self.0.insert(M::bytes(member), score).unwrap();
+    fn add(&mut self, member: &[u8], score: f64) {
+        self.0.insert(member, score).unwrap();
     }
-    fn raise(&mut self, member: &M::Ref, by: f64) -> f64 {
-        self.0.increment(M::bytes(member), by).unwrap()
+    fn raise(&mut self, member: &[u8], by: f64) -> f64 {
+        self.0.increment(member, by).unwrap()
     }
-    fn score_of(&self, member: &M::Ref) -> f64 {
-        self.0.score(M::bytes(member)).unwrap()
+    fn score_of(&self, member: &[u8]) -> f64 {
+        self.0.score(member).unwrap()
     }
-    fn position(&self, member: &M::Ref) -> usize {
-        self.0.rank(M::bytes(member)).unwrap()
+    fn position(&self, member: &[u8]) -> usize {
+        self.0.rank(member).unwrap()
     }
     fn top(&self) -> u64 {
-        self.0.iter().rev().take(10).map(our_entry::<M>).fold(0, mix)
+        self.0.iter().rev().take(10).map(set_entry).fold(0, mix)
     }
     fn hundred(&self, from: f64) -> u64 {
-        self.0.range_by_score(from..).unwrap().take(100).map(our_entry::<M>).fold(0, mix)
+        self.0.range_by_score(from..).unwrap().take(100).map(set_entry).fold(0, mix)
     }
-    /// `pop_first` would copy the member into a `Vec`.
     fn pop(&mut self) -> u64 {
-        let first = our_entry::<M>(self.0.first().unwrap());
-        self.0.remove_range(..1);
-        first
+        self.0.pop_first_with(|member, score| set_entry((member, score))).unwrap()
+    }
+}
+
+#[inline(always)]
+fn map_entry((member, score): (&u64, &Float)) -> u64 {
+    score.get().to_bits() ^ member
+}
+
+fn float(score: f64) -> Float {
+    Float::new(score).unwrap()
+}
+
+pub(super) type OurMap<H = RandomState> = RankedMap<u64, Float, H>;
+
+impl<H: BuildHasher + Default> Set<u64> for OurMap<H> {
+    fn empty() -> Self {
+        Self::default()
+    }
+    fn add(&mut self, member: &u64, score: f64) {
+        self.insert(*member, float(score));
+    }
+    fn raise(&mut self, member: &u64, by: f64) -> f64 {
+        self.update(member, |score| *score = float(score.get() + by)).unwrap().get()
+    }
+    fn score_of(&self, member: &u64) -> f64 {
+        self.score(member).unwrap().get()
+    }
+    fn position(&self, member: &u64) -> usize {
+        self.rank(member).unwrap()
+    }
+    fn top(&self) -> u64 {
+        self.iter().rev().take(10).map(map_entry).fold(0, mix)
+    }
+    fn hundred(&self, from: f64) -> u64 {
+        self.range_by_score(float(from)..).take(100).map(map_entry).fold(0, mix)
+    }
+    fn pop(&mut self) -> u64 {
+        let (member, score) = self.pop_first().unwrap();
+        map_entry((&member, &score))
     }
 }

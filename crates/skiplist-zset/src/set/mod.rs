@@ -1,66 +1,34 @@
 //! [`SortedSet`]: building one, looking members up, and the choice of encoding.
 
+mod capped;
+mod combine;
+mod iter;
 mod random;
 mod range;
+mod remove;
 mod traits;
 mod write;
 
-use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::hash::BuildHasher;
 use core::marker::PhantomData;
 
+pub use capped::CappedSet;
+pub use combine::{Aggregate, Combination, OnNan, Source};
 use dict::SipState;
+pub use iter::{IntoIter, Iter};
 
-use crate::draft::{Draft, FEW, encode, try_pack};
+use crate::encoding::{BulkBuilder, FEW, Hash, Key, Repr, encode, try_pack};
 use crate::error::ensure;
-use crate::key::Key;
-use crate::large::Large;
-use crate::members::Hash;
-use crate::order::Cut;
-use crate::packed::Packed;
-use crate::{Config, Encoding, Error, Iter, Score};
-
-#[derive(Clone)]
-pub(crate) enum Repr {
-    /// Also an empty set of any encoding, so that one owns no memory.
-    Packed(Packed),
-    Large(Box<Large>),
-}
-
-impl Repr {
-    fn empty() -> Self {
-        Self::Packed(Packed::default())
-    }
-
-    #[inline]
-    pub(crate) fn len(&self) -> usize {
-        match self {
-            Self::Packed(packed) => packed.len(),
-            Self::Large(large) => large.len(),
-        }
-    }
-
-    pub(crate) fn key<S: Score>(&self, rank: usize) -> Key<'_> {
-        match self {
-            Self::Packed(packed) => packed.key::<S>(rank),
-            Self::Large(large) => large.key(rank),
-        }
-    }
-
-    fn count_before<S: Score>(&self, cut: Cut<'_>) -> usize {
-        match self {
-            Self::Packed(packed) => packed.count_before::<S>(cut),
-            Self::Large(large) => large.count_before(cut),
-        }
-    }
-}
+use crate::{Config, Encoding, Error, Score};
 
 /// Distinct byte strings, each with a score, in order of score and then of bytes.
 ///
 /// `S` is the [type of score](Score) and `H` hashes the members. A member's *rank* is its position
 /// in the order, from 0. The costs given for methods are those of a large set; a
 /// [packed](Encoding::Packed) one takes O(n) to find a member by name and to write.
+///
+/// A clone of a large set shares its blocks, and a write to either copies only those that it touches.
 ///
 /// See the [crate's page](crate) for an example.
 #[derive(Clone)]
@@ -117,7 +85,7 @@ impl<S: Score, H> SortedSet<S, H> {
 
     /// An empty set with these settings that hashes members with `hasher`. Does not allocate.
     pub fn with_config_and_hasher(config: Config, hasher: H) -> Self {
-        Self { repr: Repr::empty(), config, hasher, score: PhantomData }
+        Self { repr: Repr::default(), config, hasher, score: PhantomData }
     }
 
     /// The number of members. O(1).
@@ -134,7 +102,7 @@ impl<S: Score, H> SortedSet<S, H> {
 
     /// Removes every member and frees all memory. O(n).
     pub fn clear(&mut self) {
-        self.repr = Repr::empty();
+        self.repr = Repr::default();
     }
 
     /// The settings. O(1).
@@ -145,38 +113,39 @@ impl<S: Score, H> SortedSet<S, H> {
     /// The present encoding. O(1).
     pub fn encoding(&self) -> Encoding {
         match &self.repr {
-            Repr::Packed(packed) if packed.len() == 0 => self.config.encoding_for(1, 0),
+            Repr::Packed(packed) if packed.len() == 0 => self.config.encoding_for(1, false),
             Repr::Packed(_) => Encoding::Packed,
             Repr::Large(large) => large.order().encoding(),
         }
     }
 
-    /// The bytes that the set has asked the allocator for. O(1).
+    /// The bytes that the set has asked the allocator for, those shared with a clone included. O(1).
     pub fn heap_bytes(&self) -> usize {
-        match &self.repr {
-            Repr::Packed(packed) => packed.heap_bytes(),
-            Repr::Large(large) => large.heap_bytes(),
-        }
+        self.repr.heap_bytes()
     }
 
     /// The member of this rank, and its score. O(log n).
+    #[inline]
     pub fn get(&self, rank: usize) -> Option<(&[u8], S)> {
         (rank < self.len()).then(|| self.repr.key::<S>(rank).entry())
     }
 
-    /// The lowest member, and its score. O(log n).
+    /// The lowest member, and its score. O(1).
+    #[inline]
     pub fn first(&self) -> Option<(&[u8], S)> {
         self.get(0)
     }
 
-    /// The highest member, and its score. O(log n).
+    /// The highest member, and its score. O(1).
+    #[inline]
     pub fn last(&self) -> Option<(&[u8], S)> {
         self.get(self.len().checked_sub(1)?)
     }
 
     /// Every member and its score, lowest first. O(1) a step.
+    #[inline]
     pub fn iter(&self) -> Iter<'_, S> {
-        Iter::new(&self.repr, 0..self.len())
+        Iter::whole(&self.repr)
     }
 }
 
@@ -207,7 +176,9 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     pub fn rank_and_score(&self, member: impl AsRef<[u8]>) -> Option<(usize, S)> {
         let member = member.as_ref();
         let (rank, word) = match &self.repr {
-            Repr::Packed(packed) => packed.rank(member).map(|at| (at, packed.word::<S>(at)))?,
+            Repr::Packed(packed) => {
+                packed.find(member).map(|at| (at.rank, packed.word::<S>(at.rank)))?
+            }
             Repr::Large(large) => {
                 let (handle, word) = large.find(Hash::of(&self.hasher, member), member)?;
                 (large.rank(handle), word)
@@ -261,6 +232,18 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         Ok(())
     }
 
+    /// Lays the set out anew if that takes less memory. Removals give most of it back anyway. O(n).
+    pub fn shrink_to_fit(&mut self) {
+        if let Ok(mut fresh) = encode::<S>(self.iter().keys(), &self.hasher, self.config) {
+            if let Repr::Large(large) = &mut fresh {
+                large.shrink_arena();
+            }
+            if fresh.heap_bytes() < self.heap_bytes() {
+                self.repr = fresh;
+            }
+        }
+    }
+
     /// Replaces the content by `entries`, which may come in any order. O(n log n), or O(n) if they
     /// ascend; either way faster than inserting them one by one.
     ///
@@ -290,14 +273,14 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     pub fn check_invariants(&self) -> Result<(), &'static str> {
         match &self.repr {
             Repr::Packed(packed) => {
-                packed.check()?;
-                let longest = self.iter().map(|(member, _)| member.len()).max().unwrap_or(0);
-                let allowed = self.config.encoding_for(self.len(), longest) == Encoding::Packed;
+                packed.check::<S>()?;
+                let oversized = self.iter().any(|(member, _)| self.config.is_oversized(member));
+                let allowed = self.config.encoding_for(self.len(), oversized) == Encoding::Packed;
                 ensure(allowed, "a packed set is past a limit")?;
             }
             Repr::Large(large) => {
                 large.check(&self.hasher)?;
-                ensure(!large.has_become_small(self.config), "a small set is not packed")?;
+                ensure(!large.has_become_small(), "a small set is not packed")?;
             }
         }
         ensure(self.iter().keys().is_sorted_by(|a, b| a < b), "the entries are out of order")
@@ -306,7 +289,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     #[inline]
     fn word(&self, member: &[u8]) -> Option<u64> {
         match &self.repr {
-            Repr::Packed(packed) => packed.rank(member).map(|rank| packed.word::<S>(rank)),
+            Repr::Packed(packed) => packed.find(member).map(|at| packed.word::<S>(at.rank)),
             Repr::Large(large) => {
                 large.find(Hash::of(&self.hasher, member), member).map(|(_, word)| word)
             }
@@ -328,26 +311,26 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
             return Ok(());
         }
         // A size hint may be a length that a file declares, so nothing is reserved from it.
-        self.rebuild(0, |draft| {
+        self.rebuild(0, |builder| {
             head.into_iter().chain(rest).enumerate().try_for_each(|(index, (member, score))| {
                 let key = Key { word: score.to_word()?, member: member.as_ref() };
-                if draft.last().is_some_and(|last| !in_order(last, key)) {
+                if builder.last().is_some_and(|last| !in_order(last, key)) {
                     return Err(Error::NotSorted { index });
                 }
-                draft.merge(key, |_| Err(Error::DuplicateMember { index }))
+                builder.merge(key, |_| Err(Error::DuplicateMember { index }))
             })
         })
     }
 
-    /// Replaces the content by what `fill` drafts, at least `len` members, unless it fails.
+    /// Replaces the content by what `fill` adds, at least `len` members, unless it fails.
     pub(crate) fn rebuild<E>(
         &mut self,
         len: usize,
-        fill: impl FnOnce(&mut Draft<'_, H>) -> Result<(), E>,
+        fill: impl FnOnce(&mut BulkBuilder<'_, H>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut draft = Draft::new(&self.hasher, len);
-        fill(&mut draft)?;
-        self.repr = draft.finish::<S>(self.config);
+        let mut builder = BulkBuilder::new(&self.hasher, self.config, len, 0);
+        fill(&mut builder)?;
+        self.repr = builder.finish::<S>();
         Ok(())
     }
 }

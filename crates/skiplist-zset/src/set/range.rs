@@ -3,7 +3,8 @@
 use core::ops::{Bound, RangeBounds};
 
 use super::SortedSet;
-use crate::order::Cut;
+use crate::encoding::Cut;
+use crate::walk::{clamp_ranks, ranks_between};
 use crate::{Error, Iter, Score};
 
 impl<S: Score, H> SortedSet<S, H> {
@@ -11,8 +12,9 @@ impl<S: Score, H> SortedSet<S, H> {
     ///
     /// Here and in the other ranges, what lies outside the set is ignored and a range that ends
     /// before it starts is empty. For descending order, use `rev` on the result.
+    #[inline]
     pub fn range(&self, ranks: impl RangeBounds<usize>) -> Iter<'_, S> {
-        self.between(&ranks, |&rank, after| rank.saturating_add(after.into()).min(self.len()))
+        Iter::new(&self.repr, clamp_ranks(&ranks, self.len()))
     }
 
     /// The members in a range of scores. O(log n), and then O(1) a step.
@@ -20,6 +22,7 @@ impl<S: Score, H> SortedSet<S, H> {
     /// # Errors
     ///
     /// [`Error::NotANumber`] if a bound is NaN.
+    #[inline]
     pub fn range_by_score(&self, scores: impl RangeBounds<S>) -> Result<Iter<'_, S>, Error> {
         let word = |bound: Bound<&S>| {
             Ok(match bound {
@@ -72,22 +75,12 @@ impl<S: Score, H> SortedSet<S, H> {
         word.checked_add(1).map_or(self.len(), |above| self.count_below(above))
     }
 
-    /// `rank` counts the members before a bound or, if told so, those up to and including it.
+    #[inline]
     fn between<T>(
         &self,
         bounds: &impl RangeBounds<T>,
         rank: impl Fn(&T, bool) -> usize,
     ) -> Iter<'_, S> {
-        let start = match bounds.start_bound() {
-            Bound::Included(bound) => rank(bound, false),
-            Bound::Excluded(bound) => rank(bound, true),
-            Bound::Unbounded => 0,
-        };
-        let end = match bounds.end_bound() {
-            Bound::Included(bound) => rank(bound, true),
-            Bound::Excluded(bound) => rank(bound, false),
-            Bound::Unbounded => self.len(),
-        };
-        Iter::new(&self.repr, start..end.max(start))
+        Iter::new(&self.repr, ranks_between(bounds, self.len(), rank))
     }
 }

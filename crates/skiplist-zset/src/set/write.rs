@@ -1,15 +1,10 @@
-//! Adding, changing and removing members.
+//! Adding members and changing their scores.
 
 use alloc::vec::Vec;
 use core::hash::BuildHasher;
-use core::ops::RangeBounds;
 
-use super::{Repr, SortedSet};
-use crate::draft::encode;
-use crate::key::Key;
-use crate::members::Hash;
-use crate::order::Aim;
-use crate::packed::Packed;
+use super::SortedSet;
+use crate::encoding::{Cut, Hash, Key, Repr, encode};
 use crate::{Encoding, Error, Outcome, Score, When};
 
 /// What the score given to a write does to the one that a member has.
@@ -94,12 +89,24 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
             return self
                 .write_all(entries, |set, member, score| set.insert(member, score).map(drop));
         }
-        self.rebuild(0, |draft| {
+        self.rebuild(0, |builder| {
             entries.into_iter().try_for_each(|(member, score)| {
                 let word = score.to_word()?;
-                draft.merge(Key { word, member: member.as_ref() }, |_| Ok(word))
+                builder.merge(Key { word, member: member.as_ref() }, |_| Ok(word))
             })
         })
+    }
+
+    /// Moves every member of `other` here, where its score replaces any that the member has.
+    /// O(log n) each.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Full`], and then `other` keeps all its members.
+    pub fn append(&mut self, other: &mut Self) -> Result<(), Error> {
+        self.try_extend(other.iter())?;
+        other.clear();
+        Ok(())
     }
 
     /// Calls `write` for each entry, and leaves the set as it was if one is invalid.
@@ -125,90 +132,6 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         written
     }
 
-    /// Removes a member, and returns its score. O(log n).
-    pub fn remove(&mut self, member: impl AsRef<[u8]>) -> Option<S> {
-        let member = member.as_ref();
-        let word;
-        match &mut self.repr {
-            Repr::Packed(packed) => {
-                let rank = packed.rank(member)?;
-                word = packed.word::<S>(rank);
-                packed.remove(rank..rank + 1);
-            }
-            Repr::Large(large) => {
-                let hash = Hash::of(&self.hasher, member);
-                let handle;
-                (handle, word) = large.find(hash, member)?;
-                large.remove(&self.hasher, hash, handle);
-                self.repack_if_small();
-            }
-        }
-        Some(S::from_word(word))
-    }
-
-    /// Removes the lowest member, and returns it with its score. O(log n).
-    ///
-    /// [`first`](Self::first) and then `remove_range(..1)` do the same without allocating.
-    pub fn pop_first(&mut self) -> Option<(Vec<u8>, S)> {
-        self.pop(0)
-    }
-
-    /// Removes the highest member, and returns it with its score. O(log n).
-    pub fn pop_last(&mut self) -> Option<(Vec<u8>, S)> {
-        self.pop(self.len().checked_sub(1)?)
-    }
-
-    /// Removes the members in a range of ranks, and returns how many there were. O(log n) each.
-    pub fn remove_range(&mut self, ranks: impl RangeBounds<usize>) -> usize {
-        let ranks = self.range(ranks).ranks();
-        // Past a half, it is quicker to copy the members that stay.
-        if matches!(self.repr, Repr::Large(_)) && ranks.len() > self.len() / 2 {
-            let kept = self.range(..ranks.start).keys().chain(self.range(ranks.end..).keys());
-            self.repr = encode::<S>(kept, &self.hasher, self.config).expect("a subset fits");
-        } else {
-            match &mut self.repr {
-                Repr::Packed(packed) => packed.remove(ranks.clone()),
-                Repr::Large(large) => large.remove_range(&self.hasher, ranks.clone()),
-            }
-            self.repack_if_small();
-        }
-        ranks.len()
-    }
-
-    /// Removes the members in a range of scores, and returns how many there were. O(log n) each.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::NotANumber`] if a bound is NaN.
-    pub fn remove_range_by_score(&mut self, scores: impl RangeBounds<S>) -> Result<usize, Error> {
-        Ok(self.remove_range(self.range_by_score(scores)?.ranks()))
-    }
-
-    /// Removes what [`range_by_member`](Self::range_by_member) gives, and returns how many members
-    /// that was. O(log n) each.
-    pub fn remove_range_by_member<'m, M: AsRef<[u8]> + ?Sized + 'm>(
-        &mut self,
-        members: impl RangeBounds<&'m M>,
-    ) -> usize {
-        self.remove_range(self.range_by_member(members).ranks())
-    }
-
-    /// Keeps the members for which `keep` returns true, asking in order. O(n).
-    pub fn retain(&mut self, mut keep: impl FnMut(&[u8], S) -> bool) {
-        let keys = self.iter().keys();
-        let kept: Vec<_> = keys.filter(|key| keep(key.member, S::from_word(key.word))).collect();
-        if kept.len() < self.len() {
-            let kept = kept.iter().copied();
-            self.repr = encode::<S>(kept, &self.hasher, self.config).expect("a subset fits");
-        }
-    }
-
-    fn pop(&mut self, rank: usize) -> Option<(Vec<u8>, S)> {
-        let entry = self.get(rank).map(|(member, score)| (member.to_vec(), score))?;
-        self.remove_range(rank..=rank);
-        Some(entry)
-    }
-
     fn write(
         &mut self,
         member: &[u8],
@@ -219,20 +142,22 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         let key = Key { word: given.to_word()?, member };
         let next = |old: S| if effect == Effect::Add { old.plus(given) } else { Ok(given) };
         match &mut self.repr {
-            Repr::Packed(packed) => match packed.rank(member) {
-                Some(rank) => change(packed.word::<S>(rank), when, next, |word| {
-                    packed.rescore::<S>(rank, Key { word, member });
+            Repr::Packed(packed) => match packed.find(member) {
+                Some(at) => change(packed.word::<S>(at.rank), when, next, |word| {
+                    packed.rescore::<S>(at, Key { word, member });
                 }),
                 None => add(key, when, || self.add_to_packed(key)),
             },
             Repr::Large(large) => {
                 let hash = Hash::of(&self.hasher, member);
-                let aim = if effect == Effect::Replace { large.aim(hash, key) } else { Aim::NONE };
+                if effect == Effect::Replace {
+                    large.prefetch(hash, key);
+                }
                 match large.find(hash, member) {
-                    Some((handle, old)) => change(old, when, next, |word| {
-                        large.rescore(handle, word, &aim);
-                    }),
-                    None => add(key, when, || large.insert(hash, key, &aim)),
+                    Some((handle, old)) => {
+                        change(old, when, next, |word| large.rescore(handle, word))
+                    }
+                    None => add(key, when, || large.insert(hash, key)),
                 }
             }
         }
@@ -241,21 +166,24 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     fn add_to_packed(&mut self, key: Key<'_>) -> Result<(), Error> {
         let len = u32::try_from(self.len() + 1).map_err(|_| Error::Full)?;
         u32::try_from(key.member.len()).map_err(|_| Error::MemberTooLong)?;
-        match (&mut self.repr, self.config.encoding_for(len as usize, key.member.len())) {
+        match (
+            &mut self.repr,
+            self.config.encoding_for(len as usize, self.config.is_oversized(key.member)),
+        ) {
             (Repr::Packed(packed), Encoding::Packed) => packed.insert::<S>(key),
-            _ => {
-                self.repr = encode::<S>(self.iter().keys().chain([key]), &self.hasher, self.config)?
-            }
+            _ => self.unpack_with(key)?,
         }
         Ok(())
     }
 
-    fn repack_if_small(&mut self) {
-        if let Repr::Large(large) = &self.repr
-            && large.has_become_small(self.config)
-        {
-            self.repr = Repr::Packed(Packed::build::<S>(self.iter().keys()));
-        }
+    #[cold]
+    fn unpack_with(&mut self, key: Key<'_>) -> Result<(), Error> {
+        let rank = self.repr.count_before::<S>(Cut::Before(key));
+        let mut keys = Vec::with_capacity(self.len() + 1);
+        keys.extend(self.iter().keys());
+        keys.insert(rank, key);
+        self.repr = encode::<S>(keys.iter().copied(), &self.hasher, self.config)?;
+        Ok(())
     }
 }
 
@@ -286,7 +214,7 @@ fn change<S: Score>(
     let old = S::from_word(old_word);
     let word = next(old)?.to_word()?;
     let new = S::from_word(word);
-    Ok(if !when.changes(old, new) {
+    Ok(if !when.changes(&old, &new) {
         Outcome::Refused
     } else if word == old_word {
         Outcome::Unchanged(old)

@@ -186,6 +186,23 @@ fn a_scan_sees_every_lasting_member_across_growth_and_rebuilds() {
 }
 
 #[test]
+fn a_scan_sees_each_lasting_member_once_while_the_arena_is_compacted() {
+    let mut set: SortedSet = numbered(1_000).collect();
+    let (mut cursor, mut seen) = (0, Vec::new());
+    loop {
+        cursor =
+            set.scan(cursor, 50, |_, score| seen.extend((score < 1e6).then_some(score as u32)));
+        if cursor == 0 {
+            break;
+        }
+        set.extend((0..300).map(|new| (format!("{cursor}:{new}"), 1e6)));
+        set.remove_range(1_000..);
+    }
+    seen.sort_unstable();
+    assert!(seen.into_iter().eq(0..1_000));
+}
+
+#[test]
 fn members_whose_hashes_collide_stay_apart() {
     #[derive(Default)]
     struct Constant;

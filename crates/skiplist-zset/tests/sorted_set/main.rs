@@ -1,12 +1,14 @@
-//! One suite, run on every encoding.
+//! One suite, run on the map and on every encoding of the set.
 
 mod behaviour;
 mod capped;
 mod combine;
+mod map;
 mod memory;
 mod model;
 #[cfg(feature = "serde")]
 mod serde;
+mod subject;
 
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;

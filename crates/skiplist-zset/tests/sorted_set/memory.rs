@@ -16,9 +16,12 @@ fn assert_at_most_twice_fresh(set: &SortedSet) {
 #[test]
 fn heap_bytes_is_what_the_allocator_counts() {
     for config in CONFIGS {
-        for (added, removed) in [(0, 0), (10, 3), (1_500, 0), (1_500, 1_200)] {
+        for (added, removed) in [(0, 0), (10, 3), (1_500, 0), (1_500, 1_200), (3_000, 2_000)] {
             let mut set = SortedSet::with_config(config);
             let counted = allocation_counter::measure(|| {
+                if added > 2_000 {
+                    set.insert([7; 9_000], 0.0).unwrap();
+                }
                 (0..added)
                     .for_each(|id| _ = set.insert((id * 7_919).to_string(), f64::from(id % 50)));
                 (0..removed).for_each(|id| _ = set.remove((id * 7_919).to_string()));
@@ -32,6 +35,36 @@ fn heap_bytes_is_what_the_allocator_counts() {
 fn fifty_members_with_whole_scores_take_four_bytes_each_besides_their_own() {
     let set: SortedSet = (0..50).map(|id| (name(id), id as f64 * 100.0)).collect();
     assert_eq!(set.heap_bytes(), 50 * (16 + 4));
+}
+
+/// Large enough to prefetch, which takes other paths through the code.
+#[test]
+fn a_large_set_is_cloned_and_written_to_without_being_copied() {
+    let entries = || (0..40_000).map(|id| (name(id), id as f64));
+    let mut set = SortedSet::from_sorted(entries()).unwrap();
+    let mut copy = None;
+    let counted = allocation_counter::measure(|| {
+        copy = Some(set.clone());
+        assert_eq!(set.insert(name(20_000), 30_000.5), Ok(Some(20_000.0)));
+        assert_eq!(set.pop_first_with(|_, score| score), Some(0.0));
+    });
+    assert!(counted.bytes_total < set.heap_bytes() as u64 / 15, "{counted:?}");
+    assert_eq!(set.remove_range(..15_000), 15_000);
+    assert_eq!((set.rank(name(20_000)), set.check_invariants()), (Some(14_999), Ok(())));
+    let copy = copy.unwrap();
+    assert!(copy.iter().rev().map(|(_, score)| score).eq(entries().rev().map(|(_, score)| score)));
+}
+
+#[test]
+fn shrinking_frees_what_removals_left() {
+    for config in CONFIGS {
+        let mut set = SortedSet::with_config(config);
+        (0..1_000).for_each(|id| _ = set.insert(name(id), id as f64));
+        (0..1_000).step_by(4).for_each(|id| _ = set.remove(name(id)));
+        let before = set.clone();
+        set.shrink_to_fit();
+        assert!(set.heap_bytes() < before.heap_bytes() && set == before, "{config:?}");
+    }
 }
 
 #[test]
@@ -55,7 +88,7 @@ fn updates_and_turnover_do_not_leak() {
 #[test]
 fn removing_nine_in_ten_gives_memory_back() {
     let mut rng = rng();
-    for len in [200, 1_000, 1_200, 1_500, 10_000, 20_000] {
+    for len in [200, 1_000, 1_200, 1_500, 10_000, 25_000] {
         let mut ids: Vec<usize> = (0..len).collect();
         let mut set: SortedSet = ids.iter().map(|&id| (name(id), rng.random())).collect();
         ids.shuffle(&mut rng);

@@ -1,7 +1,7 @@
 //! The serde form, which is a promise: the golden files never change.
 
 use rand::RngExt;
-use skiplist_zset::SortedSet;
+use skiplist_zset::{Float, RankedMap, SortedSet};
 
 use crate::{name, rng, sets};
 
@@ -67,6 +67,22 @@ fn float_scores_round_trip_exactly_through_json() {
     let numbers: Vec<_> = scores.filter(|score| !score.starts_with('"')).collect();
     assert!(numbers.len() > 1_000);
     numbers.iter().for_each(|number| assert!(needs_one_rounding(number), "{number}"));
+}
+
+#[test]
+fn a_map_writes_and_reads_its_golden_files() {
+    type Map = RankedMap<u16, Float>;
+    let scores = [(300, f64::NEG_INFINITY), (7, 0.1 + 0.2), (1, 2.5), (2, 2.5)];
+    let map = Map::from(scores.map(|(id, score)| (id, Float::new(score).unwrap())));
+    let (json, bytes) = (include_str!("golden/map.json"), include_bytes!("golden/map.postcard"));
+    assert_eq!(serde_json::to_string(&map).unwrap(), json.trim_end());
+    assert_eq!(postcard::to_allocvec(&map).unwrap(), bytes);
+    assert_eq!(serde_json::from_str::<Map>(json).unwrap(), map);
+    assert_eq!(postcard::from_bytes::<Map>(bytes).unwrap(), map);
+
+    let repeated = serde_json::from_str::<Map>("[[2, 1], [1, 0], [2, 3]]").unwrap_err();
+    assert!(repeated.to_string().starts_with("entry 2 repeats a member"));
+    assert!(postcard::from_bytes::<Float>(&f64::NAN.to_le_bytes()).is_err());
 }
 
 #[test]

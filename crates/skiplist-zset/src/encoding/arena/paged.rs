@@ -1,4 +1,4 @@
-//! Where a large set keeps each member and its score, once.
+//! Records in pages, which grow, shrink and are copied on write one at a time.
 //!
 //! ```text
 //! handle   [ page: 22 bits | slot: 10 bits ]
@@ -10,16 +10,16 @@
 //! hole in a class fits the next member of that class. Holes are linked through their first eight
 //! bytes. When a class has too many, the owner moves its last records into them.
 
-use alloc::boxed::Box;
 use alloc::vec::Vec;
 
+use dict::cow::CowVec;
 use pack::{prefetch, short};
 
+use super::{Handle, Records, SPARE_BYTES, WORD};
 use crate::Error;
+use crate::encoding::Key;
 use crate::error::ensure;
-use crate::key::Key;
 
-const WORD: usize = size_of::<u64>();
 const LINK: usize = size_of::<Handle>();
 const SLOT_BITS: u32 = 10;
 const PAGE_BYTES: usize = 64 * 1024;
@@ -28,13 +28,7 @@ const COMPACTION_BATCH: usize = 16;
 /// One fewer than fit, so that no record's handle is [`Handle::NONE`].
 const MAX_PAGES: usize = (1 << (u32::BITS - SLOT_BITS)) - 1;
 
-/// The address of a record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Handle(u32);
-
 impl Handle {
-    pub(crate) const NONE: Self = Self(u32::MAX);
-
     fn new(page: u32, slot: usize) -> Self {
         Self(page << SLOT_BITS | slot as u32)
     }
@@ -51,19 +45,20 @@ impl Handle {
 }
 
 #[derive(Clone, Default)]
-struct Page {
-    /// Empty while the page is out of use.
-    bytes: Box<[u8]>,
-    member_len: u32,
+pub(crate) struct Page {
+    /// Records and holes. Empty while the page is out of use.
+    bytes: CowVec<u8>,
+    /// The length of a record.
+    stride: usize,
     /// The page before this one in its class.
     previous: u32,
 }
 
-impl Page {
-    #[inline]
-    fn stride(&self) -> usize {
-        WORD + self.member_len as usize
-    }
+#[inline(always)]
+pub(super) fn record(pages: &[Page], handle: Handle) -> Option<&[u8]> {
+    let page = pages.get(handle.page())?;
+    let start = handle.slot() * page.stride;
+    page.bytes.get(start..start + page.stride)
 }
 
 #[derive(Clone)]
@@ -77,100 +72,94 @@ struct Class {
 }
 
 impl Class {
-    fn page_slots(&self) -> usize {
-        (PAGE_BYTES / (WORD + self.member_len as usize)).clamp(1, 1 << SLOT_BITS)
+    #[inline]
+    fn stride(&self) -> usize {
+        WORD + self.member_len as usize
     }
 
+    fn page_slots(&self) -> usize {
+        (PAGE_BYTES / self.stride()).clamp(1, 1 << SLOT_BITS)
+    }
+
+    #[inline]
     fn is_sparse(&self) -> bool {
-        self.holes > self.slots / 3
+        self.holes == self.slots
+            || (self.holes > self.slots / 3 && self.holes as usize * self.stride() > SPARE_BYTES)
     }
 
     /// How many slots to add to a page that has run out.
     fn growth(&self) -> usize {
-        self.slots as usize / 8 + 1
+        (self.slots as usize / 8).max(SPARE_BYTES / self.stride()).max(1)
     }
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Arena {
+pub(crate) struct Paged {
     pages: Vec<Page>,
     /// Pages that went out of use. One may since have been dropped from `pages` or reused.
     vacated: Vec<u32>,
     /// Sorted by length; none is empty.
     classes: Vec<Class>,
+    /// A bit for each length below 64 that has a class.
+    short_classes: u64,
     page_bytes: usize,
 }
 
-impl Arena {
-    #[inline]
-    pub(crate) fn key(&self, handle: Handle) -> Key<'_> {
-        let page = &self.pages[handle.page()];
-        let (word, member) = page.bytes[handle.slot() * page.stride()..][..page.stride()]
-            .split_first_chunk()
-            .expect("a record starts with a word");
-        Key { word: u64::from_ne_bytes(*word), member }
+impl Paged {
+    #[inline(always)]
+    pub(super) fn pages(&self) -> &[Page] {
+        &self.pages
     }
 
     #[inline]
-    pub(crate) fn word(&self, handle: Handle) -> u64 {
-        self.key(handle).word
-    }
-
-    #[inline]
-    pub(crate) fn member(&self, handle: Handle) -> &[u8] {
-        self.key(handle).member
-    }
-
-    #[inline]
-    pub(crate) fn set_word(&mut self, handle: Handle, word: u64) {
-        self.record_mut(handle)[..WORD].copy_from_slice(&word.to_ne_bytes());
-    }
-
-    #[inline]
-    pub(crate) fn prefetch(&self, handle: Handle) {
+    pub(super) fn prefetch(&self, handle: Handle) {
         if let Some(page) = self.pages.get(handle.page()) {
-            let start = page.bytes.as_ptr().wrapping_add(handle.slot() * page.stride());
+            let start = page.bytes.as_ptr().wrapping_add(handle.slot() * page.stride);
             prefetch::line(start);
-            prefetch::line(start.wrapping_add(page.stride() - 1));
+            prefetch::line(start.wrapping_add(page.stride - 1));
         }
     }
 
-    /// The length of the longest member.
-    pub(crate) fn longest(&self) -> usize {
-        self.classes.last().map_or(0, |class| class.member_len as usize)
-    }
-
-    pub(crate) fn heap_bytes(&self) -> usize {
+    pub(super) fn heap_bytes(&self) -> usize {
         self.page_bytes
             + self.pages.capacity() * size_of::<Page>()
             + self.vacated.capacity() * size_of::<u32>()
             + self.classes.capacity() * size_of::<Class>()
     }
 
-    pub(crate) fn insert(&mut self, key: Key<'_>) -> Result<Handle, Error> {
+    pub(super) fn insert(&mut self, key: Key<'_>) -> Result<Handle, Error> {
         let member_len = u32::try_from(key.member.len()).map_err(|_| Error::MemberTooLong)?;
+        let word = key.word.to_ne_bytes();
         let handle = match self.find_class(member_len) {
-            Ok(class) if self.classes[class].holes > 0 => self.take_hole(class),
+            Ok(class) if self.classes[class].holes > 0 => {
+                let hole = self.take_hole(class);
+                let (stored_word, member) = self.record_mut(hole).split_at_mut(WORD);
+                stored_word.copy_from_slice(&word);
+                short::copy(member, key.member);
+                return Ok(hole);
+            }
             Ok(class) => self.push_slot(class)?,
             Err(class) => self.push_class(class, member_len)?,
         };
-        let (word, member) = self.record_mut(handle).split_at_mut(WORD);
-        word.copy_from_slice(&key.word.to_ne_bytes());
-        short::copy(member, key.member);
+        let bytes = self.pages[handle.page()].bytes.to_mut();
+        bytes.extend_from_slice(&word);
+        bytes.extend_from_slice(key.member);
         Ok(handle)
     }
 
-    /// Turns a record into a hole. The caller then works off the [`Self::surplus`].
-    pub(crate) fn remove(&mut self, handle: Handle) {
+    /// Turns a record into a hole, and tells whether there is a [`Self::surplus`] to work off.
+    pub(super) fn remove(&mut self, handle: Handle) -> bool {
         let class = self.class_of(handle);
         let class = &mut self.classes[class];
         class.holes += 1;
         let next = core::mem::replace(&mut class.first_hole, handle);
+        let is_sparse = class.is_sparse();
         self.join(Handle::NONE, handle);
         self.join(handle, next);
+        is_sparse
     }
 
-    /// The last few slots for members of this length, from the end, if over a third of their slots
+    /// The last few slots for members of this length, from the end, if too many of their slots
     /// are holes. Only the owner knows whether each is a record, to [`Self::copy_to_hole`] and then
     /// [`Self::pop`], or a hole, to [`Self::pop_hole`].
     pub(crate) fn surplus(
@@ -188,12 +177,12 @@ impl Arena {
     /// Copies a record into a hole of its class, and returns the copy.
     pub(crate) fn copy_to_hole(&mut self, from: Handle) -> Handle {
         let to = self.take_hole(self.class_of(from));
-        let stride = self.pages[from.page()].stride();
+        let stride = self.pages[from.page()].stride;
         let source = from.slot() * stride..(from.slot() + 1) * stride;
         match self.pages.get_disjoint_mut([from.page(), to.page()]) {
-            Ok([from_page, to_page]) => to_page.bytes[to.slot() * stride..][..stride]
+            Ok([from_page, to_page]) => to_page.bytes.to_mut()[to.slot() * stride..][..stride]
                 .copy_from_slice(&from_page.bytes[source]),
-            Err(_) => self.pages[to.page()].bytes.copy_within(source, to.slot() * stride),
+            Err(_) => self.pages[to.page()].bytes.to_mut().copy_within(source, to.slot() * stride),
         }
         to
     }
@@ -207,46 +196,66 @@ impl Arena {
     /// Gives up the last slot of a class, to which nothing refers any more.
     pub(crate) fn pop(&mut self, last: Handle) {
         let index = self.class_of(last);
-        let (class, page) = (&mut self.classes[index], &self.pages[last.page()]);
+        let (class, page) = (&mut self.classes[index], &mut self.pages[last.page()]);
         class.slots -= 1;
         if last.slot() == 0 {
             class.last = Handle::new(page.previous, class.page_slots() - 1);
             if class.slots == 0 {
+                self.short_classes &= !1_u64.unbounded_shl(class.member_len);
                 self.classes.remove(index);
                 shrink_if_sparse(&mut self.classes);
             }
             return self.vacate(last.page());
         }
         class.last = Handle(last.0 - 1);
-        if page.bytes.len() > (last.slot() + 2 * class.growth()) * page.stride() {
-            self.resize(last.page(), last.slot());
+        page.bytes.to_mut().truncate(last.slot() * class.stride());
+        if page.bytes.heap_bytes() > (last.slot() + 2 * class.growth()) * class.stride() {
+            self.set_capacity(last.page(), last.slot());
         }
     }
 
+    /// Frees the room that was set aside for growth.
+    pub(super) fn shrink_to_fit(&mut self) {
+        for index in 0..self.classes.len() {
+            let last = self.classes[index].last;
+            self.set_capacity(last.page(), last.slot() + 1);
+        }
+        self.pages.shrink_to_fit();
+        self.classes.shrink_to_fit();
+    }
+
     #[inline]
-    fn record_mut(&mut self, handle: Handle) -> &mut [u8] {
+    pub(super) fn record_mut(&mut self, handle: Handle) -> &mut [u8] {
         let page = &mut self.pages[handle.page()];
-        let stride = page.stride();
-        &mut page.bytes[handle.slot() * stride..][..stride]
+        let stride = page.stride;
+        &mut page.bytes.to_mut()[handle.slot() * stride..][..stride]
     }
 
+    #[inline]
     fn find_class(&self, member_len: u32) -> Result<usize, usize> {
-        self.classes.binary_search_by_key(&member_len, |class| class.member_len)
+        let Some(bit) = 1_u64.checked_shl(member_len) else {
+            return self.classes.binary_search_by_key(&member_len, |class| class.member_len);
+        };
+        let index = (self.short_classes & (bit - 1)).count_ones() as usize;
+        if self.short_classes & bit == 0 { Err(index) } else { Ok(index) }
     }
 
+    #[inline]
     fn class_of(&self, handle: Handle) -> usize {
-        self.find_class(self.pages[handle.page()].member_len).expect("a page in use has a class")
+        self.find_class((self.pages[handle.page()].stride - WORD) as u32)
+            .expect("a page in use has a class")
     }
 
     /// A hole's neighbours in its list: previous and next.
     fn links(&self, hole: Handle) -> (Handle, Handle) {
-        let word = self.word(hole).to_ne_bytes();
+        let word = Records::Paged(&self.pages).key(hole).word.to_ne_bytes();
         let (links, _) = word.as_chunks();
         let [previous, next] = [links[0], links[1]].map(|link| Handle(u32::from_ne_bytes(link)));
         (previous, next)
     }
 
     /// Makes two holes neighbours. It only writes, so it does not wait for a cache miss.
+    #[inline]
     fn join(&mut self, previous: Handle, next: Handle) {
         if previous != Handle::NONE {
             self.record_mut(previous)[LINK..WORD].copy_from_slice(&next.0.to_ne_bytes());
@@ -273,17 +282,19 @@ impl Arena {
 
     fn push_class(&mut self, index: usize, member_len: u32) -> Result<Handle, Error> {
         let last = Handle::new(self.open_page(member_len, 0)?, 0);
-        self.resize(last.page(), 1);
         let class = Class { member_len, last, slots: 1, holes: 0, first_hole: Handle::NONE };
+        self.set_capacity(last.page(), class.growth());
         self.classes.insert(index, class);
+        self.short_classes |= 1_u64.unbounded_shl(member_len);
         Ok(last)
     }
 
+    /// Sets aside a slot at the end of a class, for the caller to append.
     #[inline]
     fn push_slot(&mut self, index: usize) -> Result<Handle, Error> {
         let last = self.classes[index].last;
-        let page = &self.pages[last.page()];
-        let has_room = page.bytes.len() > (last.slot() + 1) * page.stride();
+        let bytes = &self.pages[last.page()].bytes;
+        let has_room = bytes.len() < bytes.heap_bytes();
         let handle = if has_room { Handle(last.0 + 1) } else { self.make_room(index)? };
         let class = &mut self.classes[index];
         (class.last, class.slots) = (handle, class.slots + 1);
@@ -298,12 +309,12 @@ impl Arena {
         if slot == class.page_slots() {
             (page, slot) = (self.open_page(class.member_len, page)?, 0);
         }
-        self.resize(page as usize, class.page_slots().min(slot + class.growth()));
+        self.set_capacity(page as usize, class.page_slots().min(slot + class.growth()));
         Ok(Handle::new(page, slot))
     }
 
     fn open_page(&mut self, member_len: u32, previous: u32) -> Result<u32, Error> {
-        let page = Page { bytes: Box::default(), member_len, previous };
+        let page = Page { bytes: CowVec::new(), stride: WORD + member_len as usize, previous };
         while let Some(id) = self.vacated.pop() {
             if let Some(vacant) = self.pages.get_mut(id as usize).filter(|it| it.bytes.is_empty()) {
                 *vacant = page;
@@ -318,7 +329,7 @@ impl Arena {
     }
 
     fn vacate(&mut self, id: usize) {
-        self.resize(id, 0);
+        self.page_bytes -= core::mem::take(&mut self.pages[id].bytes).heap_bytes();
         self.vacated.push(id as u32);
         while self.pages.pop_if(|page| page.bytes.is_empty()).is_some() {}
         if shrink_if_sparse(&mut self.pages) {
@@ -327,20 +338,21 @@ impl Arena {
         }
     }
 
-    fn resize(&mut self, id: usize, slots: usize) {
-        let page = &mut self.pages[id];
-        let len = slots * page.stride();
-        let mut bytes = core::mem::take(&mut page.bytes).into_vec();
-        self.page_bytes = self.page_bytes - bytes.len() + len;
-        bytes.reserve_exact(len.saturating_sub(bytes.len()));
-        bytes.resize(len, 0);
-        page.bytes = bytes.into_boxed_slice();
+    fn set_capacity(&mut self, id: usize, slots: usize) {
+        let capacity = slots * self.pages[id].stride;
+        let bytes = self.pages[id].bytes.to_mut();
+        self.page_bytes -= bytes.capacity();
+        bytes.reserve_exact(capacity - bytes.len());
+        bytes.shrink_to(capacity);
+        self.page_bytes += bytes.capacity();
     }
 
     /// Checks the bookkeeping of an arena that should hold `len` records.
-    pub(crate) fn check(&self, len: usize) -> Result<(), &'static str> {
+    pub(super) fn check(&self, len: usize) -> Result<(), &'static str> {
         let ascending = self.classes.is_sorted_by(|a, b| a.member_len < b.member_len);
         ensure(ascending, "size classes are out of order")?;
+        let bits = self.classes.iter().map(|class| 1_u64.unbounded_shl(class.member_len));
+        ensure(bits.sum::<u64>() == self.short_classes, "the bits of the short classes are wrong")?;
         let (mut records, mut pages) = (0, 0);
         for class in &self.classes {
             ensure(class.slots > 0, "a size class is empty")?;
@@ -356,7 +368,7 @@ impl Arena {
             pages += (class.slots as usize).div_ceil(class.page_slots());
         }
         ensure(records == len, "the arena holds another number of records than the set")?;
-        let sizes = || self.pages.iter().map(|page| page.bytes.len());
+        let sizes = || self.pages.iter().map(|page| page.bytes.heap_bytes());
         ensure(sizes().filter(|&size| size > 0).count() == pages, "a page belongs to no class")?;
         ensure(sizes().sum::<usize>() == self.page_bytes, "the arena's byte count is wrong")
     }

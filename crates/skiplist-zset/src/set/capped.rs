@@ -1,33 +1,12 @@
 //! A sorted set that keeps only its best members.
 
-use alloc::vec::Vec;
 use core::fmt;
 use core::hash::BuildHasher;
 use core::ops::Deref;
 
 use dict::SipState;
 
-use crate::{Error, Iter, Score, SortedSet, When};
-
-/// Which end of the order a [`CappedSet`] keeps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Keep {
-    /// The highest scores, as on a leaderboard.
-    Highest,
-    /// The lowest scores, as with lap times.
-    Lowest,
-}
-
-/// What became of a member that was offered to a [`CappedSet`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Admission<S = f64> {
-    /// The member is in the set, and none had to leave.
-    Kept,
-    /// The member is in the set, and this one left with this score.
-    Evicted(Vec<u8>, S),
-    /// The set is as it was: the member is not good enough, or the condition did not hold.
-    Rejected,
-}
+use crate::{Admission, Error, Iter, Keep, Score, SortedSet, When};
 
 /// The best members that were offered, up to a fixed number. Reads as a [`SortedSet`].
 ///
@@ -62,10 +41,7 @@ impl<S: Score> CappedSet<S> {
 impl<S: Score, H: BuildHasher> CappedSet<S, H> {
     /// Caps a set, which keeps its settings and hasher. O(log n) for each member that has to go.
     pub fn from_set(mut set: SortedSet<S, H>, cap: usize, keep: Keep) -> Self {
-        match keep {
-            Keep::Highest => set.remove_range(..set.len().saturating_sub(cap)),
-            Keep::Lowest => set.remove_range(cap..),
-        };
+        set.remove_range(keep.surplus(set.len(), cap));
         Self { set, cap, keep }
     }
 

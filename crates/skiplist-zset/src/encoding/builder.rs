@@ -6,26 +6,26 @@ use core::hash::BuildHasher;
 
 use pack::short::are_distinct;
 
-use crate::arena::Handle;
-use crate::key::Key;
-use crate::large::Large;
-use crate::members::{Hash, Members};
-use crate::packed::Packed;
-use crate::set::Repr;
+use super::arena::Handle;
+use super::members::{Hash, Members};
+use super::{Key, Large, Packed, Repr};
 use crate::{Config, Encoding, Error, Score};
 
-pub(crate) struct Draft<'h, H> {
+pub(crate) struct BulkBuilder<'h, H> {
     hasher: &'h H,
+    config: Config,
+    oversized: usize,
     members: Members,
     handles: Vec<Handle>,
 }
 
-impl<'h, H: BuildHasher> Draft<'h, H> {
-    /// A draft that will get at least `len` members.
-    pub(crate) fn new(hasher: &'h H, len: usize) -> Self {
-        // The number may be no more than a caller's word.
+impl<'h, H: BuildHasher> BulkBuilder<'h, H> {
+    /// A builder with room for `len` members that have `member_bytes` in all.
+    pub(crate) fn new(hasher: &'h H, config: Config, len: usize, member_bytes: usize) -> Self {
+        // `len` may come from a caller's `Source`, so preallocate only so much.
         let len = len.min(1 << 24);
-        Self { hasher, members: Members::with_capacity(len), handles: Vec::with_capacity(len) }
+        let members = Members::with_capacity(len, member_bytes);
+        Self { hasher, config, oversized: 0, members, handles: Vec::with_capacity(len) }
     }
 
     /// The key of the member that was added last.
@@ -52,14 +52,19 @@ impl<'h, H: BuildHasher> Draft<'h, H> {
         Ok(())
     }
 
+    #[inline]
     fn push_hashed(&mut self, hash: Hash, key: Key<'_>) -> Result<(), Error> {
+        if !self.members.arena.accepts(key.member) {
+            self.members.move_to(self.members.arena.successor(Some(key.member)), &mut self.handles);
+        }
+        self.oversized += usize::from(self.config.is_oversized(key.member));
         self.handles.push(self.members.insert(hash, key)?);
         Ok(())
     }
 
     /// Takes O(n) if the members came in order, and O(n log n) otherwise.
-    pub(crate) fn finish<S: Score>(self, config: Config) -> Repr {
-        let Self { members, mut handles, .. } = self;
+    pub(crate) fn finish<S: Score>(self) -> Repr {
+        let Self { config, oversized, members, mut handles, .. } = self;
         let arena = &members.arena;
         if !handles.is_sorted_by_key(|&handle| arena.key(handle)) {
             // With the words beside the handles, the sort reads records only to break ties.
@@ -70,11 +75,11 @@ impl<'h, H: BuildHasher> Draft<'h, H> {
             }
             handles.iter_mut().zip(keyed).for_each(|(slot, (_, handle))| *slot = handle);
         }
-        match config.encoding_for(handles.len(), arena.longest()) {
+        match config.encoding_for(handles.len(), oversized > 0) {
             Encoding::Packed => {
                 Repr::Packed(Packed::build::<S>(handles.iter().map(|&handle| arena.key(handle))))
             }
-            _ => Repr::Large(Box::new(Large::new(members, &handles, config))),
+            _ => Repr::Large(Box::new(Large::new(members, &handles, oversized, config))),
         }
     }
 }
@@ -87,19 +92,25 @@ pub(crate) fn encode<'a, S: Score>(
     config: Config,
 ) -> Result<Repr, Error> {
     let len = keys.size_hint().0;
-    let packs = |longest| config.encoding_for(len, longest) == Encoding::Packed;
-    if packs(0) && keys.clone().all(|key| packs(key.member.len())) {
+    let packs = |any_oversized| config.encoding_for(len, any_oversized) == Encoding::Packed;
+    if packs(false) && packs(keys.clone().any(|key| config.is_oversized(key.member))) {
         return Ok(Repr::Packed(Packed::build::<S>(keys)));
     }
-    let mut draft = Draft::new(hasher, len);
-    keys.into_iter().try_for_each(|key| draft.push(key))?;
-    Ok(draft.finish::<S>(config))
+    let mut builder = if len == config.max_packed_len().saturating_add(1) && len <= FEW + 1 {
+        // A set that has just outgrown the packed form is likely to grow on.
+        let member_bytes: usize = keys.clone().map(|key| key.member.len()).sum();
+        BulkBuilder::new(hasher, config, len + len / 2, member_bytes + member_bytes / 2)
+    } else {
+        BulkBuilder::new(hasher, config, len, 0)
+    };
+    keys.into_iter().try_for_each(|key| builder.push(key))?;
+    Ok(builder.finish::<S>())
 }
 
 /// The most entries that are worth giving to [`try_pack`].
 pub(crate) const FEW: usize = 128;
 
-/// Packs entries without a draft, if they are small enough, valid and in order, as saved ones are.
+/// Packs entries without a builder, if they are small enough, valid and in order, as saved ones are.
 pub(crate) fn try_pack<S: Score>(
     entries: &[(impl AsRef<[u8]>, S)],
     config: Config,
@@ -109,7 +120,7 @@ pub(crate) fn try_pack<S: Score>(
         keys.push(Key { word: score.to_word().ok()?, member: member.as_ref() });
     }
     let members = keys.iter().map(|key| key.member);
-    let packs = config.encoding_for(keys.len(), members.clone().map(<[u8]>::len).max()?)
+    let packs = config.encoding_for(keys.len(), members.clone().any(|it| config.is_oversized(it)))
         == Encoding::Packed
         && keys.is_sorted()
         && are_distinct(members);

@@ -5,7 +5,7 @@ use core::fmt;
 use core::hash::BuildHasher;
 use core::ops::ControlFlow;
 
-use crate::key::Key;
+use crate::encoding::Key;
 use crate::{Config, Error, Score, SortedSet};
 
 /// Distinct members with scores: an input of a [`Combination`].
@@ -175,12 +175,12 @@ impl<'a, S: Score> Combination<'a, S> {
     pub fn union(&self) -> Result<SortedSet<S>, Error> {
         let inputs = self.smallest_first()?;
         let mut result = SortedSet::with_config(self.config);
-        result.rebuild(inputs.last().map_or(0, |largest| largest.source.len()), |draft| {
+        result.rebuild(inputs.last().map_or(0, |largest| largest.source.len()), |builder| {
             inputs.iter().try_for_each(|input| {
                 input.try_visit(|member, score| {
                     let score = self.weigh(score, input.weight)?;
                     let key = Key { word: score.to_word()?, member };
-                    draft.merge(key, |word| self.fold(S::from_word(word), score)?.to_word())
+                    builder.merge(key, |word| self.fold(S::from_word(word), score)?.to_word())
                 })
             })
         })?;
@@ -197,7 +197,7 @@ impl<'a, S: Score> Combination<'a, S> {
         let inputs = self.smallest_first()?;
         let mut result = SortedSet::with_config(self.config);
         let Some((smallest, others)) = inputs.split_first() else { return Ok(result) };
-        result.rebuild(0, |draft| {
+        result.rebuild(0, |builder| {
             smallest.try_visit(|member, score| {
                 // A fault in the arithmetic counts only once the member is known to be in all.
                 let mut total = self.weigh(score, smallest.weight);
@@ -205,7 +205,7 @@ impl<'a, S: Score> Combination<'a, S> {
                     let Some(score) = other.source.score(member) else { return Ok(()) };
                     total = total.and_then(|sum| self.fold(sum, self.weigh(score, other.weight)?));
                 }
-                draft.merge(Key { word: total?.to_word()?, member }, Ok)
+                builder.merge(Key { word: total?.to_word()?, member }, Ok)
             })
         })?;
         Ok(result)
@@ -245,14 +245,14 @@ impl<'a, S: Score> Combination<'a, S> {
         large.sort_by_key(|other| core::cmp::Reverse(other.source.len()));
         let gathered = small.iter().fold(Combination::new(), |all, other| all.input(other.source));
         let gathered = gathered.aggregate(Aggregate::Count).union()?;
-        result.rebuild(0, |draft| {
+        result.rebuild(0, |builder| {
             first.try_visit(|member, score| {
                 if gathered.contains(member)
                     || large.iter().any(|it| it.source.score(member).is_some())
                 {
                     return Ok(());
                 }
-                draft.merge(Key { word: score.to_word()?, member }, Ok)
+                builder.merge(Key { word: score.to_word()?, member }, Ok)
             })
         })?;
         Ok(result)

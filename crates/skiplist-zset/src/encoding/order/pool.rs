@@ -1,7 +1,9 @@
-//! A vector in chunks, for the nodes of the orderings.
+//! A vector in chunks, for the nodes of the classic skiplist.
 
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
+
+use dict::cow::CowVec;
 
 /// The id of no node.
 pub(crate) const NIL: u32 = u32::MAX;
@@ -10,10 +12,10 @@ pub(crate) const NIL: u32 = u32::MAX;
 #[derive(Clone)]
 pub(crate) struct Pool<T> {
     /// None is empty, and all but the last hold `CHUNK_LEN` nodes.
-    chunks: Vec<Vec<T>>,
+    chunks: Vec<CowVec<T>>,
 }
 
-impl<T> Pool<T> {
+impl<T: Clone> Pool<T> {
     const CHUNK_LEN: usize = (16 * 1024 / size_of::<T>()).next_power_of_two();
 
     pub(crate) const fn new() -> Self {
@@ -32,9 +34,9 @@ impl<T> Pool<T> {
     pub(crate) fn push(&mut self, node: T) -> u32 {
         let id = self.len();
         if id.is_multiple_of(Self::CHUNK_LEN) {
-            self.chunks.push(Vec::new());
+            self.chunks.push(CowVec::new());
         }
-        let chunk = &mut self.chunks[id / Self::CHUNK_LEN];
+        let chunk = self.chunks[id / Self::CHUNK_LEN].to_mut();
         if chunk.len() == chunk.capacity() {
             chunk.reserve_exact(Self::growth(id).min(Self::CHUNK_LEN - chunk.len()));
         }
@@ -46,7 +48,7 @@ impl<T> Pool<T> {
     pub(crate) fn swap_remove(&mut self, id: u32) -> T {
         let last_id = self.last_id();
         let growth = Self::growth(last_id as usize);
-        let chunk = &mut self.chunks[last_id as usize / Self::CHUNK_LEN];
+        let chunk = self.chunks[last_id as usize / Self::CHUNK_LEN].to_mut();
         let last = chunk.pop().expect("no chunk is empty");
         if chunk.is_empty() {
             self.chunks.pop();
@@ -60,8 +62,9 @@ impl<T> Pool<T> {
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
-        let spare = self.chunks.last().map_or(0, |last| last.capacity() - last.len());
-        (self.len() + spare) * size_of::<T>() + self.chunks.capacity() * size_of::<Vec<T>>()
+        let full = self.chunks.len().saturating_sub(1) * Self::CHUNK_LEN * size_of::<T>();
+        let last = self.chunks.last().map_or(0, CowVec::heap_bytes);
+        full + last + self.chunks.capacity() * size_of::<CowVec<T>>()
     }
 
     const fn growth(len: usize) -> usize {
@@ -69,7 +72,7 @@ impl<T> Pool<T> {
     }
 }
 
-impl<T> Index<u32> for Pool<T> {
+impl<T: Clone> Index<u32> for Pool<T> {
     type Output = T;
 
     #[inline]
@@ -78,9 +81,9 @@ impl<T> Index<u32> for Pool<T> {
     }
 }
 
-impl<T> IndexMut<u32> for Pool<T> {
+impl<T: Clone> IndexMut<u32> for Pool<T> {
     #[inline]
     fn index_mut(&mut self, id: u32) -> &mut T {
-        &mut self.chunks[id as usize / Self::CHUNK_LEN][id as usize % Self::CHUNK_LEN]
+        &mut self.chunks[id as usize / Self::CHUNK_LEN].to_mut()[id as usize % Self::CHUNK_LEN]
     }
 }

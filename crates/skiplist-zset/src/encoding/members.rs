@@ -5,10 +5,10 @@ use core::hash::{BuildHasher, Hasher};
 use dict::Table;
 use pack::short::same;
 
+use super::Key;
+use super::arena::{Arena, Handle, Paged};
 use crate::Error;
-use crate::arena::{Arena, Handle};
 use crate::error::ensure;
-use crate::key::Key;
 
 /// A member's hash, cut to the 32 bits by which the table places it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,15 +44,15 @@ impl Slot {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Members {
     pub(crate) arena: Arena,
     table: Table<Slot>,
 }
 
 impl Members {
-    pub(crate) fn with_capacity(capacity: usize) -> Self {
-        Self { arena: Arena::default(), table: Table::with_capacity(capacity) }
+    pub(crate) fn with_capacity(len: usize, member_bytes: usize) -> Self {
+        Self { arena: Arena::with_capacity(len, member_bytes), table: Table::with_capacity(len) }
     }
 
     #[inline]
@@ -70,20 +70,25 @@ impl Members {
     }
 
     /// A member's handle and word.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(&self, hash: Hash, member: &[u8]) -> Option<(Handle, u64)> {
         let mut word = 0;
-        let slot = self.table.find(hash.wide(), |slot| {
-            slot.hash == hash && {
-                let key = self.arena.key(slot.handle);
-                word = key.word;
-                same(key.member, member)
-            }
-        })?;
+        let slot = self.table.find(
+            hash.wide(),
+            #[inline(always)]
+            |slot| {
+                slot.hash == hash && {
+                    let key = self.arena.key(slot.handle);
+                    word = key.word;
+                    // With the caller's length first, the comparison need not wait for the record's.
+                    same(member, key.member)
+                }
+            },
+        )?;
         Some((slot.handle, word))
     }
 
-    /// Adds a member that is not there.
+    /// Adds a member that is not there, and that the arena accepts.
     #[inline]
     pub(crate) fn insert(&mut self, hash: Hash, key: Key<'_>) -> Result<Handle, Error> {
         let handle = self.arena.insert(key)?;
@@ -91,9 +96,22 @@ impl Members {
         Ok(handle)
     }
 
-    pub(crate) fn remove(&mut self, hash: Hash, handle: Handle) {
+    /// Tells whether it is time to compact the arena.
+    #[inline]
+    pub(crate) fn remove(&mut self, hash: Hash, handle: Handle) -> bool {
         self.table.remove(hash.wide(), |slot| slot.handle == handle, Slot::hash);
-        self.arena.remove(handle);
+        self.arena.remove(handle)
+    }
+
+    /// Copies all records to `arena` in the order of `handles`, and updates those. The table keeps
+    /// its order, so a scan that is under way is not disturbed.
+    pub(crate) fn move_to(&mut self, arena: Arena, handles: &mut [Handle]) {
+        let mut old = core::mem::replace(&mut self.arena, arena);
+        for handle in handles {
+            let copy = self.arena.insert(old.key(*handle)).expect("a flat arena's records fit");
+            old.set_forwarding(core::mem::replace(handle, copy), copy);
+        }
+        self.table.iter_mut().for_each(|slot| slot.handle = old.forwarding(slot.handle));
     }
 
     /// Gives up the last slot of a size class. If it holds a record, that moves into a hole, and
@@ -106,11 +124,11 @@ impl Members {
     ) {
         match self.table.find_mut(hash.wide(), |slot| slot.handle == last) {
             Some(slot) => {
-                slot.handle = self.arena.copy_to_hole(last);
+                slot.handle = paged(&mut self.arena).copy_to_hole(last);
                 moved(&self.arena, slot.handle);
-                self.arena.pop(last);
+                paged(&mut self.arena).pop(last);
             }
-            None => self.arena.pop_hole(last),
+            None => paged(&mut self.arena).pop_hole(last),
         }
     }
 
@@ -124,9 +142,14 @@ impl Members {
     }
 
     pub(crate) fn check(&self, hasher: &impl BuildHasher) -> Result<(), &'static str> {
-        self.arena.check(self.len())?;
+        self.arena.check(self.table.iter().map(|slot| slot.handle))?;
         self.table.check_invariants(Slot::hash)?;
         let current = |slot: &Slot| slot.hash == Hash::of(hasher, self.arena.member(slot.handle));
         ensure(self.table.iter().all(current), "a stored hash is not its member's")
     }
+}
+
+fn paged(arena: &mut Arena) -> &mut Paged {
+    let Arena::Paged(paged) = arena else { unreachable!("only a paged arena has size classes") };
+    paged
 }

@@ -17,10 +17,12 @@ use rand::{Rng, SeedableRng};
 
 use pack::prefetch;
 
-use super::{Cut, Run};
-use crate::arena::{Arena, Handle};
+use super::pool::{NIL, Pool};
+use super::{Item, Link as Onward};
+use crate::encoding::arena::{Arena, Handle};
+use crate::encoding::{Cut, Key};
 use crate::error::ensure;
-use crate::pool::{NIL, Pool};
+use crate::walk::Run;
 use crate::{Config, LevelProbability};
 
 /// At most half of the nodes of each level reach the next, so this is enough for 2^32.
@@ -36,7 +38,7 @@ struct Link {
 #[derive(Clone)]
 struct Node {
     word: u64,
-    handle: Handle,
+    item: Item,
     previous: u32,
     /// The link of level 0, whose span is always 1.
     next: u32,
@@ -46,7 +48,17 @@ struct Node {
 impl Node {
     fn new(word: u64, handle: Handle, height: usize) -> Self {
         let upper = vec![Link { to: NIL, span: 1 }; height - 1].into();
-        Self { word, handle, previous: NIL, next: NIL, upper }
+        Self { word, item: Item::new(handle), previous: NIL, next: NIL, upper }
+    }
+
+    /// Whether the node lies before `cut`. Reads its record only if its word does not decide.
+    #[inline]
+    fn is_before(&self, arena: &Arena, cut: Cut<'_>) -> bool {
+        match cut {
+            Cut::Before(own) if self.word != own.word => self.word < own.word,
+            Cut::Before(own) if own.member.is_empty() => false,
+            _ => cut.follows(arena.key(self.item.handle)),
+        }
     }
 
     fn height(&self) -> usize {
@@ -98,8 +110,8 @@ impl Classic {
         self.nodes.heap_bytes() + self.upper_links * size_of::<Link>()
     }
 
-    pub(super) fn insert(&mut self, arena: &Arena, handle: Handle) {
-        let id = self.new_node(arena.word(handle), handle);
+    pub(super) fn insert(&mut self, arena: &Arena, handle: Handle, key: Key<'_>) {
+        let id = self.new_node(key.word, handle);
         self.link(&self.trail_to(arena, handle), id);
     }
 
@@ -122,7 +134,7 @@ impl Classic {
 
     pub(super) fn replace(&mut self, arena: &Arena, old: Handle, new: Handle) {
         let id = self.nodes[self.trail_to(arena, old).0[0].0].next;
-        self.nodes[id].handle = new;
+        self.nodes[id].item.handle = new;
     }
 
     pub(super) fn rank(&self, arena: &Arena, handle: Handle) -> usize {
@@ -130,27 +142,34 @@ impl Classic {
     }
 
     pub(super) fn count_before(&self, arena: &Arena, cut: Cut<'_>) -> usize {
-        self.search(|node, _| cut.follows_entry(arena, node.word, node.handle)).0[0].1 as usize
+        self.search(|node, _| node.is_before(arena, cut)).0[0].1 as usize
     }
 
-    pub(super) fn run_from(&self, rank: usize, id: u32) -> Run<'_> {
-        let node = self.node_at(rank, id);
-        Run { handles: slice::from_ref(&node.handle), onward: node.next }
+    pub(super) fn get(&self, rank: usize) -> Handle {
+        self.node_at(rank, Onward(HEAD)).item.handle
     }
 
-    pub(super) fn run_to(&self, rank: usize, id: u32) -> Run<'_> {
-        let node = self.node_at(rank, id);
-        Run { handles: slice::from_ref(&node.handle), onward: node.previous }
+    pub(super) fn run_from(&self, rank: usize, known: Onward) -> Run<'_, Item, Onward> {
+        let node = self.node_at(rank, known);
+        self.run(node, node.next)
     }
 
-    pub(super) fn prefetch(&self, id: u32) {
-        prefetch::whole(&self.nodes[id]);
+    pub(super) fn run_to(&self, rank: usize, known: Onward) -> Run<'_, Item, Onward> {
+        let node = self.node_at(rank, known);
+        self.run(node, node.previous)
+    }
+
+    fn run<'a>(&self, node: &'a Node, onward: u32) -> Run<'a, Item, Onward> {
+        if onward != NIL {
+            prefetch::whole(&self.nodes[onward]);
+        }
+        (slice::from_ref(&node.item), Onward(onward))
     }
 
     /// The node of `rank`, whose id is searched for unless it is known.
-    fn node_at(&self, rank: usize, known: u32) -> &Node {
+    fn node_at(&self, rank: usize, Onward(known): Onward) -> &Node {
         let search = || self.search(|_, position| position as usize <= rank + 1).0[0].0;
-        &self.nodes[if known == NIL { search() } else { known }]
+        &self.nodes[if known == HEAD { search() } else { known }]
     }
 
     /// Goes right on each level while `passes` the next node at its position, and then down.
@@ -176,7 +195,7 @@ impl Classic {
     /// The trail to just before the place of a record.
     fn trail_to(&self, arena: &Arena, handle: Handle) -> Trail {
         let cut = Cut::Before(arena.key(handle));
-        self.search(|node, _| cut.follows_entry(arena, node.word, node.handle))
+        self.search(|node, _| node.is_before(arena, cut))
     }
 
     fn new_node(&mut self, word: u64, handle: Handle) -> u32 {
@@ -238,11 +257,11 @@ impl Classic {
     fn release(&mut self, arena: &Arena, id: u32) -> Handle {
         let last = self.nodes.last_id();
         if last != id {
-            let Node { handle, previous, next, .. } = self.nodes[last];
+            let Node { item, previous, next, .. } = self.nodes[last];
             let height = self.nodes[last].height();
             // Three nodes in four have one level, and need no search.
             if height > 1 {
-                let trail = self.trail_to(arena, handle);
+                let trail = self.trail_to(arena, item.handle);
                 for level in 1..height {
                     self.nodes[trail.0[level].0].upper[level - 1].to = id;
                 }
@@ -252,7 +271,7 @@ impl Classic {
         }
         let node = self.nodes.swap_remove(id);
         self.upper_links -= node.upper.len();
-        node.handle
+        node.item.handle
     }
 
     pub(super) fn check(&self, arena: &Arena, len: usize) -> Result<(), &'static str> {
@@ -268,7 +287,7 @@ impl Classic {
             ensure(id != NIL, "the list ends early")?;
             let node = &self.nodes[id];
             ensure(node.previous == last[0].0, "a back link is wrong")?;
-            ensure(node.word == arena.word(node.handle), "a node's word is stale")?;
+            ensure(node.word == arena.word(node.item.handle), "a node's word is stale")?;
             ensure(node.height() <= self.height, "a node is taller than the list")?;
             upper_links += node.upper.len();
             for (level, left) in last[..node.height()].iter_mut().enumerate() {
