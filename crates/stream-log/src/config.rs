@@ -43,6 +43,13 @@ impl Config {
     pub(crate) fn allows(self, entries: usize, bytes: usize) -> bool {
         entries <= self.max_block_entries as usize && bytes <= self.max_block_bytes as usize
     }
+
+    /// The bytes that one more entry may take in a block of this size.
+    #[inline(always)]
+    pub(crate) fn spare_bytes(self, entries: usize, bytes: usize) -> usize {
+        let has_room = entries < self.max_block_entries as usize;
+        if has_room { (self.max_block_bytes as usize).saturating_sub(bytes) } else { 0 }
+    }
 }
 
 const fn limit(asked: usize) -> u32 {
@@ -61,12 +68,12 @@ impl Default for Config {
 pub enum Encoding {
     /// All entries are in the block that takes appends.
     SingleBlock,
-    /// Full blocks hang from a radix tree.
+    /// Full blocks stand in order on shelves, up to 64 on each.
     #[non_exhaustive]
-    RadixTree {
+    Shelved {
         /// The number of blocks, counting the one that takes appends.
         blocks: usize,
-        /// The number of inner nodes in the tree.
-        branches: usize,
+        /// The number of shelves.
+        shelves: usize,
     },
 }

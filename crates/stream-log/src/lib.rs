@@ -83,14 +83,15 @@ mod idempotency;
 mod log;
 mod names;
 mod pel;
-mod radix;
 mod remove;
+mod roster;
 mod rows;
 #[cfg(feature = "serde")]
 mod serde;
 mod stream;
 #[cfg(test)]
 mod testing;
+mod vectors;
 
 pub use config::{Config, Encoding};
 pub use error::Error;

@@ -1,7 +1,7 @@
 //! Deleting and trimming, and what those do to the groups.
 
-use crate::log::Block;
-use crate::{Error, Id, Stream, id};
+use crate::log::Run;
+use crate::{Error, Id, Range, Stream, id};
 
 /// What removing an entry does about the groups that have not finished with it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -107,8 +107,9 @@ impl Stream {
         found
     }
 
-    /// Deletes an entry under `policy`. O(log n + a block), and a lookup in every group unless the
-    /// policy is [`KeepRefs`](RefPolicy::KeepRefs).
+    /// Deletes an entry under `policy`. O(log n + a block). Unless the policy is
+    /// [`KeepRefs`](RefPolicy::KeepRefs), add O(log groups), and a lookup in each group that has
+    /// pending IDs on both sides of `id`.
     pub fn delete_with(&mut self, id: Id, policy: RefPolicy) -> Deletion {
         match policy {
             RefPolicy::KeepRefs => {}
@@ -147,23 +148,38 @@ impl Stream {
     /// Removes old entries, and returns how many.
     ///
     /// O(blocks removed) under [`KeepRefs`](RefPolicy::KeepRefs). The other policies look each
-    /// entry up in every group, and [`OnlyAcked`](RefPolicy::OnlyAcked) goes on past the entries
+    /// entry up in the groups that may hold it, and [`OnlyAcked`](RefPolicy::OnlyAcked) goes on past the entries
     /// that it must keep.
+    #[inline]
     pub fn trim(&mut self, trim: Trim) -> usize {
-        if trim.refs == RefPolicy::OnlyAcked {
-            return self.trim_acked(trim);
+        // A cap that follows every append mostly has nothing to do but move the start mark.
+        if let (Goal::MaxLen(len), RefPolicy::KeepRefs) = (trim.goal, trim.refs) {
+            let count = self.len().saturating_sub(len).min(trim.limit);
+            if trim.approximate && count < self.log.first_block_size().0 {
+                return 0;
+            } else if !trim.approximate && self.log.try_skip(count) {
+                return count;
+            }
         }
+        if trim.refs == RefPolicy::OnlyAcked {
+            self.trim_acked(trim)
+        } else {
+            self.trim_blocks(trim)
+        }
+    }
+
+    fn trim_blocks(&mut self, trim: Trim) -> usize {
         let whole_blocks = trim.approximate && trim.refs == RefPolicy::KeepRefs;
         let mut removed = 0;
         loop {
-            let block = self.log.first_block();
-            let count = self.excess_in(block, trim.goal).min(trim.limit - removed);
-            let is_partial = count < block.len();
+            let run = self.log.first_run();
+            let count = self.excess_in(run, trim.goal).min(trim.limit - removed);
+            let is_partial = count < run.len();
             if count == 0 || (is_partial && whole_blocks) {
                 return removed;
             }
             if trim.refs == RefPolicy::DeleteRefs {
-                self.groups.forget((0..count).map(|at| block.index().id(at)));
+                self.groups.forget(run.take(count).ids());
             }
             self.log.remove_front(count);
             removed += count;
@@ -174,34 +190,38 @@ impl Stream {
     }
 
     /// How many entries of the first block stand in the way of `goal`.
-    fn excess_in(&self, block: &Block, goal: Goal) -> usize {
+    #[inline]
+    fn excess_in(&self, run: Run<'_>, goal: Goal) -> usize {
         match goal {
-            Goal::MaxLen(len) => self.len().saturating_sub(len).min(block.len()),
-            Goal::MinId(id) => block.index().count_below(id),
+            Goal::MaxLen(len) => self.len().saturating_sub(len).min(run.len()),
+            Goal::MinId(id) => run.below(id).len(),
             Goal::MaxBytes(bytes) => {
-                let others = self.entry_bytes() - block.packed_bytes(0);
+                let others = self.entry_bytes() - run.packed_bytes();
                 match bytes.checked_sub(others) {
-                    Some(room) => (0..).take_while(|&at| block.packed_bytes(at) > room).count(),
-                    None => block.len(),
+                    Some(room) => {
+                        (0..).take_while(|&at| run.skip(at).packed_bytes() > room).count()
+                    }
+                    None => run.len(),
                 }
             }
         }
     }
 
     fn trim_acked(&mut self, trim: Trim) -> usize {
-        let delivered = self.groups.delivered_to_all();
+        let Self { log, groups, .. } = self;
+        let delivered = groups.delivered_to_all();
         let mut removed = 0;
         let mut passed = Id::MIN;
         while removed < trim.limit {
             let is_excess = |id: &Id| match trim.goal {
-                Goal::MaxLen(len) => self.len() > len,
+                Goal::MaxLen(len) => log.len() > len,
                 Goal::MinId(min) => *id < min,
-                Goal::MaxBytes(bytes) => self.entry_bytes() > bytes,
+                Goal::MaxBytes(bytes) => log.packed_bytes() > bytes,
             };
-            let ids = self.range(id::above(passed)).map(|entry| entry.id());
+            let ids = Range::new(log, id::above(passed)).map(|entry| entry.id());
             let mut excess = ids.take_while(|id| *id <= delivered && is_excess(id));
-            let Some(id) = excess.find(|&id| !self.groups.is_pending(id)) else { break };
-            self.log.remove(id);
+            let Some(id) = excess.find(|&id| !groups.is_pending(id)) else { break };
+            log.remove(id);
             removed += 1;
             passed = id;
         }

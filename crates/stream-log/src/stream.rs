@@ -101,12 +101,12 @@ impl Stream {
         self.log.get(id)
     }
 
-    /// The oldest entry. O(log n).
+    /// The oldest entry. O(1).
     pub fn first(&self) -> Option<Entry<'_>> {
         self.iter().next()
     }
 
-    /// The newest entry. O(log n).
+    /// The newest entry. O(1).
     pub fn last(&self) -> Option<Entry<'_>> {
         self.iter().next_back()
     }
@@ -241,6 +241,6 @@ impl IntoIterator for Stream {
     type IntoIter = IntoIter;
 
     fn into_iter(self) -> IntoIter {
-        IntoIter(self.log)
+        IntoIter::new(self.log)
     }
 }

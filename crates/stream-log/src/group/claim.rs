@@ -3,7 +3,8 @@
 use alloc::vec::Vec;
 
 use super::{GroupMut, MAX_DELIVERIES};
-use crate::pel::{Handle, Record};
+use crate::pel::{Filter, Record};
+use crate::roster::Handle;
 use crate::{Entry, Id};
 
 /// How many pending entries [`GroupMut::auto_claim`] looks at for each that it may return.
@@ -127,7 +128,7 @@ impl<'a> GroupMut<'a> {
                 continue;
             };
             let forced = Record { id, owner: None, delivered_at: now, deliveries: 1 };
-            let record = self.state.pel.get(id).or(terms.force.then_some(forced));
+            let record = self.state.pel().get(id).or(terms.force.then_some(forced));
             if let Some(record) = record.filter(|record| record.is_idle(terms.min_idle, now)) {
                 outcome.claimed.push(self.hand(record, entry, owner, terms, now));
             }
@@ -150,13 +151,13 @@ impl<'a> GroupMut<'a> {
     ) -> (Claims<'a>, Option<Id>) {
         let owner = self.check_in(consumer.as_ref(), now);
         let (mut outcome, mut next) = (Claims::default(), None);
-        let mut due = Vec::new();
-        for (looked_at, record) in self.state.pel.records_from(start).enumerate() {
+        let (mut due, mut find) = (Vec::new(), self.log.finder());
+        for (looked_at, record) in self.state.pel().records_from(start).enumerate() {
             if due.len() + outcome.deleted.len() == limit || looked_at / SCAN_FACTOR == limit {
                 next = Some(record.id);
                 break;
             }
-            match self.log.get(record.id) {
+            match find(record.id) {
                 Some(entry) if record.is_idle(terms.min_idle, now) => due.push((record, entry)),
                 Some(_) => {}
                 None => outcome.deleted.push(record.id),
@@ -172,7 +173,8 @@ impl<'a> GroupMut<'a> {
 
     /// Gives `consumer` up to `limit` entries that have been idle for `min_idle` milliseconds:
     /// released ones first, then the longest idle. This is the `CLAIM` option of `XREADGROUP`, and
-    /// needs no cursor. Pending IDs whose entries have been deleted are passed over.
+    /// needs no cursor. Pending IDs whose entries have been deleted are passed over, thousands at a
+    /// time where the entries around them are gone too.
     ///
     /// As in Redis, a released entry counts here as delivered at time 0, so nothing is found while
     /// `now` is less than `min_idle`.
@@ -187,11 +189,15 @@ impl<'a> GroupMut<'a> {
     ) -> Vec<Claimed<'a>> {
         let owner = self.check_in(consumer.as_ref(), now);
         let Some(delivered_by) = now.checked_sub(min_idle) else { return Vec::new() };
-        let mut search = self.state.pel.longest_idle(delivered_by);
-        let live = search.by_ref().filter_map(|record| Some((record, self.log.get(record.id)?)));
+        let mut search = self
+            .state
+            .pel()
+            .longest_idle(delivered_by, |first, last| self.log.has_any(first, last));
+        let mut find = self.log.finder();
+        let live = search.by_ref().filter_map(|record| Some((record, find(record.id)?)));
         let due: Vec<_> = live.take(limit).collect();
         let stale = search.finish();
-        self.state.pel.raise(stale);
+        self.state.raise(stale);
         let hand = |(record, entry)| self.hand(record, entry, owner, Claim::default(), now);
         due.into_iter().map(hand).collect()
     }
@@ -207,8 +213,8 @@ impl<'a> GroupMut<'a> {
         let mut new = old.redelivered(owner, terms.delivered_at.map_or(now, |time| time.min(now)));
         let unchanged = terms.uncounted.then_some(old.deliveries);
         new.deliveries = terms.deliveries.or(unchanged).unwrap_or(new.deliveries);
-        self.state.members[owner.0].active_at = Some(now);
-        self.edit_pending(|state| state.put(new));
+        self.state.members[owner].active_at = Some(now);
+        self.state.put(new);
         let idle = now.saturating_sub(old.delivered_at);
         Claimed { entry, idle, earlier_deliveries: old.deliveries }
     }
@@ -216,22 +222,20 @@ impl<'a> GroupMut<'a> {
     /// Takes a pending entry from its consumer without acknowledging it, so that any claim gets it
     /// at once (Redis's `XNACK`). Returns whether it was pending. O(log p).
     pub fn release(&mut self, id: Id, why: Release) -> bool {
-        let deliveries = self.state.pel.get(id).map(|record| record.deliveries);
+        let deliveries = self.state.pel().get(id).map(|record| record.deliveries);
         self.release_counted(id, deliveries, why)
     }
 
     /// Like [`release`](Self::release), but an entry of the stream that is not pending becomes so,
     /// as never delivered. O(log n + log p).
     pub fn force_release(&mut self, id: Id, why: Release) -> bool {
-        let deliveries = self.state.pel.get(id).map(|record| record.deliveries);
+        let deliveries = self.state.pel().get(id).map(|record| record.deliveries);
         self.release_counted(id, deliveries.or_else(|| self.log.get(id).map(|_| 0)), why)
     }
 
     fn release_counted(&mut self, id: Id, deliveries: Option<u64>, why: Release) -> bool {
         let Some(deliveries) = deliveries.map(|count| why.apply(count)) else { return false };
-        self.edit_pending(|state| {
-            state.put(Record { id, owner: None, delivered_at: 0, deliveries })
-        });
+        self.state.put(Record { id, owner: None, delivered_at: 0, deliveries });
         true
     }
 
@@ -240,8 +244,10 @@ impl<'a> GroupMut<'a> {
     ///
     /// Scans the pending entries, but for full blocks in which no count is that high.
     pub fn take_dead_letters(&mut self, max_deliveries: u64, limit: usize) -> Vec<DeadLetter<'a>> {
-        let candidates =
-            self.state.pel.candidates(Id::MIN, u64::MAX, max_deliveries.saturating_add(1));
+        let candidates = self
+            .state
+            .pel()
+            .candidates((Id::MIN, Id::MAX), Filter::Deliveries(max_deliveries.saturating_add(1)));
         let letters: Vec<_> = candidates
             .filter(|record| record.deliveries > max_deliveries)
             .take(limit)

@@ -4,12 +4,13 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::ops::RangeBounds;
 
-use super::position::Reckoning;
+use super::position::LagInputs;
 use super::state::State;
 use super::{Group, MAX_DELIVERIES, Pending, Position};
 use crate::log::Log;
-use crate::pel::{Handle, Record};
-use crate::{Batch, Counters, Entry, Id, id};
+use crate::pel::Record;
+use crate::roster::Handle;
+use crate::{Batch, Counters, Entry, Id, Range, id};
 
 /// A consumer group, borrowed from its [`Stream`](crate::Stream) for work.
 ///
@@ -21,8 +22,6 @@ pub struct GroupMut<'a> {
     pub(super) log: &'a Log,
     pub(super) counters: &'a Counters,
     pub(super) state: &'a mut State,
-    /// The stream's count of what its groups have allocated.
-    pub(super) bytes: &'a mut usize,
 }
 
 impl<'a> GroupMut<'a> {
@@ -33,30 +32,44 @@ impl<'a> GroupMut<'a> {
     }
 
     /// Delivers up to `limit` new entries to `consumer`, which holds them until they are
-    /// acknowledged or claimed. They are delivered whether or not the result is used. O(log n + k).
+    /// acknowledged or claimed. They are delivered whether or not the result is used. O(k), since
+    /// the group remembers its place in the log; O(log n) more if blocks have moved since.
+    #[inline]
     pub fn read(&mut self, consumer: impl AsRef<[u8]>, limit: usize, now: u64) -> Batch<'a> {
         let owner = self.check_in(consumer.as_ref(), now);
         self.read_as(Some(owner), limit, now)
     }
 
     /// Delivers up to `limit` new entries that need no acknowledgement, and so are lost if the
-    /// consumer dies. O(log n + k).
+    /// consumer dies. Costs as [`read`](Self::read) does.
     pub fn read_no_ack(&mut self, consumer: impl AsRef<[u8]>, limit: usize, now: u64) -> Batch<'a> {
         self.check_in(consumer.as_ref(), now);
         self.read_as(None, limit, now)
     }
 
+    #[inline(always)]
     fn read_as(&mut self, owner: Option<Handle>, limit: usize, now: u64) -> Batch<'a> {
-        let start = self.state.position;
-        let batch = crate::Range::new(self.log, id::above(start.last_delivered_id)).oldest(limit);
-        let Some(first) = start.last_delivered_id.successor().filter(|_| !batch.is_empty()) else {
+        let (log, start, state) = (self.log, self.state.position, &mut *self.state);
+        let mut last = start.last_delivered_id;
+        let (range, last_is_live) = Range::resume(log, state.cursor, last)
+            .unwrap_or_else(|| (Range::new(log, id::above(last)), false));
+        let (batch, cursor) = range.visit_oldest(limit, |run| {
+            if let Some(owner) = owner {
+                state.deliver(owner, now, run, last.successor().unwrap_or(last));
+            }
+            last = run.last_id();
+        });
+        if batch.is_empty() {
             return batch;
+        }
+        state.cursor = cursor;
+        state.position = if last_is_live && start.counts_on(self.counters) {
+            start.counted_on(batch.len(), last)
+        } else {
+            LagInputs::new(log, *self.counters).advance(start, batch.len(), batch.next_id(), last)
         };
-        let reckoning = Reckoning::new(self.log, *self.counters);
-        self.state.position = reckoning.advance_over(start, &batch);
         if let Some(owner) = owner {
-            self.state.members[owner.0].active_at = Some(now);
-            self.edit_pending(|state| state.deliver(owner, now, &batch, first));
+            state.members[owner].active_at = Some(now);
         }
         batch
     }
@@ -72,38 +85,20 @@ impl<'a> GroupMut<'a> {
         now: u64,
     ) -> Vec<(Id, Option<Entry<'a>>)> {
         let owner = self.check_in(consumer.as_ref(), now);
-        let Some((first, last)) = id::closed(ids) else { return Vec::new() };
-        let held = self.state.members[owner.0].held.ids_from(first).take_while(|&id| id <= last);
-        let history: Vec<_> = held.take(limit).map(|id| (id, self.log.get(id))).collect();
-        self.edit_pending(|state| {
-            for &(id, _) in history.iter().filter(|(_, entry)| entry.is_some()) {
-                if let Some(record) = state.pel.get(id) {
-                    state.put(record.redelivered(owner, now));
-                }
-            }
-        });
-        history
+        let Some(ids) = id::closed(ids) else { return Vec::new() };
+        let held: Vec<_> = self.state.held_by(owner, ids).take(limit).collect();
+        let mut find = self.log.finder();
+        let redeliver = |record: Record| {
+            (record.id, find(record.id).inspect(|_| self.state.put(record.redelivered(owner, now))))
+        };
+        held.into_iter().map(redeliver).collect()
     }
 
     /// Acknowledges an entry, whoever holds it, and returns whether it was pending. O(log p), and
     /// O(1) in the order of delivery.
     #[inline]
     pub fn ack(&mut self, id: Id) -> bool {
-        let Some(record) = self.state.pel.remove_first(id) else { return self.ack_anywhere(id) };
-        if !record.owner.is_some_and(|owner| self.state.members[owner.0].held.remove_first(id)) {
-            self.disown(id, record.owner);
-        }
-        true
-    }
-
-    #[inline(never)]
-    fn ack_anywhere(&mut self, id: Id) -> bool {
-        self.edit_pending(|state| state.forget(id))
-    }
-
-    #[inline(never)]
-    fn disown(&mut self, id: Id, owner: Option<Handle>) {
-        self.edit_pending(|state| state.disown(id, owner));
+        self.state.forget(id)
     }
 
     /// Moves the group, backward or forward. Pending entries stay. O(1).
@@ -113,15 +108,15 @@ impl<'a> GroupMut<'a> {
 
     /// Adds a consumer, and returns whether it is new. O(log consumers).
     pub fn create_consumer(&mut self, name: impl AsRef<[u8]>, now: u64) -> bool {
-        let before = self.state.handles.len();
+        let before = self.state.members.len();
         self.handle_of(name.as_ref(), now);
-        self.state.handles.len() > before
+        self.state.members.len() > before
     }
 
     /// Removes a consumer, and returns the number of entries that it held. Those stop being
     /// pending, so claim them first if they still matter. O(k log p).
     pub fn remove_consumer(&mut self, name: impl AsRef<[u8]>) -> Option<usize> {
-        self.edit_members(|state| state.remove_member(name.as_ref()))
+        self.state.remove_member(name.as_ref())
     }
 
     /// Adds a consumer or sets its times, as recorded in a file or a log. O(log consumers).
@@ -132,7 +127,7 @@ impl<'a> GroupMut<'a> {
         active_at: Option<u64>,
     ) {
         let handle = self.check_in(name.as_ref(), seen_at);
-        self.state.members[handle.0].active_at = active_at;
+        self.state.members[handle].active_at = active_at;
     }
 
     /// Makes an entry pending as recorded in a file or a log, whether or not its data is there.
@@ -142,36 +137,20 @@ impl<'a> GroupMut<'a> {
         let owner = consumer.map(|name| self.handle_of(name, delivered_at));
         let delivered_at = if owner.is_some() { delivered_at } else { 0 };
         let deliveries = deliveries.min(MAX_DELIVERIES);
-        self.edit_pending(|state| state.put(Record { id, owner, delivered_at, deliveries }));
+        self.state.put(Record { id, owner, delivered_at, deliveries });
     }
 
     /// Finds or creates a consumer, and notes that it has been seen.
     #[inline]
     pub(super) fn check_in(&mut self, name: &[u8], now: u64) -> Handle {
         let handle = self.handle_of(name, now);
-        self.state.members[handle.0].seen_at = now;
+        self.state.members[handle].seen_at = now;
         handle
     }
 
     #[inline]
     fn handle_of(&mut self, name: &[u8], now: u64) -> Handle {
-        let known = self.state.handles.get(name).copied();
-        known.unwrap_or_else(|| self.edit_members(|state| state.add_member(name, now)))
-    }
-
-    #[inline(always)]
-    pub(super) fn edit_pending<T>(&mut self, change: impl FnOnce(&mut State) -> T) -> T {
-        let others = *self.bytes - self.state.pending_bytes();
-        let result = change(self.state);
-        *self.bytes = others + self.state.pending_bytes();
-        result
-    }
-
-    fn edit_members<T>(&mut self, change: impl FnOnce(&mut State) -> T) -> T {
-        let others = *self.bytes - self.state.heap_bytes();
-        let result = change(self.state);
-        *self.bytes = others + self.state.heap_bytes();
-        result
+        self.state.members.find(name).unwrap_or_else(|| self.state.add_member(name, now))
     }
 }
 

@@ -1,7 +1,7 @@
 //! How far a group has read, and the counters from which Redis derives its lag.
 
 use crate::log::Log;
-use crate::{Batch, Counters, Id};
+use crate::{Counters, Id};
 
 /// Where a group stands in its stream.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,25 +22,41 @@ impl Position {
     pub const fn after(id: Id) -> Self {
         Self { last_delivered_id: id, entries_read: None }
     }
+
+    /// The position after delivering `len` more entries, if each adds one to `entries_read`.
+    #[inline(always)]
+    pub(super) fn counted_on(self, len: usize, last_delivered_id: Id) -> Self {
+        let entries_read = self.entries_read.map(|read| read.saturating_add(len as u64));
+        Self { last_delivered_id, entries_read }
+    }
+
+    /// Whether every further delivery adds one to `entries_read`, given that the stream still has
+    /// an entry at or before this position.
+    #[inline(always)]
+    pub(super) fn counts_on(self, counters: &Counters) -> bool {
+        self.entries_read.is_some() && !counters.may_have_gaps_from(self.last_delivered_id)
+    }
 }
 
-/// What Redis knows of a stream when it reckons `entries-read` and `lag`. It cannot count a range,
+impl Counters {
+    #[inline(always)]
+    fn may_have_gaps_from(&self, id: Id) -> bool {
+        self.max_deleted_id != Id::MIN && id <= self.max_deleted_id
+    }
+}
+
+/// What Redis knows of a stream when it works out `entries-read` and `lag`. It cannot count a range,
 /// so it gives up whenever an entry may have been deleted from the part in question.
-pub(super) struct Reckoning {
+pub(super) struct LagInputs {
     counters: Counters,
     len: u64,
     first_id: Id,
 }
 
-impl Reckoning {
+impl LagInputs {
     #[inline]
     pub(super) fn new(log: &Log, counters: Counters) -> Self {
         Self { counters, len: log.len() as u64, first_id: log.first_id().unwrap_or_default() }
-    }
-
-    #[inline]
-    fn may_have_gaps_from(&self, id: Id) -> bool {
-        self.counters.max_deleted_id != Id::MIN && id <= self.counters.max_deleted_id
     }
 
     /// How many entries were added up to `id`, in a stream that is not empty.
@@ -57,36 +73,19 @@ impl Reckoning {
         }
     }
 
-    /// Whether every further delivery adds one to `entries_read`.
-    #[inline]
-    fn counts_on_from(&self, position: Position) -> bool {
-        let id = position.last_delivered_id;
-        position.entries_read.is_some() && id >= self.first_id && !self.may_have_gaps_from(id)
-    }
-
-    /// The position after delivering the next entries, `batch`.
-    #[inline]
-    pub(super) fn advance_over(&self, mut position: Position, batch: &Batch<'_>) -> Position {
-        if let Some(last_delivered_id) =
-            batch.last_id_at_hand().filter(|_| self.counts_on_from(position))
-        {
-            let entries_read =
-                position.entries_read.map(|read| read.saturating_add(batch.len() as u64));
-            return Position { last_delivered_id, entries_read };
-        }
-        batch.for_each_id(|id| position = self.advance(position, id));
-        position
-    }
-
-    /// The position after delivering the next entry, `id`.
-    #[inline]
-    fn advance(&self, position: Position, id: Id) -> Position {
-        let entries_read = if self.counts_on_from(position) {
-            position.entries_read.map(|read| read.saturating_add(1))
+    /// The position after delivering the next `len` entries, which run from `first` to `last`.
+    pub(super) fn advance(&self, start: Position, len: usize, first: Id, last: Id) -> Position {
+        let counts_on =
+            |it: Position| it.last_delivered_id >= self.first_id && it.counts_on(&self.counters);
+        let at = |id| Position { last_delivered_id: id, entries_read: self.added_through(id) };
+        // Counting can only start at the stream's first entry or at its last.
+        if counts_on(start) {
+            start.counted_on(len, last)
+        } else if counts_on(at(first)) {
+            at(first).counted_on(len - 1, last)
         } else {
-            self.added_through(id)
-        };
-        Position { last_delivered_id: id, entries_read }
+            at(last)
+        }
     }
 
     pub(super) fn lag(&self, position: Position) -> Option<u64> {
@@ -94,7 +93,7 @@ impl Reckoning {
         if self.len == 0 || (id < self.first_id && self.counters.max_deleted_id < self.first_id) {
             return Some(self.len);
         }
-        let counted = position.entries_read.filter(|_| !self.may_have_gaps_from(id));
+        let counted = position.entries_read.filter(|_| !self.counters.may_have_gaps_from(id));
         let read = counted.or_else(|| self.added_through(id))?;
         Some(self.counters.entries_added.saturating_sub(read))
     }

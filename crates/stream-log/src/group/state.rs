@@ -1,106 +1,162 @@
 //! What a group stores, and the few changes that keep its parts in step.
+//!
+//! Most entries are acknowledged soon, so the newest pending ones are only in the PEL, and a
+//! consumer's share of them is found by a scan. Older ones are also in their consumer's [`IdSet`].
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use super::Position;
+use crate::Id;
 use crate::error::ensure;
-use crate::names::{Name, NameMap, name_bytes, node_bytes};
-use crate::pel::{Handle, IdSet, Pel, Record};
-use crate::{Batch, Id};
+use crate::log::{Cursor, Run};
+use crate::pel::{Filter, IdSet, Pel, Record, StaleFloors};
+use crate::roster::{Handle, Roster};
+
+/// The most pending entries that are left out of their consumers' sets. It bounds the scan.
+const MAX_RECENT: usize = if cfg!(test) { 12 } else { 4096 };
+
+const ALL_IDS: (Id, Id) = (Id::MIN, Id::MAX);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Member {
-    pub(super) name: Name,
     pub(super) seen_at: u64,
     pub(super) active_at: Option<u64>,
-    pub(super) held: IdSet,
+    /// How many entries it holds.
+    pub(super) pending_len: usize,
+    /// Those that are not recent, if there are any.
+    older: Option<Box<IdSet>>,
+}
+
+impl Member {
+    #[inline]
+    fn heap_bytes(&self) -> usize {
+        self.older.as_ref().map_or(0, |older| size_of::<IdSet>() + older.heap_bytes())
+    }
+
+    fn older_len(&self) -> usize {
+        self.older.as_ref().map_or(0, |older| older.len())
+    }
 }
 
 #[derive(Debug)]
 pub(crate) struct State {
     pub(super) position: Position,
-    pub(super) pel: Pel,
-    pub(super) handles: NameMap<Handle>,
-    /// Indexed by handle. The slots in `vacant` hold nameless members that have nothing.
-    pub(super) members: Vec<Member>,
-    vacant: Vec<Handle>,
-    /// What the members have allocated.
-    member_bytes: usize,
+    /// Where the last delivered entry was in the log.
+    pub(super) cursor: Cursor,
+    pub(super) members: Roster<Member>,
+    pel: Pel,
+    /// The pending entries at or above this ID are the recent ones.
+    recent_from: Id,
+    /// The number of pending entries below it.
+    older_len: usize,
+    /// What the members' sets have allocated.
+    older_bytes: usize,
     /// The number of pending entries that no member holds.
-    pub(super) released: usize,
+    released: usize,
 }
 
 impl State {
     pub(super) const fn new(position: Position) -> Self {
         Self {
             position,
+            cursor: Cursor::START,
+            members: Roster::new(),
             pel: Pel::new(),
-            handles: NameMap::new(),
-            members: Vec::new(),
-            vacant: Vec::new(),
-            member_bytes: 0,
+            recent_from: Id::MIN,
+            older_len: 0,
+            older_bytes: 0,
             released: 0,
         }
     }
 
+    #[inline]
     pub(super) fn heap_bytes(&self) -> usize {
-        self.pending_bytes()
-            + node_bytes(&self.handles)
-            + self.members.capacity() * size_of::<Member>()
-            + self.vacant.capacity() * size_of::<Handle>()
+        self.pel.heap_bytes() + self.members.heap_bytes() + self.older_bytes
     }
 
-    /// The part of the heap that can change while the members stay the same.
     #[inline(always)]
-    pub(super) fn pending_bytes(&self) -> usize {
-        self.pel.heap_bytes() + self.member_bytes
+    pub(super) fn pel(&self) -> &Pel {
+        &self.pel
     }
 
+    pub(super) fn raise(&mut self, floors: StaleFloors) {
+        self.pel.raise(floors);
+    }
+
+    pub(super) fn released(&self) -> usize {
+        self.released
+    }
+
+    #[cold]
     pub(super) fn add_member(&mut self, name: &[u8], now: u64) -> Handle {
-        let name = Name::from(name);
-        self.member_bytes += name_bytes(&name);
-        let member =
-            Member { name: name.clone(), seen_at: now, active_at: None, held: IdSet::new() };
-        let handle = self.vacant.pop().unwrap_or(Handle(self.members.len()));
-        match self.members.get_mut(handle.0) {
-            Some(slot) => *slot = member,
-            None => self.members.push(member),
-        }
-        self.handles.insert(name, handle);
-        handle
+        self.members
+            .insert(name, Member { seen_at: now, active_at: None, pending_len: 0, older: None })
     }
 
     /// Removes a member with its pending entries, and returns how many those were.
     pub(super) fn remove_member(&mut self, name: &[u8]) -> Option<usize> {
-        let handle = self.handles.remove(name)?;
-        let nobody =
-            Member { name: Name::default(), seen_at: 0, active_at: None, held: IdSet::new() };
-        let Member { held, .. } = core::mem::replace(&mut self.members[handle.0], nobody);
-        self.member_bytes -= name_bytes(name) + held.heap_bytes();
-        for id in held.ids_from(Id::MIN) {
+        let handle = self.members.find(name)?;
+        let recent: Vec<_> = self.recent_of(handle, handle, ALL_IDS).map(|it| it.id).collect();
+        let member = self.members.remove(handle)?;
+        self.older_len -= member.older_len();
+        self.older_bytes -= member.heap_bytes();
+        for id in member.older.iter().flat_map(|older| older.range(ALL_IDS)).chain(recent) {
             self.pel.remove(id);
         }
-        self.vacant.push(handle);
-        if self.handles.is_empty() {
-            (self.handles, self.members, self.vacant) = Default::default();
+        for (old, new) in self.members.compact().into_iter().flatten() {
+            let recent: Vec<_> = self.recent_of(new, old, ALL_IDS).map(|it| it.id).collect();
+            let older = self.members[new].older.iter().flat_map(|older| older.range(ALL_IDS));
+            older.chain(recent).for_each(|id| self.pel.renumber(id, new));
         }
-        Some(held.len())
+        Some(member.pending_len)
     }
 
-    /// Makes `owner` hold `batch`, which has no ID below `first`, as delivered for the first time.
+    /// What a member holds in a range of IDs, by ID.
+    pub(super) fn held_by(
+        &self,
+        handle: Handle,
+        ids: (Id, Id),
+    ) -> impl DoubleEndedIterator<Item = Record> + Clone {
+        let older = self.members[handle].older.iter().flat_map(move |older| older.range(ids));
+        older.filter_map(|id| self.pel.get(id)).chain(self.recent_of(handle, handle, ids))
+    }
+
+    /// The recent records of `member`, which the PEL knows as `owner`.
+    fn recent_of(
+        &self,
+        member: Handle,
+        owner: Handle,
+        (first, last): (Id, Id),
+    ) -> impl DoubleEndedIterator<Item = Record> + Clone {
+        let (member, first) = (&self.members[member], first.max(self.recent_from));
+        let has_any = member.pending_len > member.older_len() && first <= last;
+        let ids = has_any.then_some((first, last)).into_iter();
+        ids.flat_map(move |ids| self.pel.candidates(ids, Filter::HeldBy(owner)))
+    }
+
+    /// Makes `owner` hold the entries of `run`, which has no ID below `first`, as delivered for the
+    /// first time.
     #[inline(always)]
-    pub(super) fn deliver(&mut self, owner: Handle, now: u64, batch: &Batch<'_>, first: Id) {
-        let record = |id| Record { id, owner: Some(owner), delivered_at: now, deliveries: 1 };
-        let held = &mut self.members[owner.0].held;
-        if !(self.pel.ends_before(first) && held.ends_before(first)) {
-            return batch.for_each_id(|id| self.put(record(id)));
+    pub(super) fn deliver(&mut self, owner: Handle, now: u64, run: Run<'_>, first: Id) {
+        if self.is_recent(first) && self.pel.ends_before(first) {
+            self.pel.extend(first, run.ids(), owner, now);
+            self.members[owner].pending_len += run.len();
+            self.limit_recent();
+        } else {
+            self.deliver_among_others(owner, now, run);
         }
-        self.member_bytes -= held.heap_bytes();
-        batch.for_each_group_of_ids(|ids| {
-            self.pel.extend(ids, owner, now);
-            held.extend(ids);
-        });
-        self.member_bytes += held.heap_bytes();
+    }
+
+    /// For a group that has been moved back, or has had later entries forced on it.
+    #[cold]
+    fn deliver_among_others(&mut self, owner: Handle, now: u64, run: Run<'_>) {
+        if self.older_len == 0 {
+            self.recent_from = Id::MIN;
+        }
+        for id in run.ids() {
+            self.put(Record { id, owner: Some(owner), delivered_at: now, deliveries: 1 });
+        }
     }
 
     /// Makes an entry pending as `record` says, whatever it was before.
@@ -113,67 +169,130 @@ impl State {
             self.disown(old.id, old.owner);
         }
         match record.owner {
-            Some(owner) => self.edit_held(owner, |held| held.insert(record.id)),
+            Some(owner) => self.members[owner].pending_len += 1,
             None => self.released += 1,
+        }
+        if self.is_recent(record.id) {
+            self.limit_recent();
+        } else {
+            self.add_older(record.id, record.owner);
         }
     }
 
     /// Ends an entry's being pending, and returns whether it was.
     #[inline(always)]
     pub(super) fn forget(&mut self, id: Id) -> bool {
+        let Some(record) = self.pel.remove_first(id) else { return self.forget_anywhere(id) };
+        self.disown(id, record.owner);
+        true
+    }
+
+    #[inline(never)]
+    fn forget_anywhere(&mut self, id: Id) -> bool {
         self.pel.remove(id).map(|record| self.disown(id, record.owner)).is_some()
     }
 
     #[inline(always)]
-    pub(super) fn disown(&mut self, id: Id, owner: Option<Handle>) {
+    fn disown(&mut self, id: Id, owner: Option<Handle>) {
         match owner {
-            Some(owner) => self.edit_held(owner, |held| held.remove(id)),
+            Some(owner) => self.members[owner].pending_len -= 1,
             None => self.released -= 1,
+        }
+        if !self.is_recent(id) {
+            self.remove_older(id, owner);
         }
     }
 
     #[inline(always)]
-    fn edit_held(&mut self, owner: Handle, change: impl FnOnce(&mut IdSet)) {
-        let held = &mut self.members[owner.0].held;
-        let others = self.member_bytes - held.heap_bytes();
-        change(held);
-        self.member_bytes = others + held.heap_bytes();
+    fn is_recent(&self, id: Id) -> bool {
+        u128::from(id) >= u128::from(self.recent_from)
     }
 
-    fn measure_members(&self) -> usize {
-        let members = self.handles.values().map(|handle| &self.members[handle.0]);
-        members.map(|member| name_bytes(&member.name) + member.held.heap_bytes()).sum()
+    #[inline(always)]
+    fn limit_recent(&mut self) {
+        if self.pel.len() - self.older_len > MAX_RECENT {
+            self.age();
+        }
+    }
+
+    /// Moves the oldest recent entries into their members' sets, with a few to spare.
+    #[inline(never)]
+    fn age(&mut self) {
+        let count = self.pel.len() - self.older_len - MAX_RECENT + MAX_RECENT.div_ceil(16);
+        let Self { pel, members, older_bytes, recent_from, .. } = self;
+        let mut records = pel.records_from(*recent_from);
+        records.by_ref().take(count).for_each(|Record { id, owner, .. }| {
+            if let Some(owner) = owner {
+                edit_older(&mut members[owner], older_bytes, |older| older.insert(id));
+            }
+        });
+        *recent_from = records.next().expect("more are recent than were aged").id;
+        self.older_len += count;
+    }
+
+    fn add_older(&mut self, id: Id, owner: Option<Handle>) {
+        self.older_len += 1;
+        if let Some(owner) = owner {
+            edit_older(&mut self.members[owner], &mut self.older_bytes, |older| older.insert(id));
+        }
+    }
+
+    #[inline(never)]
+    fn remove_older(&mut self, id: Id, owner: Option<Handle>) {
+        self.older_len -= 1;
+        if let Some(owner) = owner {
+            edit_older(&mut self.members[owner], &mut self.older_bytes, |older| older.remove(id));
+        }
+    }
+
+    fn measure_older(&self) -> usize {
+        self.members.values().map(|(_, member)| member.heap_bytes()).sum()
     }
 
     pub(super) fn check_invariants(&self) -> Result<(), &'static str> {
         self.pel.check_invariants()?;
-        ensure(self.member_bytes == self.measure_members(), "consumers miscount their bytes")?;
-        ensure(self.handles.len() + self.vacant.len() == self.members.len(), "a slot is lost")?;
-        let mut held = 0;
-        for (name, &handle) in &self.handles {
-            let member = &self.members[handle.0];
-            ensure(member.name == *name, "a consumer is under the wrong name")?;
-            member.held.check_invariants()?;
-            let is_its = |id| self.pel.get(id).is_some_and(|record| record.owner == Some(handle));
-            ensure(member.held.ids_from(Id::MIN).all(is_its), "a consumer holds another's entry")?;
-            held += member.held.len();
+        self.members.check_invariants()?;
+        ensure(self.older_bytes == self.measure_older(), "consumers miscount their bytes")?;
+        // For each slot, its older and its recent entries.
+        let mut held = alloc::vec![[0, 0]; self.members.slots()];
+        let mut released = [0, 0];
+        for Record { id, owner, .. } in self.pel.records_from(Id::MIN) {
+            let is_known = owner.is_none_or(|owner| self.members.get(owner).is_some());
+            ensure(is_known, "a pending entry's owner is gone")?;
+            owner.map_or(&mut released, |it| &mut held[it.0])[usize::from(self.is_recent(id))] += 1;
         }
-        let released = self.pel.records_from(Id::MIN).filter(|record| record.owner.is_none());
-        ensure(released.count() == self.released, "released entries are miscounted")?;
-        ensure(held + self.released == self.pel.len(), "a pending entry's owner does not hold it")
+        ensure(released[0] + released[1] == self.released, "released entries are miscounted")?;
+        let older_len = held.iter().fold(released[0], |sum, [older, _]| sum + older);
+        ensure(older_len == self.older_len, "older entries are miscounted")?;
+        ensure(self.pel.len() - older_len <= MAX_RECENT, "too many entries are recent")?;
+        for (handle, member) in self.members.values() {
+            let [older, recent] = held[handle.0];
+            let counts = (member.older_len(), member.pending_len);
+            ensure(counts == (older, older + recent), "a consumer miscounts its entries")?;
+            let Some(older) = &member.older else { continue };
+            older.check_invariants()?;
+            let is_its = |id| {
+                !self.is_recent(id) && self.pel.get(id).is_some_and(|it| it.owner == Some(handle))
+            };
+            ensure(older.range(ALL_IDS).all(is_its), "a consumer's set has a stray entry")?;
+        }
+        Ok(())
     }
+}
+
+/// Changes a member's set, which exists only while it has IDs, and books its size in `bytes`.
+#[inline(always)]
+fn edit_older(member: &mut Member, bytes: &mut usize, change: impl FnOnce(&mut IdSet)) {
+    *bytes -= member.heap_bytes();
+    change(member.older.get_or_insert_with(|| Box::new(IdSet::new())));
+    member.older.take_if(|older| older.len() == 0);
+    *bytes += member.heap_bytes();
 }
 
 impl Clone for State {
     fn clone(&self) -> Self {
-        let mut copy = Self {
-            pel: self.pel.clone(),
-            handles: self.handles.clone(),
-            members: self.members.clone(),
-            vacant: self.vacant.clone(),
-            ..*self
-        };
-        copy.member_bytes = copy.measure_members();
+        let mut copy = Self { pel: self.pel.clone(), members: self.members.clone(), ..*self };
+        copy.older_bytes = copy.measure_older();
         copy
     }
 }

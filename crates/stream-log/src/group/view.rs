@@ -4,10 +4,10 @@ use core::fmt;
 use core::ops::RangeBounds;
 
 use super::Position;
-use super::position::Reckoning;
+use super::position::LagInputs;
 use super::state::{Member, State};
 use crate::log::Log;
-use crate::pel::Record;
+use crate::pel::{Filter, Record};
 use crate::{Counters, Id, Item, Range, id};
 
 /// A consumer group, borrowed from its [`Stream`](crate::Stream) for reading.
@@ -100,94 +100,102 @@ impl<'a> Group<'a> {
     /// The `lag` that Redis reports: the backlog as far as counters can tell it, and `None` once an
     /// undelivered entry may have been deleted. Prefer [`backlog`](Self::backlog). O(log n).
     pub fn lag(&self) -> Option<u64> {
-        Reckoning::new(self.log, *self.counters).lag(self.state.position)
+        LagInputs::new(self.log, *self.counters).lag(self.state.position)
     }
 
     /// The number of pending entries. O(1).
     pub fn pending_len(&self) -> usize {
-        self.state.pel.len()
+        self.state.pel().len()
     }
 
     /// The number of pending entries that are released, and so have no consumer. O(1).
     pub fn released_len(&self) -> usize {
-        self.state.released
+        self.state.released()
     }
 
     /// The smallest and the greatest pending ID. O(log p).
     pub fn pending_bounds(&self) -> Option<(Id, Id)> {
-        Some((self.state.pel.records_from(Id::MIN).next()?.id, self.state.pel.last_id()?))
+        self.state.pel().bounds()
     }
 
     /// The pending entry with this ID. O(log p).
     pub fn get_pending(&self, id: Id) -> Option<Pending<'a>> {
-        self.state.pel.get(id).map(|record| self.describe(record))
+        self.state.pel().get(id).map(|record| self.describe(record))
     }
 
     /// The pending entries in a range of IDs, by ID. O(log p), then O(1) a step.
     pub fn pending<R: RangeBounds<Id>>(
         &self,
         ids: R,
-    ) -> impl Iterator<Item = Pending<'a>> + Clone + use<'a, R> {
+    ) -> impl DoubleEndedIterator<Item = Pending<'a>> + Clone + use<'a, R> {
         self.pending_where(ids, PendingFilter::default())
     }
 
     /// The pending entries in a range of IDs that pass `filter`, by ID.
     ///
-    /// One consumer's cost O(log p) each, however many the others hold. Otherwise the range is
-    /// scanned, but for blocks in which nothing is idle enough.
+    /// One consumer's cost O(log p) each, however many the others hold, plus a scan of at most
+    /// the 4,096 newest. Otherwise the range is scanned,
+    /// but for blocks in which nothing is idle enough.
     pub fn pending_where<R: RangeBounds<Id>>(
         &self,
         ids: R,
         filter: PendingFilter<'_>,
-    ) -> impl Iterator<Item = Pending<'a>> + Clone + use<'a, R> {
-        let (group, pel) = (*self, &self.state.pel);
+    ) -> impl DoubleEndedIterator<Item = Pending<'a>> + Clone + use<'a, R> {
+        let (group, state) = (*self, self.state);
         let PendingFilter { consumer, min_idle, now } = filter;
         let ids = id::closed(ids);
-        let (first, last) = ids.unwrap_or_default();
-        let delivered_by = if min_idle == 0 { u64::MAX } else { now.saturating_sub(min_idle) };
+        let idle = Filter::DeliveredBy(if min_idle == 0 {
+            u64::MAX
+        } else {
+            now.saturating_sub(min_idle)
+        });
 
         // At most one of the two sources is there.
-        let holder = ids.and(consumer).and_then(|name| self.consumer(name));
-        let held = holder.into_iter().flat_map(move |holder| holder.member.held.ids_from(first));
-        let anyones = (ids.is_some() && consumer.is_none()).then_some(pel).into_iter();
-        held.filter_map(|id| pel.get(id))
-            .chain(anyones.flat_map(move |pel| pel.candidates(first, delivered_by, 0)))
-            .take_while(move |record| record.id <= last)
+        let holder = consumer.and_then(|name| state.members.find(name)).zip(ids);
+        let held = holder.into_iter().flat_map(|(holder, ids)| state.held_by(holder, ids));
+        let anyones = ids.filter(|_| consumer.is_none()).into_iter();
+        held.chain(anyones.flat_map(move |ids| state.pel().candidates(ids, idle)))
             .filter(move |record| record.is_idle(min_idle, now))
             .map(move |record| group.describe(record))
     }
 
     /// All pending entries in the order they were delivered or released, the longest idle first.
-    /// [Restoring](crate::GroupMut::restore_pending) them in this order keeps it. O(log p) a step.
-    pub fn pending_by_age(&self) -> impl Iterator<Item = Pending<'a>> + use<'a> {
+    /// [Restoring](crate::GroupMut::restore_pending) them in this order keeps it. O(log p) a step;
+    /// the first step from the back gathers all that are left.
+    pub fn pending_by_age(&self) -> impl DoubleEndedIterator<Item = Pending<'a>> + use<'a> {
         let group = *self;
-        self.state.pel.longest_idle(u64::MAX).map(move |record| group.describe(record))
+        self.state
+            .pel()
+            .longest_idle(u64::MAX, |_, _| true)
+            .map(move |record| group.describe(record))
     }
 
     /// The earliest time at which [`reclaim`](crate::GroupMut::reclaim) will find an entry, unless
     /// something changes: when a worker that waits for work should look again. Costs as that does.
     pub fn next_reclaim_at(&self, min_idle: u64) -> Option<u64> {
-        let mut records = self.state.pel.longest_idle(u64::MAX);
-        records.find(|record| self.log.get(record.id).is_some())?.delivered_at.checked_add(min_idle)
+        let mut records =
+            self.state.pel().longest_idle(u64::MAX, |first, last| self.log.has_any(first, last));
+        let mut find = self.log.finder();
+        records.find(|record| find(record.id).is_some())?.delivered_at.checked_add(min_idle)
     }
 
     /// The consumer of this name. O(log consumers).
     pub fn consumer(&self, name: impl AsRef<[u8]>) -> Option<Consumer<'a>> {
-        let handle = self.state.handles.get(name.as_ref())?;
-        Some(Consumer { member: &self.state.members[handle.0] })
+        let (name, member) = self.state.members.get(self.state.members.find(name.as_ref())?)?;
+        Some(Consumer { name, member })
     }
 
     /// The consumers, in the order of their names. O(1) a step.
     pub fn consumers(
         &self,
     ) -> impl DoubleEndedIterator<Item = Consumer<'a>> + ExactSizeIterator + Clone + use<'a> {
-        let members = &self.state.members;
-        self.state.handles.values().map(|handle| Consumer { member: &members[handle.0] })
+        self.state.members.iter().map(|(name, member)| Consumer { name, member })
     }
 
     fn describe(&self, record: Record) -> Pending<'a> {
         let Record { id, owner, delivered_at, deliveries } = record;
-        let consumer = owner.map(|handle| &*self.state.members[handle.0].name);
+        let consumer =
+            owner.and_then(|handle| self.state.members.get(handle)).map(|(name, _)| name);
         Pending { id, consumer, delivered_at, deliveries }
     }
 }
@@ -218,13 +226,14 @@ impl fmt::Debug for Group<'_> {
 /// A member of a [`Group`].
 #[derive(Clone, Copy)]
 pub struct Consumer<'a> {
+    name: &'a [u8],
     member: &'a Member,
 }
 
 impl<'a> Consumer<'a> {
     /// Its name. O(1).
     pub fn name(&self) -> &'a [u8] {
-        &self.member.name
+        self.name
     }
 
     /// When it last tried to read or claim, in milliseconds. O(1).
@@ -239,7 +248,7 @@ impl<'a> Consumer<'a> {
 
     /// The number of pending entries that it holds. O(1).
     pub fn pending_len(&self) -> usize {
-        self.member.held.len()
+        self.member.pending_len
     }
 }
 

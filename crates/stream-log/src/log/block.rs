@@ -1,268 +1,256 @@
-//! A run of neighbouring entries in one buffer, with an index to them.
+//! A block: neighbouring entries in one buffer, with an index to them. This is how it is read.
 //!
 //! ```text
-//!  bytes  | shared names | trimmed | entry 0 | entry 1 | entry 2 |
-//!                                  ^ head    ^         ^         ^
-//!  index                                 (ID, end) (ID, end) (ID, end)
+//!  data    | entry 0 | entry 1 | entry 2 |
+//!          ^         ^         ^         ^
+//!  index   | names | start | end, ID | end, ID | end, ID |
 //! ```
+//!
+//! The first row of the index only says where the first entry starts, so entry `at` lies between
+//! the offsets in rows `at` and `at + 1`, wherever it is in the block.
 
 use alloc::vec::Vec;
-use core::{mem, slice};
 
 use pack::prefetch;
 
-use super::entry::{self, Entry, Names, NewFields, Shape};
+use super::entry::{Entry, Names};
 use crate::Id;
 use crate::error::ensure;
-use crate::radix::Weighted;
-use crate::rows::{Rows, id_of};
+use crate::rows::{RowFormat, id_of, load_word};
 
-/// The index lane that holds where an entry ends, above two flags.
-const END: usize = 2;
+/// Where an entry ends, above two flags; then its ID.
+pub(super) type Row = [u64; 3];
+
+const END: usize = 0;
 const FLAG_BITS: u32 = 2;
 const OWN_NAMES: u64 = 1;
 const LAST_IS_TAGGED: u64 = 2;
 
-/// What an entry is charged for its row in the index.
+/// What an entry is charged for its row in the index, and a block for its place in the directory.
 const ROW_BYTES: usize = 4;
+const BLOCK_BYTES: usize = 96;
 
-/// A buffer up to this size is kept for the next block. A larger one is handed over, not copied.
-const REUSED_BYTES: usize = 16 << 10;
-
-/// The room that [`Block::push_small`] clears, in one move of fixed size.
-pub(super) const SMALL_ENTRY: usize = 128;
-
-#[derive(Clone, Debug)]
-pub(crate) struct Block {
-    index: Rows<3>,
-    bytes: Vec<u8>,
-    /// Where the first live entry starts.
-    head: usize,
+#[inline(always)]
+pub(super) fn row(id: Id, end: usize, has_own_names: bool, last_is_tagged: bool) -> Row {
+    let flags =
+        (u64::from(has_own_names) * OWN_NAMES) | (u64::from(last_is_tagged) * LAST_IS_TAGGED);
+    [(end as u64) << FLAG_BITS | flags, id.seq, id.ms]
 }
 
-/// Cuts a buffer to `len`, also if the caller's iterator panics while it is being filled.
-struct Truncate<'a> {
-    bytes: &'a mut Vec<u8>,
-    len: usize,
+#[inline(always)]
+fn end_of(row: &Row) -> usize {
+    (row[END] >> FLAG_BITS) as usize
 }
 
-impl Drop for Truncate<'_> {
+/// What is needed to read a block's bytes. It is kept apart from them, in the directory.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Header {
+    pub(super) format: RowFormat<3>,
+    /// The number of entries, with any that have been trimmed.
+    pub(super) len: u32,
+    /// The number of shared names.
+    pub(super) fields: u32,
+    /// Where in the index the last name starts.
+    pub(super) last_name_at: u32,
+    /// Where in the index the rows start.
+    pub(super) rows_at: u32,
+}
+
+impl Header {
+    pub(super) const EMPTY: Self = Self {
+        format: RowFormat::new([0; 3], [0; 3]),
+        len: 0,
+        fields: 0,
+        last_name_at: 0,
+        rows_at: 0,
+    };
+
+    /// What `len` entries in `bytes` of data count against a byte budget.
+    #[inline]
+    pub(super) fn packed_bytes(&self, len: usize, bytes: usize) -> usize {
+        if len == 0 { 0 } else { bytes + len * ROW_BYTES + self.rows_at as usize + BLOCK_BYTES }
+    }
+}
+
+/// The entries `from..to` of one block, open or sealed.
+#[derive(Clone, Copy)]
+pub(crate) struct Run<'a> {
+    pub(super) header: &'a Header,
+    pub(super) index: &'a [u8],
+    pub(super) data: &'a [u8],
+    pub(super) from: usize,
+    pub(super) to: usize,
+}
+
+impl<'a> Run<'a> {
+    pub(super) const EMPTY: Self = Self::whole(&Header::EMPTY, &[], &[]);
+
     #[inline(always)]
-    fn drop(&mut self) {
-        self.bytes.truncate(self.len);
-    }
-}
-
-impl Block {
-    pub(super) const fn new() -> Self {
-        Self { index: Rows::new(), bytes: Vec::new(), head: 0 }
-    }
-
-    /// An open block of the live entries of `blocks`, which all have the same names.
-    pub(super) fn joining(blocks: &[Self]) -> Self {
-        let mut bytes = Vec::with_capacity(blocks.iter().map(|block| block.live_bytes(0)).sum());
-        bytes.extend_from_slice(&blocks[0].bytes[..blocks[0].names_len()]);
-        let head = bytes.len();
-        let mut index = Vec::with_capacity(blocks.iter().map(Self::len).sum());
-        for block in blocks {
-            let (old, new) = ((block.head as u64) << FLAG_BITS, (bytes.len() as u64) << FLAG_BITS);
-            index.extend(block.index.iter().map(|[seq, ms, end]| [seq, ms, end - old + new]));
-            bytes.extend_from_slice(&block.bytes[block.head..]);
-        }
-        Self { index: Rows::Plain(index.into()), bytes, head }
+    pub(super) const fn whole(header: &'a Header, index: &'a [u8], data: &'a [u8]) -> Self {
+        Self { header, index, data, from: 0, to: header.len as usize }
     }
 
     #[inline(always)]
     pub(crate) fn len(&self) -> usize {
-        self.index.len()
+        self.to - self.from
     }
 
     #[inline(always)]
-    pub(crate) fn index(&self) -> &Rows<3> {
-        &self.index
+    pub(crate) fn is_empty(&self) -> bool {
+        self.from == self.to
+    }
+
+    /// The first `len` entries, or all if there are fewer.
+    #[inline(always)]
+    pub(crate) fn take(self, len: usize) -> Self {
+        Self { to: self.from + len.min(self.len()), ..self }
+    }
+
+    /// Without the first `len` entries, which must be there.
+    #[inline(always)]
+    pub(crate) fn skip(self, len: usize) -> Self {
+        Self { from: self.from + len, ..self }
+    }
+
+    /// The entries at or above `id`.
+    #[inline]
+    pub(super) fn starting_at(self, id: Id) -> Self {
+        Self { from: self.lower_bound(id), ..self }
+    }
+
+    /// The entries below `id`.
+    #[inline]
+    pub(crate) fn below(self, id: Id) -> Self {
+        Self { to: self.lower_bound(id), ..self }
+    }
+
+    #[inline]
+    fn lower_bound(&self, id: Id) -> usize {
+        if self.is_empty() {
+            return self.from;
+        }
+        let format = &self.header.format;
+        let rows = &self.rows()[(self.from + 1) * format.stride()..];
+        self.from + format.count_below(rows, self.len(), id)
+    }
+
+    /// Where the entry with this ID is in the block.
+    #[inline]
+    pub(super) fn find(&self, id: Id) -> Option<usize> {
+        Some(self.lower_bound(id)).filter(|&at| at < self.to && self.id(at) == id)
     }
 
     #[inline(always)]
-    pub(super) fn names(&self) -> Names<'_> {
-        Names::read(&mut &self.bytes[..])
+    fn rows(&self) -> &'a [u8] {
+        &self.index[self.header.rows_at as usize..]
     }
 
-    /// Starts to bring in what any read needs: the index and the names.
     #[inline(always)]
-    pub(super) fn prefetch(&self) {
-        prefetch::line(self.bytes.as_ptr());
-        self.index.prefetch();
+    pub(super) fn row(&self, at: usize) -> Row {
+        self.header.format.get(self.rows(), at)
     }
 
-    /// Starts to bring in the entries from the byte `start` on.
     #[inline(always)]
-    pub(super) fn prefetch_from(&self, start: usize) {
-        prefetch::lines(self.bytes.as_ptr().wrapping_add(start), 6);
+    pub(super) fn id(&self, at: usize) -> Id {
+        id_of(&self.row(at + 1))
+    }
+
+    /// The last ID of a run that is not empty.
+    #[inline(always)]
+    pub(crate) fn last_id(&self) -> Id {
+        self.id(self.to - 1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn ids(self) -> impl DoubleEndedIterator<Item = Id> + Clone {
+        let (format, rows) = (self.header.format, self.rows());
+        (self.from..self.to).map(move |at| id_of(&format.get(rows, at + 1)))
     }
 
     /// Where entry `at` starts, which is also where the one before it ends.
     #[inline(always)]
     pub(super) fn start(&self, at: usize) -> usize {
-        if at == 0 { self.head } else { end_of(&self.index.get(at - 1)) }
+        end_of(&self.row(at))
     }
 
-    #[inline]
-    pub(super) fn entry(&self, at: usize) -> Entry<'_> {
-        self.entry_from(at, self.start(at), self.names()).0
-    }
-
-    /// Entry `at` and where it ends, for a caller that knows where it starts.
     #[inline(always)]
-    pub(super) fn entry_from<'a>(
-        &'a self,
-        at: usize,
-        start: usize,
-        shared: Names<'a>,
-    ) -> (Entry<'a>, usize) {
-        let row = self.index.get(at);
-        let mut values = &self.bytes[start..end_of(&row)];
-        let names = if row[END] & OWN_NAMES == 0 { shared } else { Names::read(&mut values) };
-        let last_is_tagged = row[END] & LAST_IS_TAGGED != 0;
-        (Entry { id: id_of(&row), names, values, last_is_tagged }, end_of(&row))
+    pub(super) fn names(&self) -> Names<'a> {
+        let Header { fields, last_name_at, rows_at, .. } = *self.header;
+        let (leading, last) = self.index[..rows_at as usize].split_at(last_name_at as usize);
+        Names { count: fields as usize, leading, last }
     }
 
-    /// Appends the usual entry, which is small and has the block's names, or else returns `false`.
     #[inline(always)]
-    pub(super) fn push_small(&mut self, id: Id, fields: impl NewFields) -> bool {
-        let start = self.bytes.len();
-        if start == 0 || self.bytes.capacity() - start < SMALL_ENTRY {
-            return false;
-        }
-        self.bytes.extend_from_slice(&[0; SMALL_ENTRY]);
-        let mut kept = Truncate { bytes: &mut self.bytes, len: start };
-        let (old, room) = kept.bytes.split_at_mut(start);
-        let written = entry::write_values(room, fields, Names::read(&mut &*old));
-        kept.len += written.map_or(0, |(len, _)| len);
-        drop(kept);
-        let Some((_, is_tagged)) = written else { return false };
-        let flags = if is_tagged { LAST_IS_TAGGED } else { 0 };
-        self.index.push([id.seq, id.ms, (self.bytes.len() as u64) << FLAG_BITS | flags]);
-        true
-    }
-
-    /// Appends any entry. The first one gives the block its names.
-    pub(super) fn push(&mut self, id: Id, fields: impl NewFields, shape: Shape) {
-        let mut flags = 0;
-        if self.bytes.is_empty() {
-            self.bytes.reserve(shape.bytes + 2);
-            entry::push_names(&mut self.bytes, fields.clone());
-            self.head = self.bytes.len();
-        } else if !shape.shares_names {
-            entry::push_names(&mut self.bytes, fields.clone());
-            flags |= OWN_NAMES;
-        }
-        if entry::push_values(&mut self.bytes, fields, shape.fields) {
-            flags |= LAST_IS_TAGGED;
-        }
-        self.index.push([id.seq, id.ms, (self.bytes.len() as u64) << FLAG_BITS | flags]);
-    }
-
-    /// Returns the entries in a block with no room to spare, and leaves this one empty.
-    pub(super) fn seal(&mut self) -> Self {
-        let mut bytes = if self.bytes.capacity() <= REUSED_BYTES {
-            self.bytes.clone()
+    pub(super) fn entry(&self, at: usize) -> Entry<'a> {
+        let format = &self.header.format;
+        let (start, row) = if format.is_narrow() {
+            let offset = self.header.rows_at as usize + at * format.stride();
+            let word = load_word(self.index, offset + format.stride());
+            (end_of(&format.unpack_word(load_word(self.index, offset))), format.unpack_word(word))
         } else {
-            mem::take(&mut self.bytes)
+            (self.start(at), self.row(at + 1))
         };
-        bytes.shrink_to_fit();
-        self.bytes.clear();
-        Self { index: self.index.take_packed(), bytes, head: mem::take(&mut self.head) }
+        let mut values = &self.data[start..end_of(&row)];
+        let names = if row[END] & OWN_NAMES == 0 { self.names() } else { Names::read(&mut values) };
+        Entry { id: id_of(&row), names, values, last_is_tagged: row[END] & LAST_IS_TAGGED != 0 }
     }
 
-    /// Trims. The rest of the block will probably follow, so its memory is given back lazily.
-    pub(super) fn remove_front(&mut self, count: usize) {
-        self.head = self.start(count);
-        self.index.remove_front(count);
-        self.reclaim(false);
-    }
-
-    pub(super) fn remove(&mut self, at: usize) {
-        if at == 0 {
-            self.head = self.start(1);
-            self.index.remove(0);
-        } else {
-            let freed = self.bytes.drain(self.start(at)..self.start(at + 1)).len() as u64;
-            self.index.remove(at);
-            for later in at..self.len() {
-                let mut row = self.index.get(later);
-                row[END] -= freed << FLAG_BITS;
-                self.index.set(later, row);
-            }
-        }
-        self.reclaim(self.is_sealed());
-    }
-
-    /// Gives back unused memory, once there is enough of it to pay for the copy.
-    fn reclaim(&mut self, eagerly: bool) {
-        let live = self.live_bytes(0);
-        let tolerated = if eagerly { live / 4 + 64 } else { 2 * live + 4096 };
-        if self.len() == 0 {
-            *self = Self::new();
-        } else if self.bytes.capacity() - live > tolerated {
-            let mut fresh = Self::joining(slice::from_ref(self));
-            *self = if self.is_sealed() { fresh.seal() } else { fresh };
-        }
-    }
-
-    fn is_sealed(&self) -> bool {
-        matches!(self.index, Rows::Packed(_))
-    }
-
-    #[inline]
-    fn names_len(&self) -> usize {
-        let mut rest = &self.bytes[..];
-        Names::read(&mut rest);
-        self.bytes.len() - rest.len()
-    }
-
-    /// The length of the buffer, which [`Config`](crate::Config) limits.
     #[inline(always)]
-    pub(super) fn buffer_len(&self) -> usize {
-        self.bytes.len()
+    pub(super) fn pop_front(&mut self) -> Entry<'a> {
+        self.from += 1;
+        self.entry(self.from - 1)
     }
 
-    /// The bytes of the names, and of the entries from `at` on.
-    #[inline]
-    pub(super) fn live_bytes(&self, at: usize) -> usize {
-        self.names_len() + self.bytes.len() - self.start(at)
+    #[inline(always)]
+    pub(super) fn pop_back(&mut self) -> Entry<'a> {
+        self.to -= 1;
+        self.entry(self.to)
     }
 
-    /// What the entries from `at` on count against a byte budget.
-    #[inline]
-    pub(crate) fn packed_bytes(&self, at: usize) -> usize {
-        match self.len() - at {
-            0 => 0,
-            rows => self.live_bytes(at) + rows * ROW_BYTES + size_of::<Self>(),
+    /// Brings the index into the cache at once, where a search would wait for it line by line.
+    #[inline(always)]
+    pub(super) fn prefetch_index(&self) {
+        prefetch::lines(self.index.as_ptr(), (self.index.len() / 64 + 2).min(8));
+    }
+
+    /// The bytes of the entries.
+    pub(super) fn data_len(&self) -> usize {
+        if self.is_empty() { 0 } else { self.start(self.to) - self.start(self.from) }
+    }
+
+    /// What a block of just these entries counts against a byte budget.
+    pub(crate) fn packed_bytes(&self) -> usize {
+        self.header.packed_bytes(self.len(), self.data_len())
+    }
+
+    /// The data and rows of a block made of `runs`, which must have the same names.
+    pub(super) fn concat(runs: &[Self]) -> (Vec<u8>, Vec<Row>) {
+        let len: usize = runs.iter().map(Self::len).sum();
+        let room = runs.iter().map(Self::packed_bytes).sum();
+        let (mut data, mut rows) = (Vec::with_capacity(room), Vec::with_capacity(len + 1));
+        for run in runs.iter().filter(|run| !run.is_empty()) {
+            if rows.is_empty() {
+                rows.push(row(run.id(run.from), 0, false, false));
+            }
+            let start = run.start(run.from);
+            let (old, new) = ((start as u64) << FLAG_BITS, (data.len() as u64) << FLAG_BITS);
+            let (format, packed) = (run.header.format, run.rows());
+            let moved = (run.from..run.to).map(|at| format.get(packed, at + 1));
+            rows.extend(moved.map(|[end, seq, ms]| [end - old + new, seq, ms]));
+            data.extend_from_slice(&run.data[start..run.start(run.to)]);
         }
+        (data, rows)
     }
 
-    #[inline]
-    pub(super) fn heap_bytes(&self) -> usize {
-        self.bytes.capacity() + self.index.heap_bytes()
+    /// Checks a whole block that is not empty, and has `data_len` bytes of entries.
+    pub(super) fn check_invariants(&self, data_len: usize) -> Result<(), &'static str> {
+        ensure(self.ids().is_sorted_by(|a, b| a < b), "IDs do not rise")?;
+        ensure((0..=self.to).map(|at| self.start(at)).is_sorted(), "entries overlap")?;
+        ensure(self.data_len() == data_len, "a block has bytes outside its entries")?;
+        let is_whole = |at| {
+            let mut fields = self.entry(at).fields();
+            fields.len() > 0 && (0..fields.len()).all(|_| fields.next().is_some())
+        };
+        ensure((0..self.to).all(is_whole), "an entry is cut short")
     }
-
-    pub(super) fn check_invariants(&self) -> Result<(), &'static str> {
-        ensure(self.index.iter().is_sorted_by(|a, b| id_of(a) < id_of(b)), "IDs do not rise")?;
-        ensure((0..=self.len()).map(|at| self.start(at)).is_sorted(), "entries overlap")?;
-        ensure(self.start(self.len()) == self.bytes.len(), "a block has bytes after its entries")?;
-        let whole = |fields: entry::Fields<'_>| fields.len() > 0 && fields.len() == fields.count();
-        ensure((0..self.len()).all(|at| whole(self.entry(at).fields())), "an entry is cut short")
-    }
-}
-
-impl Weighted for Block {
-    #[inline]
-    fn weight(&self) -> usize {
-        self.len()
-    }
-}
-
-#[inline(always)]
-fn end_of(row: &[u64; 3]) -> usize {
-    (row[END] >> FLAG_BITS) as usize
 }

@@ -1,12 +1,13 @@
 //! An entry as its reader sees it, and the bytes behind it.
 //!
 //! ```text
-//!  names   [field count][bytes of names]([length][name])...     varints and raw bytes
-//!  values  [tag][value] [tag][value] ... [value]                `pack` values
+//!  names   [length][name] [length][name] ... [name]     varints and raw bytes
+//!  values  [tag][value]   [tag][value]   ... [value]    `pack` values
 //! ```
 //!
-//! An entry is its values, after its own names if they are not its block's. The index knows where
-//! the entry ends, so a last value that is not packed as an integer needs no tag.
+//! An entry is its values. If its names are not its block's, they come first, after their
+//! [`NameSizes`] as three varints. The index knows where the entry ends, so a last value that is
+//! not packed as an integer needs no tag, and an entry of one field is read without any parsing.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -87,13 +88,10 @@ impl EntryBuf {
         V: AsRef<[u8]>,
     {
         let fields = fields.into_iter();
-        let shape = Shape::of(fields.clone(), Names::default());
-        if shape.fields == 0 {
-            return Err(Error::NoFields);
-        }
-        let mut bytes = Vec::with_capacity(shape.bytes + 2);
-        push_names(&mut bytes, fields.clone());
-        let last_is_tagged = push_values(&mut bytes, fields, shape.fields);
+        let shape = Shape::of(fields.clone(), Names::default())?;
+        let mut bytes = alloc::vec![0; shape.names.prefixed_len() + shape.value_bytes];
+        let (len, last_is_tagged) = shape.write(&mut bytes, fields, true);
+        bytes.truncate(len);
         Ok(Self { id, bytes: bytes.into(), last_is_tagged })
     }
 
@@ -126,12 +124,13 @@ impl EntryBuf {
 
 impl From<Entry<'_>> for EntryBuf {
     fn from(Entry { id, names, values, last_is_tagged }: Entry<'_>) -> Self {
-        let (count, len) = (names.count as u64, names.bytes.len() as u64);
-        let head = varint::len(count) + varint::len(len);
-        let mut bytes = Vec::with_capacity(head + names.bytes.len() + values.len());
-        varint::push(&mut bytes, count);
-        varint::push(&mut bytes, len);
-        bytes.extend_from_slice(names.bytes);
+        let sizes = names.sizes();
+        let mut bytes = Vec::with_capacity(sizes.prefixed_len() + values.len());
+        sizes.numbers().into_iter().for_each(|number| varint::push(&mut bytes, number));
+        if !names.leading.is_empty() {
+            bytes.extend_from_slice(names.leading);
+        }
+        bytes.extend_from_slice(names.last);
         bytes.extend_from_slice(values);
         Self { id, bytes: bytes.into(), last_is_tagged }
     }
@@ -151,7 +150,8 @@ impl fmt::Debug for EntryBuf {
     }
 }
 
-/// The names and values of an [`Entry`].
+/// The names and values of an [`Entry`]. A step from the front is O(1), and from the back
+/// O(fields).
 #[derive(Clone)]
 pub struct Fields<'a> {
     names: Names<'a>,
@@ -182,6 +182,38 @@ impl<'a> Iterator for Fields<'a> {
     fn size_hint(&self) -> (usize, Option<usize>) {
         (self.names.count, Some(self.names.count))
     }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut state: B, mut step: F) -> B {
+        while !self.names.leading.is_empty() {
+            let name = read_name(&mut self.names.leading);
+            let Some(value) = Value::read(&mut self.values) else { return state };
+            state = step(state, (name, value.to_item()));
+        }
+        // A call for each kind of last value lets the usual one be compiled as a plain slice.
+        if !self.last_is_tagged && self.names.count > 0 {
+            return step(state, (self.names.last, Item::new(self.values)));
+        }
+        match Value::read(&mut self.values).filter(|_| self.names.count > 0) {
+            Some(value) => step(state, (self.names.last, value.to_item())),
+            None => state,
+        }
+    }
+}
+
+impl DoubleEndedIterator for Fields<'_> {
+    fn next_back(&mut self) -> Option<Self::Item> {
+        let mut rest = self.clone();
+        self.names.count = self.names.count.checked_sub(1)?;
+        let mut leading_len = 0;
+        for _ in 0..self.names.count {
+            leading_len = self.names.leading.len() - rest.names.leading.len();
+            self.names.last = rest.next_stored()?.0;
+        }
+        self.names.leading = &self.names.leading[..leading_len];
+        self.last_is_tagged = true;
+        rest.next()
+    }
 }
 
 impl ExactSizeIterator for Fields<'_> {}
@@ -196,27 +228,84 @@ impl fmt::Debug for Fields<'_> {
 /// An encoded list of field names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Names<'a> {
-    count: usize,
-    bytes: &'a [u8],
+    pub(super) count: usize,
+    /// All but the last, each after its length.
+    pub(super) leading: &'a [u8],
+    pub(super) last: &'a [u8],
 }
 
 impl<'a> Names<'a> {
-    /// Reads a list off the front of `input`, which is empty or starts with one.
+    /// Reads a list, with its sizes, off the front of `input`.
     #[inline(always)]
     pub(super) fn read(input: &mut &'a [u8]) -> Self {
         let mut read = || {
             let count = varint::read(input)? as usize;
-            let len = varint::read(input)? as usize;
-            Some(Self { count, bytes: input.split_off(..len)? })
+            let (leading, last) = (varint::read(input)? as usize, varint::read(input)? as usize);
+            Some(Self {
+                count,
+                leading: input.split_off(..leading)?,
+                last: input.split_off(..last)?,
+            })
         };
         read().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn sizes(&self) -> NameSizes {
+        NameSizes { count: self.count, leading: self.leading.len(), last: self.last.len() }
     }
 
     #[inline(always)]
     fn next(&mut self) -> Option<&'a [u8]> {
         self.count = self.count.checked_sub(1)?;
-        let len = varint::read(&mut self.bytes)?;
-        self.bytes.split_off(..len as usize)
+        Some(if self.count == 0 { self.last } else { read_name(&mut self.leading) })
+    }
+}
+
+#[inline(always)]
+fn read_name<'a>(input: &mut &'a [u8]) -> &'a [u8] {
+    let len = varint::read(input).expect("a name follows its length");
+    let name;
+    (name, *input) = input.split_at(len as usize);
+    name
+}
+
+/// The number of [`Names`], and the bytes of their two parts.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct NameSizes {
+    pub(super) count: usize,
+    pub(super) leading: usize,
+    pub(super) last: usize,
+}
+
+impl NameSizes {
+    #[inline]
+    fn numbers(self) -> [u64; 3] {
+        [self.count as u64, self.leading as u64, self.last as u64]
+    }
+
+    #[inline]
+    pub(super) fn len(self) -> usize {
+        self.leading + self.last
+    }
+
+    /// The bytes of the names, with these sizes before them.
+    #[inline]
+    pub(super) fn prefixed_len(self) -> usize {
+        self.numbers().into_iter().map(varint::len).sum::<usize>() + self.len()
+    }
+
+    /// Writes the names of `fields`, which have these sizes, at the start of `out`.
+    pub(super) fn write_names(self, out: &mut [u8], fields: impl NewFields) {
+        let mut len = 0;
+        for (at, (name, _)) in fields.enumerate() {
+            let name = name.as_ref();
+            if at + 1 < self.count {
+                len += varint::write(&mut out[len..], name.len() as u64);
+            }
+            out[len..][..name.len()].copy_from_slice(name);
+            len += name.len();
+        }
     }
 }
 
@@ -234,49 +323,76 @@ impl<N: AsRef<[u8]>, V: AsRef<[u8]>, I: Iterator<Item = (N, V)> + Clone> NewFiel
 /// What has to be known of an entry before it is given a block.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Shape {
-    pub(super) fields: usize,
+    pub(super) names: NameSizes,
     /// Whether its names are the ones it was measured against.
     pub(super) shares_names: bool,
-    /// Its size, give or take the tags of long values and the digits of integers.
-    pub(super) bytes: usize,
+    /// The most bytes that its values take: they are counted as text, each with a tag.
+    pub(super) value_bytes: usize,
 }
 
 impl Shape {
     #[inline(always)]
-    pub(super) fn of(fields: impl NewFields, mut shared: Names<'_>) -> Self {
-        let (mut count, mut name_bytes, mut value_bytes, mut same) = (0, 0, 0, true);
+    pub(super) fn of(fields: impl NewFields, mut shared: Names<'_>) -> Result<Self, Error> {
+        let (mut names, mut value_bytes, mut same) = (NameSizes::default(), 0, true);
         for (name, value) in fields {
-            count += 1;
-            name_bytes += 1 + name.as_ref().len();
-            value_bytes += 1 + value.as_ref().len();
+            if names.count > 0 {
+                names.leading += varint::len(names.last as u64) + names.last;
+            }
+            (names.count, names.last) = (names.count + 1, name.as_ref().len());
+            value_bytes += Value::Bytes(value.as_ref()).encoded_len();
             same = same && shared.next().is_some_and(|own| short::same(own, name.as_ref()));
         }
-        let shares_names = same && shared.count == 0;
-        let bytes = if shares_names { value_bytes } else { value_bytes + name_bytes };
-        Self { fields: count, shares_names, bytes }
+        let shape = Self { names, shares_names: same && shared.count == 0, value_bytes };
+        if names.count == 0 { Err(Error::NoFields) } else { Ok(shape) }
     }
-}
 
-pub(super) fn push_names(out: &mut Vec<u8>, fields: impl NewFields) {
-    let lens = fields.clone().map(|(name, _)| name.as_ref().len());
-    varint::push(out, lens.clone().count() as u64);
-    varint::push(out, lens.map(|len| varint::len(len as u64) + len).sum::<usize>() as u64);
-    for (name, _) in fields {
-        varint::push(out, name.as_ref().len() as u64);
-        out.extend_from_slice(name.as_ref());
+    /// Writes the entry that has this shape at the start of `out`. Returns its length, and whether
+    /// its last value has a tag.
+    #[inline(always)]
+    pub(super) fn write(
+        self,
+        out: &mut [u8],
+        fields: impl NewFields,
+        with_names: bool,
+    ) -> (usize, bool) {
+        let (mut len, mut is_tagged) = (0, true);
+        if with_names {
+            for number in self.names.numbers() {
+                len += varint::write(&mut out[len..], number);
+            }
+            self.names.write_names(&mut out[len..], fields.clone());
+            len += self.names.len();
+        }
+        for (at, (_, value)) in fields.enumerate() {
+            let written;
+            (written, is_tagged) =
+                write_value(&mut out[len..], value.as_ref(), at + 1 == self.names.count);
+            len += written;
+        }
+        (len, is_tagged)
     }
 }
 
 /// A number this short stays text. Packing it would save two bytes at most, and double the time to read it.
 const MAX_SPELLED_DIGITS: usize = 4;
 
+/// The longest tag of a value of under 4 GiB.
+const MAX_TAG_BYTES: usize = 6;
+
+/// Returns the length written, and whether that includes a tag.
 #[inline(always)]
-fn stored(value: &[u8]) -> Value<'_> {
-    if value.len() <= MAX_SPELLED_DIGITS { Value::Bytes(value) } else { Value::new(value) }
+fn write_value(out: &mut [u8], value: &[u8], is_last: bool) -> (usize, bool) {
+    match if value.len() <= MAX_SPELLED_DIGITS { Value::Bytes(value) } else { Value::new(value) } {
+        Value::Bytes(bytes) if is_last => {
+            short::copy(&mut out[..bytes.len()], bytes);
+            (bytes.len(), false)
+        }
+        value => (value.write(out), true),
+    }
 }
 
-/// Writes the values into `room` in one pass, if they fit it even as text and have just these `names`.
-/// Returns their length, and whether the last one has a tag.
+/// Writes the values into `room`, which is under 4 GiB, in one pass, if they fit it even as text and
+/// have just these `names`. Returns their length, and whether the last one has a tag.
 #[inline(always)]
 pub(super) fn write_values(
     room: &mut [u8],
@@ -286,32 +402,13 @@ pub(super) fn write_values(
     let (mut len, mut spare, mut is_tagged) = (0, room.len(), true);
     for (name, value) in fields {
         let value = value.as_ref();
-        spare = spare.checked_sub(value.len() + 2)?;
+        spare = spare.checked_sub(value.len() + MAX_TAG_BYTES)?;
         if !short::same(names.next()?, name.as_ref()) {
             return None;
         }
-        len += match stored(value) {
-            Value::Bytes(bytes) if names.count == 0 => {
-                short::copy(&mut room[len..][..bytes.len()], bytes);
-                is_tagged = false;
-                bytes.len()
-            }
-            value => value.write(&mut room[len..]),
-        };
+        let written;
+        (written, is_tagged) = write_value(&mut room[len..], value, names.count == 0);
+        len += written;
     }
     (names.count == 0).then_some((len, is_tagged))
-}
-
-/// Returns whether the last of the `count` values has a tag.
-pub(super) fn push_values(out: &mut Vec<u8>, fields: impl NewFields, count: usize) -> bool {
-    for (at, (_, value)) in fields.enumerate() {
-        match stored(value.as_ref()) {
-            Value::Bytes(bytes) if at + 1 == count => {
-                out.extend_from_slice(bytes);
-                return false;
-            }
-            value => value.push_to(out),
-        }
-    }
-    true
 }

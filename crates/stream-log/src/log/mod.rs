@@ -1,86 +1,78 @@
-//! The entries of a stream: full blocks in a radix tree, and an open block that takes appends.
+//! The entries of a stream: sealed blocks in a directory, and an open block that takes appends.
 
 mod block;
+mod directory;
 mod entry;
 mod into_iter;
+mod open;
 mod range;
+mod sealed;
 
-pub(crate) use block::Block;
+pub(crate) use block::Run;
+use directory::{Directory, Place};
 pub(crate) use entry::NewFields;
 use entry::Shape;
 pub use entry::{Entry, EntryBuf, Fields};
 pub use into_iter::IntoIter;
+use open::OpenBlock;
 pub use range::{Batch, Range};
+use sealed::SealedBlock;
 
 use crate::error::ensure;
-use crate::radix::RadixTree;
 use crate::{Config, Encoding, Error, Id};
 
-#[derive(Debug)]
+/// A block up to this size keeps its trimmed entries until it goes as a whole.
+const NEVER_REWRITTEN_BYTES: usize = 8 << 10;
+
+#[derive(Clone, Debug)]
 pub(crate) struct Log {
-    /// Blocks that are not empty, each under the ID of its last entry. So the first key at or
-    /// above an ID leads to the first entry at or above it, and trimming changes no key.
-    sealed: RadixTree<Block>,
-    /// What the sealed blocks add up to.
-    totals: Totals,
-    tail: Block,
+    sealed: Directory,
+    open: OpenBlock,
+    /// The start mark: how many entries at the front of the first block are trimmed, which is never
+    /// all of them. It is kept here so that trimming writes nothing that a clone shares.
+    trimmed: usize,
     pub(crate) config: Config,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Totals {
-    entries: usize,
-    heap_bytes: usize,
-    packed_bytes: usize,
+/// A point between two entries. It is a hint, which any change to the log may leave stale.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cursor {
+    place: Place,
+    /// The number of entries before it in its block.
+    at: usize,
 }
 
-impl Totals {
-    const ZERO: Self = Self { entries: 0, heap_bytes: 0, packed_bytes: 0 };
-
-    fn add(&mut self, block: &Block) {
-        self.entries += block.len();
-        self.heap_bytes += block.heap_bytes();
-        self.packed_bytes += block.packed_bytes(0);
-    }
-
-    fn subtract(&mut self, block: &Block) {
-        self.entries -= block.len();
-        self.heap_bytes -= block.heap_bytes();
-        self.packed_bytes -= block.packed_bytes(0);
-    }
-
-    fn of(sealed: &RadixTree<Block>) -> Self {
-        let mut totals = Self::ZERO;
-        sealed.iter().for_each(|(_, block)| totals.add(block));
-        totals
-    }
+impl Cursor {
+    pub(crate) const START: Self = Self { place: Place::FIRST, at: 0 };
 }
 
 impl Log {
     pub(crate) const fn new(config: Config) -> Self {
-        Self { sealed: RadixTree::new(), totals: Totals::ZERO, tail: Block::new(), config }
+        Self { sealed: Directory::new(), open: OpenBlock::new(), trimmed: 0, config }
     }
 
     #[inline]
     pub(crate) fn len(&self) -> usize {
-        self.totals.entries + self.tail.len()
+        self.sealed.totals().entries + self.open.len() - self.trimmed
     }
 
     #[inline]
     pub(crate) fn heap_bytes(&self) -> usize {
-        self.totals.heap_bytes + self.sealed.heap_bytes() + self.tail.heap_bytes()
+        self.sealed.heap_bytes() + self.open.heap_bytes()
     }
 
     pub(crate) fn packed_bytes(&self) -> usize {
-        self.totals.packed_bytes + self.tail.packed_bytes(0)
+        let live = self.first_run();
+        let trimmed = Run { from: 0, ..live }.packed_bytes() - live.packed_bytes();
+        self.sealed.totals().packed_bytes + self.open.packed_bytes() - trimmed
     }
 
     pub(crate) fn encoding(&self) -> Encoding {
-        match self.sealed.len() {
+        match self.sealed.totals().blocks {
             0 => Encoding::SingleBlock,
-            sealed => Encoding::RadixTree {
-                blocks: sealed + usize::from(self.tail.len() > 0),
-                branches: self.sealed.branches(),
+            sealed => Encoding::Shelved {
+                blocks: sealed + usize::from(self.open.len() > 0),
+                shelves: self.sealed.shelves(),
             },
         }
     }
@@ -88,9 +80,7 @@ impl Log {
     /// Appends an entry whose ID is above all others.
     #[inline]
     pub(crate) fn push(&mut self, id: Id, fields: impl NewFields) -> Result<(), Error> {
-        let has_room =
-            self.config.allows(self.tail.len() + 1, self.tail.buffer_len() + block::SMALL_ENTRY);
-        if has_room && self.tail.push_small(id, fields.clone()) {
+        if self.open.try_push(id, fields.clone(), self.config) {
             Ok(())
         } else {
             self.push_any(id, fields)
@@ -99,160 +89,203 @@ impl Log {
 
     #[inline(never)]
     fn push_any(&mut self, id: Id, fields: impl NewFields) -> Result<(), Error> {
-        let shape = Shape::of(fields.clone(), self.tail.names());
-        if shape.fields == 0 {
-            return Err(Error::NoFields);
+        let mut shape = Shape::of(fields.clone(), self.open.run().names())?;
+        let names_len = if shape.shares_names { 0 } else { shape.names.prefixed_len() };
+        if self.open.len() > 0 && self.open.spare_bytes(self.config) < names_len + shape.value_bytes
+        {
+            self.seal();
+            shape.shares_names &= self.open.run().names().count > 0;
         }
-        if !self.config.allows(self.tail.len() + 1, self.tail.buffer_len() + shape.bytes) {
-            self.seal_tail();
-        }
-        self.tail.push(id, fields, shape);
+        self.open.push(id, fields, shape, self.config);
         Ok(())
     }
 
     #[inline(never)]
-    fn seal_tail(&mut self) {
-        if self.tail.len() > 0 {
-            let block = self.tail.seal();
-            self.attach(block);
-        }
+    fn seal(&mut self) {
+        let last_id = self.open.run().last_id();
+        self.sealed.push(self.open.seal(), last_id);
     }
 
-    fn attach(&mut self, block: Block) {
-        if let Some(key) = block.index().last_id() {
-            self.totals.add(&block);
-            self.sealed.insert(key, block);
-        }
+    /// The live entries of a sealed block, or else of the open one.
+    #[inline(always)]
+    fn run<'a>(&'a self, block: Option<(Place, &'a SealedBlock)>) -> (Place, Run<'a>) {
+        let (place, run) = match block {
+            Some((place, block)) => (place, block.run()),
+            None => (Place::OPEN, self.open.run()),
+        };
+        (place, run.skip(if place == self.sealed.first_place() { self.trimmed } else { 0 }))
     }
 
-    fn detach(&mut self, key: Id) -> Block {
-        let block = self.sealed.remove(key).unwrap_or(Block::new());
-        self.totals.subtract(&block);
-        block
-    }
-
-    /// Changes a sealed block in a way that spares its last entry.
-    fn edit(&mut self, key: Id, change: impl FnOnce(&mut Block)) {
-        self.sealed.update(key, |block| {
-            self.totals.subtract(block);
-            change(block);
-            self.totals.add(block);
-        });
-    }
-
-    /// The block with the oldest entry; an empty one if there is none.
+    /// The live entries of the first block; none if the log is empty.
     #[inline]
-    pub(crate) fn first_block(&self) -> &Block {
-        self.sealed.first().map_or(&self.tail, |(_, block)| block)
+    pub(crate) fn first_run(&self) -> Run<'_> {
+        self.sealed.get(Place::FIRST).map_or(self.open.run(), SealedBlock::run).skip(self.trimmed)
     }
 
     #[inline]
     pub(crate) fn first_id(&self) -> Option<Id> {
-        (self.len() > 0).then(|| self.first_block().index().id(0))
+        let run = self.first_run();
+        (!run.is_empty()).then(|| run.id(run.from))
+    }
+
+    /// The block that has `id`, if any has.
+    #[inline(always)]
+    fn seek(&self, id: Id) -> (Place, Run<'_>) {
+        let (place, run) = self.run(self.sealed.seek(id));
+        run.prefetch_index();
+        (place, run)
     }
 
     #[inline]
-    fn tail_starts_by(&self, id: Id) -> bool {
-        self.tail.len() > 0 && self.tail.index().id(0) <= id
-    }
-
-    /// The block with the first entry at or above `id`, if there is such an entry.
-    #[inline]
-    fn block_from(&self, id: Id) -> &Block {
-        if self.tail_starts_by(id) {
-            return &self.tail;
-        }
-        self.sealed.ceiling(id).map_or(&self.tail, |(_, block)| block)
-    }
-
-    /// The block with the last entry at or below `id`.
-    fn block_through(&self, id: Id) -> Option<&Block> {
-        let block = self.block_from(id);
-        if block.len() > 0 && block.index().id(0) <= id {
-            return Some(block);
-        }
-        self.sealed.floor(id).map(|(_, block)| block)
-    }
-
     pub(crate) fn get(&self, id: Id) -> Option<Entry<'_>> {
-        let block = self.block_from(id);
-        block.index().find(id).map(|(at, _)| block.entry(at))
+        let (_, run) = self.seek(id);
+        run.find(id).map(|at| run.entry(at))
     }
 
-    /// The number of entries whose IDs are below `id`.
-    fn count_below(&self, id: Id) -> usize {
-        self.sealed.weight_below(id) + self.block_from(id).index().count_below(id)
+    /// Whether there is an entry from `first` through `last`.
+    pub(crate) fn has_any(&self, first: Id, last: Id) -> bool {
+        self.seek(first).1.starting_at(first).ids().next().is_some_and(|id| id <= last)
     }
 
-    /// The number of entries from `first` through `last`.
-    pub(crate) fn count(&self, first: Id, last: Id) -> usize {
-        last.successor().map_or(self.len(), |next| self.count_below(next)) - self.count_below(first)
+    /// Looks up one ID after another, and seeks only when it has to leave the block of the last.
+    pub(crate) fn finder<'a>(&'a self) -> impl FnMut(Id) -> Option<Entry<'a>> + use<'a> {
+        let (mut run, mut span) = (Run::EMPTY, Id::MAX..=Id::MIN);
+        move |id| {
+            if !span.contains(&id) {
+                let place;
+                (place, run) = self.seek(id);
+                span = id..=self.sealed.last_id(place).unwrap_or(Id::MAX);
+            }
+            run.find(id).map(|at| run.entry(at))
+        }
+    }
+
+    /// The number of entries, trimmed ones too, in the blocks before `place`.
+    fn rank(&self, place: Place) -> usize {
+        self.sealed.entries_before(place) + if place == Place::END { self.open.len() } else { 0 }
+    }
+
+    /// The same for the entries below `id`.
+    fn rank_of(&self, id: Id) -> usize {
+        let (place, run) = self.seek(id);
+        self.rank(place) + run.below(id).to
+    }
+
+    /// Moves the start mark over `count` entries if that is all there is to do: the first block has
+    /// more than those, and is small.
+    #[inline(always)]
+    pub(crate) fn try_skip(&mut self, count: usize) -> bool {
+        let (len, bytes) = self.first_block_size();
+        let is_easy = count < len && bytes <= NEVER_REWRITTEN_BYTES;
+        self.trimmed += if is_easy { count } else { 0 };
+        is_easy
+    }
+
+    /// The live entries of the first block, and all its bytes.
+    #[inline(always)]
+    pub(crate) fn first_block_size(&self) -> (usize, usize) {
+        match self.sealed.get(Place::FIRST) {
+            Some(block) => (block.len() - self.trimmed, block.packed_bytes()),
+            None => (self.open.len() - self.trimmed, self.open.packed_bytes()),
+        }
     }
 
     /// Removes the first `count` entries of the first block.
     pub(crate) fn remove_front(&mut self, count: usize) {
-        match self.sealed.first() {
-            Some((key, block)) if count == block.len() => drop(self.detach(key)),
-            Some((key, _)) => self.edit(key, |block| block.remove_front(count)),
-            None => self.tail.remove_front(count),
+        if self.try_skip(count) {
+            return;
+        }
+        let place = self.sealed.first_place();
+        if count == self.first_block_size().0 {
+            return self.remove_block(place);
+        }
+        self.trimmed += count;
+        let live = self.first_run();
+        if live.packed_bytes() < (Run { from: 0, ..live }).packed_bytes() / 3 {
+            self.rewrite(place, None);
         }
     }
 
     pub(crate) fn remove(&mut self, id: Id) -> bool {
-        let Some((key, block)) = self.sealed.ceiling(id) else {
-            return self.tail.index().find(id).map(|(at, _)| self.tail.remove(at)).is_some();
-        };
-        let Some((at, _)) = block.index().find(id) else { return false };
-        let is_thin = self.config.allows(4 * block.len(), 4 * block.live_bytes(0));
-        if id == key {
-            let mut block = self.detach(key);
-            block.remove(at);
-            self.attach(block);
+        let (place, run) = self.seek(id);
+        let Some(at) = run.find(id) else { return false };
+        let is_thin = self.config.allows(4 * run.len(), 4 * run.data_len());
+        if run.len() == 1 {
+            self.remove_block(place);
+        } else if at == run.from && place == self.sealed.first_place() {
+            self.remove_front(1);
+            return true;
+        } else if at + 1 == run.to && place == Place::OPEN {
+            self.pop();
         } else {
-            self.edit(key, |block| block.remove(at));
+            self.rewrite(place, Some(at));
         }
-        if is_thin {
+        if is_thin && place != Place::OPEN {
             self.merge_around(id);
         }
         true
     }
 
+    fn pop(&mut self) {
+        self.open.pop();
+        if self.open.heap_bytes() > 8 * self.open.packed_bytes() + NEVER_REWRITTEN_BYTES {
+            self.rewrite(Place::OPEN, None);
+        }
+    }
+
+    fn remove_block(&mut self, place: Place) {
+        if place == self.sealed.first_place() {
+            self.trimmed = 0;
+        }
+        match place {
+            Place::OPEN => self.open = OpenBlock::new(),
+            _ => self.sealed.remove(place),
+        }
+    }
+
+    /// Replaces a block with a copy of its live entries, perhaps without one of them.
+    fn rewrite(&mut self, place: Place, without: Option<usize>) {
+        let (_, run) = self.run(self.sealed.at_or_after(place));
+        let (to, from) = without.map_or((run.to, run.to), |at| (at, at + 1));
+        let kept = [Run { to, ..run }, Run { from, ..run }];
+        match place {
+            Place::OPEN => self.open = self.open.keeping(&kept),
+            _ => self.sealed.replace(place, SealedBlock::concat(&kept)),
+        }
+        if place == self.sealed.first_place() {
+            self.trimmed = 0;
+        }
+    }
+
     /// Joins the block near `id` to a neighbour if the two would fill at most half of one, so that
     /// scattered survivors do not each keep a block alive.
     fn merge_around(&mut self, id: Id) {
-        let Some(middle) = self.sealed.ceiling(id).or(self.sealed.floor(id)) else { return };
-        let before = middle.0.predecessor().and_then(|key| self.sealed.floor(key));
-        let after = middle.0.successor().and_then(|key| self.sealed.ceiling(key));
-        let pairs = [before.map(|left| (left, middle)), after.map(|right| (middle, right))];
-        let fitting = pairs.into_iter().flatten().find(|((_, left), (_, right))| {
-            let bytes = left.live_bytes(0) + right.live_bytes(0);
-            self.config.allows(2 * (left.len() + right.len()), 2 * bytes)
-                && left.names() == right.names()
-        });
-        if let Some(((left, _), (right, _))) = fitting {
-            let blocks = [self.detach(left), self.detach(right)];
-            self.attach(Block::joining(&blocks).seal());
+        let Some(middle) = self.sealed.seek(id).or(self.sealed.before(Place::OPEN)) else { return };
+        let before = self.sealed.before(middle.0).map(|left| [left, middle]);
+        let after = self.sealed.at_or_after(middle.0.successor()).map(|right| [middle, right]);
+        let pairs = [before, after].into_iter().flatten();
+        let fitting =
+            pairs.map(|pair| pair.map(|it| self.run(Some(it)))).find(|[(_, a), (_, b)]| {
+                let len = 2 * (a.len() + b.len());
+                self.config.allows(len, 0)
+                    && self.config.allows(len, 2 * (a.data_len() + b.data_len()))
+                    && a.names() == b.names()
+            });
+        if let Some([(left, a), (right, b)]) = fitting {
+            self.sealed.replace(left, SealedBlock::concat(&[a, b]));
+            self.sealed.remove(right);
+            if left == Place::FIRST {
+                self.trimmed = 0;
+            }
         }
     }
 
     pub(crate) fn check_invariants(&self) -> Result<(), &'static str> {
         self.sealed.check_invariants()?;
-        ensure(self.totals == Totals::of(&self.sealed), "the blocks' totals are miscounted")?;
-        let mut previous = Id::MIN;
-        for (key, block) in self.sealed.iter() {
-            block.check_invariants()?;
-            ensure(block.index().last_id() == Some(key), "a block is not under its last ID")?;
-            ensure(block.index().id(0) > previous, "blocks overlap")?;
-            previous = key;
-        }
-        ensure(!self.tail_starts_by(previous), "the open block overlaps a sealed one")?;
-        self.tail.check_invariants()
-    }
-}
-
-impl Clone for Log {
-    fn clone(&self) -> Self {
-        let sealed = self.sealed.clone();
-        Self { totals: Totals::of(&sealed), sealed, tail: self.tail.clone(), config: self.config }
+        self.open.check_invariants()?;
+        let first_len = self.sealed.get(Place::FIRST).map_or(self.open.len(), SealedBlock::len);
+        ensure(self.trimmed < first_len.max(1), "the start mark is past the first block")?;
+        let overlaps = self.open.len() > 0 && self.sealed.seek(self.open.run().id(0)).is_some();
+        ensure(!overlaps, "the open block overlaps a sealed one")
     }
 }

@@ -1,99 +1,173 @@
 //! Iterators over entries.
 
-use core::fmt;
 use core::iter::FusedIterator;
 use core::ops::RangeBounds;
+use core::{fmt, mem};
 
-use super::entry::Names;
-use super::{Block, Entry, Log};
+use super::{Cursor, Entry, Log, Place, Run};
 use crate::{Id, id};
 
 /// The entries in a range of IDs, oldest first. Each end is looked up when it is first used.
 ///
-/// Skipping by ID is cheaper than skipping by `nth`. `count` does not visit the entries.
+/// `count` does not visit the entries, and `nth` passes over whole blocks.
 #[derive(Clone)]
 pub struct Range<'a> {
     log: &'a Log,
     front: Run<'a>,
-    /// The first and last of the IDs that neither run has reached.
-    middle: Option<(Id, Id)>,
+    middle: Middle,
     back: Run<'a>,
 }
 
-/// Neighbouring entries of one block.
+/// The entries that neither end of a range has reached: those from `first` through `last` in the
+/// blocks `start..end`. An ID is reset to its extreme once the block that it cuts has been taken.
 #[derive(Clone, Copy)]
-struct Run<'a> {
-    block: &'a Block,
-    names: Names<'a>,
-    from: usize,
-    to: usize,
-    /// Where entry `from` starts.
-    offset: usize,
+struct Middle {
+    first: Id,
+    last: Id,
+    start: Place,
+    end: Place,
 }
 
-impl<'a> Run<'a> {
-    /// The entries of `block` from `first` through `last`.
-    #[inline]
-    fn within(block: &'a Block, first: Id, last: Id) -> Option<Self> {
-        block.prefetch();
-        let index = block.index();
-        let to = if last == Id::MAX || index.last_id()? <= last {
-            index.len()
-        } else {
-            index.count_through(last)
+impl Middle {
+    const ALL: Self = Self { first: Id::MIN, last: Id::MAX, start: Place::FIRST, end: Place::END };
+    const NONE: Self = Self { start: Place::END, ..Self::ALL };
+
+    #[inline(always)]
+    fn is_empty(&self) -> bool {
+        self.start >= self.end
+    }
+
+    /// Takes the entries of the first block, which are none only if nothing is left.
+    #[inline(never)]
+    fn take_front<'a>(&mut self, log: &'a Log) -> Run<'a> {
+        let (place, mut run) = match mem::replace(&mut self.first, Id::MIN) {
+            Id::MIN => log.run(log.sealed.at_or_after(self.start)),
+            first => {
+                let (place, run) = log.seek(first);
+                (place, run.starting_at(first))
+            }
         };
-        let from = if to == 0 || index.id(0) >= first { 0 } else { index.count_below(first) };
-        if from >= to {
-            return None;
+        if place >= self.end {
+            *self = Self::NONE;
+            return Run::EMPTY;
         }
-        let offset = block.start(from);
-        block.prefetch_from(offset);
-        Some(Self { block, names: block.names(), from, to, offset })
+        self.start = place.successor();
+        if let Some(stop) = self.last.successor()
+            && log.sealed.last_id(place).is_none_or(|last| last >= self.last)
+        {
+            (*self, run) = (Self::NONE, run.below(stop));
+        }
+        run
     }
 
-    #[inline(always)]
-    fn len(&self) -> usize {
-        self.to - self.from
+    /// Takes the entries of the last block, which are none only if nothing is left.
+    #[inline(never)]
+    fn take_back<'a>(&mut self, log: &'a Log) -> Run<'a> {
+        let (mut place, mut run) = (self.end, Run::EMPTY);
+        if let Some(stop) = mem::replace(&mut self.last, Id::MAX).successor() {
+            (place, run) = log.seek(stop);
+            run = run.below(stop);
+        } else if place == Place::END {
+            (place, run) = log.run(None);
+        }
+        if run.is_empty() {
+            (place, run) = match log.sealed.before(place) {
+                None => (Place::FIRST, Run::EMPTY),
+                block => log.run(block),
+            };
+        }
+        if place < self.start {
+            *self = Self::NONE;
+            return Run::EMPTY;
+        }
+        self.end = place;
+        if self.first != Id::MIN && !run.is_empty() && run.id(run.from) <= self.first {
+            (run, *self) = (run.starting_at(self.first), Self::NONE);
+        }
+        run
     }
 
-    #[inline(always)]
-    fn pop_front(&mut self) -> Entry<'a> {
-        let (entry, end) = self.block.entry_from(self.from, self.offset, self.names);
-        self.from += 1;
-        self.offset = end;
-        entry
-    }
-
-    #[inline(always)]
-    fn pop_back(&mut self) -> Entry<'a> {
-        self.to -= 1;
-        self.block.entry_from(self.to, self.block.start(self.to), self.names).0
+    fn count(&self, log: &Log) -> usize {
+        if self.is_empty() {
+            return 0;
+        }
+        let start = match self.first {
+            Id::MIN => log.rank(self.start).max(log.trimmed),
+            first => log.rank_of(first),
+        };
+        let end = self.last.successor().map_or(log.rank(self.end), |stop| log.rank_of(stop));
+        end.saturating_sub(start)
     }
 }
 
 impl<'a> Range<'a> {
     #[inline]
     pub(crate) fn new(log: &'a Log, ids: impl RangeBounds<Id>) -> Self {
-        let empty = Run { block: &log.tail, names: Names::default(), from: 0, to: 0, offset: 0 };
-        Self { log, front: empty, middle: id::closed(ids), back: empty }
+        let middle = id::closed(ids).map(|(first, last)| Middle { first, last, ..Middle::ALL });
+        Self { log, front: Run::EMPTY, middle: middle.unwrap_or(Middle::NONE), back: Run::EMPTY }
+    }
+
+    /// The entries after `cursor`, if that is still just after the entry `id`. Also says whether
+    /// that entry has not been trimmed.
+    #[inline(always)]
+    pub(crate) fn resume(log: &'a Log, cursor: Cursor, id: Id) -> Option<(Self, bool)> {
+        let Cursor { place, at } = cursor;
+        let block = log.sealed.get(place);
+        let (place, run) = log.run(block.map(|block| (place, block)));
+        if at == 0 || at > run.to || run.id(at - 1) != id {
+            return None;
+        }
+        let middle = Middle { start: place.successor(), ..Middle::ALL };
+        let front = Run { from: at.max(run.from), ..run };
+        Some((Self { log, front, middle, back: Run::EMPTY }, at > run.from))
+    }
+
+    /// Passes on the first `limit` entries a block at a time, and returns them as a batch, with the
+    /// cursor after them. The range must have no upper bound.
+    #[inline(always)]
+    pub(crate) fn visit_oldest(
+        mut self,
+        limit: usize,
+        mut visit: impl FnMut(Run<'a>),
+    ) -> (Batch<'a>, Cursor) {
+        if self.front.is_empty() {
+            self.refill_front();
+        }
+        let (mut run, mut middle, mut len) = (self.front, self.middle, 0);
+        let mut cursor = Cursor::START;
+        while len < limit && !run.is_empty() {
+            run = run.take(limit - len);
+            len += run.len();
+            cursor = Cursor { place: middle.start.predecessor(), at: run.to };
+            visit(run);
+            if len == limit || middle.is_empty() {
+                break;
+            }
+            let mut rest = middle;
+            run = rest.take_front(self.log);
+            middle = rest;
+        }
+        (Batch::new(self, len, Order::OldestFirst), cursor)
     }
 
     /// The first `limit` entries, as an iterator that knows its length. O(log n).
     #[inline]
     pub fn oldest(mut self, limit: usize) -> Batch<'a> {
-        if self.front.len() == 0 {
+        if self.front.is_empty() {
             self.refill_front();
         }
-        Batch { len: self.len_up_to(limit, self.front.len()), range: self, newest_first: false }
+        let len = self.len_up_to(limit, self.front.len());
+        Batch::new(self, len, Order::OldestFirst)
     }
 
     /// The last `limit` entries, newest first, as an iterator that knows its length. O(log n).
     #[inline]
     pub fn newest(mut self, limit: usize) -> Batch<'a> {
-        if self.back.len() == 0 {
+        if self.back.is_empty() {
             self.refill_back();
         }
-        Batch { len: self.len_up_to(limit, self.back.len()), range: self, newest_first: true }
+        let len = self.len_up_to(limit, self.back.len());
+        Batch::new(self, len, Order::NewestFirst)
     }
 
     #[inline]
@@ -104,44 +178,30 @@ impl<'a> Range<'a> {
     /// Gives the spent front run the next entries, and returns whether there were any.
     #[inline(always)]
     fn refill_front(&mut self) -> bool {
-        // Passing the fields by value lets a caller's loop keep the iterator in registers.
-        let run;
-        (run, self.middle) = take_front(self.log, self.middle);
-        match run {
-            Some(run) => self.front = run,
-            None => core::mem::swap(&mut self.front, &mut self.back),
+        if !self.middle.is_empty() {
+            // Lending a copy lets a caller's loop keep the iterator in registers.
+            let mut middle = self.middle;
+            self.front = middle.take_front(self.log);
+            self.middle = middle;
         }
-        self.front.len() > 0
+        if self.front.is_empty() && !self.back.is_empty() {
+            self.front = mem::replace(&mut self.back, Run::EMPTY);
+        }
+        !self.front.is_empty()
     }
 
     #[inline(always)]
     fn refill_back(&mut self) -> bool {
-        let run;
-        (run, self.middle) = take_back(self.log, self.middle);
-        match run {
-            Some(run) => self.back = run,
-            None => core::mem::swap(&mut self.front, &mut self.back),
+        if !self.middle.is_empty() {
+            let mut middle = self.middle;
+            self.back = middle.take_back(self.log);
+            self.middle = middle;
         }
-        self.back.len() > 0
+        if self.back.is_empty() && !self.front.is_empty() {
+            self.back = mem::replace(&mut self.front, Run::EMPTY);
+        }
+        !self.back.is_empty()
     }
-}
-
-/// Splits the entries of `ids` into those of the first block, and the IDs that remain.
-fn take_front(log: &Log, ids: Option<(Id, Id)>) -> (Option<Run<'_>>, Option<(Id, Id)>) {
-    let Some((first, last)) = ids else { return (None, None) };
-    let Some(run) = Run::within(log.block_from(first), first, last) else { return (None, None) };
-    let goes_on = run.to == run.block.len() && !core::ptr::eq(run.block, &log.tail);
-    let next = run.block.index().id(run.to - 1).successor();
-    (Some(run), next.filter(|&next| goes_on && next <= last).map(|next| (next, last)))
-}
-
-/// Splits the entries of `ids` into those of the last block, and the IDs that remain.
-fn take_back(log: &Log, ids: Option<(Id, Id)>) -> (Option<Run<'_>>, Option<(Id, Id)>) {
-    let Some((first, last)) = ids else { return (None, None) };
-    let run = log.block_through(last).and_then(|block| Run::within(block, first, last));
-    let previous =
-        run.filter(|run| run.from == 0).and_then(|run| run.block.index().id(0).predecessor());
-    (run, previous.filter(|&previous| previous >= first).map(|previous| (first, previous)))
 }
 
 impl<'a> Iterator for Range<'a> {
@@ -149,28 +209,55 @@ impl<'a> Iterator for Range<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Entry<'a>> {
-        (self.front.len() > 0 || self.refill_front()).then(|| self.front.pop_front())
+        if self.front.is_empty() && !self.refill_front() {
+            return None;
+        }
+        Some(self.front.pop_front())
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         let at_hand = self.front.len() + self.back.len();
-        (at_hand, Some(if self.middle.is_some() { self.log.len() } else { at_hand }))
+        (at_hand, Some(if self.middle.is_empty() { at_hand } else { self.log.len() }))
     }
 
     fn count(self) -> usize {
-        let middle = self.middle.map_or(0, |(first, last)| self.log.count(first, last));
-        self.front.len() + middle + self.back.len()
+        self.front.len() + self.middle.count(self.log) + self.back.len()
     }
 
     fn last(mut self) -> Option<Entry<'a>> {
         self.next_back()
+    }
+
+    fn nth(&mut self, mut n: usize) -> Option<Entry<'a>> {
+        while n >= self.front.len() {
+            n -= mem::replace(&mut self.front, Run::EMPTY).len();
+            if !self.refill_front() {
+                return None;
+            }
+        }
+        self.front.from += n;
+        self.next()
     }
 }
 
 impl DoubleEndedIterator for Range<'_> {
     #[inline(always)]
     fn next_back(&mut self) -> Option<Self::Item> {
-        (self.back.len() > 0 || self.refill_back()).then(|| self.back.pop_back())
+        if self.back.is_empty() && !self.refill_back() {
+            return None;
+        }
+        Some(self.back.pop_back())
+    }
+
+    fn nth_back(&mut self, mut n: usize) -> Option<Self::Item> {
+        while n >= self.back.len() {
+            n -= mem::replace(&mut self.back, Run::EMPTY).len();
+            if !self.refill_back() {
+                return None;
+            }
+        }
+        self.back.to -= n;
+        self.next_back()
     }
 }
 
@@ -183,44 +270,48 @@ impl fmt::Debug for Range<'_> {
 }
 
 /// A known number of entries from one end of a [`Range`].
+///
+/// The first step from its back has to find that end, in O(log n + its blocks).
 #[derive(Clone)]
 pub struct Batch<'a> {
     range: Range<'a>,
     len: usize,
-    newest_first: bool,
+    order: Order,
+    /// Whether the range has been cut down to just the batch.
+    is_cut: bool,
 }
 
-impl Batch<'_> {
+#[derive(Clone, Copy)]
+enum Order {
+    OldestFirst,
+    NewestFirst,
+}
+
+impl<'a> Batch<'a> {
+    #[inline(always)]
+    fn new(range: Range<'a>, len: usize, order: Order) -> Self {
+        Self { range, len, order, is_cut: false }
+    }
+
     /// Whether no entries are left. O(1).
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
-    /// The last ID of a batch that runs oldest first, if that is in the block which it has reached.
-    #[inline]
-    pub(crate) fn last_id_at_hand(&self) -> Option<Id> {
-        let run = &self.range.front;
-        (1..=run.len()).contains(&self.len).then(|| run.block.index().id(run.from + self.len - 1))
+    /// The next ID of a batch that runs oldest first, and has not been started.
+    #[inline(always)]
+    pub(crate) fn next_id(&self) -> Id {
+        self.range.front.id(self.range.front.from)
     }
 
-    /// Passes on the IDs of a batch that runs oldest first, without touching the entries' bytes.
-    #[inline(always)]
-    pub(crate) fn for_each_id(&self, mut visit: impl FnMut(Id)) {
-        self.for_each_group_of_ids(|ids| ids.iter().copied().for_each(&mut visit));
-    }
-
-    /// The same, with at least one ID at a time.
-    #[inline(always)]
-    pub(crate) fn for_each_group_of_ids(&self, mut visit: impl FnMut(&[Id])) {
-        let (mut range, mut left, mut room) = (self.range.clone(), self.len, [Id::MIN; 16]);
-        while left > 0 && (range.front.len() > 0 || range.refill_front()) {
-            let Run { block, from, .. } = range.front;
-            let count = range.front.len().min(left).min(room.len());
-            block.index().copy_ids(from, &mut room[..count]);
-            visit(&room[..count]);
-            range.front.from += count;
-            left -= count;
-        }
+    /// The range of just the entries that are left, if any are.
+    fn cut_range(&self) -> Option<Range<'a>> {
+        let (far, range) = (self.len.checked_sub(1)?, || self.range.clone());
+        let (first, last) = match self.order {
+            Order::OldestFirst => (range().next()?, range().nth(far)?),
+            Order::NewestFirst => (range().nth_back(far)?, range().next_back()?),
+        };
+        Some(Range::new(self.range.log, first.id()..=last.id()))
     }
 }
 
@@ -230,7 +321,10 @@ impl<'a> Iterator for Batch<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<Entry<'a>> {
         self.len = self.len.checked_sub(1)?;
-        if self.newest_first { self.range.next_back() } else { self.range.next() }
+        match self.order {
+            Order::OldestFirst => self.range.next(),
+            Order::NewestFirst => self.range.next_back(),
+        }
     }
 
     #[inline]
@@ -240,6 +334,23 @@ impl<'a> Iterator for Batch<'a> {
 
     fn count(self) -> usize {
         self.len
+    }
+
+    fn last(mut self) -> Option<Entry<'a>> {
+        self.next_back()
+    }
+}
+
+impl DoubleEndedIterator for Batch<'_> {
+    fn next_back(&mut self) -> Option<Self::Item> {
+        if !self.is_cut {
+            (self.range, self.is_cut) = (self.cut_range()?, true);
+        }
+        self.len = self.len.checked_sub(1)?;
+        match self.order {
+            Order::OldestFirst => self.range.next_back(),
+            Order::NewestFirst => self.range.next(),
+        }
     }
 }
 

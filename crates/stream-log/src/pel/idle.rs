@@ -1,22 +1,36 @@
 //! Pending entries in the order of their delivery, found best first.
 
-use alloc::collections::BinaryHeap;
+use alloc::collections::binary_heap::PeekMut;
+use alloc::collections::{BinaryHeap, VecDeque};
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-use super::table::{Block, Floor};
+use super::block::{BLOCK_ROWS, Rows};
+use super::table::Floor;
 use super::{Pel, Record, Stamp};
+use crate::Id;
+use crate::rows::id_of;
 
-/// A shelf, a block on it, or a row in that. The tail is the one block of a shelf past the last.
+/// A shelf, a block on it, or rows in that. The tail is the one block of a shelf past the last.
 /// Parts sort as their IDs do, and each before the parts inside it.
-type Part = (u32, Option<(u8, Option<u8>)>);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Part {
+    shelf: u32,
+    block: Option<u8>,
+    slot: Option<u8>,
+    /// Whether the rows after `slot` belong to it too. They do if the block is sorted by stamp.
+    goes_on: bool,
+}
 
 /// Yields records by stamp and then ID, opening a shelf or block only when its floor comes up.
-pub(crate) struct LongestIdle<'a> {
+pub(crate) struct LongestIdle<'a, W> {
     pel: &'a Pel,
     delivered_by: u64,
+    is_wanted: W,
     unopened: BinaryHeap<Reverse<(Stamp, Part)>>,
     stale: StaleFloors,
+    /// All that was left at the first step from the back.
+    rest: VecDeque<Record>,
 }
 
 /// The parts that a search opened only to find that their floor was too low, with the true floors.
@@ -24,66 +38,113 @@ pub(crate) struct LongestIdle<'a> {
 pub(crate) struct StaleFloors(Vec<(Stamp, Part)>);
 
 impl Pel {
-    /// The records delivered at or before `delivered_by`, oldest first.
-    pub(crate) fn longest_idle(&self, delivered_by: u64) -> LongestIdle<'_> {
-        let shelves = self.table.shelves.iter().map(|shelf| shelf.floor);
-        let floors = (0..).zip(shelves.chain([self.table.tail.floor]));
-        let due = floors.filter(|(_, floor)| floor.time <= delivered_by);
-        let unopened = due.map(|(shelf, floor)| Reverse((floor, (shelf, None)))).collect();
-        LongestIdle { pel: self, delivered_by, unopened, stale: StaleFloors::default() }
+    /// The records delivered at or before `delivered_by`, oldest first. `is_wanted` is given the
+    /// bounds of the IDs in a shelf or block, and may have that passed over.
+    pub(crate) fn longest_idle<W: FnMut(Id, Id) -> bool>(
+        &self,
+        delivered_by: u64,
+        is_wanted: W,
+    ) -> LongestIdle<'_, W> {
+        let tail = self.table.tail.iter().map(Stamp::of).min();
+        let floors = self.table.shelves.iter().map(|shelf| shelf.floor).chain(tail);
+        let due = floors.zip(0..).filter(|(floor, _)| floor.time <= delivered_by);
+        let part = |shelf| Part { shelf, block: None, slot: None, goes_on: false };
+        let unopened = due.map(|(floor, shelf)| Reverse((floor, part(shelf)))).collect();
+        let (stale, rest) = Default::default();
+        LongestIdle { pel: self, delivered_by, is_wanted, unopened, stale, rest }
     }
 
     /// Spares later searches the detours of one that has just ended.
     pub(crate) fn raise(&mut self, floors: StaleFloors) {
-        for (floor, (shelf, block)) in floors.0 {
-            match (self.table.shelves.get_mut(shelf as usize), block) {
-                (Some(shelf), Some((block, _))) => shelf.blocks[usize::from(block)].floor = floor,
+        for (floor, part) in floors.0 {
+            match (self.table.shelves.get_mut(part.shelf as usize), part.block) {
+                (Some(shelf), Some(block)) => shelf.blocks[usize::from(block)].floor = floor,
                 (Some(shelf), None) => shelf.floor = floor,
-                (None, _) => self.table.tail.floor = floor,
+                (None, _) => {}
             }
         }
     }
 
-    fn blocks_on(&self, shelf: u32) -> &[Block<6, Stamp>] {
-        let shelf = self.table.shelves.get(shelf as usize);
-        shelf.map_or(core::slice::from_ref(&self.table.tail), |shelf| &shelf.blocks)
+    fn rows_of(&self, part: Part) -> Rows<'_, 6> {
+        match self.table.shelves.get(part.shelf as usize) {
+            Some(shelf) => shelf.blocks[usize::from(part.block.unwrap_or(0))].rows(),
+            None => Rows::Plain(&self.table.tail),
+        }
     }
 }
 
-impl LongestIdle<'_> {
+impl<W: FnMut(Id, Id) -> bool> LongestIdle<'_, W> {
     pub(crate) fn finish(self) -> StaleFloors {
         self.stale
     }
 
-    fn open(&mut self, opened: (Stamp, Part), inside: impl Iterator<Item = (Stamp, Part)>) {
-        let mut floor = Stamp::NONE;
-        let inside = inside.inspect(|(stamp, _)| floor = floor.min(*stamp));
+    fn open(&mut self, floor: Stamp, part: Part) {
+        let rows = self.pel.rows_of(part);
+        let (Some(first), Some(last)) = (rows.iter().next(), rows.iter().next_back()) else {
+            return;
+        };
+        let shelf =
+            self.pel.table.shelves.get(part.shelf as usize).filter(|_| part.block.is_none());
+        if !(self.is_wanted)(id_of(&first), shelf.map_or(id_of(&last), |shelf| shelf.ceiling)) {
+            return;
+        }
+        let lowest = if let Some(shelf) = shelf {
+            let blocks = shelf.blocks.iter().zip(0..);
+            self.add(blocks.map(|(block, at)| (block.floor, Part { block: Some(at), ..part })))
+        } else {
+            let goes_on = rows.iter().is_sorted_by_key(|row| Stamp::of(&row));
+            let slots = rows.live().take(if goes_on { 1 } else { BLOCK_ROWS });
+            let inner = |slot| Part { slot: Some(slot as u8), goes_on, ..part };
+            self.add(slots.map(|slot| (Stamp::of(&rows.get(slot)), inner(slot))))
+        };
+        if lowest > floor {
+            self.stale.0.push((lowest, part));
+        }
+    }
+
+    /// Queues those of `parts` that are due, and returns the lowest floor of all.
+    fn add(&mut self, parts: impl Iterator<Item = (Stamp, Part)>) -> Stamp {
+        let mut lowest = Stamp::NONE;
+        let parts = parts.inspect(|(floor, _)| lowest = lowest.min(*floor));
         self.unopened
-            .extend(inside.filter(|(stamp, _)| stamp.time <= self.delivered_by).map(Reverse));
-        if floor > opened.0 {
-            self.stale.0.push((floor, opened.1));
+            .extend(parts.filter(|(floor, _)| floor.time <= self.delivered_by).map(Reverse));
+        lowest
+    }
+
+    fn search(&mut self) -> Option<Record> {
+        loop {
+            let mut top = self.unopened.peek_mut()?;
+            let Reverse((floor, part)) = *top;
+            let Some(slot) = part.slot.map(usize::from) else {
+                PeekMut::pop(top);
+                self.open(floor, part);
+                continue;
+            };
+            let rows = self.pel.rows_of(part);
+            let next = rows.live().within(slot + 1, BLOCK_ROWS).next().filter(|_| part.goes_on);
+            let next = next.map(|slot| (Stamp::of(&rows.get(slot)), slot as u8));
+            match next.filter(|(stamp, _)| stamp.time <= self.delivered_by) {
+                Some((stamp, slot)) => *top = Reverse((stamp, Part { slot: Some(slot), ..part })),
+                None => _ = PeekMut::pop(top),
+            }
+            return Some(rows.get(slot).into());
         }
     }
 }
 
-impl Iterator for LongestIdle<'_> {
+impl<W: FnMut(Id, Id) -> bool> Iterator for LongestIdle<'_, W> {
     type Item = Record;
 
     fn next(&mut self) -> Option<Record> {
-        loop {
-            let Reverse(part @ (_, (shelf, inner))) = self.unopened.pop()?;
-            let blocks = self.pel.blocks_on(shelf);
-            let Some((block, row)) = inner else {
-                let floors = blocks.iter().zip(0..).map(|(block, at)| (block.floor, at));
-                self.open(part, floors.map(|(floor, at)| (floor, (shelf, Some((at, None))))));
-                continue;
-            };
-            let rows = &blocks[usize::from(block)].rows;
-            if let Some(row) = row {
-                return Some(rows.get(row.into()).into());
-            }
-            let stamps = rows.iter().zip(0..).map(|(row, at)| (Stamp::of(&row), at));
-            self.open(part, stamps.map(|(stamp, at)| (stamp, (shelf, Some((block, Some(at)))))));
+        self.search().or_else(|| self.rest.pop_front())
+    }
+}
+
+impl<W: FnMut(Id, Id) -> bool> DoubleEndedIterator for LongestIdle<'_, W> {
+    fn next_back(&mut self) -> Option<Record> {
+        while let Some(record) = self.search() {
+            self.rest.push_back(record);
         }
+        self.rest.pop_back()
     }
 }

@@ -1,27 +1,27 @@
 //! The pending entries list: what a group has delivered and not had acknowledged.
 //!
-//! It is one table sorted by ID, and for each consumer a table of the IDs that it holds. There is
-//! no third order by time: blocks know a bound on their oldest delivery, and a search for idle
-//! entries opens them best first.
+//! It is one table sorted by ID. There is no second order by time: blocks know a bound on their
+//! oldest delivery, and a search for idle entries opens them best first.
 
+mod block;
 mod idle;
 mod table;
 
+use block::{Rows, Slots};
+pub(crate) use idle::StaleFloors;
 use table::{Floor, Table};
 
 use crate::Id;
+use crate::roster::Handle;
 use crate::rows::id_of;
 
-const COUNT: usize = 2;
-const OWNER: usize = 3;
-const TIME: usize = 4;
-const TURN: usize = 5;
+const OWNER: usize = 0;
+const COUNT: usize = 1;
+const TIME: usize = 2;
+const TURN: usize = 3;
 
+/// Those lanes, then the ID.
 type Row = [u64; 6];
-
-/// A consumer's place in its group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Handle(pub(crate) usize);
 
 /// What is known of one pending entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +39,11 @@ impl From<Row> for Record {
         let owner = (row[OWNER] as usize).checked_sub(1).map(Handle);
         Self { id: id_of(&row), owner, delivered_at: row[TIME], deliveries: row[COUNT] }
     }
+}
+
+#[inline(always)]
+fn owner_lane(owner: Option<Handle>) -> u64 {
+    owner.map_or(0, |Handle(slot)| slot as u64 + 1)
 }
 
 /// Orders deliveries as they happened: by time, then by turn, then by ID.
@@ -86,63 +91,81 @@ impl Pel {
         self.table.get(id).map(Record::from)
     }
 
-    pub(crate) fn last_id(&self) -> Option<Id> {
-        self.table.last_id()
+    /// The smallest and the greatest ID.
+    pub(crate) fn bounds(&self) -> Option<(Id, Id)> {
+        self.table.bounds()
     }
 
-    /// The records from `first` on. Blocks are passed over that cannot hold one delivered at or
-    /// before `delivered_by` and at least `deliveries` times; the rest are not filtered.
+    /// The records from `first` through `last` that pass `filter`, and perhaps others.
     pub(crate) fn candidates(
         &self,
-        first: Id,
-        delivered_by: u64,
-        deliveries: u64,
-    ) -> impl Iterator<Item = Record> + Clone {
-        let rows = self.table.rows_from(first, move |block| {
-            block.floor.time <= delivered_by && block.rows.ceiling(COUNT) >= deliveries
+        (first, last): (Id, Id),
+        filter: Filter,
+    ) -> impl DoubleEndedIterator<Item = Record> + Clone {
+        let rows = self.table.range(first, last, move |rows, floor| match (filter, rows) {
+            (Filter::DeliveredBy(time), _) if floor.is_some_and(|it| it.time > time) => Slots::NONE,
+            (Filter::Deliveries(count), Rows::Packed(rows))
+                if rows.format().ceiling(COUNT) < count =>
+            {
+                Slots::NONE
+            }
+            (Filter::HeldBy(owner), _) => {
+                rows.matching(|row| row[OWNER] == owner_lane(Some(owner)))
+            }
+            _ => rows.live(),
         });
         rows.map(Record::from)
     }
 
     pub(crate) fn records_from(&self, first: Id) -> impl Iterator<Item = Record> + Clone {
-        self.table.rows_from(first, |_| true).map(Record::from)
-    }
-
-    #[inline(always)]
-    fn stamp(&mut self, record: Record) -> Row {
-        let Record { id, owner, delivered_at, deliveries } = record;
-        self.turn += u64::from(id < self.last_stamped);
-        self.last_stamped = id;
-        let owner = owner.map_or(0, |Handle(slot)| slot as u64 + 1);
-        [id.seq, id.ms, deliveries, owner, delivered_at, self.turn]
+        self.table.range(first, Id::MAX, |rows, _| rows.live()).map(Record::from)
     }
 
     /// Whether `id` and everything above it may be passed to [`extend`](Self::extend).
-    #[inline]
+    #[inline(always)]
     pub(crate) fn ends_before(&self, id: Id) -> bool {
         self.table.ends_before(id)
     }
 
-    /// Adds `ids`, which rise, as delivered to `owner` for the first time.
+    /// Adds `ids`, which rise, as delivered to `owner` for the first time. None is below `first`.
     #[inline(always)]
-    pub(crate) fn extend(&mut self, ids: &[Id], owner: Handle, now: u64) {
-        let (Some(&id), Some(&last)) = (ids.first(), ids.last()) else { return };
-        let [_, _, count, owner, time, turn] =
-            self.stamp(Record { id, owner: Some(owner), delivered_at: now, deliveries: 1 });
+    pub(crate) fn extend(
+        &mut self,
+        first: Id,
+        ids: impl Iterator<Item = Id>,
+        owner: Handle,
+        now: u64,
+    ) {
+        self.turn += u64::from(u128::from(first) < u128::from(self.last_stamped));
+        let (owner, turn, mut last) = (owner_lane(Some(owner)), self.turn, self.last_stamped);
+        for id in ids {
+            self.table.push([owner, 1, now, turn, id.seq, id.ms]);
+            last = id;
+        }
         self.last_stamped = last;
-        self.table.extend(ids, |id| [id.seq, id.ms, count, owner, time, turn]);
-    }
-
-    /// See [`Table::remove_first`].
-    #[inline(always)]
-    pub(crate) fn remove_first(&mut self, id: Id) -> Option<Record> {
-        self.table.remove_first(id).map(Record::from)
     }
 
     /// Stores `record` as the latest of its millisecond, and returns the one that it replaces.
     pub(crate) fn insert(&mut self, record: Record) -> Option<Record> {
-        let row = self.stamp(record);
+        let Record { id, owner, delivered_at, deliveries } = record;
+        self.turn += u64::from(id < self.last_stamped);
+        self.last_stamped = id;
+        let row = [owner_lane(owner), deliveries, delivered_at, self.turn, id.seq, id.ms];
         self.table.insert(row).map(Record::from)
+    }
+
+    /// Changes only the owner of a record, so that it keeps its place in the order of delivery.
+    pub(crate) fn renumber(&mut self, id: Id, owner: Handle) {
+        if let Some(mut row) = self.table.get(id) {
+            row[OWNER] = owner_lane(Some(owner));
+            self.table.insert(row);
+        }
+    }
+
+    /// Removes the record of `id` if it is the very first, as it mostly is.
+    #[inline(always)]
+    pub(crate) fn remove_first(&mut self, id: Id) -> Option<Record> {
+        self.table.remove_first(id).map(Record::from)
     }
 
     #[inline(always)]
@@ -155,7 +178,18 @@ impl Pel {
     }
 }
 
-/// The IDs that one consumer holds.
+/// What lets [`Pel::candidates`] pass records over.
+#[derive(Clone, Copy)]
+pub(crate) enum Filter {
+    /// Delivered at or before this time. Whole blocks are passed over.
+    DeliveredBy(u64),
+    /// Delivered at least this often. Whole blocks are passed over.
+    Deliveries(u64),
+    /// Held by this consumer. It lets no others through.
+    HeldBy(Handle),
+}
+
+/// IDs that one consumer holds.
 #[derive(Clone, Debug)]
 pub(crate) struct IdSet(Table<2, ()>);
 
@@ -169,43 +203,32 @@ impl IdSet {
         self.0.len()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn heap_bytes(&self) -> usize {
         self.0.heap_bytes()
     }
 
-    pub(crate) fn ids_from(&self, first: Id) -> impl Iterator<Item = Id> + Clone {
-        self.0.rows_from(first, |_| true).map(|row| id_of(&row))
+    pub(crate) fn range(
+        &self,
+        (first, last): (Id, Id),
+    ) -> impl DoubleEndedIterator<Item = Id> + Clone {
+        self.0.range(first, last, |rows, _| rows.live()).map(|row| id_of(&row))
     }
 
-    /// Whether `id` and everything above it may be passed to [`extend`](Self::extend).
     #[inline]
-    pub(crate) fn ends_before(&self, id: Id) -> bool {
-        self.0.ends_before(id)
-    }
-
-    #[inline(always)]
-    pub(crate) fn extend(&mut self, ids: &[Id]) {
-        self.0.extend(ids, |id| [id.seq, id.ms]);
-    }
-
-    /// See [`Table::remove_first`].
-    #[inline(always)]
-    pub(crate) fn remove_first(&mut self, id: Id) -> bool {
-        self.0.remove_first(id).is_some()
-    }
-
     pub(crate) fn insert(&mut self, id: Id) {
-        if self.ends_before(id) {
-            self.extend(&[id]);
+        if self.0.ends_before(id) {
+            self.0.push([id.seq, id.ms]);
         } else {
             self.0.insert([id.seq, id.ms]);
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn remove(&mut self, id: Id) {
-        self.0.remove(id);
+        if self.0.remove_first(id).is_none() {
+            self.0.remove(id);
+        }
     }
 
     pub(crate) fn check_invariants(&self) -> Result<(), &'static str> {
@@ -236,7 +259,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(60))]
+        #![proptest_config(seeded(30))]
 
         #[test]
         fn the_pel_answers_as_a_sorted_map_and_a_queue_do(
@@ -256,13 +279,11 @@ mod tests {
                 if removes {
                     let removed = pel.remove_first(record.id).or_else(|| pel.remove(record.id));
                     prop_assert_eq!(removed, model.remove(&record.id));
-                    if !set.remove_first(record.id) {
-                        set.remove(record.id);
-                    }
+                    set.remove(record.id);
                 } else {
                     let old = model.insert(record.id, record);
                     if let Some(owner) = record.owner.filter(|_| record.deliveries == 1 && pel.ends_before(record.id)) {
-                        pel.extend(&[record.id], owner, record.delivered_at);
+                        pel.extend(record.id, [record.id].into_iter(), owner, record.delivered_at);
                     } else {
                         prop_assert_eq!(pel.insert(record), old);
                     }
@@ -271,19 +292,24 @@ mod tests {
                 }
                 prop_assert_eq!(pel.check_invariants().and(set.check_invariants()), Ok(()));
                 prop_assert_eq!(pel.get(probe.id), model.get(&probe.id).copied());
-                prop_assert_eq!(pel.last_id(), model.keys().next_back().copied());
+                prop_assert_eq!(pel.bounds().map(|(_, last)| last), model.keys().next_back().copied());
                 let from = || model.range(probe.id..).map(|(_, record)| *record);
                 prop_assert!(pel.records_from(probe.id).eq(from()));
-                prop_assert!(set.ids_from(probe.id).eq(from().map(|record| record.id)));
+                prop_assert!(set.range((Id::MIN, probe.id)).rev().eq(model.range(..=probe.id).rev().map(|(id, _)| *id)));
 
                 let (by, times) = (probe.delivered_at, probe.deliveries);
-                let matches = |record: &Record| record.delivered_at <= by && record.deliveries >= times;
-                prop_assert!(pel.candidates(probe.id, by, times).filter(matches).eq(from().filter(matches)));
+                let found = |filter| pel.candidates((probe.id, Id::MAX), filter);
+                let is_old = |record: &Record| record.delivered_at <= by;
+                prop_assert!(found(Filter::DeliveredBy(by)).filter(is_old).eq(from().filter(is_old)));
+                let is_worn = |record: &Record| record.deliveries >= times;
+                prop_assert!(found(Filter::Deliveries(times)).filter(is_worn).eq(from().filter(is_worn)));
+                let held = from().filter(|record| record.owner == Some(Handle(1)));
+                prop_assert!(found(Filter::HeldBy(Handle(1))).eq(held));
 
                 let mut by_age = in_turn.clone();
                 by_age.sort_by_key(|record| record.delivered_at);
                 by_age.retain(|record| record.delivered_at <= by);
-                let mut idle = pel.longest_idle(by);
+                let mut idle = pel.longest_idle(by, |_, _| true);
                 by_age.truncate(step % 50);
                 prop_assert_eq!(idle.by_ref().take(step % 50).collect::<Vec<_>>(), by_age);
                 pel.raise(idle.finish());

@@ -1,4 +1,4 @@
-//! A sorted table of any size, in blocks of [`Rows`].
+//! A sorted table of any size, in blocks of rows.
 //!
 //! ```text
 //!  shelves  [ ceiling 7-0           ] [ ceiling 19-2            ]     tail
@@ -9,14 +9,20 @@
 //! to the tail, which is all there is while consumers keep up. Blocks stand on shelves so that
 //! adding or dropping one moves a bounded number of others.
 
+use alloc::collections::VecDeque;
 use alloc::vec::Vec;
+use core::ops::Range;
 
+use super::block::{BLOCK_ROWS, Packed, Rows, Slots};
 use crate::Id;
 use crate::error::ensure;
-use crate::rows::{Rows, id_of};
+use crate::rows::id_of;
+use crate::vectors::{reserve_one, shrink_if_sparse};
 
-const BLOCK_ROWS: usize = if cfg!(test) { 8 } else { 128 };
 const SHELF_BLOCKS: usize = if cfg!(test) { 4 } else { 128 };
+
+/// A block that is down to this many rows is packed again, with a neighbour if that is thin too.
+const THIN_ROWS: usize = BLOCK_ROWS / 8;
 
 /// A key of rows for which every block and shelf keeps a lower bound, so that a search by that key
 /// can pass them over. Removing a row leaves the bound as it is.
@@ -24,6 +30,7 @@ pub(super) trait Floor<const N: usize>: Copy + Ord {
     /// The bound of no rows.
     const NONE: Self;
 
+    /// The key of `row`, which must not fall when one of the lanes rises.
     fn of(row: &[u64; N]) -> Self;
 }
 
@@ -36,179 +43,165 @@ impl<const N: usize> Floor<N> for () {
 #[derive(Debug)]
 pub(super) struct Table<const N: usize, F> {
     pub(super) shelves: Vec<Shelf<N, F>>,
-    pub(super) tail: Block<N, F>,
-    len: usize,
+    pub(super) tail: VecDeque<[u64; N]>,
+    /// The rows on the shelves.
+    shelved_len: usize,
     /// What the shelves have allocated.
     shelved_bytes: usize,
-    /// The shelf and block last changed, which is tried before any search. It may be stale.
-    finger: (usize, usize),
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Shelf<const N: usize, F> {
-    ceiling: Id,
+    pub(super) ceiling: Id,
     pub(super) floor: F,
     /// Apart from the blocks, so that a search reads few cache lines.
-    ceilings: Vec<Id>,
+    pub(super) ceilings: Vec<Id>,
     pub(super) blocks: Vec<Block<N, F>>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Block<const N: usize, F> {
     pub(super) floor: F,
-    pub(super) rows: Rows<N>,
+    packed: Packed<N>,
 }
 
 impl<const N: usize, F: Floor<N>> Table<N, F> {
     pub(super) const fn new() -> Self {
-        let tail = Block { floor: F::NONE, rows: Rows::new() };
-        Self { shelves: Vec::new(), tail, len: 0, shelved_bytes: 0, finger: (0, 0) }
+        Self { shelves: Vec::new(), tail: VecDeque::new(), shelved_len: 0, shelved_bytes: 0 }
     }
 
     #[inline]
     pub(super) fn len(&self) -> usize {
-        self.len
+        self.shelved_len + self.tail.len()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn heap_bytes(&self) -> usize {
         self.shelves.capacity() * size_of::<Shelf<N, F>>()
             + self.shelved_bytes
-            + self.tail.rows.heap_bytes()
+            + self.tail.capacity() * size_of::<[u64; N]>()
     }
 
     /// The shelf and block that take `id`, or `None` for the tail.
     #[inline(always)]
     fn locate(&self, id: Id) -> Option<(usize, usize)> {
-        if id > self.shelves.last()?.ceiling {
-            return None;
-        }
-        Some(if self.finger_takes(id) == Some(true) { self.finger } else { self.search(id) })
-    }
-
-    #[inline(always)]
-    fn finger_takes(&self, id: Id) -> Option<bool> {
-        let (shelf, block) = self.finger;
-        let ceilings = &self.shelves.get(shelf)?.ceilings;
-        let previous = match (shelf, block) {
-            (0, 0) => None,
-            (_, 0) => Some(self.shelves[shelf - 1].ceiling),
-            _ => Some(*ceilings.get(block - 1)?),
-        };
-        Some(previous.is_none_or(|previous| previous < id) && id <= *ceilings.get(block)?)
-    }
-
-    fn search(&self, id: Id) -> (usize, usize) {
         let key = u128::from(id);
         let shelf = self.shelves.partition_point(|shelf| u128::from(shelf.ceiling) < key);
-        (shelf, self.shelves[shelf].ceilings.partition_point(|&top| u128::from(top) < key))
+        let ceilings = &self.shelves.get(shelf)?.ceilings;
+        Some((shelf, ceilings.partition_point(|&ceiling| u128::from(ceiling) < key)))
     }
 
     #[inline]
     pub(super) fn get(&self, id: Id) -> Option<[u64; N]> {
-        let block = self.locate(id).map_or(&self.tail, |(s, b)| &self.shelves[s].blocks[b]);
-        block.rows.find(id).map(|(_, row)| row)
+        let block = self.locate(id).map(|(s, b)| self.shelves[s].blocks[b].rows());
+        block.unwrap_or(Rows::Plain(&self.tail)).find(id)
     }
 
-    #[inline]
-    pub(super) fn last_id(&self) -> Option<Id> {
-        self.tail.rows.last_id().or_else(|| self.shelves.last()?.blocks.last()?.rows.last_id())
+    /// The smallest and the greatest ID.
+    pub(super) fn bounds(&self) -> Option<(Id, Id)> {
+        let first = self.shelves.first().and_then(|shelf| shelf.blocks[0].rows().iter().next());
+        let last = || self.shelves.last()?.blocks.last()?.rows().iter().next_back();
+        let (first, last) =
+            (first.or(self.tail.front().copied())?, self.tail.back().copied().or_else(last)?);
+        Some((id_of(&first), id_of(&last)))
     }
 
-    /// The rows from `first` on, without those of blocks that `wanted` turns down.
-    pub(super) fn rows_from(
+    /// The rows from `first` through `last` that `select` picks. It is given each block's rows, and
+    /// its floor unless it is the tail.
+    pub(super) fn range(
         &self,
         first: Id,
-        wanted: impl Fn(&Block<N, F>) -> bool + Clone,
-    ) -> impl Iterator<Item = [u64; N]> + Clone {
-        let (shelf, block) = self.locate(first).unwrap_or((self.shelves.len(), 0));
-        let shelved = self.shelves[shelf..].iter().flat_map(|shelf| &shelf.blocks).skip(block);
-        shelved.chain([&self.tail]).filter(move |block| wanted(block)).flat_map(move |block| {
-            let rows = &block.rows;
-            let starts_late = rows.len() == 0 || rows.id(0) >= first;
-            let skipped = if starts_late { 0 } else { rows.count_below(first) };
-            (skipped..rows.len()).map(|at| rows.get(at))
+        last: Id,
+        select: impl Fn(Rows<'_, N>, Option<F>) -> Slots + Clone,
+    ) -> impl DoubleEndedIterator<Item = [u64; N]> + Clone {
+        let tail = (self.shelves.len(), 0);
+        let (start, end) = (self.locate(first).unwrap_or(tail), self.locate(last).unwrap_or(tail));
+        let places = (start.0..end.0 + 1).flat_map(move |s| {
+            let from = if s == start.0 { start.1 } else { 0 };
+            let to = if s == end.0 { end.1 + 1 } else { self.shelves[s].blocks.len() };
+            (from..to).map(move |b| (s, b))
+        });
+        places.flat_map(move |place| {
+            let block = self.shelves.get(place.0).map(|shelf| &shelf.blocks[place.1]);
+            let rows = block.map_or(Rows::Plain(&self.tail), Block::rows);
+            let from = if place == start { rows.slots_below(first) } else { 0 };
+            let stop = last.successor().filter(|_| place == end);
+            let to = stop.map_or(BLOCK_ROWS, |stop| rows.slots_below(stop));
+            let slots = select(rows, block.map(|block| block.floor)).within(from, to);
+            slots.map(move |slot| rows.get(slot))
         })
     }
 
-    /// Whether `id` and everything above it may be passed to [`extend`](Self::extend).
-    #[inline]
+    /// Whether `id` and everything above it may be passed to [`push`](Self::push).
+    #[inline(always)]
     pub(super) fn ends_before(&self, id: Id) -> bool {
-        let end = self.tail.rows.last_id().or(self.shelves.last().map(|shelf| shelf.ceiling));
-        end.is_none_or(|end| end < id)
+        let end = self.tail.back().map(id_of).or_else(|| Some(self.shelves.last()?.ceiling));
+        end.is_none_or(|end| u128::from(end) < u128::from(id))
     }
 
-    /// Appends a row for each of `ids`. The first row must have the lowest [`Floor`].
     #[inline(always)]
-    pub(super) fn extend(&mut self, mut ids: &[Id], row: impl Fn(Id) -> [u64; N]) {
-        self.len += ids.len();
-        while let Some(&first) = ids.first() {
-            let fitting;
-            (fitting, ids) = ids.split_at(ids.len().min(BLOCK_ROWS - self.tail.rows.len()));
-            self.tail.floor = self.tail.floor.min(F::of(&row(first)));
-            self.tail.rows.extend(fitting.iter().map(|&id| row(id)));
-            if self.tail.rows.len() >= BLOCK_ROWS {
-                self.shelve_tail();
-            }
+    pub(super) fn push(&mut self, row: [u64; N]) {
+        self.tail.push_back(row);
+        if self.tail.len() == BLOCK_ROWS {
+            self.shelve_tail();
         }
-    }
-
-    /// Removes the row of `id` if it is the very first, as it mostly is, and no block has to go
-    /// with it. So this never changes [`heap_bytes`](Self::heap_bytes).
-    #[inline(always)]
-    pub(super) fn remove_first(&mut self, id: Id) -> Option<[u64; N]> {
-        let row = match self.shelves.first_mut() {
-            Some(shelf) => shelf.blocks.first_mut()?.rows.remove_first(id, 1)?,
-            None => self.tail.rows.remove_first(id, 0)?,
-        };
-        self.len -= 1;
-        if self.len == 0 {
-            self.tail.floor = F::NONE;
-        }
-        Some(row)
     }
 
     /// Stores `row`, and returns the row that had its ID.
     pub(super) fn insert(&mut self, row: [u64; N]) -> Option<[u64; N]> {
-        let Some((s, b)) = self.locate(id_of(&row)) else {
-            let old = self.tail.insert(row);
-            self.len += usize::from(old.is_none());
-            if self.tail.rows.len() >= BLOCK_ROWS {
-                self.shelve_tail();
-            }
-            return old;
-        };
-        self.finger = (s, b);
+        let Some((s, b)) = self.locate(id_of(&row)) else { return self.insert_in_tail(row) };
         let shelf = &mut self.shelves[s];
-        shelf.floor = shelf.floor.min(F::of(&row));
         let block = &mut shelf.blocks[b];
-        self.shelved_bytes -= block.rows.heap_bytes();
-        let old = block.insert(row);
-        self.shelved_bytes += block.rows.heap_bytes();
-        self.len += usize::from(old.is_none());
-        if block.rows.len() > BLOCK_ROWS {
-            self.rebuild(s, b..b + 1);
-        }
+        (shelf.floor, block.floor) = (shelf.floor.min(F::of(&row)), block.floor.min(F::of(&row)));
+        self.shelved_bytes -= block.packed.heap_bytes();
+        let outcome = block.packed.insert(row);
+        self.shelved_bytes += block.packed.heap_bytes();
+        let old = outcome.unwrap_or_else(|rows| {
+            self.replace(s, b..b + 1, &rows);
+            None
+        });
+        self.shelved_len += usize::from(old.is_none());
         old
+    }
+
+    fn insert_in_tail(&mut self, row: [u64; N]) -> Option<[u64; N]> {
+        let at = Rows::Plain(&self.tail).slots_below(id_of(&row));
+        if let Some(old) = self.tail.get_mut(at).filter(|old| id_of(old) == id_of(&row)) {
+            return Some(core::mem::replace(old, row));
+        }
+        self.tail.insert(at, row);
+        if self.tail.len() == BLOCK_ROWS {
+            self.shelve_tail();
+        }
+        None
+    }
+
+    /// Removes the row of `id` if it is the very first, as it mostly is.
+    #[inline(always)]
+    pub(super) fn remove_first(&mut self, id: Id) -> Option<[u64; N]> {
+        let Some(shelf) = self.shelves.first_mut() else {
+            return self.tail.pop_front_if(|row| id_of(row) == id);
+        };
+        let packed = &mut shelf.blocks.first_mut()?.packed;
+        let row = packed.remove_first(id)?;
+        self.shelved_len -= 1;
+        if packed.len() == 0 {
+            self.replace(0, 0..1, &[]);
+        }
+        Some(row)
     }
 
     #[inline(always)]
     pub(super) fn remove(&mut self, id: Id) -> Option<[u64; N]> {
         let Some((s, b)) = self.locate(id) else {
-            let (at, row) = self.tail.rows.find(id)?;
-            self.tail.rows.remove(at);
-            self.len -= 1;
-            if self.tail.rows.len() == 0 {
-                self.tail.floor = F::NONE;
-            }
-            return Some(row);
+            let at = Rows::Plain(&self.tail).slots_below(id);
+            self.tail.get(at).filter(|row| id_of(row) == id)?;
+            return self.tail.remove(at);
         };
-        self.finger = (s, b);
-        let rows = &mut self.shelves[s].blocks[b].rows;
-        let (at, row) = rows.find(id)?;
-        rows.remove(at);
-        self.len -= 1;
-        if rows.len() == 0 || rows.len() == BLOCK_ROWS / 4 {
+        let packed = &mut self.shelves[s].blocks[b].packed;
+        let row = packed.remove(id)?;
+        self.shelved_len -= 1;
+        if packed.len() == 0 || packed.len() == THIN_ROWS {
             self.thin_out(s, b);
         }
         Some(row)
@@ -216,9 +209,10 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
 
     #[inline(never)]
     fn shelve_tail(&mut self) {
-        let ceiling = self.tail.rows.id(self.tail.rows.len() - 1);
-        let block = Block { floor: self.tail.floor, rows: self.tail.rows.take_packed() };
-        self.tail.floor = F::NONE;
+        let rows = self.tail.make_contiguous();
+        let (ceiling, block) = (id_of(&rows[rows.len() - 1]), Block::new(rows));
+        self.shelved_len += rows.len();
+        self.tail.clear();
         if self.shelves.last().is_none_or(|shelf| shelf.blocks.len() >= SHELF_BLOCKS) {
             reserve_one(&mut self.shelves);
             self.shelves.push(Shelf::new(Vec::new(), Vec::new()));
@@ -226,7 +220,7 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
         let last = self.shelves.len() - 1;
         let shelf = &mut self.shelves[last];
         self.shelved_bytes -= shelf.own_bytes();
-        self.shelved_bytes += block.rows.heap_bytes();
+        self.shelved_bytes += block.packed.heap_bytes();
         (shelf.ceiling, shelf.floor) = (ceiling, shelf.floor.min(block.floor));
         shelf.insert(shelf.blocks.len(), ceiling, block);
         self.shelved_bytes += shelf.own_bytes();
@@ -236,34 +230,34 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
     #[inline(never)]
     fn thin_out(&mut self, s: usize, b: usize) {
         let blocks = &self.shelves[s].blocks;
-        let is_thin = |at: usize| blocks.get(at).is_some_and(|b| b.rows.len() <= BLOCK_ROWS / 2);
-        if blocks[b].rows.len() == 0 {
-            self.rebuild(s, b..b + 1);
+        let is_thin =
+            |at: usize| blocks.get(at).is_some_and(|it| it.packed.len() <= BLOCK_ROWS / 2);
+        let joined = if blocks[b].packed.len() == 0 {
+            b..b + 1
         } else if b > 0 && is_thin(b - 1) {
-            self.rebuild(s, b - 1..b + 1);
-        } else if is_thin(b + 1) {
-            self.rebuild(s, b..b + 2);
-        } else if (s, b) != (0, 0) {
-            // The very first block is spared: it is being acknowledged in order, and will go soon.
-            self.rebuild(s, b..b + 1);
-        }
+            b - 1..b + 1
+        } else {
+            b..b + 1 + usize::from(is_thin(b + 1))
+        };
+        let blocks = &blocks[joined.clone()];
+        let mut rows = Vec::with_capacity(blocks.iter().map(|block| block.packed.len()).sum());
+        blocks.iter().for_each(|block| rows.extend(block.rows().iter()));
+        self.replace(s, joined, &rows);
     }
 
-    /// Replaces some neighbouring blocks with as few as hold their rows, evenly filled.
-    fn rebuild(&mut self, s: usize, blocks: core::ops::Range<usize>) {
+    /// Replaces some neighbouring blocks with as few as hold `rows`, evenly filled.
+    #[inline(never)]
+    fn replace(&mut self, s: usize, blocks: Range<usize>, rows: &[[u64; N]]) {
         let shelf = &mut self.shelves[s];
         self.shelved_bytes -= shelf.own_bytes();
         shelf.ceilings.drain(blocks.clone());
-        let mut rows = Vec::new();
         for block in shelf.blocks.drain(blocks.clone()) {
-            self.shelved_bytes -= block.rows.heap_bytes();
-            rows.extend(block.rows.iter());
+            self.shelved_bytes -= block.packed.heap_bytes();
         }
         let each = rows.len().div_ceil(rows.len().div_ceil(BLOCK_ROWS).max(1)).max(1);
         for (at, rows) in (blocks.start..).zip(rows.chunks(each)) {
-            let floor = rows.iter().map(F::of).fold(F::NONE, F::min);
-            let block = Block { floor, rows: Rows::pack(rows) };
-            self.shelved_bytes += block.rows.heap_bytes();
+            let block = Block::new(rows);
+            self.shelved_bytes += block.packed.heap_bytes();
             shelf.insert(at, id_of(&rows[rows.len() - 1]), block);
         }
         let Some(&ceiling) = shelf.ceilings.last() else {
@@ -285,29 +279,29 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
         ensure(self.shelved_bytes == shelved_bytes(&self.shelves), "a table miscounts its bytes")?;
         let mut previous = None;
         let mut len = 0;
-        let mut check = |block: &Block<N, F>, ceiling| {
-            for row in block.rows.iter() {
+        let mut check = |rows: Rows<'_, N>, ceiling| -> Result<(), &'static str> {
+            ensure(rows.is_sound(), "a table's block is overfull, or its slots are out of order")?;
+            for row in rows.iter() {
                 ensure(previous < Some(id_of(&row)), "a table is out of order")?;
-                ensure(block.floor <= F::of(&row), "a row is below its block's floor")?;
                 previous = Some(id_of(&row));
+                len += 1;
             }
             ensure(previous <= Some(ceiling), "a row is above its block's ceiling")?;
             previous = Some(ceiling);
-            len += block.rows.len();
-            ensure(block.rows.len() <= BLOCK_ROWS, "a table's block is overfull")
+            Ok(())
         };
         for shelf in &self.shelves {
             ensure(shelf.ceilings.last() == Some(&shelf.ceiling), "a shelf has a wrong ceiling")?;
             ensure(shelf.ceilings.len() == shelf.blocks.len(), "a block has no ceiling")?;
             for (block, &ceiling) in shelf.blocks.iter().zip(&shelf.ceilings) {
-                ensure(block.rows.len() > 0, "a table keeps an empty block")?;
-                let mut floors = block.rows.iter().map(|row| F::of(&row));
-                ensure(floors.all(|key| shelf.floor <= key), "a row is below its shelf's floor")?;
-                check(block, ceiling)?;
+                let lowest = block.rows().iter().map(|row| F::of(&row)).min();
+                let lowest = lowest.ok_or("a table keeps an empty block")?;
+                ensure(shelf.floor.max(block.floor) <= lowest, "a row is below a floor")?;
+                check(block.rows(), ceiling)?;
             }
         }
-        check(&self.tail, Id::MAX)?;
-        ensure(len == self.len, "a table miscounts its rows")
+        check(Rows::Plain(&self.tail), Id::MAX)?;
+        ensure(len == self.len(), "a table miscounts its rows")
     }
 }
 
@@ -346,34 +340,18 @@ impl<const N: usize, F: Floor<N>> Shelf<N, F> {
 }
 
 impl<const N: usize, F: Floor<N>> Block<N, F> {
-    #[inline]
-    fn insert(&mut self, row: [u64; N]) -> Option<[u64; N]> {
-        self.floor = self.floor.min(F::of(&row));
-        let at = self.rows.count_below(id_of(&row));
-        let old = (at < self.rows.len()).then(|| self.rows.get(at));
-        let old = old.filter(|old| id_of(old) == id_of(&row));
-        match old {
-            Some(_) => self.rows.set(at, row),
-            None => self.rows.insert(at, row),
-        }
-        old
+    fn new(rows: &[[u64; N]]) -> Self {
+        let packed = Packed::new(rows);
+        Self { floor: F::of(packed.format().bases()), packed }
+    }
+
+    #[inline(always)]
+    pub(super) fn rows(&self) -> Rows<'_, N> {
+        Rows::Packed(&self.packed)
     }
 }
 
 fn shelved_bytes<const N: usize, F: Floor<N>>(shelves: &[Shelf<N, F>]) -> usize {
     let blocks = shelves.iter().flat_map(|shelf| &shelf.blocks);
-    shelves.iter().map(Shelf::own_bytes).chain(blocks.map(|block| block.rows.heap_bytes())).sum()
-}
-
-/// Grows by doubling from one, not from four: every consumer has a table, and most are short.
-fn reserve_one<T>(items: &mut Vec<T>) {
-    if items.len() == items.capacity() {
-        items.reserve_exact(items.len().max(1));
-    }
-}
-
-fn shrink_if_sparse<T>(items: &mut Vec<T>) {
-    if items.len() <= items.capacity() / 4 {
-        items.shrink_to(2 * items.len());
-    }
+    shelves.iter().map(Shelf::own_bytes).chain(blocks.map(|block| block.packed.heap_bytes())).sum()
 }

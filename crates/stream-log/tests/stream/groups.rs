@@ -27,6 +27,48 @@ fn missing_and_repeated_groups_are_errors() {
 }
 
 #[test]
+fn a_group_that_exists_is_not_moved_by_asking_to_create_it() {
+    let mut stream = holding(5, 2);
+    assert_eq!(times(stream.group_or_create("g", Position::START).read("a", 1, 0)), [3]);
+    assert_eq!(times(stream.group_or_create("h", Position::after(id(4))).read("a", 9, 0)), [5]);
+}
+
+#[test]
+fn a_group_keeps_its_place_while_blocks_come_and_go() {
+    let mut stream = Stream::with_config(Config::new().with_max_block_entries(3));
+    for ms in 1..1000 {
+        stream.append(id(ms), [("f", "v")]).unwrap();
+        stream.trim(Trim::max_len(400));
+        if ms > 300 {
+            let batch = stream.group_or_create("g", Position::START).read("a", 1, ms);
+            assert_eq!(times(batch), [ms - 300]);
+        }
+    }
+    assert_eq!(stream.group("g").unwrap().position().entries_read, Some(699));
+}
+
+#[test]
+fn a_consumers_old_and_recent_entries_come_in_order() {
+    let mut stream = numbered(10_000, Config::new());
+    let mut group = stream.create_group("g", Position::START).unwrap();
+    (0..10_000).for_each(|turn| _ = group.read([turn as u8 % 2], 1, turn));
+    (1..=10_000).step_by(4).for_each(|ms| assert!(group.ack(id(ms))));
+    let history = group.read_history([0], .., usize::MAX, 20_000);
+    assert!(history.iter().map(|(id, _)| id.ms).eq((3..10_000).step_by(4)));
+    assert_eq!(stream.check_invariants(), Ok(()));
+}
+
+#[test]
+fn reclaiming_passes_over_a_long_run_of_trimmed_entries() {
+    let mut stream = holding(40_000, 40_000);
+    stream.trim(Trim::max_len(2));
+    let mut group = stream.group_mut("g").unwrap();
+    assert_eq!(group.as_group().next_reclaim_at(50), Some(150));
+    assert_eq!(claimed(&group.reclaim("b", 50, 10, 200)), [39_999, 40_000]);
+    assert_eq!(group.as_group().pending_len(), 40_000);
+}
+
+#[test]
 fn backlog_stays_exact_where_redis_loses_its_lag() {
     let mut stream = holding(1000, 10);
     assert_eq!(stream.group("g").unwrap().lag(), Some(990));

@@ -78,6 +78,14 @@ fn approximate_trimming_takes_whole_blocks_within_the_limit() {
 }
 
 #[test]
+fn deleted_entries_count_towards_filling_a_block_as_in_redis() {
+    let mut stream = numbered(6, Config::new().with_max_block_entries(10));
+    assert!(stream.delete(id(1)) && stream.delete(id(3)) && stream.delete(id(6)));
+    stream.extend((7..=15).map(|ms| (ms, FIELD)));
+    assert_eq!(stream.trim(Trim::max_len(3).approximate()), 7);
+}
+
+#[test]
 fn a_byte_budget_keeps_as_many_entries_as_fit() {
     for budget in [0, 150, 1000, 5000] {
         let mut stream = numbered(1000, Config::new());
@@ -94,7 +102,7 @@ fn a_config_without_limits_pins_a_single_block() {
     let unlimited = Config::new().with_max_block_entries(0).with_max_block_bytes(0);
     assert_eq!(numbered(5000, unlimited).encoding(), Encoding::SingleBlock);
     let encoding = numbered(250, Config::new()).encoding();
-    assert!(matches!(encoding, Encoding::RadixTree { blocks: 3, .. }));
+    assert!(matches!(encoding, Encoding::Shelved { blocks: 3, .. }));
     assert_eq!(numbered(5000, unlimited), numbered(5000, Config::new()));
 }
 

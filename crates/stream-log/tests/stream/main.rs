@@ -4,7 +4,6 @@ mod groups;
 mod idempotency;
 mod log;
 mod memory;
-mod model;
 #[cfg(feature = "serde")]
 mod serde;
 

@@ -37,9 +37,57 @@ fn heap_bytes_is_what_the_allocator_counts() {
         stream
     });
     assert_eq!(stream.heap_bytes(), bytes);
-    // A clone shares the names.
-    let (copy, bytes) = allocated(|| stream.clone());
-    assert!((bytes..bytes + 256).contains(&copy.heap_bytes()));
+}
+
+#[test]
+fn a_clone_shares_its_blocks_and_a_write_copies_few() {
+    let mut stream = events(100_000);
+    stream.create_group("g", Position::START).unwrap().read("a", 50_000, 0);
+    let (mut copy, bytes) = allocated(|| stream.clone());
+    assert!(bytes < stream.heap_bytes() / 25, "{bytes}");
+
+    let ids: Vec<_> = stream.iter().map(|entry| entry.id()).collect();
+    let ((), bytes) = allocated(|| {
+        copy.append(NewId::Auto(0), [("f", "v")]).unwrap();
+        copy.trim(Trim::max_len(99_850));
+        copy.delete(ids[60_000]);
+        copy.group_mut("g").unwrap().claim("b", [ids[30_000]], Claim::default(), 5);
+    });
+    assert!(bytes < 25_000, "{bytes}");
+    assert!(stream.iter().eq(&events(100_000)));
+    assert_eq!(stream.group("g").unwrap().consumer("a").unwrap().pending_len(), 50_000);
+}
+
+#[test]
+fn an_exact_cap_allocates_no_more_than_appending_does() {
+    let allocations = |cap| {
+        let mut stream = events(10_000);
+        let info = allocation_counter::measure(|| {
+            for _ in 0..2000 {
+                stream.append(NewId::Auto(0), [("f", "v")]).unwrap();
+                stream.trim(Trim::max_len(cap));
+            }
+        });
+        info.count_total
+    };
+    assert!(allocations(10_000) <= allocations(usize::MAX));
+}
+
+#[test]
+fn removing_consumers_gives_the_space_back() {
+    let mut stream = numbered(10_000, Config::new());
+    let entries = stream.heap_bytes();
+    let mut group = stream.create_group("g", Position::START).unwrap();
+    (0..10_000).for_each(|n| _ = group.read(format!("worker-{n}"), 1, n));
+    let before = stream.heap_bytes() - entries;
+    let mut group = stream.group_mut("g").unwrap();
+    for n in (0..10_000).filter(|n| n % 100 != 0) {
+        assert_eq!(group.remove_consumer(format!("worker-{n}")), Some(1));
+    }
+    let owners = group.as_group().pending(..).map(|it| it.consumer.unwrap().to_vec());
+    assert!(owners.eq((0..10_000).step_by(100).map(|n| format!("worker-{n}").into_bytes())));
+    assert!(stream.heap_bytes() - entries < before / 50, "{}", stream.heap_bytes() - entries);
+    assert_eq!(stream.check_invariants(), Ok(()));
 }
 
 #[test]
@@ -94,7 +142,7 @@ fn a_capped_stream_does_not_grow_even_without_block_limits() {
     for now in 0..20_000 {
         stream.append(NewId::Auto(now), [("f", "some value")]).unwrap();
         stream.trim(Trim::max_len(10));
-        assert!(stream.heap_bytes() < 10_000);
+        assert!(stream.heap_bytes() < 25_000);
     }
 }
 

@@ -1,15 +1,21 @@
-//! Random operations on a stream and on plain maps, which must agree.
+//! Random operations on a stream and on plain maps, which must agree. Some steps clone the stream, and
+//! the later ones go to either copy.
 
+use core::ops::Bound::{self, Excluded, Included, Unbounded};
+use core::ops::RangeBounds;
 use std::collections::BTreeMap;
-use std::ops::Bound::{self, Excluded, Included, Unbounded};
-use std::ops::RangeBounds;
+use std::prelude::rust_2024::*;
+use std::vec;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
-use stream_log::{
-    Claim, Config, Deletion, Entry, Id, NewId, PendingFilter, Position, RefPolicy, Release, Stream,
-    Trim,
+
+use super::seeded;
+use crate::{
+    Claim, Config, Deletion, Entry, Id, NewId, Pending, PendingFilter, Position, RefPolicy,
+    Release, Stream, Trim,
 };
+
+const CONSUMERS: u8 = 5;
 
 type Fields = Vec<(Vec<u8>, Vec<u8>)>;
 
@@ -33,6 +39,10 @@ enum Op {
     Move(Pick),
     RemoveConsumer(u8),
     Tick(u64),
+    /// Replaces the other copy with a clone of this one.
+    Fork,
+    /// Goes on with the other copy.
+    Swap,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +53,7 @@ struct Held {
     count: u64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Model {
     entries: BTreeMap<Id, Fields>,
     used: Vec<Id>,
@@ -100,14 +110,50 @@ fn owned(entry: Entry<'_>) -> (Id, Fields) {
     (entry.id(), entry.fields().map(|(name, value)| (name.to_vec(), value.to_vec())).collect())
 }
 
+/// Takes from the end that each bit of `ends` picks, and a little further than there is.
+fn check_both_ends<T: PartialEq + core::fmt::Debug>(
+    mut found: impl DoubleEndedIterator<Item = T>,
+    expected: impl IntoIterator<Item = T, IntoIter: DoubleEndedIterator + ExactSizeIterator>,
+    ends: u64,
+) {
+    let mut expected = expected.into_iter();
+    for step in 0..expected.len() as u32 + 2 {
+        match ends.rotate_left(step) & 1 {
+            0 => assert_eq!(found.next(), expected.next()),
+            _ => assert_eq!(found.next_back(), expected.next_back()),
+        }
+    }
+}
+
+fn held(it: Pending<'_>) -> Held {
+    let owner = it.consumer.map(|name| name[0]);
+    Held { id: it.id, owner, time: it.delivered_at, count: it.deliveries }
+}
+
 fn check_range(stream: &Stream, model: &Model, ids: (Bound<Id>, Bound<Id>), mut ends: u64) {
     let inside = model.entries.iter().filter(|(id, _)| ids.contains(id));
     let expected: Vec<_> = inside.map(|(id, fields)| (*id, fields.clone())).collect();
     let limit = ends as usize % 12;
     let (oldest, newest) = (stream.range(ids).oldest(limit), stream.range(ids).newest(limit));
     assert_eq!((oldest.len(), newest.len()), (limit.min(expected.len()), oldest.len()));
-    assert!(oldest.map(owned).eq(expected.iter().take(limit).cloned()));
-    assert!(newest.map(owned).eq(expected.iter().rev().take(limit).cloned()));
+    if let Some((entry, (_, fields))) = oldest.clone().next().zip(expected.first()) {
+        let pairs = || entry.fields().map(|(name, value)| (name.to_vec(), value.to_vec()));
+        check_both_ends(pairs(), fields.clone(), ends);
+        let (mut rest, mut folded) = (pairs(), Vec::new());
+        let last = rest.next_back();
+        rest.for_each(|pair| folded.push(pair));
+        assert_eq!(
+            (folded.as_slice(), last.as_ref()),
+            (&fields[..fields.len() - 1], fields.last())
+        );
+    }
+    check_both_ends(oldest.map(owned), expected.iter().take(limit).cloned(), ends);
+    check_both_ends(newest.map(owned), expected.iter().rev().take(limit).cloned(), ends);
+    assert_eq!(stream.range(ids).nth(limit).map(owned).as_ref(), expected.get(limit));
+    assert_eq!(
+        stream.range(ids).nth_back(limit).map(owned).as_ref(),
+        expected.iter().nth_back(limit)
+    );
 
     let (mut range, mut expected) = (stream.range(ids), expected.into_iter());
     for _ in 0..expected.len() + 2 {
@@ -156,7 +202,13 @@ fn apply(stream: &mut Stream, model: &mut Model, op: Op) {
             let found = group.as_group().pending_where(ids, filter).map(|it| it.id);
             let mut expected = model.by_id();
             expected.retain(|it| ids.contains(&it.id) && it.owner == Some(1) && now - it.time >= 2);
-            assert!(found.eq(expected.iter().map(|held| held.id)));
+            check_both_ends(found, expected.iter().map(|held| held.id), ends);
+            let mut expected = model.by_id();
+            expected.retain(|it| ids.contains(&it.id));
+            check_both_ends(group.as_group().pending(ids).map(held), expected, ends);
+            let mut by_age = model.pending.clone();
+            by_age.sort_by_key(|it| it.time);
+            check_both_ends(group.as_group().pending_by_age().map(held), by_age, ends);
             check_range(stream, model, ids, ends);
         }
         Op::Read(who, limit) => {
@@ -223,6 +275,7 @@ fn apply(stream: &mut Stream, model: &mut Model, op: Op) {
             assert_eq!(group.remove_consumer([who]).unwrap_or(0), removed);
         }
         Op::Tick(ms) => model.now += ms,
+        Op::Fork | Op::Swap => {}
     }
 }
 
@@ -252,56 +305,97 @@ fn any_op() -> impl Strategy<Value = Op> {
         1 => prop::collection::vec((name, value()), 1..4),
     ];
     prop_oneof![
-        40 => (gap(), gap(), fields).prop_map(|(ms, seq, fields)| Op::Append(ms, seq, fields)),
-        25 => (pick(), policy()).prop_map(|(pick, policy)| Op::Delete(pick, policy)),
+        50 => (gap(), gap(), fields).prop_map(|(ms, seq, fields)| Op::Append(ms, seq, fields)),
+        22 => (pick(), policy()).prop_map(|(pick, policy)| Op::Delete(pick, policy)),
         1 => (0..80usize, policy()).prop_map(|(len, policy)| Op::MaxLen(len, policy)),
         1 => (pick(), policy()).prop_map(|(pick, policy)| Op::MinId(pick, policy)),
         8 => (bound(), bound(), any::<u64>()).prop_map(|(from, to, ends)| Op::Range(from, to, ends)),
-        6 => (0..3u8, 0..12usize).prop_map(|(who, limit)| Op::Read(who, limit)),
-        2 => (0..3u8, pick(), 0..5usize).prop_map(|(who, pick, limit)| Op::History(who, pick, limit)),
+        6 => (0..CONSUMERS, 0..12usize).prop_map(|(who, limit)| Op::Read(who, limit)),
+        2 => (0..CONSUMERS, pick(), 0..5usize).prop_map(|(who, pick, limit)| Op::History(who, pick, limit)),
         6 => pick().prop_map(Op::Ack),
-        4 => (0..3u8, pick(), 0..4u64).prop_map(|(who, pick, idle)| Op::Claim(who, pick, idle)),
-        3 => (0..3u8, 0..4u64, 0..5usize).prop_map(|(who, idle, limit)| Op::Reclaim(who, idle, limit)),
+        4 => (0..CONSUMERS, pick(), 0..4u64).prop_map(|(who, pick, idle)| Op::Claim(who, pick, idle)),
+        3 => (0..CONSUMERS, 0..4u64, 0..5usize).prop_map(|(who, idle, limit)| Op::Reclaim(who, idle, limit)),
         3 => pick().prop_map(Op::Release),
         1 => pick().prop_map(Op::Move),
-        1 => (0..3u8).prop_map(Op::RemoveConsumer),
+        3 => (0..CONSUMERS).prop_map(Op::RemoveConsumer),
         4 => (1..3u64).prop_map(Op::Tick),
+        2 => Just(Op::Fork),
+        4 => Just(Op::Swap),
     ]
 }
 
+fn check(stream: &Stream, model: &Model) {
+    assert_eq!(stream.check_invariants(), Ok(()));
+    assert_eq!(stream.len(), model.entries.len());
+    let group = stream.group("g").unwrap();
+    assert_eq!(
+        group.backlog(),
+        model.entries.range((Excluded(model.delivered), Unbounded)).count()
+    );
+    assert_eq!(group.pending(..).map(held).collect::<Vec<_>>(), model.by_id());
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 100,
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(70))]
 
     #[test]
-    fn a_stream_behaves_as_plain_maps_do(
-        entries in prop::sample::select(&[1, 3, 12, 20, 100][..]),
+    fn a_stream_and_its_clone_behave_as_plain_maps_do(
+        entries in prop::sample::select(&[1, 2, 3, 12, 20, 100][..]),
         bytes in prop::sample::select(&[0, 40, 4096][..]),
-        ops in prop::collection::vec(any_op(), 0..400),
+        ops in prop::collection::vec(any_op(), 0..500),
     ) {
         let mut stream = Stream::with_config(Config::new().with_max_block_entries(entries).with_max_block_bytes(bytes));
         stream.create_group("g", Position::START).unwrap();
-        let mut model = Model { now: 1000, ..Model::default() };
+        let mut this = (stream, Model { now: 1000, ..Model::default() });
+        let mut other = this.clone();
         for op in ops {
-            apply(&mut stream, &mut model, op);
-            assert_eq!(stream.check_invariants(), Ok(()));
-            assert_eq!(stream.len(), model.entries.len());
-            let group = stream.group("g").unwrap();
-            assert_eq!(group.backlog(), model.entries.range((Excluded(model.delivered), Unbounded)).count());
-            let pending = group.pending(..).map(|it| Held {
-                id: it.id,
-                owner: it.consumer.map(|name| name[0]),
-                time: it.delivered_at,
-                count: it.deliveries,
-            });
-            assert_eq!(pending.collect::<Vec<_>>(), model.by_id());
+            if matches!(op, Op::Fork | Op::Swap) {
+                // Whatever was written to this copy must not show in the other.
+                check(&other.0, &other.1);
+                assert!(other.0.iter().map(owned).eq(other.1.entries.clone()));
+            }
+            match op {
+                Op::Fork => other = this.clone(),
+                Op::Swap => core::mem::swap(&mut this, &mut other),
+                op => apply(&mut this.0, &mut this.1, op),
+            }
+            check(&this.0, &this.1);
         }
-        check_range(&stream, &model, (Unbounded, Unbounded), 0);
-        let copy = stream.clone();
-        assert_eq!((copy.check_invariants(), copy), (Ok(()), stream));
+        for (stream, model) in [this, other] {
+            check(&stream, &model);
+            check_range(&stream, &model, (Unbounded, Unbounded), 0);
+            assert_eq!(stream.clone(), stream);
+        }
+    }
+
+    #[test]
+    fn deleting_respects_every_one_of_many_groups(
+        steps in prop::collection::vec((0..16, 0..24u8, 1..40u64), 0..300),
+    ) {
+        let mut stream: Stream = (1..40).map(|ms| (ms, [("f", "v")])).collect();
+        let half = steps.len() / 2;
+        for (step, (action, name, ms)) in steps.into_iter().enumerate() {
+            let (name, id) = ([name], Id::new(ms, 0));
+            let is_pending = |stream: &Stream| stream.groups().any(|(_, it)| it.get_pending(id).is_some());
+            let is_unread = stream.groups().any(|(_, it)| it.position().last_delivered_id < id);
+            prop_assert_eq!(stream.is_pending(id), is_pending(&stream));
+            match action {
+                0..6 if step > half => _ = stream.remove_group(name),
+                0..6 => _ = stream.group_or_create(name, Position::after(id)).read("c", 2, 0),
+                6..8 => _ = stream.group_mut(name).map(|mut group| group.read_no_ack("c", 99, 0).len()),
+                8..10 => _ = stream.group_mut(name).map(|mut group| group.ack(id)),
+                10 => stream = stream.clone(),
+                11 => {
+                    stream.delete_with(id, RefPolicy::DeleteRefs);
+                    prop_assert!(!is_pending(&stream));
+                }
+                _ => {
+                    let is_referenced = is_unread || is_pending(&stream);
+                    let outcome = stream.delete_with(id, RefPolicy::OnlyAcked);
+                    prop_assert_eq!(outcome == Deletion::StillReferenced, is_referenced);
+                }
+            }
+            prop_assert_eq!(stream.check_invariants(), Ok(()));
+        }
     }
 }

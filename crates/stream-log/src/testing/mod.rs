@@ -1,4 +1,7 @@
-//! What the model tests of the inner structures share.
+//! Model tests, and what they share. They are compiled with the crate, where every table and shelf
+//! is tiny, so that a few hundred steps split and merge them all.
+
+mod model;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

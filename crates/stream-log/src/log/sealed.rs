@@ -1,0 +1,99 @@
+//! A block that is full. Its bytes never change, so clones of a stream share them.
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use super::block::{Header, Row, Run};
+use crate::rows::RowFormat;
+
+/// A buffer up to this size is copied when it is sealed, and kept for the next block. A larger one
+/// is handed over.
+const COPIED_BYTES: usize = 16 << 10;
+
+/// What an `Arc` allocates for its counts.
+pub(super) const ARC_BYTES: usize = 2 * size_of::<usize>();
+
+#[derive(Clone, Debug)]
+pub(super) struct SealedBlock {
+    header: Header,
+    /// The data, then the index.
+    bytes: Buffer,
+    data_len: usize,
+}
+
+#[derive(Clone, Debug)]
+enum Buffer {
+    Copied(Arc<[u8]>),
+    HandedOver(Arc<Vec<u8>>),
+}
+
+impl SealedBlock {
+    /// Seals the first `data_len` bytes of `buffer`, with the names of `like` and these `rows`. The
+    /// rest of the buffer is overwritten, and a large one is taken.
+    #[inline(always)]
+    pub(super) fn new(
+        buffer: &mut Vec<u8>,
+        data_len: usize,
+        like: Run<'_>,
+        rows: impl ExactSizeIterator<Item = Row> + Clone,
+    ) -> Self {
+        let format = RowFormat::tight(rows.clone());
+        let header = Header { format, len: (rows.len() - 1) as u32, ..*like.header };
+        let names = &like.index[..header.rows_at as usize];
+        let len = data_len + names.len() + format.size(rows.len());
+        if buffer.len() < len {
+            buffer.reserve_exact(len - buffer.len());
+            buffer.resize(len, 0);
+        }
+        let (names_room, rows_room) = buffer[data_len..len].split_at_mut(names.len());
+        names_room.copy_from_slice(names);
+        format.pack(rows_room, rows);
+        let bytes = if buffer.len() <= COPIED_BYTES {
+            Buffer::Copied(buffer[..len].into())
+        } else {
+            buffer.truncate(len);
+            buffer.shrink_to_fit();
+            Buffer::HandedOver(Arc::new(core::mem::take(buffer)))
+        };
+        Self { header, bytes, data_len }
+    }
+
+    /// A block of the entries of `runs`, which have the same names and are not all empty.
+    pub(super) fn concat(runs: &[Run<'_>]) -> Self {
+        let (mut data, rows) = Run::concat(runs);
+        let data_len = data.len();
+        Self::new(&mut data, data_len, runs[0], rows.iter().copied())
+    }
+
+    #[inline(always)]
+    pub(super) fn run(&self) -> Run<'_> {
+        let bytes = match &self.bytes {
+            Buffer::Copied(bytes) => &bytes[..],
+            Buffer::HandedOver(bytes) => &bytes[..],
+        };
+        Run::whole(&self.header, &bytes[self.data_len..], bytes)
+    }
+
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.header.len as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn data_len(&self) -> usize {
+        self.data_len
+    }
+
+    #[inline]
+    pub(super) fn packed_bytes(&self) -> usize {
+        self.header.packed_bytes(self.len(), self.data_len)
+    }
+
+    #[inline]
+    pub(super) fn heap_bytes(&self) -> usize {
+        match &self.bytes {
+            Buffer::Copied(bytes) => ARC_BYTES + bytes.len().next_multiple_of(size_of::<usize>()),
+            Buffer::HandedOver(bytes) => ARC_BYTES + size_of::<Vec<u8>>() + bytes.capacity(),
+        }
+    }
+}
