@@ -135,10 +135,14 @@ impl<const N: usize> RowFormat<N> {
 
     #[inline(always)]
     pub(crate) fn unpack_word(&self, word: u64) -> [u64; N] {
-        array::from_fn(|lane| {
-            let bits = if lane == 0 { word } else { word.wrapping_shr(self.shifts[lane].into()) };
-            self.bases[lane] + (bits & mask(self.widths[lane]))
-        })
+        array::from_fn(|lane| self.bases[lane] + self.distance(word, lane))
+    }
+
+    /// How far a lane of a narrow row is above its base.
+    #[inline(always)]
+    pub(crate) fn distance(&self, word: u64, lane: usize) -> u64 {
+        let bits = if lane == 0 { word } else { word.wrapping_shr(self.shifts[lane].into()) };
+        bits & mask(self.widths[lane])
     }
 
     #[cold]
@@ -233,7 +237,7 @@ fn mask(width: u8) -> u64 {
 }
 
 #[inline(always)]
-pub(crate) fn load_word(bytes: &[u8], offset: usize) -> u64 {
+fn load_word(bytes: &[u8], offset: usize) -> u64 {
     u64::from_le_bytes(load(bytes, offset))
 }
 

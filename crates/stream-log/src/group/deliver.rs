@@ -7,10 +7,10 @@ use core::ops::RangeBounds;
 use super::position::LagInputs;
 use super::state::State;
 use super::{Group, MAX_DELIVERIES, Pending, Position};
-use crate::log::Log;
+use crate::log::{Cursor, Log, Run};
 use crate::pel::Record;
 use crate::roster::Handle;
-use crate::{Batch, Counters, Entry, Id, Range, id};
+use crate::{Batch, Counters, Entry, Id, id};
 
 /// A consumer group, borrowed from its [`Stream`](crate::Stream) for work.
 ///
@@ -47,31 +47,64 @@ impl<'a> GroupMut<'a> {
         self.read_as(None, limit, now)
     }
 
+    /// Handles the usual read, which the block of the group's cursor can fill.
     #[inline(always)]
     fn read_as(&mut self, owner: Option<Handle>, limit: usize, now: u64) -> Batch<'a> {
-        let (log, start, state) = (self.log, self.state.position, &mut *self.state);
-        let mut last = start.last_delivered_id;
-        let (range, last_is_live) = Range::resume(log, state.cursor, last)
-            .unwrap_or_else(|| (Range::new(log, id::above(last)), false));
-        let (batch, cursor) = range.visit_oldest(limit, |run| {
-            if let Some(owner) = owner {
-                state.deliver(owner, now, run, last.successor().unwrap_or(last));
+        let State { position, cursor, .. } = *self.state;
+        let rest = self.log.resume(cursor, position.last_delivered_id);
+        let (run, cursor, len) = match rest {
+            Some(run) if (1..=run.len()).contains(&limit) && position.counts_on(self.counters) => {
+                let run = run.take(limit);
+                let last = self.state.deliver(owner, now, &run, position.last_delivered_id);
+                self.state.position = position.counted_on(limit, last);
+                self.state.cursor = cursor.after(&run);
+                (run, cursor, limit)
             }
-            last = run.last_id();
-        });
-        if batch.is_empty() {
-            return batch;
-        }
-        state.cursor = cursor;
-        state.position = if last_is_live && start.counts_on(self.counters) {
-            start.counted_on(batch.len(), last)
-        } else {
-            LagInputs::new(log, *self.counters).advance(start, batch.len(), batch.next_id(), last)
+            _ => self.read_across_blocks(owner, limit, now),
         };
-        if let Some(owner) = owner {
-            state.members[owner].active_at = Some(now);
+        Batch::starting_with(self.log, run, cursor, len)
+    }
+
+    /// Returns the first run that it delivered, a cursor in that block, and the number of entries.
+    #[inline(never)]
+    fn read_across_blocks(
+        &mut self,
+        owner: Option<Handle>,
+        limit: usize,
+        now: u64,
+    ) -> (Run<'a>, Cursor, usize) {
+        let State { position, cursor, .. } = *self.state;
+        let (log, mut last, mut len) = (self.log, position.last_delivered_id, 0);
+        let rest = log.resume(cursor, last);
+        let (first_run, first_cursor) = match rest {
+            Some(run) if run.is_empty() => log.next_run(cursor),
+            Some(run) => (run, cursor),
+            None => log.run_above(last),
+        };
+        let (mut run, mut cursor) = (first_run.take(limit), first_cursor);
+        while !run.is_empty() {
+            last = self.state.deliver(owner, now, &run, last);
+            self.state.cursor = cursor.after(&run);
+            len += run.len();
+            if len == limit {
+                break;
+            }
+            (run, cursor) = log.next_run(cursor);
+            run = run.take(limit - len);
         }
-        batch
+        if len > 0 {
+            self.state.position = if rest.is_some() && position.counts_on(self.counters) {
+                position.counted_on(len, last)
+            } else {
+                LagInputs::new(log, *self.counters).advance(
+                    position,
+                    len,
+                    first_run.first_id(),
+                    last,
+                )
+            };
+        }
+        (first_run, first_cursor, len)
     }
 
     /// Delivers again up to `limit` of the entries that `consumer` holds in a range of IDs: what a

@@ -135,22 +135,33 @@ impl State {
         ids.flat_map(move |ids| self.pel.candidates(ids, Filter::HeldBy(owner)))
     }
 
-    /// Makes `owner` hold the entries of `run`, which has no ID below `first`, as delivered for the
-    /// first time.
-    #[inline(always)]
-    pub(super) fn deliver(&mut self, owner: Handle, now: u64, run: Run<'_>, first: Id) {
-        if self.is_recent(first) && self.pel.ends_before(first) {
-            self.pel.extend(first, run.ids(), owner, now);
-            self.members[owner].pending_len += run.len();
-            self.limit_recent();
-        } else {
+    /// Delivers for the first time the entries of `run`, which are above `previous` and at least
+    /// one, and returns the last ID. Without an `owner`, they do not become pending.
+    #[inline(never)]
+    pub(super) fn deliver(
+        &mut self,
+        owner: Option<Handle>,
+        now: u64,
+        run: &Run<'_>,
+        previous: Id,
+    ) -> Id {
+        let Some(owner) = owner else { return run.last_id() };
+        let member = &mut self.members[owner];
+        member.active_at = Some(now);
+        let first = Id::from(u128::from(previous) + 1);
+        if first < self.recent_from || !self.pel.ends_before(first) {
             self.deliver_among_others(owner, now, run);
+            return run.last_id();
         }
+        member.pending_len += run.len();
+        let last = self.pel.extend(first, run.ids(), owner, now);
+        self.limit_recent();
+        last
     }
 
     /// For a group that has been moved back, or has had later entries forced on it.
     #[cold]
-    fn deliver_among_others(&mut self, owner: Handle, now: u64, run: Run<'_>) {
+    fn deliver_among_others(&mut self, owner: Handle, now: u64, run: &Run<'_>) {
         if self.older_len == 0 {
             self.recent_from = Id::MIN;
         }

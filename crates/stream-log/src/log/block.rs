@@ -13,10 +13,11 @@ use alloc::vec::Vec;
 
 use pack::prefetch;
 
-use super::entry::{Entry, Names};
+use super::encode::{Form, Names, ROW_BYTES};
+use super::entry::{Entry, Layout};
 use crate::Id;
 use crate::error::ensure;
-use crate::rows::{RowFormat, id_of, load_word};
+use crate::rows::{RowFormat, id_of};
 
 /// Where an entry ends, above two flags; then its ID.
 pub(super) type Row = [u64; 3];
@@ -24,22 +25,25 @@ pub(super) type Row = [u64; 3];
 const END: usize = 0;
 const FLAG_BITS: u32 = 2;
 const OWN_NAMES: u64 = 1;
-const LAST_IS_TAGGED: u64 = 2;
+const PACKED: u64 = 2;
 
-/// What an entry is charged for its row in the index, and a block for its place in the directory.
-const ROW_BYTES: usize = 4;
+/// What a block is charged for its place in the directory.
 const BLOCK_BYTES: usize = 96;
 
 #[inline(always)]
-pub(super) fn row(id: Id, end: usize, has_own_names: bool, last_is_tagged: bool) -> Row {
-    let flags =
-        (u64::from(has_own_names) * OWN_NAMES) | (u64::from(last_is_tagged) * LAST_IS_TAGGED);
+pub(super) fn row(id: Id, end: usize, has_own_names: bool, form: Form) -> Row {
+    let flags = (u64::from(has_own_names) * OWN_NAMES) | (u64::from(form == Form::Packed) * PACKED);
     [(end as u64) << FLAG_BITS | flags, id.seq, id.ms]
 }
 
 #[inline(always)]
-fn end_of(row: &Row) -> usize {
-    (row[END] >> FLAG_BITS) as usize
+fn offset_in(end_lane: u64) -> usize {
+    (end_lane >> FLAG_BITS) as usize
+}
+
+#[inline(always)]
+fn form_in(end_lane: u64) -> Form {
+    if end_lane & PACKED == 0 { Form::Plain } else { Form::Packed }
 }
 
 /// What is needed to read a block's bytes. It is kept apart from them, in the directory.
@@ -50,20 +54,13 @@ pub(super) struct Header {
     pub(super) len: u32,
     /// The number of shared names.
     pub(super) fields: u32,
-    /// Where in the index the last name starts.
-    pub(super) last_name_at: u32,
     /// Where in the index the rows start.
     pub(super) rows_at: u32,
 }
 
 impl Header {
-    pub(super) const EMPTY: Self = Self {
-        format: RowFormat::new([0; 3], [0; 3]),
-        len: 0,
-        fields: 0,
-        last_name_at: 0,
-        rows_at: 0,
-    };
+    pub(super) const EMPTY: Self =
+        Self { format: RowFormat::new([0; 3], [0; 3]), len: 0, fields: 0, rows_at: 0 };
 
     /// What `len` entries in `bytes` of data count against a byte budget.
     #[inline]
@@ -76,7 +73,8 @@ impl Header {
 #[derive(Clone, Copy)]
 pub(crate) struct Run<'a> {
     pub(super) header: &'a Header,
-    pub(super) index: &'a [u8],
+    pub(super) names: &'a [u8],
+    pub(super) rows: &'a [u8],
     pub(super) data: &'a [u8],
     pub(super) from: usize,
     pub(super) to: usize,
@@ -87,7 +85,8 @@ impl<'a> Run<'a> {
 
     #[inline(always)]
     pub(super) const fn whole(header: &'a Header, index: &'a [u8], data: &'a [u8]) -> Self {
-        Self { header, index, data, from: 0, to: header.len as usize }
+        let (names, rows) = index.split_at(header.rows_at as usize);
+        Self { header, names, rows, data, from: 0, to: header.len as usize }
     }
 
     #[inline(always)]
@@ -130,7 +129,7 @@ impl<'a> Run<'a> {
             return self.from;
         }
         let format = &self.header.format;
-        let rows = &self.rows()[(self.from + 1) * format.stride()..];
+        let rows = &self.rows[(self.from + 1) * format.stride()..];
         self.from + format.count_below(rows, self.len(), id)
     }
 
@@ -141,18 +140,19 @@ impl<'a> Run<'a> {
     }
 
     #[inline(always)]
-    fn rows(&self) -> &'a [u8] {
-        &self.index[self.header.rows_at as usize..]
-    }
-
-    #[inline(always)]
     pub(super) fn row(&self, at: usize) -> Row {
-        self.header.format.get(self.rows(), at)
+        self.header.format.get(self.rows, at)
     }
 
     #[inline(always)]
     pub(super) fn id(&self, at: usize) -> Id {
         id_of(&self.row(at + 1))
+    }
+
+    /// The first ID of a run that is not empty.
+    #[inline]
+    pub(crate) fn first_id(&self) -> Id {
+        self.id(self.from)
     }
 
     /// The last ID of a run that is not empty.
@@ -163,36 +163,61 @@ impl<'a> Run<'a> {
 
     #[inline(always)]
     pub(crate) fn ids(self) -> impl DoubleEndedIterator<Item = Id> + Clone {
-        let (format, rows) = (self.header.format, self.rows());
+        let (format, rows) = (&self.header.format, self.rows);
         (self.from..self.to).map(move |at| id_of(&format.get(rows, at + 1)))
     }
 
     /// Where entry `at` starts, which is also where the one before it ends.
     #[inline(always)]
     pub(super) fn start(&self, at: usize) -> usize {
-        end_of(&self.row(at))
+        offset_in(self.row(at)[END])
     }
 
     #[inline(always)]
     pub(super) fn names(&self) -> Names<'a> {
-        let Header { fields, last_name_at, rows_at, .. } = *self.header;
-        let (leading, last) = self.index[..rows_at as usize].split_at(last_name_at as usize);
-        Names { count: fields as usize, leading, last }
+        Names { count: self.header.fields as usize, bytes: self.names }
     }
 
+    /// This is inlined into callers' loops, so all but the usual entry, with a narrow row and the
+    /// block's names, is left to a call.
     #[inline(always)]
     pub(super) fn entry(&self, at: usize) -> Entry<'a> {
         let format = &self.header.format;
-        let (start, row) = if format.is_narrow() {
-            let offset = self.header.rows_at as usize + at * format.stride();
-            let word = load_word(self.index, offset + format.stride());
-            (end_of(&format.unpack_word(load_word(self.index, offset))), format.unpack_word(word))
+        // Narrow integers show the compiler that no sum overflows.
+        let offset = (at as u32 as usize).wrapping_mul(format.stride());
+        let (ms, seq, layout, names, values) = if format.is_narrow()
+            && let Some(rows) = self.rows.get(offset..offset.wrapping_add(format.stride() + 8))
+            && let (Some(&before), Some(&word)) = (rows.first_chunk(), rows.last_chunk())
+            && let (before, word) = (u64::from_le_bytes(before), u64::from_le_bytes(word))
+            // The lane of offsets has no base, since the first row holds a zero.
+            && let (start, end) = (format.distance(before, END), format.distance(word, END))
+            && end & OWN_NAMES == 0
+            && let Some(values) = self.data.get(offset_in(start)..offset_in(end))
+        {
+            let [_, seq, ms] = format.unpack_word(word);
+            (ms, seq, Layout::new(self.header.fields as usize, form_in(end)), self.names, values)
         } else {
-            (self.start(at), self.row(at + 1))
+            // Both are taken apart, or the run and the usual entry would be kept in memory too.
+            let Entry { id, layout, names, values } =
+                Self::any_entry(self.header, self.names, self.rows, self.data, at);
+            (id.ms, id.seq, layout, names, values)
         };
-        let mut values = &self.data[start..end_of(&row)];
-        let names = if row[END] & OWN_NAMES == 0 { self.names() } else { Names::read(&mut values) };
-        Entry { id: id_of(&row), names, values, last_is_tagged: row[END] & LAST_IS_TAGGED != 0 }
+        Entry { id: Id::new(ms, seq), layout, names, values }
+    }
+
+    #[cold]
+    fn any_entry(
+        header: &'a Header,
+        names: &'a [u8],
+        rows: &'a [u8],
+        data: &'a [u8],
+        at: usize,
+    ) -> Entry<'a> {
+        let (before, row) = (header.format.get(rows, at), header.format.get(rows, at + 1));
+        let mut values = &data[offset_in(before[END])..offset_in(row[END])];
+        let shared = Names { count: header.fields as usize, bytes: names };
+        let names = if row[END] & OWN_NAMES == 0 { shared } else { Names::read(&mut values) };
+        Entry::new(id_of(&row), names, values, form_in(row[END]))
     }
 
     #[inline(always)]
@@ -210,7 +235,21 @@ impl<'a> Run<'a> {
     /// Brings the index into the cache at once, where a search would wait for it line by line.
     #[inline(always)]
     pub(super) fn prefetch_index(&self) {
-        prefetch::lines(self.index.as_ptr(), (self.index.len() / 64 + 2).min(8));
+        prefetch::line(self.names.as_ptr());
+        prefetch::lines(self.rows.as_ptr(), (self.rows.len() / 64 + 2).min(8));
+    }
+
+    /// Starts to bring in the first few entries. Of large ones it asks only for the starts, which
+    /// the processor cannot foresee.
+    #[inline(always)]
+    pub(super) fn prefetch_entries(&self) {
+        const LINES: usize = 16;
+        let start = |at| self.data.as_ptr().wrapping_add(self.start(at));
+        if self.data.len() > 128 * self.header.len as usize {
+            (self.from..=self.to).take(LINES).for_each(|at| prefetch::line(start(at)));
+        } else if !self.is_empty() {
+            prefetch::lines(start(self.from), LINES / 2);
+        }
     }
 
     /// The bytes of the entries.
@@ -230,11 +269,11 @@ impl<'a> Run<'a> {
         let (mut data, mut rows) = (Vec::with_capacity(room), Vec::with_capacity(len + 1));
         for run in runs.iter().filter(|run| !run.is_empty()) {
             if rows.is_empty() {
-                rows.push(row(run.id(run.from), 0, false, false));
+                rows.push(row(run.first_id(), 0, false, Form::Plain));
             }
             let start = run.start(run.from);
             let (old, new) = ((start as u64) << FLAG_BITS, (data.len() as u64) << FLAG_BITS);
-            let (format, packed) = (run.header.format, run.rows());
+            let (format, packed) = (run.header.format, run.rows);
             let moved = (run.from..run.to).map(|at| format.get(packed, at + 1));
             rows.extend(moved.map(|[end, seq, ms]| [end - old + new, seq, ms]));
             data.extend_from_slice(&run.data[start..run.start(run.to)]);

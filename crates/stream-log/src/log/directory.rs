@@ -13,6 +13,8 @@
 use alloc::collections::VecDeque;
 use alloc::sync::Arc;
 
+use pack::prefetch;
+
 use super::sealed::{ARC_BYTES, SealedBlock};
 use crate::Id;
 use crate::error::ensure;
@@ -47,12 +49,6 @@ impl Place {
     #[inline(always)]
     pub(super) fn successor(self) -> Self {
         Self(self.0 + 1)
-    }
-
-    /// The place of which this is the [successor](Self::successor).
-    #[inline(always)]
-    pub(super) fn predecessor(self) -> Self {
-        Self(self.0 - 1)
     }
 }
 
@@ -177,6 +173,8 @@ impl Directory {
         }
         let shelf = self.shelves.partition_point(|shelf| u128::from(shelf.last_id) < key);
         let contents = &self.shelves[shelf].contents;
+        // The search would otherwise wait for the cache lines one by one.
+        prefetch::whole(contents.last_ids.as_slices().0);
         let at = contents.last_ids.partition_point(|&last| u128::from(last) < key);
         Some((Place::new(shelf, at), &contents.blocks[at]))
     }

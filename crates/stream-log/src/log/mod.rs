@@ -1,7 +1,9 @@
 //! The entries of a stream: sealed blocks in a directory, and an open block that takes appends.
 
 mod block;
+mod cursor;
 mod directory;
+mod encode;
 mod entry;
 mod into_iter;
 mod open;
@@ -9,12 +11,13 @@ mod range;
 mod sealed;
 
 pub(crate) use block::Run;
+pub(crate) use cursor::Cursor;
 use directory::{Directory, Place};
-pub(crate) use entry::NewFields;
-use entry::Shape;
+use encode::{NewFields, Shape};
 pub use entry::{Entry, EntryBuf, Fields};
 pub use into_iter::IntoIter;
 use open::OpenBlock;
+use pack::prefetch;
 pub use range::{Batch, Range};
 use sealed::SealedBlock;
 
@@ -32,18 +35,6 @@ pub(crate) struct Log {
     /// all of them. It is kept here so that trimming writes nothing that a clone shares.
     trimmed: usize,
     pub(crate) config: Config,
-}
-
-/// A point between two entries. It is a hint, which any change to the log may leave stale.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Cursor {
-    place: Place,
-    /// The number of entries before it in its block.
-    at: usize,
-}
-
-impl Cursor {
-    pub(crate) const START: Self = Self { place: Place::FIRST, at: 0 };
 }
 
 impl Log {
@@ -90,7 +81,7 @@ impl Log {
     #[inline(never)]
     fn push_any(&mut self, id: Id, fields: impl NewFields) -> Result<(), Error> {
         let mut shape = Shape::of(fields.clone(), self.open.run().names())?;
-        let names_len = if shape.shares_names { 0 } else { shape.names.prefixed_len() };
+        let names_len = if shape.shares_names { 0 } else { shape.own_names_len() };
         if self.open.len() > 0 && self.open.spare_bytes(self.config) < names_len + shape.value_bytes
         {
             self.seal();
@@ -125,7 +116,7 @@ impl Log {
     #[inline]
     pub(crate) fn first_id(&self) -> Option<Id> {
         let run = self.first_run();
-        (!run.is_empty()).then(|| run.id(run.from))
+        (!run.is_empty()).then(|| run.first_id())
     }
 
     /// The block that has `id`, if any has.
@@ -133,6 +124,7 @@ impl Log {
     fn seek(&self, id: Id) -> (Place, Run<'_>) {
         let (place, run) = self.run(self.sealed.seek(id));
         run.prefetch_index();
+        prefetch::line(run.data.as_ptr());
         (place, run)
     }
 

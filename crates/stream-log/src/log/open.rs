@@ -4,7 +4,7 @@
 use alloc::vec::Vec;
 
 use super::block::{self, Header, Row, Run};
-use super::entry::{self, NameSizes, NewFields, Shape};
+use super::encode::{self, Form, NewFields, Shape};
 use super::sealed::SealedBlock;
 use crate::error::ensure;
 use crate::rows::RowFormat;
@@ -26,6 +26,8 @@ pub(super) struct OpenBlock {
     /// The entries and bytes that were deleted. They still count towards filling the block, so that
     /// it ends where Redis's node does and approximate trimming takes the same entries.
     deleted: (usize, usize),
+    /// How to write values. Only an entry that has been measured decides it, for those after it.
+    form: Form,
 }
 
 impl OpenBlock {
@@ -36,6 +38,7 @@ impl OpenBlock {
             data: Vec::new(),
             data_len: 0,
             deleted: (0, 0),
+            form: Form::Plain,
         }
     }
 
@@ -63,12 +66,11 @@ impl OpenBlock {
     pub(super) fn try_push(&mut self, id: Id, fields: impl NewFields, config: Config) -> bool {
         let end = self.data.len().min(self.data_len + self.spare_bytes(config));
         let names = Run::whole(&self.header, &self.index, &[]).names();
-        let Some((len @ 1.., is_tagged)) =
-            entry::write_values(&mut self.data[self.data_len..end], fields, names)
-        else {
+        let room = &mut self.data[self.data_len..end];
+        let Some(len @ 1..) = encode::write_values(room, fields, names, self.form) else {
             return false;
         };
-        let row = block::row(id, self.data_len + len, false, is_tagged);
+        let row = block::row(id, self.data_len + len, false, self.form);
         let format = &self.header.format;
         if self.header.len == 0 || !format.is_narrow() || !format.fits(&row) {
             return false;
@@ -85,30 +87,29 @@ impl OpenBlock {
     #[inline(always)]
     pub(super) fn push(&mut self, id: Id, fields: impl NewFields, shape: Shape, config: Config) {
         let mut has_own_names = !shape.shares_names;
-        if self.len() == 0 && has_own_names && shape.names.len() <= MAX_SHARED_NAME_BYTES {
-            self.share_names(shape.names, fields.clone());
+        if self.len() == 0 && has_own_names && shape.name_bytes <= MAX_SHARED_NAME_BYTES {
+            self.share_names(shape, fields.clone());
             has_own_names = false;
         }
-        let names_len = if has_own_names { shape.names.prefixed_len() } else { 0 };
+        let names_len = if has_own_names { shape.own_names_len() } else { 0 };
         let needed = self.data_len + names_len + shape.value_bytes;
         if self.data.len() < needed {
             self.grow(needed, config);
         }
-        let (len, is_tagged) = shape.write(&mut self.data[self.data_len..], fields, has_own_names);
+        let len = shape.write(&mut self.data[self.data_len..], fields, has_own_names);
         if self.len() == 0 {
             self.start_rows(id);
         }
-        self.push_row(block::row(id, self.data_len + len, has_own_names, is_tagged));
+        self.push_row(block::row(id, self.data_len + len, has_own_names, shape.form));
+        self.form = if has_own_names { self.form } else { shape.form };
         self.data_len += len;
     }
 
-    fn share_names(&mut self, sizes: NameSizes, fields: impl NewFields) {
+    fn share_names(&mut self, shape: Shape, fields: impl NewFields) {
         self.header = Header::EMPTY;
-        self.index.resize(sizes.len(), 0);
-        sizes.write_names(&mut self.index, fields);
-        self.header.fields = sizes.count as u32;
-        self.header.last_name_at = sizes.leading as u32;
-        self.header.rows_at = sizes.len() as u32;
+        self.index.resize(shape.name_bytes, 0);
+        shape.write_names(&mut self.index, fields);
+        (self.header.fields, self.header.rows_at) = (shape.fields as u32, shape.name_bytes as u32);
     }
 
     #[cold]
@@ -129,7 +130,7 @@ impl OpenBlock {
     fn start_rows(&mut self, id: Id) {
         let seq_base = id.seq.saturating_sub(1 << (FIRST_WIDTHS[1] - 1));
         self.header.format = RowFormat::new([0, seq_base, id.ms], FIRST_WIDTHS);
-        let word = self.header.format.pack_word(&block::row(id, 0, false, false));
+        let word = self.header.format.pack_word(&block::row(id, 0, false, Form::Plain));
         self.index.truncate(self.header.rows_at as usize);
         self.index.extend_from_slice(&word.to_le_bytes());
     }
@@ -192,6 +193,7 @@ impl OpenBlock {
         let (entries, bytes) = self.deleted;
         let mut kept = Self {
             header: self.header,
+            form: self.form,
             index: self.index[..self.header.rows_at as usize].into(),
             deleted: (entries + self.len() + 1 - rows.len(), bytes + self.data_len - data.len()),
             data_len: data.len(),

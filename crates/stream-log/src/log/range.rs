@@ -19,12 +19,14 @@ pub struct Range<'a> {
 }
 
 /// The entries that neither end of a range has reached: those from `first` through `last` in the
-/// blocks `start..end`. An ID is reset to its extreme once the block that it cuts has been taken.
+/// blocks `start..end`.
 #[derive(Clone, Copy)]
 struct Middle {
     first: Id,
     last: Id,
+    /// [`Place::FIRST`] until the front has been looked up.
     start: Place,
+    /// [`Place::END`] until the back has been looked up.
     end: Place,
 }
 
@@ -38,52 +40,21 @@ impl Middle {
     }
 
     /// Takes the entries of the first block, which are none only if nothing is left.
-    #[inline(never)]
+    ///
+    /// The call is given values and no pointer, so that a caller's loop can keep the whole iterator
+    /// in registers.
+    #[inline(always)]
     fn take_front<'a>(&mut self, log: &'a Log) -> Run<'a> {
-        let (place, mut run) = match mem::replace(&mut self.first, Id::MIN) {
-            Id::MIN => log.run(log.sealed.at_or_after(self.start)),
-            first => {
-                let (place, run) = log.seek(first);
-                (place, run.starting_at(first))
-            }
-        };
-        if place >= self.end {
-            *self = Self::NONE;
-            return Run::EMPTY;
-        }
-        self.start = place.successor();
-        if let Some(stop) = self.last.successor()
-            && log.sealed.last_id(place).is_none_or(|last| last >= self.last)
-        {
-            (*self, run) = (Self::NONE, run.below(stop));
-        }
+        let run;
+        (run, self.start) = front_of(log, self.start, self.end, self.first, self.last);
         run
     }
 
-    /// Takes the entries of the last block, which are none only if nothing is left.
-    #[inline(never)]
+    /// Takes the entries of the last block, likewise.
+    #[inline(always)]
     fn take_back<'a>(&mut self, log: &'a Log) -> Run<'a> {
-        let (mut place, mut run) = (self.end, Run::EMPTY);
-        if let Some(stop) = mem::replace(&mut self.last, Id::MAX).successor() {
-            (place, run) = log.seek(stop);
-            run = run.below(stop);
-        } else if place == Place::END {
-            (place, run) = log.run(None);
-        }
-        if run.is_empty() {
-            (place, run) = match log.sealed.before(place) {
-                None => (Place::FIRST, Run::EMPTY),
-                block => log.run(block),
-            };
-        }
-        if place < self.start {
-            *self = Self::NONE;
-            return Run::EMPTY;
-        }
-        self.end = place;
-        if self.first != Id::MIN && !run.is_empty() && run.id(run.from) <= self.first {
-            (run, *self) = (run.starting_at(self.first), Self::NONE);
-        }
+        let run;
+        (run, self.end) = back_of(log, self.start, self.end, self.first, self.last);
         run
     }
 
@@ -91,13 +62,78 @@ impl Middle {
         if self.is_empty() {
             return 0;
         }
-        let start = match self.first {
-            Id::MIN => log.rank(self.start).max(log.trimmed),
-            first => log.rank_of(first),
+        let start = match (self.start, self.first) {
+            (Place::FIRST, Id::MIN) => log.trimmed,
+            (Place::FIRST, first) => log.rank_of(first),
+            (start, _) => log.rank(start),
         };
-        let end = self.last.successor().map_or(log.rank(self.end), |stop| log.rank_of(stop));
+        let end = match (self.end, self.last.successor()) {
+            (Place::END, Some(stop)) => log.rank_of(stop),
+            (end, _) => log.rank(end),
+        };
         end.saturating_sub(start)
     }
+}
+
+/// The first run of a [`Middle`] that is not empty, and its new start.
+#[inline(never)]
+fn front_of(log: &Log, start: Place, end: Place, first: Id, last: Id) -> (Run<'_>, Place) {
+    let (place, mut run) = if start == Place::FIRST && first != Id::MIN {
+        let (place, run) = log.seek(first);
+        (place, run.starting_at(first))
+    } else {
+        log.run(log.sealed.at_or_after(start))
+    };
+    if place >= end {
+        return (Run::EMPTY, Place::END);
+    }
+    let mut start = place.successor();
+    if let Some(stop) = last.successor()
+        && log.sealed.last_id(place).is_none_or(|id| id >= last)
+    {
+        (run, start) = (run.below(stop), Place::END);
+    }
+    log.prefetch(place, run);
+    (run, start)
+}
+
+/// The last run of a [`Middle`] that is not empty, and its new end.
+#[inline(never)]
+fn back_of(log: &Log, start: Place, end: Place, first: Id, last: Id) -> (Run<'_>, Place) {
+    if first != Id::MIN || last != Id::MAX {
+        return bounded_back_of(log, start, end, first, last);
+    }
+    last_block(log, start, end)
+}
+
+#[inline(always)]
+fn last_block(log: &Log, start: Place, end: Place) -> (Run<'_>, Place) {
+    let block = if end == Place::END && log.open.len() > 0 {
+        None
+    } else if let Some(block) = log.sealed.before(end.min(Place::OPEN)) {
+        Some(block)
+    } else {
+        return (Run::EMPTY, Place::FIRST);
+    };
+    let (place, run) = log.run(block);
+    if place < start { (Run::EMPTY, Place::FIRST) } else { (run, place) }
+}
+
+#[inline(never)]
+fn bounded_back_of(log: &Log, start: Place, end: Place, first: Id, last: Id) -> (Run<'_>, Place) {
+    let (run, end) = match last.successor().filter(|_| end == Place::END) {
+        Some(stop) => {
+            let (place, run) = log.seek(stop);
+            Some((run.below(stop), place))
+                .filter(|(run, _)| !run.is_empty())
+                .unwrap_or_else(|| last_block(log, start, place))
+        }
+        None => last_block(log, start, end),
+    };
+    if !run.is_empty() && run.first_id() <= first {
+        return (run.starting_at(first), Place::FIRST);
+    }
+    (run, end)
 }
 
 impl<'a> Range<'a> {
@@ -105,49 +141,6 @@ impl<'a> Range<'a> {
     pub(crate) fn new(log: &'a Log, ids: impl RangeBounds<Id>) -> Self {
         let middle = id::closed(ids).map(|(first, last)| Middle { first, last, ..Middle::ALL });
         Self { log, front: Run::EMPTY, middle: middle.unwrap_or(Middle::NONE), back: Run::EMPTY }
-    }
-
-    /// The entries after `cursor`, if that is still just after the entry `id`. Also says whether
-    /// that entry has not been trimmed.
-    #[inline(always)]
-    pub(crate) fn resume(log: &'a Log, cursor: Cursor, id: Id) -> Option<(Self, bool)> {
-        let Cursor { place, at } = cursor;
-        let block = log.sealed.get(place);
-        let (place, run) = log.run(block.map(|block| (place, block)));
-        if at == 0 || at > run.to || run.id(at - 1) != id {
-            return None;
-        }
-        let middle = Middle { start: place.successor(), ..Middle::ALL };
-        let front = Run { from: at.max(run.from), ..run };
-        Some((Self { log, front, middle, back: Run::EMPTY }, at > run.from))
-    }
-
-    /// Passes on the first `limit` entries a block at a time, and returns them as a batch, with the
-    /// cursor after them. The range must have no upper bound.
-    #[inline(always)]
-    pub(crate) fn visit_oldest(
-        mut self,
-        limit: usize,
-        mut visit: impl FnMut(Run<'a>),
-    ) -> (Batch<'a>, Cursor) {
-        if self.front.is_empty() {
-            self.refill_front();
-        }
-        let (mut run, mut middle, mut len) = (self.front, self.middle, 0);
-        let mut cursor = Cursor::START;
-        while len < limit && !run.is_empty() {
-            run = run.take(limit - len);
-            len += run.len();
-            cursor = Cursor { place: middle.start.predecessor(), at: run.to };
-            visit(run);
-            if len == limit || middle.is_empty() {
-                break;
-            }
-            let mut rest = middle;
-            run = rest.take_front(self.log);
-            middle = rest;
-        }
-        (Batch::new(self, len, Order::OldestFirst), cursor)
     }
 
     /// The first `limit` entries, as an iterator that knows its length. O(log n).
@@ -175,32 +168,51 @@ impl<'a> Range<'a> {
         if at_hand >= limit { limit } else { self.clone().count().min(limit) }
     }
 
+    /// Folds the first `limit` entries a block at a time, with one test for each entry.
+    #[inline(always)]
+    fn fold_front<B>(
+        mut self,
+        mut limit: usize,
+        mut state: B,
+        mut step: impl FnMut(B, Entry<'a>) -> B,
+    ) -> B {
+        while limit > 0 && (!self.front.is_empty() || self.refill_front()) {
+            let run = self.front.take(limit);
+            (self.front.from, limit) = (run.to, limit - run.len());
+            for at in run.from..run.to {
+                state = step(state, run.entry(at));
+            }
+        }
+        state
+    }
+
     /// Gives the spent front run the next entries, and returns whether there were any.
     #[inline(always)]
     fn refill_front(&mut self) -> bool {
         if !self.middle.is_empty() {
-            // Lending a copy lets a caller's loop keep the iterator in registers.
-            let mut middle = self.middle;
-            self.front = middle.take_front(self.log);
-            self.middle = middle;
+            self.front = self.middle.take_front(self.log);
         }
-        if self.front.is_empty() && !self.back.is_empty() {
+        if self.front.is_empty() {
+            if self.back.is_empty() {
+                return false;
+            }
             self.front = mem::replace(&mut self.back, Run::EMPTY);
         }
-        !self.front.is_empty()
+        true
     }
 
     #[inline(always)]
     fn refill_back(&mut self) -> bool {
         if !self.middle.is_empty() {
-            let mut middle = self.middle;
-            self.back = middle.take_back(self.log);
-            self.middle = middle;
+            self.back = self.middle.take_back(self.log);
         }
-        if self.back.is_empty() && !self.front.is_empty() {
+        if self.back.is_empty() {
+            if self.front.is_empty() {
+                return false;
+            }
             self.back = mem::replace(&mut self.front, Run::EMPTY);
         }
-        !self.back.is_empty()
+        true
     }
 }
 
@@ -226,6 +238,11 @@ impl<'a> Iterator for Range<'a> {
 
     fn last(mut self) -> Option<Entry<'a>> {
         self.next_back()
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, Entry<'a>) -> B>(self, state: B, step: F) -> B {
+        self.fold_front(usize::MAX, state, step)
     }
 
     fn nth(&mut self, mut n: usize) -> Option<Entry<'a>> {
@@ -293,15 +310,16 @@ impl<'a> Batch<'a> {
         Self { range, len, order, is_cut: false }
     }
 
+    /// `len` entries: those of `run`, which is in the block of `cursor`, and of the blocks after it.
+    #[inline(always)]
+    pub(crate) fn starting_with(log: &'a Log, run: Run<'a>, cursor: Cursor, len: usize) -> Self {
+        let middle = Middle { start: cursor.place.successor(), ..Middle::ALL };
+        Self::new(Range { log, front: run, middle, back: Run::EMPTY }, len, Order::OldestFirst)
+    }
+
     /// Whether no entries are left. O(1).
     pub fn is_empty(&self) -> bool {
         self.len == 0
-    }
-
-    /// The next ID of a batch that runs oldest first, and has not been started.
-    #[inline(always)]
-    pub(crate) fn next_id(&self) -> Id {
-        self.range.front.id(self.range.front.from)
     }
 
     /// The range of just the entries that are left, if any are.
@@ -334,6 +352,14 @@ impl<'a> Iterator for Batch<'a> {
 
     fn count(self) -> usize {
         self.len
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, Entry<'a>) -> B>(self, state: B, step: F) -> B {
+        match self.order {
+            Order::OldestFirst => self.range.fold_front(self.len, state, step),
+            Order::NewestFirst => self.range.rev().take(self.len).fold(state, step),
+        }
     }
 
     fn last(mut self) -> Option<Entry<'a>> {

@@ -39,7 +39,7 @@ impl SealedBlock {
     ) -> Self {
         let format = RowFormat::tight(rows.clone());
         let header = Header { format, len: (rows.len() - 1) as u32, ..*like.header };
-        let names = &like.index[..header.rows_at as usize];
+        let names = like.names().bytes;
         let len = data_len + names.len() + format.size(rows.len());
         if buffer.len() < len {
             buffer.reserve_exact(len - buffer.len());

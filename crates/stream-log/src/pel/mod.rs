@@ -128,6 +128,7 @@ impl Pel {
     }
 
     /// Adds `ids`, which rise, as delivered to `owner` for the first time. None is below `first`.
+    /// Returns the last.
     #[inline(always)]
     pub(crate) fn extend(
         &mut self,
@@ -135,7 +136,7 @@ impl Pel {
         ids: impl Iterator<Item = Id>,
         owner: Handle,
         now: u64,
-    ) {
+    ) -> Id {
         self.turn += u64::from(u128::from(first) < u128::from(self.last_stamped));
         let (owner, turn, mut last) = (owner_lane(Some(owner)), self.turn, self.last_stamped);
         for id in ids {
@@ -143,6 +144,7 @@ impl Pel {
             last = id;
         }
         self.last_stamped = last;
+        last
     }
 
     /// Stores `record` as the latest of its millisecond, and returns the one that it replaces.
