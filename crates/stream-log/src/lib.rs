@@ -27,22 +27,30 @@
 //! # Layout
 //!
 //! ```text
-//!  radix tree on each block's last ID, with the number of entries under every branch
-//!     |            |            |
-//!  [ block ]    [ block ]    [ block ]        [ open block ]  <- appends
-//!     |
-//!     +- bytes  | field names, once | values | values | values | ...
-//!     +- index  (ID, end of its values) for each entry: about 3 bytes, bit-packed
+//!  shelves, each with its last ID and the number of entries before it
+//!     |                              |
+//!  [ block block ... block ]      [ block block ]      [ open block ]  <- appends
+//!     |^ start mark: trimmed entries end here
+//!     +- data   | values | values | values | ...
+//!     +- index  field names, once; then (end of values, ID) for each entry: about 4 bytes
 //!
-//!  each group   last delivered ID
-//!               pending entries by ID, 128 a block: (ID, count, consumer, time), bit-packed
-//!               for each consumer, the IDs that it holds, packed likewise
+//!  each group   last delivered ID, and a cursor to it in the log
+//!               pending entries by ID, 128 a block: (consumer, count, time, ID), bit-packed
+//!               for each consumer, the IDs that it holds, but for the group's 4,096 newest
 //! ```
 //!
 //! A block holds up to 100 entries or 4 KiB; see [`Config`]. Its index rows have one size, where a
 //! chain of deltas would have to be walked, so an entry is found by binary search and ranges run
-//! as fast backward as forward. Integers of five digits or more are stored in binary. A deleted
-//! entry leaves no tombstone, and thin blocks are merged.
+//! as fast backward as forward. Integers are stored in binary where that saves an eighth of an
+//! entry. A deleted entry leaves no tombstone, and thin blocks are merged.
+//!
+//! Redis finds its blocks through a radix tree. IDs only rise, so here they are simply kept in
+//! order, 64 to a shelf: appending, trimming and stepping to the next block then search nothing,
+//! and a lookup is two binary searches.
+//!
+//! A clone shares the full blocks, and a write to either copy replaces only the block and the shelf
+//! that it touches. Most pending entries are acknowledged soon after their delivery, which clears
+//! one bit in one table.
 //!
 //! # Costs
 //!
@@ -53,10 +61,11 @@
 //! | [`append`](Stream::append), [`append_once`](Stream::append_once) | O(1) | `XADD` |
 //! | [`range`](Stream::range) | O(log n + k) | `XRANGE`, `XREVRANGE`, `XREAD` |
 //! | [`count`](Stream::count), [`backlog`](Group::backlog) | O(log n) | none |
-//! | [`delete`](Stream::delete) | O(log n) | `XDEL`, `XDELEX`, `XACKDEL` |
+//! | [`delete`](Stream::delete) | O(log n + shelves to the nearer end) | `XDEL`, `XDELEX`, `XACKDEL` |
 //! | [`trim`](Stream::trim) | O(blocks removed) | `XTRIM` |
-//! | [`read`](GroupMut::read) | O(log n + k) | `XREADGROUP` |
-//! | [`ack`](GroupMut::ack), [`release`](GroupMut::release) | O(log p) | `XACK`, `XNACK` |
+//! | `clone` | O(shelves + p / 128 + consumers + tokens) | `COPY` |
+//! | [`read`](GroupMut::read) | O(k), from the group's cursor | `XREADGROUP` |
+//! | [`ack`](GroupMut::ack), [`release`](GroupMut::release) | O(log p); an ack in order, O(1) | `XACK`, `XNACK` |
 //! | [`claim`](GroupMut::claim), [`auto_claim`](GroupMut::auto_claim) | O(k log n) | `XCLAIM`, `XAUTOCLAIM` |
 //! | [`reclaim`](GroupMut::reclaim) | O(k log n + p / 16,000) | `XREADGROUP CLAIM` |
 //! | [`read_history`](GroupMut::read_history) | O(k log n) | `XREADGROUP` from an ID |

@@ -137,7 +137,7 @@ impl<T> Roster<T> {
     }
 
     /// If most slots are vacant, moves the last values into them and frees the rest. Returns the
-    /// old and new handle of each value that has moved. The removals before pay for it.
+    /// old and new handle of each value that has moved, by the old. The removals before pay for it.
     pub(crate) fn compact(&mut self) -> Option<Vec<(Handle, Handle)>> {
         let len = self.len();
         if self.vacant.len() <= len {

@@ -13,7 +13,8 @@ use crate::{Config, Encoding, Entry, EntryBuf, Error, Id, IntoIter, Item, NewId,
 /// A log of entries under rising IDs, with the consumer groups that work through it.
 ///
 /// Two streams are equal if their entries, counters, groups and tokens are, however those are laid
-/// out. In the costs, n is the number of entries.
+/// out. A clone shares the full blocks of entries until one side changes them. In the costs, n is
+/// the number of entries.
 #[derive(Clone)]
 pub struct Stream {
     pub(crate) log: Log,
@@ -82,7 +83,7 @@ impl Stream {
     /// # Errors
     ///
     /// [`Error::ZeroId`], [`Error::IdsExhausted`], [`Error::IdTooSmall`] or [`Error::NoFields`].
-    #[inline]
+    #[inline(always)]
     pub fn append<I, N, V>(&mut self, id: impl Into<NewId>, fields: I) -> Result<Id, Error>
     where
         I: IntoIterator<Item = (N, V), IntoIter: Clone>,
@@ -177,7 +178,8 @@ impl Stream {
     }
 
     /// The bytes allocated for entries, groups and tokens. Exact, but for the maps that find groups,
-    /// consumers and tokens by name, which are estimated. O(1).
+    /// consumers and tokens by name, which are estimated. Blocks that clones share count in each.
+    /// O(1).
     #[inline]
     pub fn heap_bytes(&self) -> usize {
         let tokens = self.tokens.as_deref().map_or(0, Tokens::heap_bytes);

@@ -170,8 +170,7 @@ impl<'a> StreamView<'a> {
     /// Deletes an entry under a policy for the groups that have not finished with it.
     pub fn delete_with(&mut self, id: Id, refs: RefPolicy) -> Result<Deletion> {
         let outcome = self.keyspace.write_existing(self.key, |stream: &mut Stream, edit| {
-            let is_pending = || stream.groups().any(|(_, group)| group.get_pending(id).is_some());
-            let drops_refs = refs == RefPolicy::DeleteRefs && is_pending();
+            let drops_refs = refs == RefPolicy::DeleteRefs && stream.is_pending(id);
             let outcome = stream.delete_with(id, refs);
             if outcome == Deletion::Deleted {
                 edit.record(|| StreamChange::Delete { id, refs });
@@ -225,6 +224,31 @@ impl<'a> StreamView<'a> {
     #[inline]
     pub fn group(self, name: &'a (impl AsRef<[u8]> + ?Sized)) -> GroupView<'a> {
         GroupView { stream: self, name: name.as_ref() }
+    }
+
+    /// The consumer group of this name, which is first [created](Self::create_group) at `position`
+    /// if there is none. One that exists stays where it is.
+    ///
+    /// ```
+    /// # use kv::stream::Position;
+    /// # let mut db = kv::Keyspace::new();
+    /// for job in ["a.png", "b.png"] {
+    ///     db.stream("jobs").append([("resize", job)])?;
+    ///     let mut workers = db.stream("jobs").group_or_create("workers", Position::START)?;
+    ///     assert_eq!(workers.read("ada", 10)?[0].get("resize").unwrap(), job);
+    /// }
+    /// # Ok::<(), kv::Error>(())
+    /// ```
+    pub fn group_or_create(
+        mut self,
+        name: &'a (impl AsRef<[u8]> + ?Sized),
+        position: Position,
+    ) -> Result<GroupView<'a>> {
+        if self.keyspace.read::<Stream>(self.key)?.is_none_or(|stream| stream.group(name).is_err())
+        {
+            self.create_group(name, position)?;
+        }
+        Ok(self.group(name))
     }
 
     /// Edits a stream that has to exist.

@@ -37,6 +37,14 @@ impl Member {
     fn older_len(&self) -> usize {
         self.older.as_ref().map_or(0, |older| older.len())
     }
+
+    fn recent_len(&self) -> usize {
+        self.pending_len - self.older_len()
+    }
+
+    fn older_ids(&self, ids: (Id, Id)) -> impl DoubleEndedIterator<Item = Id> + Clone {
+        self.older.iter().flat_map(move |older| older.range(ids))
+    }
 }
 
 #[derive(Debug)]
@@ -97,19 +105,32 @@ impl State {
     /// Removes a member with its pending entries, and returns how many those were.
     pub(super) fn remove_member(&mut self, name: &[u8]) -> Option<usize> {
         let handle = self.members.find(name)?;
-        let recent: Vec<_> = self.recent_of(handle, handle, ALL_IDS).map(|it| it.id).collect();
+        let recent_len = self.members[handle].recent_len();
+        let recent = self.recent_of(handle, ALL_IDS).take(recent_len);
+        let recent: Vec<_> = recent.map(|record| record.id).collect();
         let member = self.members.remove(handle)?;
         self.older_len -= member.older_len();
         self.older_bytes -= member.heap_bytes();
-        for id in member.older.iter().flat_map(|older| older.range(ALL_IDS)).chain(recent) {
+        for id in member.older_ids(ALL_IDS).chain(recent) {
             self.pel.remove(id);
         }
-        for (old, new) in self.members.compact().into_iter().flatten() {
-            let recent: Vec<_> = self.recent_of(new, old, ALL_IDS).map(|it| it.id).collect();
-            let older = self.members[new].older.iter().flat_map(|older| older.range(ALL_IDS));
-            older.chain(recent).for_each(|id| self.pel.renumber(id, new));
+        if let Some(moves) = self.members.compact() {
+            self.renumber(&moves);
         }
         Some(member.pending_len)
+    }
+
+    /// Tells the PEL of members that have moved from one slot to another.
+    fn renumber(&mut self, moves: &[(Handle, Handle)]) {
+        let moved = |Record { id, owner, .. }| {
+            let at = moves.binary_search_by_key(&owner?.0, |(old, _)| old.0).ok()?;
+            Some((id, moves[at].1))
+        };
+        let recent: Vec<_> = self.pel.records_from(self.recent_from).filter_map(moved).collect();
+        let older = moves
+            .iter()
+            .flat_map(|&(_, new)| self.members[new].older_ids(ALL_IDS).map(move |id| (id, new)));
+        older.chain(recent).for_each(|(id, new)| self.pel.renumber(id, new));
     }
 
     /// What a member holds in a range of IDs, by ID.
@@ -118,19 +139,17 @@ impl State {
         handle: Handle,
         ids: (Id, Id),
     ) -> impl DoubleEndedIterator<Item = Record> + Clone {
-        let older = self.members[handle].older.iter().flat_map(move |older| older.range(ids));
-        older.filter_map(|id| self.pel.get(id)).chain(self.recent_of(handle, handle, ids))
+        let older = self.members[handle].older_ids(ids).filter_map(|id| self.pel.get(id));
+        older.chain(self.recent_of(handle, ids))
     }
 
-    /// The recent records of `member`, which the PEL knows as `owner`.
     fn recent_of(
         &self,
-        member: Handle,
         owner: Handle,
         (first, last): (Id, Id),
     ) -> impl DoubleEndedIterator<Item = Record> + Clone {
-        let (member, first) = (&self.members[member], first.max(self.recent_from));
-        let has_any = member.pending_len > member.older_len() && first <= last;
+        let first = first.max(self.recent_from);
+        let has_any = self.members[owner].recent_len() > 0 && first <= last;
         let ids = has_any.then_some((first, last)).into_iter();
         ids.flat_map(move |ids| self.pel.candidates(ids, Filter::HeldBy(owner)))
     }

@@ -192,7 +192,8 @@ impl<'a> Run<'a> {
             // The lane of offsets has no base, since the first row holds a zero.
             && let (start, end) = (format.distance(before, END), format.distance(word, END))
             && end & OWN_NAMES == 0
-            && let Some(values) = self.data.get(offset_in(start)..offset_in(end))
+            && let Some(values) = self.data.get(..offset_in(end))
+ && let Some(values) = values.get(offset_in(start)..)
         {
             let [_, seq, ms] = format.unpack_word(word);
             (ms, seq, Layout::new(self.header.fields as usize, form_in(end)), self.names, values)

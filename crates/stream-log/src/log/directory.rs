@@ -56,6 +56,9 @@ impl Place {
 pub(super) struct Directory {
     shelves: VecDeque<Shelf>,
     totals: Totals,
+    /// The entries and packed bytes of the first block, which a capped stream asks for at every
+    /// append.
+    first_size: Option<(usize, usize)>,
 }
 
 #[derive(Clone, Debug)]
@@ -105,12 +108,22 @@ impl Totals {
 
 impl Directory {
     pub(super) const fn new() -> Self {
-        Self { shelves: VecDeque::new(), totals: Totals::ZERO }
+        Self { shelves: VecDeque::new(), totals: Totals::ZERO, first_size: None }
     }
 
     #[inline(always)]
     pub(super) fn totals(&self) -> &Totals {
         &self.totals
+    }
+
+    #[inline(always)]
+    pub(super) fn first_size(&self) -> Option<(usize, usize)> {
+        self.first_size
+    }
+
+    #[inline]
+    fn measure_first(&self) -> Option<(usize, usize)> {
+        self.get(Place::FIRST).map(|block| (block.len(), block.packed_bytes()))
     }
 
     pub(super) fn shelves(&self) -> usize {
@@ -192,6 +205,7 @@ impl Directory {
             self.add_shelf();
         }
         self.totals.add(&block);
+        self.first_size.get_or_insert((block.len(), block.packed_bytes()));
         self.edit(self.shelves.len() - 1, |contents| {
             contents.last_ids.push_back(last_id);
             contents.blocks.push_back(block);
@@ -225,6 +239,7 @@ impl Directory {
         });
         self.totals.subtract(&old);
         self.rerank(shelf, old.len().wrapping_sub(len));
+        self.first_size = self.measure_first();
     }
 
     pub(super) fn remove(&mut self, place: Place) {
@@ -255,6 +270,7 @@ impl Directory {
         } else if shelf > 0 && self.are_thin(shelf - 1) {
             self.merge(shelf - 1);
         }
+        self.first_size = self.measure_first();
     }
 
     /// Whether this shelf and the next would fill at most half of one.
@@ -323,6 +339,7 @@ impl Directory {
                 previous = last_id;
             }
         }
+        ensure(self.first_size == self.measure_first(), "the first block's size is stale")?;
         ensure(totals == self.totals, "the blocks' totals are miscounted")
     }
 }

@@ -176,10 +176,9 @@ impl Log {
     /// The live entries of the first block, and all its bytes.
     #[inline(always)]
     pub(crate) fn first_block_size(&self) -> (usize, usize) {
-        match self.sealed.get(Place::FIRST) {
-            Some(block) => (block.len() - self.trimmed, block.packed_bytes()),
-            None => (self.open.len() - self.trimmed, self.open.packed_bytes()),
-        }
+        let open = || (self.open.len(), self.open.packed_bytes());
+        let (len, bytes) = self.sealed.first_size().unwrap_or_else(open);
+        (len - self.trimmed, bytes)
     }
 
     /// Removes the first `count` entries of the first block.

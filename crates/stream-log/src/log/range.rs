@@ -40,21 +40,55 @@ impl Middle {
     }
 
     /// Takes the entries of the first block, which are none only if nothing is left.
-    ///
-    /// The call is given values and no pointer, so that a caller's loop can keep the whole iterator
-    /// in registers.
     #[inline(always)]
     fn take_front<'a>(&mut self, log: &'a Log) -> Run<'a> {
-        let run;
-        (run, self.start) = front_of(log, self.start, self.end, self.first, self.last);
+        let (place, mut run) = if self.start == Place::FIRST && self.first != Id::MIN {
+            let (place, run) = log.seek(self.first);
+            (place, run.starting_at(self.first))
+        } else {
+            log.run(log.sealed.at_or_after(self.start))
+        };
+        if place >= self.end {
+            self.start = Place::END;
+            return Run::EMPTY;
+        }
+        self.start = place.successor();
+        if let Some(stop) = self.last.successor()
+            && log.sealed.last_id(place).is_none_or(|id| id >= self.last)
+        {
+            (run, self.start) = (run.below(stop), Place::END);
+        }
+        log.prefetch(place, run);
         run
     }
 
     /// Takes the entries of the last block, likewise.
-    #[inline(always)]
     fn take_back<'a>(&mut self, log: &'a Log) -> Run<'a> {
+        let mut run = Run::EMPTY;
+        if let (Place::END, Some(stop)) = (self.end, self.last.successor()) {
+            (self.end, run) = log.seek(stop);
+            run = run.below(stop);
+        }
+        if run.is_empty() {
+            run = self.take_last_block(log);
+        }
+        if !run.is_empty() && run.first_id() <= self.first {
+            (run, self.end) = (run.starting_at(self.first), Place::FIRST);
+        }
+        run
+    }
+
+    /// The same, whatever their IDs.
+    #[inline(always)]
+    fn take_last_block<'a>(&mut self, log: &'a Log) -> Run<'a> {
+        let last = if self.end == Place::END && log.open.len() > 0 {
+            Some(log.run(None))
+        } else {
+            log.sealed.before(self.end.min(Place::OPEN)).map(|block| log.run(Some(block)))
+        };
         let run;
-        (run, self.end) = back_of(log, self.start, self.end, self.first, self.last);
+        (self.end, run) =
+            last.filter(|&(place, _)| place >= self.start).unwrap_or((Place::FIRST, Run::EMPTY));
         run
     }
 
@@ -73,67 +107,6 @@ impl Middle {
         };
         end.saturating_sub(start)
     }
-}
-
-/// The first run of a [`Middle`] that is not empty, and its new start.
-#[inline(never)]
-fn front_of(log: &Log, start: Place, end: Place, first: Id, last: Id) -> (Run<'_>, Place) {
-    let (place, mut run) = if start == Place::FIRST && first != Id::MIN {
-        let (place, run) = log.seek(first);
-        (place, run.starting_at(first))
-    } else {
-        log.run(log.sealed.at_or_after(start))
-    };
-    if place >= end {
-        return (Run::EMPTY, Place::END);
-    }
-    let mut start = place.successor();
-    if let Some(stop) = last.successor()
-        && log.sealed.last_id(place).is_none_or(|id| id >= last)
-    {
-        (run, start) = (run.below(stop), Place::END);
-    }
-    log.prefetch(place, run);
-    (run, start)
-}
-
-/// The last run of a [`Middle`] that is not empty, and its new end.
-#[inline(never)]
-fn back_of(log: &Log, start: Place, end: Place, first: Id, last: Id) -> (Run<'_>, Place) {
-    if first != Id::MIN || last != Id::MAX {
-        return bounded_back_of(log, start, end, first, last);
-    }
-    last_block(log, start, end)
-}
-
-#[inline(always)]
-fn last_block(log: &Log, start: Place, end: Place) -> (Run<'_>, Place) {
-    let block = if end == Place::END && log.open.len() > 0 {
-        None
-    } else if let Some(block) = log.sealed.before(end.min(Place::OPEN)) {
-        Some(block)
-    } else {
-        return (Run::EMPTY, Place::FIRST);
-    };
-    let (place, run) = log.run(block);
-    if place < start { (Run::EMPTY, Place::FIRST) } else { (run, place) }
-}
-
-#[inline(never)]
-fn bounded_back_of(log: &Log, start: Place, end: Place, first: Id, last: Id) -> (Run<'_>, Place) {
-    let (run, end) = match last.successor().filter(|_| end == Place::END) {
-        Some(stop) => {
-            let (place, run) = log.seek(stop);
-            Some((run.below(stop), place))
-                .filter(|(run, _)| !run.is_empty())
-                .unwrap_or_else(|| last_block(log, start, place))
-        }
-        None => last_block(log, start, end),
-    };
-    if !run.is_empty() && run.first_id() <= first {
-        return (run.starting_at(first), Place::FIRST);
-    }
-    (run, end)
 }
 
 impl<'a> Range<'a> {
@@ -171,7 +144,7 @@ impl<'a> Range<'a> {
     /// Folds the first `limit` entries a block at a time, with one test for each entry.
     #[inline(always)]
     fn fold_front<B>(
-        mut self,
+        &mut self,
         mut limit: usize,
         mut state: B,
         mut step: impl FnMut(B, Entry<'a>) -> B,
@@ -187,32 +160,35 @@ impl<'a> Range<'a> {
     }
 
     /// Gives the spent front run the next entries, and returns whether there were any.
-    #[inline(always)]
+    #[inline(never)]
     fn refill_front(&mut self) -> bool {
         if !self.middle.is_empty() {
             self.front = self.middle.take_front(self.log);
         }
         if self.front.is_empty() {
-            if self.back.is_empty() {
-                return false;
-            }
-            self.front = mem::replace(&mut self.back, Run::EMPTY);
+            mem::swap(&mut self.front, &mut self.back);
         }
-        true
+        !self.front.is_empty()
     }
 
-    #[inline(always)]
+    /// The same for the back run. Reading the newest entries is common, and has a short path.
+    #[inline(never)]
     fn refill_back(&mut self) -> bool {
+        if (self.middle.first, self.middle.last) == (Id::MIN, Id::MAX) && !self.middle.is_empty() {
+            self.back = self.middle.take_last_block(self.log);
+        }
+        !self.back.is_empty() || self.refill_back_within_bounds()
+    }
+
+    #[inline(never)]
+    fn refill_back_within_bounds(&mut self) -> bool {
         if !self.middle.is_empty() {
             self.back = self.middle.take_back(self.log);
         }
         if self.back.is_empty() {
-            if self.front.is_empty() {
-                return false;
-            }
-            self.back = mem::replace(&mut self.front, Run::EMPTY);
+            mem::swap(&mut self.front, &mut self.back);
         }
-        true
+        !self.back.is_empty()
     }
 }
 
@@ -241,7 +217,7 @@ impl<'a> Iterator for Range<'a> {
     }
 
     #[inline]
-    fn fold<B, F: FnMut(B, Entry<'a>) -> B>(self, state: B, step: F) -> B {
+    fn fold<B, F: FnMut(B, Entry<'a>) -> B>(mut self, state: B, step: F) -> B {
         self.fold_front(usize::MAX, state, step)
     }
 
@@ -355,7 +331,7 @@ impl<'a> Iterator for Batch<'a> {
     }
 
     #[inline]
-    fn fold<B, F: FnMut(B, Entry<'a>) -> B>(self, state: B, step: F) -> B {
+    fn fold<B, F: FnMut(B, Entry<'a>) -> B>(mut self, state: B, step: F) -> B {
         match self.order {
             Order::OldestFirst => self.range.fold_front(self.len, state, step),
             Order::NewestFirst => self.range.rev().take(self.len).fold(state, step),

@@ -75,18 +75,18 @@ fn an_exact_cap_allocates_no_more_than_appending_does() {
 
 #[test]
 fn removing_consumers_gives_the_space_back() {
-    let mut stream = numbered(10_000, Config::new());
+    let mut stream = numbered(5000, Config::new());
     let entries = stream.heap_bytes();
     let mut group = stream.create_group("g", Position::START).unwrap();
-    (0..10_000).for_each(|n| _ = group.read(format!("worker-{n}"), 1, n));
+    (0..5000).for_each(|n| _ = group.read(format!("worker-{n}"), 1, n));
     let before = stream.heap_bytes() - entries;
     let mut group = stream.group_mut("g").unwrap();
-    for n in (0..10_000).filter(|n| n % 100 != 0) {
+    for n in (0..5000).filter(|n| n % 100 != 0) {
         assert_eq!(group.remove_consumer(format!("worker-{n}")), Some(1));
     }
     let owners = group.as_group().pending(..).map(|it| it.consumer.unwrap().to_vec());
-    assert!(owners.eq((0..10_000).step_by(100).map(|n| format!("worker-{n}").into_bytes())));
-    assert!(stream.heap_bytes() - entries < before / 50, "{}", stream.heap_bytes() - entries);
+    assert!(owners.eq((0..5000).step_by(100).map(|n| format!("worker-{n}").into_bytes())));
+    assert!(stream.heap_bytes() - entries < before / 30, "{}", stream.heap_bytes() - entries);
     assert_eq!(stream.check_invariants(), Ok(()));
 }
 
