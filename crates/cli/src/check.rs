@@ -22,8 +22,10 @@ pub(crate) fn run(options: &Options) -> Result<ExitCode> {
         DatabaseId::all().map(|id| keyspace.in_database(id, |ks| ks.records().count())).sum();
     let store::Recovery { snapshot_bytes, log_bytes, torn_tail, .. } = recovery;
     let dir = options.dir.display();
+    let is_short = torn_tail.as_ref().is_some_and(|tail| tail.missing > 0);
+    let verdict = if is_short { "would open, but has lost writes" } else { "is sound" };
     println!(
-        "{dir} is sound. Keys: {keys}; snapshot: {snapshot_bytes} bytes; log: {log_bytes} bytes."
+        "{dir} {verdict}. Keys: {keys}; snapshot: {snapshot_bytes} bytes; log: {log_bytes} bytes."
     );
     if let Some(torn_tail) = torn_tail {
         println!("{torn_tail}, which opening the folder will cut off.");

@@ -45,13 +45,8 @@ impl From<Fsync> for SyncPolicy {
     }
 }
 
-/// Opens a folder, and reports what had to be cut off.
 pub(crate) fn open(dir: &Path, fsync: Fsync, config: kv::Config) -> store::Result<Store> {
-    let store = store::Options::new().sync(fsync.into()).config(config).open(dir)?;
-    if let Some(torn_tail) = &store.recovery().torn_tail {
-        tracing::warn!("{torn_tail}, which has been cut off");
-    }
-    Ok(store)
+    store::Options::new().sync(fsync.into()).config(config).open(dir)
 }
 
 impl Options {

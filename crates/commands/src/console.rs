@@ -41,6 +41,7 @@ impl Console {
     /// Runs one command and returns its reply, which is null if there is none.
     pub fn run(&mut self, words: &[impl AsRef<[u8]>]) -> Value {
         let argv: Vec<&[u8]> = words.iter().map(AsRef::as_ref).collect();
+        let writes = self.engine.writes();
         self.batch(|batch| batch.execute(&argv));
         while let Status::Blocked { deadline } = self.status {
             let Some(deadline) = deadline else {
@@ -54,7 +55,10 @@ impl Console {
         }
         let reply = Value::read(&mut self.out.as_bytes()).unwrap_or(Value::Null);
         self.out.clear();
-        reply
+        match (self.engine.writes() != writes).then(|| self.db.lock().commit()) {
+            Some(Err(error)) => Value::Error(format!("UNSTORED {error}; the reply is {reply}")),
+            _ => reply,
+        }
     }
 
     /// Whether `QUIT` or `SHUTDOWN` has ended the session, so that no more commands will run.
@@ -68,7 +72,10 @@ impl Console {
     }
 
     fn batch(&mut self, work: impl FnOnce(&mut Batch<'_>)) {
-        self.status = self.engine.batch(&mut self.db.lock(), &self.client, &mut self.out, work);
+        // A commit that fails must not replace the reply, so it comes afterwards, and `run` reports it.
+        let _ = self.db.lock().batch(|ks| {
+            self.status = self.engine.batch(ks, &self.client, &mut self.out, work);
+        });
     }
 }
 

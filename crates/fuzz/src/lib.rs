@@ -53,8 +53,8 @@ pub fn file_start(kind: u8, format: u32) -> Vec<u8> {
     let mut file = [&b"REDWORK"[..], &[kind], &format.to_le_bytes(), &2_u64.to_le_bytes()].concat();
     file.extend(checksum(&file).to_le_bytes());
     if kind == b'L' && format > 1 {
-        // The sync mark, a little past its own end.
-        push_frame(&mut file, 0, &64_u64.to_le_bytes());
+        // The sync mark names a commit a little past its own end.
+        push_frame(&mut file, 0, [80_u64, 100].map(u64::to_le_bytes).as_flattened());
     }
     file
 }

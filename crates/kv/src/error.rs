@@ -70,6 +70,10 @@ pub enum Error {
     Log(LogError),
     /// The write was made, but the attached [`Log`](crate::Log) failed to store it. Do not repeat
     /// it: a store keeps it, and stores it as soon as the disk allows.
+    ///
+    /// A pop, or a transaction with one, returns its result instead, so that the item is not lost.
+    /// A crash before it is stored puts the item back. [`Keyspace::commit`](crate::Keyspace::commit)
+    /// tells whether it is.
     #[error("the write was made, but is not stored yet: {0}")]
     Unstored(LogError),
     /// The string is not a valid HyperLogLog sketch.

@@ -103,6 +103,8 @@ pub(crate) struct Journal {
     uncommitted: bool,
     /// Why the log has not stored a write that was admitted.
     unstored: Option<LogError>,
+    /// This commit removes data that its caller gets, as a pop does.
+    pub(crate) hands_over: bool,
     /// A consumer has been seen later than the log says.
     pub(crate) has_unlogged_polls: bool,
 }
@@ -166,9 +168,11 @@ impl Journal {
     }
 
     /// Fails if this commit has a write that the log did not store. Expiry alone is no such write.
+    /// A pop that the log will store later succeeds, or nobody would ever get its item.
     #[inline]
     pub(crate) fn commit(&mut self) -> Result<()> {
         let admitted = std::mem::take(&mut self.admitted);
+        let hands_over = std::mem::take(&mut self.hands_over);
         let Attached::Log(log) = &mut self.attached else { return Ok(()) };
         self.refusal = None;
         let has_effects = std::mem::take(&mut self.uncommitted);
@@ -187,6 +191,6 @@ impl Journal {
             return Ok(());
         }
         self.unstored = Some(failure.clone());
-        Err(Error::Unstored(failure))
+        if hands_over && self.is_behind() { Ok(()) } else { Err(Error::Unstored(failure)) }
     }
 }

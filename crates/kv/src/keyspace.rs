@@ -182,16 +182,19 @@ impl Keyspace {
     /// writes share a sync. Unlike a transaction it serves waiters after each write, but they get
     /// their results only with the commit.
     ///
-    /// Until this returns `Ok`, no write in it is known to be stored. It fails only with
-    /// [`Error::Unstored`].
+    /// No write in it is stored before it returns. It fails only with [`Error::Unstored`].
     pub fn batch<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T> {
         let earlier = self.journal.unstored().cloned();
         self.hold_time(|keyspace| {
             let result = work(&mut keyspace.scope(|mode| mode.in_batch = true));
-            keyspace.settle()?;
             // `work` may have committed early.
             let failure = keyspace.journal.unstored().filter(|&it| Some(it) != earlier.as_ref());
-            failure.cloned().map_or(Ok(result), |failure| Err(Error::Unstored(failure)))
+            let failure = failure.cloned();
+            keyspace.settle()?;
+            match failure.filter(|_| keyspace.journal.unstored().is_some()) {
+                Some(failure) => Err(Error::Unstored(failure)),
+                None => Ok(result),
+            }
         })
     }
 

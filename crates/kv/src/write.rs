@@ -45,6 +45,12 @@ impl Edit<'_> {
         self.journal.record_change(self.database, self.key, || change().into());
     }
 
+    /// Says that the caller gets data that the edit removes, which an error would lose.
+    #[inline]
+    pub(crate) fn hand_over(&mut self) {
+        self.journal.hands_over = true;
+    }
+
     /// Says that a consumer has been seen, which only a [checkpoint](Keyspace::checkpoint) logs.
     #[inline]
     pub(crate) fn note_poll(&mut self) {
@@ -180,7 +186,10 @@ impl Keyspace {
             return Ok(());
         }
         if self.waiters.any_ready() {
+            // What the waiters take is not this caller's.
+            let hands_over = self.journal.hands_over;
             self.serve_waiters();
+            self.journal.hands_over = hands_over;
         }
         if self.mode.in_batch {
             return Ok(());

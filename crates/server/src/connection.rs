@@ -90,10 +90,6 @@ impl Connection {
         )
     }
 
-    pub(crate) fn is_blocked(&self) -> bool {
-        matches!(self.status, Status::Blocked { .. })
-    }
-
     /// When its wait times out.
     pub(crate) fn deadline(&self) -> Option<Instant> {
         if let Status::Blocked { deadline } = self.status { deadline } else { None }

@@ -57,10 +57,8 @@ struct Ran {
     index: usize,
     /// Its part of the turn's replies.
     replies: Range<usize>,
-    /// The keyspace changed meanwhile.
+    /// It ran a write command, or one that it had waited in was served.
     wrote: bool,
-    /// It began in a wait that is now over, perhaps thanks to a write of an earlier turn.
-    resumed: bool,
 }
 
 /// A socket on `address` that takes no connections yet.
@@ -178,13 +176,14 @@ impl EventLoop {
     /// A write that the log has kept but not stored is neither done nor refused, so its reply is held.
     fn turn(&mut self, db: &Db) {
         let mut ks = db.lock();
-        let is_turn_stored = ks.batch(|ks| self.run_queued(ks)).is_ok();
-        let is_all_stored = !self.ran.iter().any(|ran| ran.resumed) || ks.commit().is_ok();
+        // The commit that follows says more: a wait may have been served in an earlier turn.
+        let _ = ks.batch(|ks| self.run_queued(ks));
+        let is_stored = ks.commit().is_ok();
         drop(ks);
         let mut ran = std::mem::take(&mut self.ran);
-        for Ran { index, replies, wrote, resumed } in ran.drain(..) {
+        for Ran { index, replies, wrote } in ran.drain(..) {
             let connection = &mut self.connections[index];
-            if (wrote && !is_turn_stored) || (resumed && !is_all_stored) {
+            if wrote && !is_stored {
                 connection.hold();
                 self.release_at.get_or_insert_with(Instant::now);
             }
@@ -212,12 +211,10 @@ impl EventLoop {
             if let Some(deadline) = connection.deadline() {
                 self.deadlines.remove(&(deadline, index));
             }
-            let (start, changes, waited) =
-                (self.replies.len(), ks.changes(), connection.is_blocked());
+            let (start, writes) = (self.replies.len(), self.engine.writes());
             took += connection.run(ks, &mut self.engine, &mut self.scratch, &mut self.replies);
-            let replies = start..self.replies.len();
-            let (wrote, resumed) = (ks.changes() != changes, waited && !replies.is_empty());
-            self.ran.push(Ran { index, replies, wrote, resumed });
+            let (replies, wrote) = (start..self.replies.len(), self.engine.writes() != writes);
+            self.ran.push(Ran { index, replies, wrote });
         }
     }
 

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use kv::{Db, Keyspace};
 
+use crate::error::At;
 use crate::folder::Folder;
+use crate::layout::{self, Name};
 use crate::log::{Segment, Tail};
 use crate::{Error, Recovery, Result, lock, snapshot};
 
@@ -99,7 +101,25 @@ impl Compactor {
         lock(&self.progress).requested = true;
     }
 
-    pub(crate) fn is_due(&self) -> bool {
+    /// Takes a snapshot if one has been asked for, or the log is long or waiting for one.
+    pub(crate) fn save_if_due(&self) {
+        self.tail.prefer_snapshot(|| self.db.lock().heap_bytes() as u64);
+        if self.is_due() {
+            // The failure is in the status.
+            let _ = self.save();
+        }
+    }
+
+    /// Ends a fault of the log, if the disk now allows it.
+    pub(crate) fn mend_log(&self) {
+        self.tail.inspect();
+        if self.tail.needs_snapshot() {
+            // The log's fault stays if this fails.
+            let _ = self.save();
+        }
+    }
+
+    fn is_due(&self) -> bool {
         let status = self.status();
         let progress = lock(&self.progress);
         let grown = status.log_bytes.saturating_sub(progress.failed_at);
@@ -146,8 +166,11 @@ impl Compactor {
         hold: impl FnOnce() -> K,
     ) -> Result<()> {
         let folder = &*self.folder;
-        let next = self.tail.next_generation().map(|next| Segment::create(folder, next));
-        let next = next.transpose()?;
+        let create = |generation| {
+            layout::check_unused(folder, generation)?;
+            Segment::create(folder, generation)
+        };
+        let next = self.tail.next_generation().map(create).transpose()?;
 
         let mut keyspace = hold();
         // A log that is behind has still taken the commit, and the snapshot will replace it.
@@ -158,8 +181,12 @@ impl Compactor {
         let (generation, appended) = (self.tail.switch(next), self.tail.appended());
         drop(keyspace);
 
-        let snapshot_bytes = snapshot::write(folder, generation, snapshot)?;
-        self.tail.forget_before(generation);
+        let file = snapshot::write(folder, generation, snapshot)?;
+        let snapshot_bytes = file.len().at(Name::Snapshot(generation).path(folder))?;
+        self.tail.follow(file, generation);
+        layout::remove_obsolete(folder, generation)?;
+        // That may have made the room that the log was waiting for.
+        self.tail.inspect();
 
         let mut progress = lock(&self.progress);
         progress.appended = appended;

@@ -11,12 +11,13 @@
 //! frame inside a stored value is never taken for a real one. An empty frame is a *seal*: it marks
 //! a place where the writer finished.
 //!
-//! From format 2 on, a log's first frame is its *sync mark*: the length up to which the file is
-//! known to be on disk. It is overwritten after each sync. It lies within the first sector, which a
+//! From format 2 on, a log's first frame is its *sync mark*: the start and end of the last commit
+//! that is known to be on disk. It is overwritten after each sync. It lies within the first sector, which a
 //! disk writes whole or not at all. Also from format 2 on, the top bit of a length says that the
 //! commit continues in the next frame.
 
 use std::io;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -31,7 +32,7 @@ const MAGIC: &[u8; 7] = b"REDWORK";
 pub(crate) const FILE_HEADER_LEN: usize = 24;
 pub(crate) const HEADER_LEN: usize = 16;
 /// Where a log's commits start, after its sync mark.
-pub(crate) const LOG_START: u64 = (FILE_HEADER_LEN + HEADER_LEN + size_of::<u64>()) as u64;
+pub(crate) const LOG_START: u64 = (FILE_HEADER_LEN + HEADER_LEN + size_of::<[u64; 2]>()) as u64;
 
 /// Set in a frame's length if it is not the last of its commit.
 const CONTINUES: u64 = 1 << 63;
@@ -69,13 +70,13 @@ pub(crate) fn seal(offset: u64) -> [u8; HEADER_LEN] {
     header(offset, 0, checksum(&[]))
 }
 
-/// Notes in a log that its first `synced` bytes are on disk.
-pub(crate) fn write_sync_mark(log: &dyn File, synced: u64) -> io::Result<()> {
-    log.write_all_at(FILE_HEADER_LEN as u64, &sync_mark(synced))
+/// Notes in a log that it is on disk up to the end of the commit `last`.
+pub(crate) fn write_sync_mark(log: &dyn File, last: &Range<u64>) -> io::Result<()> {
+    log.write_all_at(FILE_HEADER_LEN as u64, &sync_mark(last))
 }
 
-fn sync_mark(synced: u64) -> Vec<u8> {
-    let payload = synced.to_le_bytes();
+fn sync_mark(last: &Range<u64>) -> Vec<u8> {
+    let payload = [last.start.to_le_bytes(), last.end.to_le_bytes()].concat();
     let header = header(FILE_HEADER_LEN as u64, payload.len() as u64, checksum(&payload));
     [&header[..], &payload].concat()
 }
@@ -119,6 +120,8 @@ impl Frame {
 /// How a file's intact commits end.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct End {
+    /// Where the last of them starts.
+    pub(crate) last_start: u64,
     /// Where they end.
     pub(crate) offset: u64,
     /// Whether the last of them is a seal.
@@ -147,7 +150,7 @@ pub(crate) struct Reader {
     file: Arc<dyn File>,
     len: u64,
     /// The sync mark. Snapshots and logs of format 1 have none.
-    synced: Option<u64>,
+    synced: Option<Range<u64>>,
     window: Vec<u8>,
     window_offset: u64,
 }
@@ -180,21 +183,26 @@ impl Reader {
         }
     }
 
-    fn read_sync_mark(&mut self) -> Result<u64> {
+    fn read_sync_mark(&mut self) -> Result<Range<u64>> {
         let offset = FILE_HEADER_LEN as u64;
         let found = self.bytes(offset, LOG_START - offset)?;
-        let synced = found.last_chunk().map(|bytes| u64::from_le_bytes(*bytes));
-        synced
-            .filter(|&synced| found == sync_mark(synced))
-            .ok_or_else(|| self.damaged(offset, "the sync mark fails its checksum"))
+        let last = match found.as_chunks().0 {
+            [.., start, end] => u64::from_le_bytes(*start)..u64::from_le_bytes(*end),
+            _ => 0..0,
+        };
+        if found != sync_mark(&last) {
+            return Err(self.damaged(0, "the header's sync mark fails its checksum"));
+        }
+        Ok(last)
     }
 
     pub(crate) fn len(&self) -> u64 {
         self.len
     }
 
-    pub(crate) fn sync_mark(&self) -> Option<u64> {
-        self.synced
+    /// How far the file had been synced, if it says.
+    pub(crate) fn synced_len(&self) -> Option<u64> {
+        self.synced.as_ref().map(|last| last.end)
     }
 
     /// Where the frames with records start.
@@ -208,7 +216,7 @@ impl Reader {
         &mut self,
         mut visit: impl FnMut(&[u8]) -> Result<(), String>,
     ) -> Result<End> {
-        let (mut start, mut sealed) = (self.start(), false);
+        let (mut last_start, mut start, mut sealed) = (self.start(), self.start(), false);
         // The ends of the commit's frames so far. They are read again once the last has been checked.
         let mut ends = Vec::new();
         loop {
@@ -216,7 +224,7 @@ impl Reader {
             match self.check_frame(offset)? {
                 Found::Intact { end, part: Part::Earlier } => ends.push(end),
                 Found::Intact { end, part: Part::Last } => {
-                    sealed = end - start == HEADER_LEN as u64;
+                    (last_start, sealed) = (start, end - start == HEADER_LEN as u64);
                     for end in ends.drain(..).chain([end]) {
                         let payload = start + HEADER_LEN as u64;
                         let visited = visit(self.bytes(payload, end - payload)?);
@@ -227,8 +235,12 @@ impl Reader {
                 Found::Bad { next } if self.is_damage(offset, next)? => {
                     return Err(self.damaged(offset, "a frame fails its checksum"));
                 }
+                Found::EndOfFile if self.is_cut_short(start) => {
+                    return Err(self.damaged(start, "the file ends before writes that were synced"));
+                }
                 Found::Bad { .. } | Found::EndOfFile => {
-                    return Ok(End { offset: start, sealed, torn_bytes: self.len - start });
+                    let torn_bytes = self.len - start;
+                    return Ok(End { last_start, offset: start, sealed, torn_bytes });
                 }
             }
         }
@@ -255,7 +267,13 @@ impl Reader {
 
     /// Whether the bad frame at `offset` had been synced. Without a mark, only the last one had not.
     fn is_damage(&mut self, offset: u64, next: u64) -> Result<bool> {
-        self.synced.map_or_else(|| self.has_frame_from(next), |synced| Ok(offset < synced))
+        self.synced_len().map_or_else(|| self.has_frame_from(next), |synced| Ok(offset < synced))
+    }
+
+    /// Whether the file ends inside the commit at `start`, though later ones were synced. An end
+    /// between two commits is no accident: a damaged log is salvaged by truncating it there.
+    fn is_cut_short(&self, start: u64) -> bool {
+        start < self.len && self.synced.as_ref().is_some_and(|last| start < last.start)
     }
 
     fn has_frame_from(&mut self, start: u64) -> Result<bool> {

@@ -12,7 +12,7 @@ use kv::{Db, Keyspace};
 
 use crate::compactor::Compactor;
 use crate::error::At;
-use crate::folder::Folder;
+use crate::folder::{Access, Folder};
 use crate::layout::Layout;
 use crate::log::{Tail, Writer};
 use crate::{Error, Options, Recovery, Result, Status, SyncPolicy, recover};
@@ -49,18 +49,22 @@ impl Store {
             return Err(Error::NotImported { path });
         }
         let recovered = recover::read(&*folder, &layout, &mut keyspace)?;
-        let tail = Arc::new(Tail::new(recovered.repair(&*folder)?, policy));
+        let snapshot = layout.snapshot.map(|name| name.open(&*folder, Access::Read)).transpose()?;
+        let tail = Arc::new(Tail::new(snapshot, recovered.repair(&*folder)?, policy));
         keyspace
             .attach_log(Writer::new(tail.clone()))
             .expect("options hold a keyspace without a log");
         let (db, recovery) = (Db::from(keyspace), recovered.report);
+        if let Some(torn_tail) = &recovery.torn_tail {
+            tracing::warn!("{torn_tail}, which has been cut off");
+        }
         let compactor =
             Arc::new(Compactor::new(folder, db.clone(), tail.clone(), compact_after, &recovery));
 
         // Both jobs leave their failures in the status.
         let compact = {
             let compactor = compactor.clone();
-            move || drop(compactor.is_due().then(|| compactor.save()))
+            move || compactor.save_if_due()
         };
         let sync = {
             let (tail, mut synced_at) = (tail.clone(), Instant::now());
@@ -108,9 +112,10 @@ impl Store {
     }
 
     /// Puts every committed write safely on disk, whatever the policy. After a write that failed
-    /// with [`kv::Error::Unstored`], this tells whether it has been stored since.
+    /// with [`kv::Error::Unstored`], this tells whether it has been stored since. Call it
+    /// without the keyspace locked.
     pub fn sync(&self) -> Result<()> {
-        self.0.tail.inspect();
+        self.0.compactor.mend_log();
         self.0.tail.sync().at(self.path())
     }
 
@@ -159,11 +164,7 @@ impl fmt::Debug for Store {
 impl Drop for Open {
     fn drop(&mut self) {
         drop((self.compacting.take(), self.syncing.take()));
-        self.tail.inspect();
-        if self.tail.needs_snapshot() {
-            // The compactor reports a failure.
-            let _ = self.compactor.save();
-        }
+        self.compactor.mend_log();
         // Held to the end, so that no write is admitted and then finds the log closed.
         let mut keyspace = self.db.lock();
         // Closing the log finds any failure of this.

@@ -5,6 +5,7 @@
 //! and has no snapshot.
 
 use std::fmt;
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -57,7 +58,7 @@ impl Name {
     pub(crate) fn create(
         self,
         folder: &dyn Folder,
-        fill: impl FnOnce(&dyn File) -> std::io::Result<()>,
+        fill: impl FnOnce(&dyn File) -> io::Result<()>,
     ) -> Result<Arc<dyn File>> {
         let unfinished = format!("{self}{UNFINISHED}");
         let created = folder.open(&unfinished, Access::Create).and_then(|file| {
@@ -127,6 +128,21 @@ impl Layout {
 /// Whether Redis or Valkey keeps a dump or an append-only file under such a name.
 fn is_redis_data(name: &str) -> bool {
     name == "appendonlydir" || name.ends_with(".rdb") || name.ends_with(".aof")
+}
+
+/// Fails if the folder has a file that a store about to start `generation` cannot have made, such as
+/// a backup that was moved in. The next opening would take it for the newer data.
+pub(crate) fn check_unused(folder: &dyn Folder, generation: Generation) -> Result<()> {
+    let files = folder.list().at(folder.path())?;
+    let is_foreign =
+        |name: &Name| name.generation() > generation || *name == Name::Snapshot(generation);
+    match files.iter().filter_map(|file| Name::parse(file)).find(is_foreign) {
+        Some(name) => {
+            let cause = "this store did not write the file; move it out of the folder";
+            Err(io::Error::new(io::ErrorKind::AlreadyExists, cause)).at(name.path(folder))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Removes unfinished files, and those that the snapshot of generation `first` has replaced.

@@ -7,7 +7,7 @@ use kv::Keyspace;
 
 use crate::disk::Disk;
 use crate::folder::Folder;
-use crate::layout::Layout;
+use crate::layout::{self, Layout};
 use crate::log::Segment;
 use crate::{Error, Recovery, Result, recover, snapshot};
 
@@ -66,5 +66,6 @@ pub(crate) fn rewrite_folder<T, E: From<Error>>(
     let generation = recovered.repair(folder)?.generation().next();
     Segment::create(folder, generation)?;
     snapshot::write(folder, generation, keyspace.snapshot())?;
+    layout::remove_obsolete(folder, generation)?;
     Ok(result)
 }

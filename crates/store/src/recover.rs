@@ -1,6 +1,7 @@
 //! Reading a folder back, and making it ready for more writes.
 
 use std::io;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use kv::Keyspace;
@@ -61,8 +62,8 @@ struct ReadLog {
     name: Name,
     /// The end of the frames that were replayed.
     end: End,
-    /// A log of format 1 has none.
-    sync_mark: Option<u64>,
+    /// What its sync mark says. A log of format 1 has none.
+    synced_len: Option<u64>,
 }
 
 /// Replays the folder into `keyspace`, which is empty.
@@ -79,34 +80,34 @@ pub(crate) fn read(
         layout.logs.iter().map(|&name| Reader::open(folder, name)).collect::<Result<Vec<_>>>()?;
     // A log's successor is synced only after the log itself, so the logs before this one are whole.
     // In format 1 the successor got no frame at all until then.
-    let has_synced = |log: &Reader| log.sync_mark().unwrap_or(log.len()) > log.start();
+    let has_synced = |log: &Reader| log.synced_len().unwrap_or(log.len()) > log.start();
     let last_synced = readers.iter().rposition(has_synced).unwrap_or(0);
 
     let mut logs: Vec<ReadLog> = Vec::new();
     // The first log that is not whole. The writes in later ones would follow a gap.
     let mut cut: Option<TornTail> = None;
     for (index, (mut reader, &name)) in readers.into_iter().zip(&layout.logs).enumerate() {
-        let sync_mark = reader.sync_mark();
+        let synced_len = reader.synced_len();
         let end = match &mut cut {
             Some(cut) => {
                 let (offset, torn_bytes) = (reader.start(), reader.len() - reader.start());
                 cut.len += torn_bytes;
-                End { offset, sealed: false, torn_bytes }
+                End { last_start: offset, offset, sealed: false, torn_bytes }
             }
             None => reader.for_each(|payload| replay::log(payload, keyspace))?,
         };
         if index < last_synced {
             expect_seal(&reader, end)?;
         } else if cut.is_none() && (!end.sealed || end.torn_bytes > 0) {
-            let missing = sync_mark.unwrap_or(0).saturating_sub(reader.len());
+            let missing = synced_len.unwrap_or(0).saturating_sub(reader.len());
             let (path, offset, len) = (name.path(folder), end.offset, end.torn_bytes);
             cut = Some(TornTail { path, offset, len, missing });
         }
         report.log_bytes += end.offset;
-        logs.push(ReadLog { name, end, sync_mark });
+        logs.push(ReadLog { name, end, synced_len });
     }
     // From format 2 on, a log is sealed only once its successor exists.
-    if let Some(last) = logs.last().filter(|log| log.end.sealed && log.sync_mark.is_some()) {
+    if let Some(last) = logs.last().filter(|log| log.end.sealed && log.synced_len.is_some()) {
         return Err(Error::Missing { path: Name::Log(last.name.generation().next()).path(folder) });
     }
     report.torn_tail = cut.filter(|cut| cut.len > 0 || cut.missing > 0);
@@ -146,8 +147,8 @@ impl Recovered {
             let (generation, file) = (log.name.generation(), log.name.open(folder, Access::Write)?);
             log.sync(&*file).at(log.name.path(folder))?;
             // A log of format 1 is never appended to, since it has no room for a sync mark.
-            if index == self.logs.len() - 1 && log.sync_mark.is_some() {
-                return Ok(Segment::new(generation, file, log.end.offset));
+            if index == self.logs.len() - 1 && log.synced_len.is_some() {
+                return Ok(Segment::new(generation, file, log.last_commit()));
             }
             log.seal(&*file).at(log.name.path(folder))?;
             next = generation.next();
@@ -157,10 +158,14 @@ impl Recovered {
 }
 
 impl ReadLog {
+    fn last_commit(&self) -> Range<u64> {
+        self.end.last_start..self.end.offset
+    }
+
     fn sync(&self, file: &dyn File) -> io::Result<()> {
         file.sync()?;
-        if self.sync_mark.is_some_and(|mark| mark != self.end.offset) {
-            frame::write_sync_mark(file, self.end.offset)?;
+        if self.synced_len.is_some_and(|mark| mark != self.end.offset) {
+            frame::write_sync_mark(file, &self.last_commit())?;
             file.sync()?;
         }
         Ok(())

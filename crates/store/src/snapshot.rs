@@ -1,14 +1,14 @@
 //! Writing a snapshot file.
 
 use std::io;
+use std::sync::Arc;
 
 use kv::{DatabaseId, Snapshot};
 
 use crate::Result;
-use crate::error::At;
 use crate::folder::{File, Folder};
 use crate::frame::{self, FILE_HEADER_LEN, Part};
-use crate::layout::{self, Generation, Name};
+use crate::layout::{Generation, Name};
 use crate::record::Encoder;
 
 /// A frame ends with the record that takes it past this size.
@@ -17,17 +17,13 @@ const FRAME_BYTES: usize = 256 << 10;
 /// Syncing as the file grows keeps the log's syncs from queueing behind one huge flush.
 const SYNC_BYTES: u64 = 4 << 20;
 
-/// Stores `snapshot` as the start of `generation`, whose log exists, removes the files that it
-/// replaces, and returns its size.
+/// Stores `snapshot` as the start of `generation`, whose log exists.
 pub(crate) fn write(
     folder: &dyn Folder,
     generation: Generation,
     snapshot: Snapshot,
-) -> Result<u64> {
-    let name = Name::Snapshot(generation);
-    let file = name.create(folder, move |file| fill(file, &snapshot))?;
-    layout::remove_obsolete(folder, generation)?;
-    file.len().at(name.path(folder))
+) -> Result<Arc<dyn File>> {
+    Name::Snapshot(generation).create(folder, move |file| fill(file, &snapshot))
 }
 
 fn fill(file: &dyn File, snapshot: &Snapshot) -> io::Result<()> {

@@ -45,10 +45,10 @@ fn check_tells_a_torn_tail_from_damage() {
         matches!(check(), (0, report, _) if report.contains("Keys: 1;") && report.contains("torn tail"))
     );
 
-    bytes[66] ^= 1;
+    bytes[74] ^= 1;
     fs::write(&log, bytes).unwrap();
     assert!(
-        matches!(check(), (2, _, error) if error.contains("log-000001 is damaged at offset 48"))
+        matches!(check(), (2, _, error) if error.contains("log-000001 is damaged at offset 56"))
     );
 }
 

@@ -60,10 +60,11 @@ fn a_write_that_was_made_is_answered_only_once_it_is_stored() {
     let worker = send("BLMOVE jobs taken LEFT LEFT 0\n");
     while !served.converse("INFO clients\nQUIT\n").contains("blocked_clients:1") {}
     // The room that the log has set aside is of no use under this limit.
-    limit(&served, Resource::FSIZE, 50);
+    limit(&served, Resource::FSIZE, 60);
     let producer = send("RPUSH jobs first second\n");
     await_reply(&served, "PING", "-MISCONF");
     assert_eq!(served.converse("LLEN jobs\nLLEN taken\nQUIT\n"), ":1 :1 +OK ");
+    assert_eq!(served.converse("XREAD BLOCK 1 STREAMS quiet $\nQUIT\n"), "*-1 +OK ");
     for socket in [&producer, &worker] {
         socket.set_nonblocking(true).unwrap();
         assert!(socket.peek(&mut [0]).is_err(), "a reply came before the write was stored");
@@ -75,4 +76,23 @@ fn a_write_that_was_made_is_answered_only_once_it_is_stored() {
     assert_eq!([producer, worker].map(first_line), [":2", "$5"]);
     drop(served);
     assert_eq!(serve(&folder).converse("LLEN jobs\nLLEN taken\nQUIT\n"), ":1 :1 +OK ");
+}
+
+#[test]
+fn a_write_that_finds_its_work_done_waits_for_the_write_that_did_it() {
+    let folder = tempdir().unwrap();
+    let served = serve(&folder);
+    let mut sockets = [(); 2].map(|()| TcpStream::connect(&served.address).unwrap());
+    while !served.converse("INFO clients\nQUIT\n").contains("connected_clients:3") {}
+    limit(&served, Resource::FSIZE, 60);
+    // Both requests then run in one turn, unless the server stops late and refuses the second.
+    served.signal("STOP");
+    sockets.iter_mut().for_each(|socket| socket.write_all(b"SADD set member\n").unwrap());
+    served.signal("CONT");
+    await_reply(&served, "PING", "-MISCONF");
+    for socket in sockets {
+        socket.set_nonblocking(true).unwrap();
+        let mut reply = [0];
+        assert!(socket.peek(&mut reply).is_err() || reply == *b"-");
+    }
 }

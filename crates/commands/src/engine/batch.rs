@@ -169,6 +169,7 @@ impl<'a> Batch<'a> {
             return;
         };
         let (entry, start) = (blocked.entry, self.cx.out.len());
+        self.cx.engine.writes += u64::from(entry.has(Flag::Write) && blocked.was_served());
         self.cx.out.open(self.cx.session.protocol);
         if let Err(error) = blocked.reply(self.cx.out) {
             self.cx.fail(entry, start, &error);
@@ -241,6 +242,7 @@ impl Context<'_> {
         self.entry = entry;
         let mut args = Args::after_names(argv, entry.depth());
         let result = if entry.has(Flag::Write) {
+            self.engine.writes += 1;
             self.atomically(|cx| entry.handler()(cx, &mut args))
         } else {
             entry.handler()(self, &mut args)

@@ -53,6 +53,11 @@ impl Blocked {
         self.waiter.interrupt(ks, how)
     }
 
+    /// Whether the wait is over because its request was performed.
+    pub(crate) fn was_served(&self) -> bool {
+        self.waiter.was_served()
+    }
+
     pub(crate) fn reply(self, out: &mut Reply) -> Result {
         self.waiter.reply(out)
     }
@@ -72,6 +77,7 @@ impl fmt::Debug for Blocked {
 /// A ticket and the way to write its result, whatever their type.
 trait Waiter: Send {
     fn is_over(&mut self) -> bool;
+    fn was_served(&self) -> bool;
     fn interrupt(&mut self, ks: &mut Keyspace, how: Interruption) -> bool;
     fn reply(self: Box<Self>, out: &mut Reply) -> Result;
     fn abandon(self: Box<Self>, ks: &mut Keyspace);
@@ -93,6 +99,10 @@ where
             (self.ticket, self.outcome) = (None, Some(Ok(Outcome::Done(result))));
         }
         self.outcome.is_some()
+    }
+
+    fn was_served(&self) -> bool {
+        matches!(self.outcome, Some(Ok(Outcome::Done(Ok(_) | Err(kv::Error::Unstored(_))))))
     }
 
     fn interrupt(&mut self, ks: &mut Keyspace, how: Interruption) -> bool {

@@ -39,6 +39,7 @@ pub struct Engine {
     /// A session is out of its slot while a batch runs for it.
     sessions: Slab<Option<Box<Session>>>,
     last_id: u64,
+    writes: u64,
 }
 
 /// An open client of an [`Engine`].
@@ -75,6 +76,7 @@ impl Engine {
             shutdown_requested: false,
             sessions: Slab::new(),
             last_id: 0,
+            writes: 0,
         }
     }
 
@@ -93,6 +95,13 @@ impl Engine {
     /// Whether a client has sent `SHUTDOWN`.
     pub fn shutdown_requested(&self) -> bool {
         self.shutdown_requested
+    }
+
+    /// How many write commands have run or been served after a wait. If a [batch](Self::batch) raises
+    /// this, its replies are true only once the keyspace has [committed](Keyspace::commit), even if
+    /// they say that nothing had to change.
+    pub fn writes(&self) -> u64 {
+        self.writes
     }
 
     /// Adds a client, unless there are [too many](Settings::max_clients). `waker` is woken when

@@ -213,6 +213,7 @@ impl<'a> HashView<'a> {
         mut visit: impl FnMut(Option<Item<'_>>),
     ) -> Result<()> {
         self.keyspace.write(self.key, |hash: &mut Hash, edit| {
+            edit.hand_over();
             for name in names {
                 visit(hash.get(&name));
                 remove_field(hash, edit, name.as_ref());

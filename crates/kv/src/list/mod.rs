@@ -142,6 +142,7 @@ impl<'a> ListView<'a> {
         let popped = self.edit(|list, edit| {
             let result = list.peek(end).map(|item| read(&item));
             list.pop(end);
+            edit.hand_over();
             edit.record(|| ListChange::Pop { end, count: 1 });
             Ok(result)
         });
@@ -169,6 +170,7 @@ impl<'a> ListView<'a> {
             };
             let count = list.discard(end, count);
             if count > 0 {
+                edit.hand_over();
                 edit.record(|| ListChange::Pop { end, count });
             }
             Ok(result)

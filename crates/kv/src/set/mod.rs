@@ -157,6 +157,7 @@ impl<'a> SetView<'a> {
     /// As [`pop_many`](Self::pop_many), but lends each member to `visit`, and counts them.
     pub fn pop_each(&mut self, count: usize, mut visit: impl FnMut(&[u8])) -> Result<usize> {
         let popped = self.keyspace.write_existing(self.key, |set: &mut Set, edit| {
+            edit.hand_over();
             // The edit cannot lend its generator while it records, so it seeds another.
             Ok(set.pop_each(&mut SmallRng::from_rng(edit.rng), count, |member| {
                 edit.record(|| SetChange::Remove(member));

@@ -241,6 +241,7 @@ impl<'a> GroupView<'a> {
         limit: usize,
     ) -> Result<Vec<Delivery>> {
         self.work(|work| {
+            work.edit.hand_over();
             let letters = work.group.take_dead_letters(max_deliveries, limit).into_iter();
             let taken = letters.map(|letter| {
                 work.record(GroupChange::Ack(letter.id));
@@ -364,6 +365,9 @@ impl<'a> Work<'a, '_> {
             false => self.group.read(consumer, limit, self.now),
         };
         if !batch.is_empty() {
+            if no_ack {
+                self.edit.hand_over();
+            }
             self.record(GroupChange::Read { consumer, count: batch.len(), at: self.now, no_ack });
         }
         batch

@@ -211,8 +211,16 @@ impl<'a> SortedSetView<'a> {
         &mut self,
         select: impl FnOnce(&SortedSet) -> Result<Iter<'_>, Error>,
     ) -> Result<usize> {
+        self.remove_ranks(|set, _| Ok(select(set)?.ranks()))
+    }
+
+    #[inline]
+    fn remove_ranks(
+        &mut self,
+        select: impl FnOnce(&SortedSet, &mut Edit<'_>) -> Result<Range<usize>>,
+    ) -> Result<usize> {
         let removed = self.keyspace.write_existing(self.key, |set: &mut SortedSet, edit| {
-            let Range { start, end } = select(set)?.ranks();
+            let Range { start, end } = select(set, edit)?;
             let removed = set.remove_range(start..end);
             if removed > 0 {
                 edit.record(|| SortedSetChange::RemoveRanks { start, end });

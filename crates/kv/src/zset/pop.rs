@@ -34,7 +34,8 @@ impl SortedSetView<'_> {
         count: usize,
         mut visit: impl FnMut(&[u8], f64),
     ) -> Result<usize> {
-        self.remove_selected(|set| {
+        self.remove_ranks(|set, edit| {
+            edit.hand_over();
             let taken = match end {
                 End::Lowest => set.range(..count),
                 End::Highest => set.range(set.len().saturating_sub(count)..),
@@ -44,7 +45,7 @@ impl SortedSetView<'_> {
                 End::Lowest => taken.clone().for_each(visit),
                 End::Highest => taken.clone().rev().for_each(visit),
             }
-            Ok(taken)
+            Ok(taken.ranks())
         })
     }
 }

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use kv::list::{End, Pop};
-use kv::{Error, IfTaken, Wait};
+use kv::{Error, IfTaken, Keyspace, Wait};
 
 use super::memory::{Fault, Memory, Survives};
 use super::{NEVER, open, step, steps};
@@ -113,14 +113,50 @@ fn a_failed_sync_is_made_good_by_a_snapshot() {
 }
 
 #[test]
-fn a_long_commit_that_does_not_fit_is_stored_as_a_snapshot() {
-    let (folder, store) = open_on_disk_of(16 << 20, NEVER);
-    store.lock().string("long").set(vec![1; 2 << 20]).unwrap();
-    let copied = store.transaction(|db| {
-        let here = db.selected();
-        (0..50).try_for_each(|_| db.key("long").copy_to(here, "copy", IfTaken::Replace).map(drop))
-    });
-    assert!(matches!(copied, Err(Error::Unstored(_))));
-    wait_until_writable(&store);
-    assert!(reopened(&folder, Survives::Nothing) == store.lock().snapshot());
+fn a_commit_that_is_far_longer_than_the_data_is_stored_as_a_snapshot() {
+    for copies in [10, 50] {
+        let (folder, store) = open_on_disk_of(16 << 20, NEVER);
+        store.lock().string("long").set(vec![1; 2 << 20]).unwrap();
+        let copied = store.transaction(|db| {
+            let here = db.selected();
+            let mut copy = || db.key("long").copy_to(here, "copy", IfTaken::Replace).map(drop);
+            (0..copies).try_for_each(|_| copy())
+        });
+        assert!(matches!(copied, Err(Error::Unstored(_))));
+        wait_until_writable(&store);
+        assert!(reopened(&folder, Survives::Nothing) == store.lock().snapshot());
+    }
+}
+
+#[test]
+fn a_snapshot_can_use_the_room_that_the_log_had_set_aside() {
+    let (_, store) = open_on_disk_of(800 << 10, NEVER);
+    store.lock().string("key").set([1; 7000]).unwrap();
+    while store.lock().string("key").set([2; 1000]).is_ok() {}
+    store.save().unwrap();
+    assert_eq!(store.transaction(step), Ok(1));
+}
+
+#[test]
+fn what_a_pop_took_reaches_its_caller_though_the_log_fails() {
+    let pops: [fn(&mut Keyspace) -> kv::Result<Option<Vec<u8>>>; 6] = [
+        |db| db.list("list").pop(End::Front),
+        |db| Ok(db.list("list").pop_many(End::Back, 5)?.pop()),
+        |db| db.transaction(|db| db.list("list").pop(End::Front)),
+        |db| db.set("set").pop(),
+        |db| Ok(db.zset("zset").pop(kv::zset::End::Lowest)?.map(|(member, _)| member)),
+        |db| db.hash("hash").take("field"),
+    ];
+    for pop in pops {
+        let folder = Memory::default();
+        let store = open(&folder, NEVER).unwrap();
+        let mut db = store.lock();
+        db.list("list").push(End::Back, "item").unwrap();
+        db.set("set").insert("item").unwrap();
+        db.zset("zset").insert("item", 1.0).unwrap();
+        db.hash("hash").set("field", "item").unwrap();
+        folder.fail_at(0, Fault::Forever);
+        assert_eq!(pop(&mut db), Ok(Some("item".into())));
+        assert!(matches!(db.commit(), Err(Error::Unstored(_))));
+    }
 }

@@ -147,7 +147,8 @@ fn a_crash_while_a_torn_tail_is_repaired_loses_nothing_more() {
 /// Two logs, neither synced, as while a snapshot is being written. Each has 10 steps.
 fn two_unsynced_logs() -> Memory {
     let folder = Memory::default();
-    let tail = Arc::new(Tail::new(Segment::create(&folder, Generation::FIRST).unwrap(), NEVER));
+    let tail =
+        Arc::new(Tail::new(None, Segment::create(&folder, Generation::FIRST).unwrap(), NEVER));
     let mut keyspace = Keyspace::new();
     keyspace.attach_log(Writer::new(tail.clone())).unwrap();
     (0..10).for_each(|_| _ = keyspace.transaction(step).unwrap());

@@ -6,6 +6,7 @@
 //! ```
 
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::Result;
@@ -20,10 +21,10 @@ pub(crate) struct Segment {
     pub(super) generation: Generation,
     pub(super) file: Arc<dyn File>,
     pub(super) synced: u64,
-    /// The end of the last commit that the file has taken.
-    pub(super) written: u64,
-    /// The end of the last commit.
-    committed: u64,
+    /// The last commit that the file has taken.
+    pub(super) written: Range<u64>,
+    /// The last commit.
+    committed: Range<u64>,
     /// Where the next frame goes.
     pub(super) len: u64,
     /// The last bytes before `len`, which the file has not taken yet.
@@ -33,13 +34,16 @@ pub(crate) struct Segment {
 
 impl Segment {
     pub(crate) fn create(folder: &dyn Folder, generation: Generation) -> Result<Self> {
-        let mark = |file: &dyn File| frame::write_sync_mark(file, LOG_START);
-        Ok(Self::new(generation, Name::Log(generation).create(folder, mark)?, LOG_START))
+        let none = LOG_START..LOG_START;
+        let file =
+            Name::Log(generation).create(folder, |file| frame::write_sync_mark(file, &none))?;
+        Ok(Self::new(generation, file, none))
     }
 
-    /// A log whose `len` bytes are all on disk.
-    pub(crate) fn new(generation: Generation, file: Arc<dyn File>, len: u64) -> Self {
-        let [synced, written, committed, preallocated] = [len; 4];
+    /// A log that ends with the commit `last`, and is all on disk.
+    pub(crate) fn new(generation: Generation, file: Arc<dyn File>, last: Range<u64>) -> Self {
+        let [synced, len, preallocated] = [last.end; 3];
+        let (written, committed) = (last.clone(), last);
         Self {
             generation,
             file,
@@ -72,13 +76,13 @@ impl Segment {
         self.advance(frame, part);
         let written = self.file.drain_at(offset, &mut frame);
         self.backlog.extend_from_slice(frame);
-        written.inspect(|()| self.written = self.committed)
+        written.inspect(|()| self.written = self.committed.clone())
     }
 
     fn advance(&mut self, frame: &[u8], part: Part) {
         self.len += frame.len() as u64;
         if part == Part::Last {
-            self.committed = self.len;
+            self.committed = self.committed.end..self.len;
         }
     }
 
@@ -87,25 +91,30 @@ impl Segment {
         let mut rest = &self.backlog[..];
         let written = self.file.drain_at(self.len - rest.len() as u64, &mut rest);
         self.backlog.drain(..self.backlog.len() - rest.len());
-        written.inspect(|()| (self.written, self.backlog) = (self.committed, Vec::new()))
+        written.inspect(|()| (self.written, self.backlog) = (self.committed.clone(), Vec::new()))
     }
 
     /// Forgets the commits that the file has not taken whole, and frees their memory and disk space.
     pub(super) fn discard_unwritten(&mut self) -> io::Result<()> {
-        *self = Self {
-            synced: self.synced,
-            ..Self::new(self.generation, self.file.clone(), self.written)
-        };
-        self.file.truncate(self.written)
+        (self.committed, self.backlog) = (self.written.clone(), Vec::new());
+        self.truncate(self.written.end)
     }
 
-    /// Makes sure that the file has room for `bytes` more.
+    fn truncate(&mut self, len: u64) -> io::Result<()> {
+        (self.len, self.preallocated) = (len, len);
+        self.file.truncate(len)
+    }
+
+    /// Makes sure that the file has room for `bytes` more, when there is no backlog. Failing that, it
+    /// gives back what room it had, which may be what a snapshot needs to replace it.
     pub(super) fn reserve(&mut self, bytes: u64) -> io::Result<()> {
         let needed = self.len + bytes;
         if self.preallocated >= needed + PREALLOCATE_STEP / 2 {
             return Ok(());
         }
-        self.preallocate(needed + PREALLOCATE_STEP).or_else(|_| self.preallocate(needed))
+        self.preallocate(needed + PREALLOCATE_STEP)
+            .or_else(|_| self.preallocate(needed))
+            .inspect_err(|_| drop(self.truncate(self.len)))
     }
 
     fn preallocate(&mut self, end: u64) -> io::Result<()> {

@@ -9,9 +9,10 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use super::Segment;
+use crate::folder::File;
 use crate::frame::{self, LOG_START, Part};
 use crate::layout::{Generation, Name};
 use crate::record::Encoder;
@@ -32,6 +33,8 @@ pub(crate) struct Tail {
 }
 
 struct State {
+    /// The snapshot that the logs follow, kept open to notice if it is deleted.
+    snapshot: Option<Arc<dyn File>>,
     /// Earlier logs, which are sealed but neither synced nor replaced by a snapshot yet.
     sealed: VecDeque<Segment>,
     current: Segment,
@@ -58,7 +61,7 @@ enum Remedy {
     /// What the file holds is unknown. After a failed sync the system may have dropped the pages
     /// that it could not write, and a second sync would succeed without them.
     Snapshot,
-    /// The file was deleted. A snapshot would remove any backup that is being put in its place, so
+    /// A file was deleted. A snapshot would remove any backup that is being put in its place, so
     /// none is taken until someone asks.
     RequestedSnapshot,
     /// The store is closed.
@@ -66,9 +69,13 @@ enum Remedy {
 }
 
 impl Tail {
-    pub(crate) fn new(current: Segment, policy: SyncPolicy) -> Self {
-        let sealed = VecDeque::new();
-        let mut state = State { sealed, current, appended: 0, headroom: MIN_HEADROOM, fault: None };
+    pub(crate) fn new(
+        snapshot: Option<Arc<dyn File>>,
+        current: Segment,
+        policy: SyncPolicy,
+    ) -> Self {
+        let (sealed, headroom) = (VecDeque::new(), MIN_HEADROOM);
+        let mut state = State { snapshot, sealed, current, appended: 0, headroom, fault: None };
         state.catch_up();
         Self { policy, state: Mutex::new(state), syncing: Mutex::new(()) }
     }
@@ -113,20 +120,29 @@ impl Tail {
         if self.policy == SyncPolicy::Always { self.sync() } else { Ok(()) }
     }
 
-    /// Ends a fault if there is room again, and starts one if the log has been deleted.
+    /// Ends a fault if there is room again, and starts one if a file has been deleted.
     pub(crate) fn inspect(&self) {
         let mut state = lock(&self.state);
         if state.fault.is_some() {
             state.catch_up();
         }
-        let (generation, file) = (state.current.generation, state.current.file.clone());
-        drop(state);
-        if file.is_deleted() {
+        let is_snapshot_deleted = state.snapshot.as_ref().is_some_and(|file| file.is_deleted());
+        if is_snapshot_deleted || state.segments().any(|log| log.file.is_deleted()) {
+            let cause = "it or a file before it was deleted; \
+                         if the folder is still there, saving a snapshot stores the data again";
+            let generation = state.current.generation;
+            let cause = io::Error::new(io::ErrorKind::NotFound, cause);
+            state.fail(Remedy::RequestedSnapshot, generation, &cause);
+        }
+    }
+
+    /// Leaves the commits that do not fit to a snapshot, if that would take less room than they do.
+    pub(crate) fn prefer_snapshot(&self, snapshot_bytes: impl FnOnce() -> u64) {
+        let unwritten = lock(&self.state).unwritten_len();
+        if unwritten > 0 && unwritten / 2 > snapshot_bytes() {
             let mut state = lock(&self.state);
-            if state.current.generation == generation {
-                let cause = "the file was deleted; saving a snapshot stores the data again";
-                let cause = io::Error::new(io::ErrorKind::NotFound, cause);
-                state.fail(Remedy::RequestedSnapshot, generation, &cause);
+            if state.unwritten_len() >= unwritten {
+                state.abandon();
             }
         }
     }
@@ -139,17 +155,18 @@ impl Tail {
             if !state.is_reliable() {
                 return state.check();
             }
-            let unsynced = state.segments().filter(|log| log.synced < log.written);
-            let unsynced = unsynced.map(|log| (log.generation, log.file.clone(), log.written));
+            let unsynced = state.segments().filter(|log| log.synced < log.written.end);
+            let unsynced =
+                unsynced.map(|log| (log.generation, log.file.clone(), log.written.clone()));
             (Vec::from_iter(unsynced), state.check_written())
         };
-        for (generation, file, len) in unsynced {
+        for (generation, file, last) in unsynced {
             let synced = file.sync();
             if synced.is_ok() {
                 // If this fails, the earlier mark stays, and it is still true.
-                let _ = frame::write_sync_mark(&*file, len);
+                let _ = frame::write_sync_mark(&*file, &last);
             }
-            lock(&self.state).note_sync(generation, len, synced)?;
+            lock(&self.state).note_sync(generation, last.end, synced)?;
         }
         complete
     }
@@ -182,12 +199,11 @@ impl Tail {
         state.current.generation
     }
 
-    /// Lets go of the logs that the snapshot of `generation` has replaced, and of their faults.
-    pub(crate) fn forget_before(&self, generation: Generation) {
-        // Closing a deleted file frees its blocks, which is too slow to do under the lock.
-        let replaced = std::mem::take(&mut lock(&self.state).sealed);
-        drop(replaced);
+    /// Lets go of the files that `snapshot`, of `generation`, has replaced, and of their faults.
+    pub(crate) fn follow(&self, snapshot: Arc<dyn File>, generation: Generation) {
         let mut state = lock(&self.state);
+        state.snapshot = Some(snapshot);
+        state.sealed.clear();
         if let Some(fault) = state.fault.as_mut().filter(|fault| fault.generation < generation) {
             fault.remedy = Remedy::Retry;
         }
@@ -267,14 +283,27 @@ impl State {
                     self.fail(Remedy::Retry, generation, &cause);
                 }
             } else if part == Part::Earlier && self.current.backlog_len() > MAX_BACKLOG {
-                // This makes room for the snapshot. An unfinished commit that stays does no harm.
-                let _ = self.current.discard_unwritten();
-                let cause = io::Error::new(io::ErrorKind::StorageFull, "a long commit did not fit");
-                self.fail(Remedy::Snapshot, generation, &cause);
+                self.abandon();
             } else if !self.is_abandoned() {
                 self.current.queue(frame, part);
             }
         });
+    }
+
+    /// The bytes of the commits that a fault keeps from the files, in whole or in part.
+    fn unwritten_len(&mut self) -> u64 {
+        if self.remedy() != Some(Remedy::Retry) || self.is_written() {
+            return 0;
+        }
+        self.segments().map(|log| log.len - log.written.end).sum()
+    }
+
+    /// Drops the commits that do not fit, to make room for a snapshot that has their effects.
+    fn abandon(&mut self) {
+        // An unfinished commit that stays in its file does no harm.
+        self.segments().for_each(|log| drop(log.discard_unwritten()));
+        let cause = io::Error::new(io::ErrorKind::StorageFull, "a long commit did not fit");
+        self.fail(Remedy::Snapshot, self.current.generation, &cause);
     }
 
     /// Writes the backlogs in order and sets room aside. If that works, writes are admitted.

@@ -107,17 +107,37 @@ fn a_damaged_log_opens_once_it_is_truncated_where_the_error_says() {
 
 #[test]
 #[cfg(unix)]
-fn writes_to_a_deleted_log_are_refused_until_a_snapshot_is_asked_for() {
-    let folder = folder();
-    let store = store::open(&folder).unwrap();
-    fs::remove_file(folder.path().join(LOG)).unwrap();
-    assert!(store.sync().unwrap_err().to_string().contains("the file was deleted"));
-    assert!(matches!(store.lock().string("d").set("1"), Err(kv::Error::Log(_))));
+fn writes_after_a_file_is_deleted_are_refused_until_a_snapshot_is_asked_for() {
+    for name in [SNAPSHOT, LOG] {
+        let folder = folder();
+        let store = store::open(&folder).unwrap();
+        fs::remove_file(folder.path().join(name)).unwrap();
+        assert!(store.sync().unwrap_err().to_string().contains("was deleted"));
+        assert!(matches!(store.lock().string("d").set("1"), Err(kv::Error::Log(_))));
 
-    store.save().unwrap();
-    store.lock().string("d").set("1").unwrap();
-    drop(store);
-    assert_eq!(store::load(&folder).unwrap().0.len(), 4);
+        store.save().unwrap();
+        store.lock().string("d").set("1").unwrap();
+        drop(store);
+        assert_eq!(store::load(&folder).unwrap().0.len(), 4);
+    }
+}
+
+#[test]
+fn no_snapshot_is_written_beside_the_later_files_of_another_store() {
+    let (live, backup) = (tempdir().unwrap(), folder());
+    let store = store::open(&live).unwrap();
+    fs::copy(backup.path().join(SNAPSHOT), live.path().join(SNAPSHOT)).unwrap();
+    let before = files(&live);
+    assert!(store.save().unwrap_err().to_string().contains(SNAPSHOT));
+    assert_eq!(files(&live), before);
+}
+
+#[test]
+fn a_log_that_was_copied_in_part_is_refused() {
+    let folder = folder();
+    let intact = files(&folder).remove(LOG).unwrap();
+    fs::write(folder.path().join(LOG), &intact[..intact.len() - 40]).unwrap();
+    assert!(refusal(&folder).to_string().contains("ends before writes that were synced"));
 }
 
 #[test]
