@@ -1,114 +1,126 @@
 //! Iterating over the offsets of ones or of zeros.
 
-use core::fmt;
 use core::iter::FusedIterator;
-use core::num::NonZero;
-use core::ops::{ControlFlow, Range};
+use core::ops::Range;
+use core::{fmt, mem};
 
 use crate::BitmapRef;
+use crate::directory::{Directory, Pages, Piece};
+use crate::page::span::{self, One, Span};
+use crate::page::{PAGE_BITS, Page, narrow, offset_of, page_of};
 
-const BATCH: usize = 32;
-
-/// Up to 64 offsets: place `i` of `bits` stands for `base + i`.
-#[derive(Clone, Copy, Default)]
-struct Word {
-    base: u64,
-    bits: u64,
-}
-
-impl Word {
-    #[inline]
-    fn pop_first(&mut self) -> Option<u64> {
-        let place = NonZero::new(self.bits)?.trailing_zeros();
-        self.bits &= self.bits - 1;
-        Some(self.base + u64::from(place))
-    }
-
-    fn pop_last(&mut self) -> Option<u64> {
-        let place = self.bits.checked_ilog2()?;
-        self.bits ^= 1 << place;
-        Some(self.base + u64::from(place))
-    }
-}
+const BATCH: usize = 256;
 
 /// The offsets of the ones, or of the zeros, in ascending order.
 ///
 /// Made by [`Bitmap::ones`](crate::Bitmap::ones), [`Bitmap::zeros`](crate::Bitmap::zeros) and
-/// [`Bitmap::offsets`](crate::Bitmap::offsets).
+/// [`Bitmap::offsets`](crate::Bitmap::offsets). The offsets are found in batches, so
+/// [`next_many`](Self::next_many), `fold` and what builds on it (`for_each`, `sum`) are faster than
+/// a `for` loop.
 #[derive(Clone)]
 #[must_use = "iterators are lazy"]
 pub struct Offsets<'a> {
-    /// The offsets that come first.
-    current: Word,
-    later: Words<'a>,
-}
-
-/// The words that hold the wanted offsets. They are found in batches, which spreads the cost of
-/// getting to the right place.
-#[derive(Clone)]
-struct Words<'a> {
     bitmap: BitmapRef<'a>,
     bit: bool,
     /// What has not been searched yet.
     range: Range<u64>,
-    found: [Word; BATCH],
-    /// The part of `found` that has not been used. No word in it is zero.
+    /// No entry of the bitmap's directory before this one reaches into `range`.
+    entry: usize,
+    /// Offsets from `base` that come before `range`.
+    found: [One; BATCH],
+    base: u64,
+    /// The part of `found` that has not been returned.
     pending: Range<usize>,
-    /// The size of the next batch. It starts small, so that taking one offset does not search for
-    /// many.
-    batch: usize,
-}
-
-impl Words<'_> {
-    #[inline]
-    fn next(&mut self) -> Option<Word> {
-        if self.pending.is_empty() && !self.range.is_empty() {
-            self.refill();
-        }
-        self.pending.next().map(|index| self.found[index % BATCH])
-    }
-
-    fn refill(&mut self) {
-        let (found, batch, mut len) = (&mut self.found, self.batch, 0);
-        let stop = self.bitmap.visit(self.bit, self.range.clone(), |base, bits| {
-            found[len % BATCH] = Word { base, bits };
-            len += 1;
-            if len < batch {
-                return ControlFlow::Continue(());
-            }
-            ControlFlow::Break(base + u64::from(bits.ilog2()) + 1)
-        });
-        self.range.start = stop.break_value().unwrap_or(self.range.end);
-        self.pending = 0..len;
-        self.batch = BATCH.min(batch * 4);
-    }
-
-    fn pop_last(&mut self) -> Option<u64> {
-        let unsearched = self.bitmap.rfind(self.bit, self.range.clone());
-        self.range.end = unsearched.unwrap_or(self.range.start);
-        unsearched.or_else(|| {
-            let word = self.found[self.pending.clone()].last_mut()?;
-            let offset = word.pop_last();
-            self.pending.end -= usize::from(word.bits == 0);
-            offset
-        })
-    }
+    /// Whether nothing has been asked for yet.
+    is_fresh: bool,
 }
 
 impl<'a> Offsets<'a> {
     #[inline]
     pub(crate) fn new(bitmap: BitmapRef<'a>, bit: bool, range: Range<u64>) -> Self {
-        let found = [Word::default(); BATCH];
-        let later = Words { bitmap, bit, range, found, pending: 0..0, batch: 1 };
-        Self { current: Word::default(), later }
+        Self {
+            bitmap,
+            bit,
+            range,
+            entry: 0,
+            found: [[0; 2]; BATCH],
+            base: 0,
+            pending: 0..0,
+            is_fresh: true,
+        }
     }
 
-    /// How many offsets have been found but not returned, and how many bits are left to search.
-    fn remaining(&self) -> (usize, u64) {
-        let Words { found, pending, range, .. } = &self.later;
-        let words = found[pending.clone()].iter().chain([&self.current]);
-        (words.map(|word| word.bits.count_ones() as usize).sum(), range.end - range.start)
+    /// Writes the next offsets to the start of `out`, and returns how many there are. They are
+    /// fewer than `out` has room for only at the end. O(their number).
+    ///
+    /// ```
+    /// # use bitmap::Bitmap;
+    /// let bitmap = Bitmap::from_iter([3, 7, 12]);
+    /// let (mut ones, mut batch) = (bitmap.ones(), [0; 2]);
+    /// assert_eq!((ones.next_many(&mut batch), batch), (2, [3, 7]));
+    /// assert_eq!((ones.next_many(&mut batch), batch[0]), (1, 12));
+    /// assert_eq!(ones.next_many(&mut batch), 0);
+    /// ```
+    pub fn next_many(&mut self, out: &mut [u64]) -> usize {
+        let mut len = 0;
+        while len < out.len() && (!self.pending.is_empty() || self.refill()) {
+            let count = self.pending.len().min(out.len() - len);
+            let (found, base) = (&self.found[self.pending.start..][..count], self.base);
+            for (out, one) in out[len..].iter_mut().zip(found) {
+                *out = base + u64::from(one.start());
+            }
+            (len, self.pending.start) = (len + count, self.pending.start + count);
+        }
+        len
     }
+
+    /// Finds the next batch, and says whether there is one.
+    fn refill(&mut self) -> bool {
+        // The first batch is a single offset, since often no more are wanted.
+        if mem::take(&mut self.is_fresh) {
+            let first = self.bitmap.find(self.bit, self.range.clone());
+            self.range.start = first.map_or(self.range.end, |first| first + 1);
+            (self.base, self.found[0]) = (first.unwrap_or(0), span::one(0));
+            self.pending = 0..first.is_some().into();
+            return first.is_some();
+        }
+        match self.bitmap.pages() {
+            Pages::Sparse(sparse) => self.refill_from(sparse),
+            directory => self.refill_from(directory),
+        }
+    }
+
+    #[inline]
+    fn refill_from(&mut self, directory: impl Directory<'a>) -> bool {
+        while !self.range.is_empty() {
+            let page = page_of(self.range.start);
+            self.entry = directory.gallop(self.entry, page);
+            let (pages, contents) = directory.extent(self.entry, page);
+            if matches!(contents, Page::Uniform(all) if all != self.bit) {
+                self.range.start = self.range.end.min(offset_of(pages.end));
+                continue;
+            }
+            self.base = offset_of(page);
+            let end = PAGE_BITS.min(self.range.end - self.base);
+            let mut part = narrow(self.range.start - self.base..end);
+            self.pending = contents.decode(self.bit, &mut part, &mut self.found);
+            self.range.start = self.base + u64::from(part.start);
+            if !self.pending.is_empty() {
+                return true;
+            }
+        }
+        false
+    }
+
+    #[inline]
+    fn offset(&self, index: usize) -> u64 {
+        self.base + u64::from(self.found[index % BATCH].start())
+    }
+}
+
+#[inline]
+fn fold_list<B>(base: u64, list: &[One], init: B, f: &mut impl FnMut(B, u64) -> B) -> B {
+    list.iter().fold(init, |sum, one| f(sum, base + u64::from(one.start())))
 }
 
 impl Iterator for Offsets<'_> {
@@ -116,21 +128,56 @@ impl Iterator for Offsets<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<u64> {
-        if self.current.bits == 0 {
-            self.current = self.later.next()?;
+        if self.pending.is_empty() && !self.refill() {
+            return None;
         }
-        self.current.pop_first()
+        self.pending.start += 1;
+        Some(self.offset(self.pending.start - 1))
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, u64) -> B>(mut self, init: B, mut f: F) -> B {
+        let mut sum = fold_list(self.base, &self.found[self.pending.clone()], init, &mut f);
+        if !self.bit {
+            while self.refill() {
+                sum = fold_list(self.base, &self.found[self.pending.clone()], sum, &mut f);
+            }
+            return sum;
+        }
+        // Ones lie only in the entries, and a list of them is read where it is.
+        let directory = self.bitmap.pages();
+        for entry in directory.gallop(self.entry, page_of(self.range.start))..directory.len() {
+            let pages = directory.pages(entry);
+            if self.range.end <= offset_of(pages.start).max(self.range.start) {
+                break;
+            }
+            let Piece { base, range, page } = Piece::new(pages, directory.page(entry), &self.range);
+            match page {
+                Page::Ones(ones) => {
+                    sum = fold_list(base, span::ones_within(ones, narrow(range)), sum, &mut f);
+                }
+                Page::Uniform(_) => sum = (base + range.start..base + range.end).fold(sum, &mut f),
+                _ => {
+                    let mut part = narrow(range);
+                    while !part.is_empty() {
+                        let found = page.decode(true, &mut part, &mut self.found);
+                        sum = fold_list(base, &self.found[found], sum, &mut f);
+                    }
+                }
+            }
+        }
+        sum
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let (found, unsearched) = self.remaining();
-        (found, usize::try_from(found as u64 + unsearched).ok())
+        let at_most = self.pending.len() as u64 + (self.range.end - self.range.start);
+        (self.pending.len(), usize::try_from(at_most).ok())
     }
 
     fn count(self) -> usize {
-        let (found, unsearched) = self.remaining();
-        let ones = self.later.bitmap.count_ones_in(self.later.range);
-        found + if self.later.bit { ones } else { unsearched - ones } as usize
+        let unsearched = self.range.end - self.range.start;
+        let ones = self.bitmap.count_ones_in(self.range);
+        self.pending.len() + if self.bit { ones } else { unsearched - ones } as usize
     }
 
     fn last(mut self) -> Option<u64> {
@@ -140,7 +187,9 @@ impl Iterator for Offsets<'_> {
 
 impl DoubleEndedIterator for Offsets<'_> {
     fn next_back(&mut self) -> Option<u64> {
-        self.later.pop_last().or_else(|| self.current.pop_last())
+        let unsearched = self.bitmap.rfind(self.bit, self.range.clone());
+        self.range.end = unsearched.unwrap_or(self.range.start);
+        unsearched.or_else(|| self.pending.next_back().map(|index| self.offset(index)))
     }
 }
 

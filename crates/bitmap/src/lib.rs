@@ -2,10 +2,12 @@
 //!
 //! A [`Bitmap`] is a string of bytes that is read as bits and grows when it is written past its
 //! end. It keeps those bytes flat while that is compact, and drops the empty stretches when it is
-//! not. A [`BitmapRef`] gives the same reads on bytes that belong to someone else.
+//! not. A [`BitmapRef`] gives the same reads on bytes that belong to someone else, and a
+//! [`PortableRef`] on bytes in Roaring's portable format. A [`RankIndex`] answers rank and select on
+//! any of them without a scan.
 //!
 //! ```
-//! use bitmap::{Bitmap, BitmapRef, Op};
+//! use bitmap::{Bitmap, BitmapRef, Op, PortableRef};
 //!
 //! let monday: Bitmap = [3, 7, 12].into_iter().collect();
 //! let mut tuesday: Bitmap = [7, 12].into_iter().collect();
@@ -18,7 +20,11 @@
 //!
 //! // The reply to a GET, read where it lies.
 //! assert!(BitmapRef::new(b"\x11\x08").ones().eq(monday.ones()));
-//! # Ok::<(), bitmap::Error>(())
+//!
+//! // A file that any Roaring library can read, and that needs no loading here.
+//! let file = tuesday.to_portable_bytes()?;
+//! assert!((PortableRef::new(&file)? - &monday).ones().eq([4_000_000_000]));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! # Layout
@@ -30,26 +36,33 @@
 //! ```text
 //! dense   | 0 1 2 3 4 5 6 7 | 8 9 ...                                          |
 //!
-//! sparse  | page 0     | page 9        | page 10       | pages 11 to 40,000 |  + length
-//!           ones         runs            bytes           full
-//!           3, 7, 12     0-99, 500-900   8 KiB, as       no storage
-//!           2 bytes each 4 bytes each    in dense
+//! sparse  | directory, 16 bytes an entry                  | contents                        |
+//!           page 0              ones ---------------------> 3, 7, 12        2 bytes each
+//!           page 9              runs ---------------------> 0-99, 500-900   4 bytes each
+//!           page 10             bytes --------------------> 8 KiB, as in dense
+//!           pages 11 to 40,000  full
 //! ```
 //!
-//! The pages are those of [Roaring](https://roaringbitmap.org). Unlike in the `roaring` crate, a
-//! page of bytes is in Redis bit order, so one set of [kernels](kernel) serves any mix of forms and
-//! reading bytes is a copy; a short list needs no allocation; one entry covers any number of full
-//! pages, so NOT stays small; and memory is known exactly, in constant time.
+//! The pages are the containers of [Roaring](https://roaringbitmap.org), and lists are stored as in
+//! its portable format, so one set of [kernels](kernel) serves any mix of forms. Unlike in the
+//! Roaring libraries:
+//!
+//! - All pages share one allocation. An operation allocates once and not for each page, a clone is
+//!   one copy, and memory is known exactly, in constant time. The price is paid by scattered writes:
+//!   a list that outgrows its room moves to the end, and the gaps are compacted when they reach a
+//!   quarter of the whole.
+//! - One entry covers any number of full pages, so NOT stays small.
+//! - A page of bytes is in Redis bit order, so reading bytes is a copy.
 //!
 //! A dense bitmap considers the sparse form only when its length passes a power of two, from 1 KiB
 //! up, and takes it if that needs at most a quarter of the memory. A sparse bitmap turns dense when
-//! it needs more than half. So no sequence of writes can make the form flap. [`Config`] pins it,
+//! that would be no larger. So no sequence of writes can make the form flap. [`Config`] pins it,
 //! and [`Bitmap::shrink_to_fit`] chooses it afresh.
 //!
 //! # Costs
 //!
 //! *n* is the number of bytes that the call covers and *p* the number of stored pages. Work inside
-//! one page is bounded by its 8 KiB. Growth is amortized.
+//! one page is bounded by its 8 KiB. Growth is amortized. Portable bytes cost what the sparse form does.
 //!
 //! | operation | dense | sparse |
 //! |---|---|---|
@@ -57,8 +70,11 @@
 //! | set a bit or a field | O(1) | O(log *p*); O(*p*) to add or drop a page |
 //! | count everything | O(*n*), SIMD | O(1) |
 //! | count, find, rank, select | O(*n*), SIMD | O(*p*) |
-//! | set or clear a range | O(*n*) | O(*p*) |
-//! | combine *k* inputs | O(*kn*), SIMD, one pass | O(*kp*) |
+//! | rank, select through a [`RankIndex`] | O(1) | O(log *p*) |
+//! | set or clear a range, shift | O(*n*) | O(*p*) |
+//! | combine or compare two inputs | O(*n*), SIMD | O(*p*), SIMD |
+//! | combine *k* inputs | O(*kn*), SIMD, one pass | O(*kp*); for OR, O(all their pages) |
+//! | collect *m* offsets | O(*m* + *n*) | O(*m*) if they ascend, else O(*m* log *m*) |
 //! | read bytes | O(1), borrowed | O(log *p* + *n*) |
 //!
 //! # Features
@@ -66,7 +82,8 @@
 //! - `std` (default): picks the kernels for the processor at run time. Without it the crate needs
 //!   only `alloc`, and uses the instructions enabled at compile time.
 //! - `serde`: saves a bitmap at the size of its current form, and validates it on load.
-//! - `roaring`: conversions to and from `roaring::RoaringBitmap`.
+//! - `roaring`: conversions to and from `roaring::RoaringBitmap`. The portable format needs no
+//!   feature.
 #![no_std]
 
 extern crate alloc;
@@ -74,23 +91,30 @@ extern crate alloc;
 extern crate std;
 
 mod bitmap;
+mod combine;
 mod config;
 mod dense;
+mod directory;
 mod error;
 mod field;
 mod iter;
 pub mod kernel;
 mod op;
+mod page;
+mod portable;
 mod range;
+mod rank;
 mod sparse;
 mod view;
 
-pub use crate::bitmap::Bitmap;
+pub use crate::bitmap::{Bitmap, CollectBitmap};
 pub use config::{Config, Encoding};
 pub use error::Error;
 pub use field::{Field, FieldOp, Overflow};
 pub use iter::Offsets;
 pub use op::Op;
+pub use portable::{PortableError, PortableRef};
+pub use rank::RankIndex;
 pub use view::BitmapRef;
 
 /// The highest bit offset at which a write may start: 2^32 - 1, as in Redis.

@@ -1,15 +1,21 @@
 //! Every read, on a borrowed bitmap of either form.
 
 use alloc::borrow::Cow;
+use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt;
-use core::ops::{ControlFlow, Range, RangeBounds};
+use core::ops::RangeBounds;
 
+use crate::combine::pair;
+use crate::dense::{self, BitOrder};
+use crate::directory::Pages;
+use crate::portable::Portable;
 use crate::range::{bits_of, clamp, clamp_bytes};
 use crate::sparse::Sparse;
-use crate::{Bitmap, Encoding, Field, Offsets, Op, dense};
+use crate::{Bitmap, Encoding, Field, Offsets, RankIndex};
 
-/// A borrowed bitmap: any bytes, or a [`Bitmap`] in either form.
+/// A borrowed bitmap: any bytes, a [`Bitmap`] in either form, or a
+/// [`PortableRef`](crate::PortableRef).
 ///
 /// It has every read that `Bitmap` has, at the same cost, and can be an input of
 /// [`Bitmap::combine`]. So a reply from Redis or a mapped file needs no copy.
@@ -27,7 +33,8 @@ pub struct BitmapRef<'a>(pub(crate) Form<'a>);
 #[derive(Clone, Copy)]
 pub(crate) enum Form<'a> {
     Dense(&'a [u8]),
-    Sparse(&'a Sparse),
+    Sparse { sparse: &'a Sparse, byte_len: usize },
+    Portable(Portable<'a>),
 }
 
 impl<'a> BitmapRef<'a> {
@@ -48,7 +55,8 @@ impl<'a> BitmapRef<'a> {
     pub fn byte_len(self) -> usize {
         match self.0 {
             Form::Dense(bytes) => bytes.len(),
-            Form::Sparse(sparse) => sparse.byte_len,
+            Form::Sparse { byte_len, .. } => byte_len,
+            Form::Portable(portable) => portable.byte_len as usize,
         }
     }
 
@@ -58,12 +66,12 @@ impl<'a> BitmapRef<'a> {
         self.byte_len() == 0
     }
 
-    /// How the bits are stored. O(1).
+    /// How the bits are stored. Portable bytes count as sparse. O(1).
     #[inline]
     pub fn encoding(self) -> Encoding {
         match self.0 {
             Form::Dense(_) => Encoding::Dense,
-            Form::Sparse(_) => Encoding::Sparse,
+            _ => Encoding::Sparse,
         }
     }
 
@@ -71,8 +79,9 @@ impl<'a> BitmapRef<'a> {
     #[inline]
     pub fn get(self, offset: u64) -> bool {
         match self.0 {
-            Form::Dense(bytes) => dense::get(bytes, offset),
-            Form::Sparse(sparse) => sparse.get(offset),
+            Form::Dense(bytes) => dense::get(bytes, BitOrder::Redis, offset),
+            Form::Sparse { sparse, .. } => sparse.get(offset),
+            Form::Portable(portable) => portable.get(offset),
         }
     }
 
@@ -82,9 +91,10 @@ impl<'a> BitmapRef<'a> {
         let index = dense::byte_index(offset);
         let window = match self.0 {
             Form::Dense(bytes) => dense::window(bytes, index),
-            Form::Sparse(sparse) => {
+            _ => {
                 let mut window = [0; 16];
-                sparse.read_into(index, &mut window[..field.width().div_ceil(8) as usize + 1]);
+                self.pages()
+                    .read_into(index, &mut window[..field.width().div_ceil(8) as usize + 1]);
                 window
             }
         };
@@ -96,7 +106,8 @@ impl<'a> BitmapRef<'a> {
     pub fn count_ones(self) -> u64 {
         match self.0 {
             Form::Dense(bytes) => dense::count_all(bytes),
-            Form::Sparse(sparse) => sparse.count_all(),
+            Form::Sparse { sparse, .. } => sparse.count_all(),
+            Form::Portable(portable) => portable.ones,
         }
     }
 
@@ -111,8 +122,9 @@ impl<'a> BitmapRef<'a> {
     pub fn count_ones_in(self, bits: impl RangeBounds<u64>) -> u64 {
         let bits = clamp(bits, self.len());
         match self.0 {
-            Form::Dense(bytes) => dense::count(bytes, bits),
-            Form::Sparse(sparse) => sparse.count(bits),
+            Form::Dense(bytes) => dense::count(bytes, BitOrder::Redis, bits),
+            _ if bits == (0..self.len()) => self.count_ones(),
+            _ => self.pages().count(bits),
         }
     }
 
@@ -124,8 +136,11 @@ impl<'a> BitmapRef<'a> {
 
     /// See [`Bitmap::find`].
     pub fn find(self, bit: bool, bits: impl RangeBounds<u64>) -> Option<u64> {
-        let first = |base, word: u64| ControlFlow::Break(base + u64::from(word.trailing_zeros()));
-        self.visit(bit, clamp(bits, self.len()), first).break_value()
+        let bits = clamp(bits, self.len());
+        match self.0 {
+            Form::Dense(bytes) => dense::find(bytes, BitOrder::Redis, bit, bits),
+            _ => self.pages().find(bit, bits),
+        }
     }
 
     /// See [`Bitmap::find_in_bytes`].
@@ -137,8 +152,8 @@ impl<'a> BitmapRef<'a> {
     pub fn rfind(self, bit: bool, bits: impl RangeBounds<u64>) -> Option<u64> {
         let bits = clamp(bits, self.len());
         match self.0 {
-            Form::Dense(bytes) => dense::rfind(bytes, bit, bits),
-            Form::Sparse(sparse) => sparse.rfind(bit, bits),
+            Form::Dense(bytes) => dense::rfind(bytes, BitOrder::Redis, bit, bits),
+            _ => self.pages().rfind(bit, bits),
         }
     }
 
@@ -151,9 +166,40 @@ impl<'a> BitmapRef<'a> {
     /// See [`Bitmap::select`].
     pub fn select(self, rank: u64) -> Option<u64> {
         match self.0 {
-            Form::Dense(bytes) => dense::select(bytes, rank),
-            Form::Sparse(sparse) => sparse.select(rank),
+            Form::Dense(bytes) => dense::select(bytes, BitOrder::Redis, rank),
+            _ => self.pages().select(rank),
         }
+    }
+
+    /// See [`Bitmap::rank_index`].
+    pub fn rank_index(self) -> RankIndex<'a> {
+        RankIndex::new(self)
+    }
+
+    /// See [`Bitmap::is_subset`].
+    pub fn is_subset<'b>(self, other: impl Into<BitmapRef<'b>>) -> bool {
+        pair::is_subset(self, other.into())
+    }
+
+    /// See [`Bitmap::is_superset`].
+    pub fn is_superset<'b>(self, other: impl Into<BitmapRef<'b>>) -> bool {
+        pair::is_subset(other.into(), self)
+    }
+
+    /// See [`Bitmap::is_disjoint`].
+    pub fn is_disjoint<'b>(self, other: impl Into<BitmapRef<'b>>) -> bool {
+        pair::is_disjoint(self, other.into())
+    }
+
+    /// See [`Bitmap::same_ones`].
+    pub fn same_ones<'b>(self, other: impl Into<BitmapRef<'b>>) -> bool {
+        let other = other.into();
+        let Some((ours, theirs)) = self.as_bytes().zip(other.as_bytes()) else {
+            return self.count_ones() == other.count_ones() && self.is_subset(other);
+        };
+        let shared = ours.len().min(theirs.len());
+        let is_zero_after = |view: BitmapRef<'_>| view.find_in_bytes(true, shared..).is_none();
+        ours[..shared] == theirs[..shared] && is_zero_after(self) && is_zero_after(other)
     }
 
     /// See [`Bitmap::ones`].
@@ -179,7 +225,7 @@ impl<'a> BitmapRef<'a> {
     pub fn as_bytes(self) -> Option<&'a [u8]> {
         match self.0 {
             Form::Dense(bytes) => Some(bytes),
-            Form::Sparse(_) => None,
+            _ => None,
         }
     }
 
@@ -189,21 +235,20 @@ impl<'a> BitmapRef<'a> {
         let range = clamp_bytes(range, self.byte_len());
         match self.0 {
             Form::Dense(bytes) => Cow::Borrowed(&bytes[range]),
-            Form::Sparse(sparse) => Cow::Owned(sparse.to_vec(range)),
+            _ => {
+                let mut bytes = vec![0; range.len()];
+                self.pages().read_into(range.start, &mut bytes);
+                Cow::Owned(bytes)
+            }
         }
     }
 
-    /// Shows `visitor` the offsets in `range` whose bit equals `bit`. See [`dense::visit`].
     #[inline]
-    pub(crate) fn visit<B>(
-        self,
-        bit: bool,
-        range: Range<u64>,
-        visitor: impl FnMut(u64, u64) -> ControlFlow<B>,
-    ) -> ControlFlow<B> {
+    pub(crate) fn pages(self) -> Pages<'a> {
         match self.0 {
-            Form::Dense(bytes) => dense::visit(bytes, bit, range, visitor),
-            Form::Sparse(sparse) => sparse.visit(bit, range, visitor),
+            Form::Dense(bytes) => Pages::Dense(bytes),
+            Form::Sparse { sparse, .. } => sparse.pages(),
+            Form::Portable(portable) => Pages::Portable(portable.containers()),
         }
     }
 
@@ -229,7 +274,7 @@ impl PartialEq for BitmapRef<'_> {
     fn eq(&self, other: &Self) -> bool {
         match (self.as_bytes(), other.as_bytes()) {
             (Some(ours), Some(theirs)) => ours == theirs,
-            _ => self.len() == other.len() && Bitmap::combine_count(Op::Xor, [*self, *other]) == 0,
+            _ => self.len() == other.len() && self.same_ones(*other),
         }
     }
 }

@@ -1,26 +1,22 @@
-//! Bitwise operations: into a new bitmap, in place, as a count, and as operators.
+//! Bitwise operations: into a new bitmap, in place, and as a count. This file picks the method.
 
-use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
-use core::borrow::Borrow;
-use core::ops::{
-    BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not, Range, Sub, SubAssign,
-};
 
-use super::Repr;
+use super::{LONGEST, Repr};
+use crate::combine::{many, pair};
 use crate::kernel::Backend;
 use crate::op::{Inputs, Op};
-use crate::sparse::{self, PAGE_BYTES, Page, Sparse, combine_pages};
-use crate::view::{BitmapRef, Form};
-use crate::{Bitmap, Config};
+use crate::page::PAGE_BYTES;
+use crate::page::pair::PairOp;
+use crate::{Bitmap, BitmapRef, Config};
 
 impl Bitmap {
-    /// The result of `op` on any number of bitmaps or byte slices.
+    /// The result of `op` on any number of bitmaps, byte slices or [`PortableRef`](crate::PortableRef)s.
     ///
     /// It is as long as the longest input, and empty if there are none. Dense inputs are read once,
-    /// together, in O(their total length). Sparse inputs are not expanded: the cost is then
-    /// O(inputs × pages that any of them stores).
+    /// together, in O(their total length). Sparse inputs are not expanded: a union, or any
+    /// operation on two, takes O(their total pages), and the rest O(inputs × pages that any has).
     ///
     /// ```
     /// use bitmap::{Bitmap, Op};
@@ -29,52 +25,112 @@ impl Bitmap {
     /// assert_eq!(exactly_one.as_bytes(), Some(&[0b1001][..]));
     /// ```
     #[must_use]
+    #[inline]
     pub fn combine<'a>(op: Op, inputs: impl IntoIterator<Item: Into<BitmapRef<'a>>>) -> Self {
-        let mut result = Self { repr: combine(op, &gather(inputs)), config: Config::new() };
-        result.settle();
-        result
+        let mut many = Inputs::new();
+        match two_or_gather(inputs, &mut many) {
+            Some(two) => combine_two(op, two, Config::new()),
+            None => combine_many(op, &many, Config::new()),
+        }
     }
 
     /// The number of ones that [`combine`](Self::combine) would give, without storing them.
+    #[inline]
     pub fn combine_count<'a>(op: Op, inputs: impl IntoIterator<Item: Into<BitmapRef<'a>>>) -> u64 {
-        count(op, &gather(inputs))
+        let mut many = Inputs::new();
+        match two_or_gather(inputs, &mut many) {
+            Some([a, b]) => match restate(op, a, b) {
+                Some((op, a, b)) => pair::count(op, a, b),
+                None => count_many(op, &[a, b]),
+            },
+            None => count_many(op, &many),
+        }
     }
 
     /// Replaces the bitmap by the result of `op`, with itself as the first input. The cost is at
-    /// most that of [`combine`](Self::combine), and dense bitmaps need no second buffer.
+    /// most that of [`combine`](Self::combine). Dense bitmaps need no second buffer, and OR, XOR or
+    /// DIFF with a much smaller bitmap touches only the pages that the smaller one has.
     pub fn combine_in_place<'a>(
         &mut self,
         op: Op,
         others: impl IntoIterator<Item: Into<BitmapRef<'a>>>,
     ) {
-        self.apply(op, &gather(others));
-        self.settle();
+        self.apply(op, &others.into_iter().map(Into::into).collect::<Inputs<_>>());
     }
 
     fn apply(&mut self, op: Op, others: &[BitmapRef<'_>]) {
-        if let Repr::Dense(bytes) = &mut self.repr {
-            let len = longest(others).max(bytes.len());
+        let (len, config) = (longest(others).max(self.byte_len()), self.config());
+        if let Repr::Dense { bytes, .. } = &mut self.repr {
             if let Some(others) = all_dense(others) {
-                bytes.reserve_exact(len - bytes.len());
-                bytes.resize(len, 0);
+                pad(bytes, len);
                 return Backend::best().combine_in_place(op, bytes, &others);
             }
-            if len == bytes.len() && matches!(op, Op::Or | Op::Xor | Op::Diff) {
-                return patch(bytes, op, others);
+            if let Some(op) = patch_op(op).filter(|_| bytes.len() > len / 2) {
+                pad(bytes, len);
+                return others.iter().for_each(|&other| pair::patch(bytes, op, other));
             }
         }
+        if let Repr::Sparse { sparse, byte_len, .. } = &mut self.repr
+            && let (Some(op), [other]) = (patch_op(op), others)
+            && len <= LONGEST
+            && sparse.try_apply(op, other.pages())
+        {
+            *byte_len = len as u32;
+            return self.settle();
+        }
         let inputs: Inputs<_> = [self.view()].into_iter().chain(others.iter().copied()).collect();
-        let result = combine(op, &inputs);
+        let result = match inputs[..] {
+            [a, b] => combine_two(op, [a, b], config),
+            _ => combine_many(op, &inputs, config),
+        };
         drop(inputs);
-        self.repr = result;
+        *self = result;
+    }
+}
+
+fn pad(bytes: &mut Vec<u8>, len: usize) {
+    bytes.reserve_exact(len - bytes.len());
+    bytes.resize(len, 0);
+}
+
+/// The inputs, if there are two. Any other number of them go to `many`.
+#[inline(always)]
+fn two_or_gather<'a>(
+    inputs: impl IntoIterator<Item: Into<BitmapRef<'a>>>,
+    many: &mut Inputs<BitmapRef<'a>>,
+) -> Option<[BitmapRef<'a>; 2]> {
+    let mut inputs = inputs.into_iter();
+    let first = inputs.next()?;
+    let Some(second) = inputs.next() else {
+        many.push(first.into());
+        return None;
+    };
+    let Some(third) = inputs.next() else { return Some([first.into(), second.into()]) };
+    many.extend([first, second, third].into_iter().chain(inputs).map(Into::into));
+    None
+}
+
+/// As [`PairOp::restate`], unless both inputs are dense and so go straight to the kernel.
+#[inline(always)]
+fn restate<'a>(
+    op: Op,
+    a: BitmapRef<'a>,
+    b: BitmapRef<'a>,
+) -> Option<(PairOp, BitmapRef<'a>, BitmapRef<'a>)> {
+    if a.as_bytes().is_some() && b.as_bytes().is_some() { None } else { PairOp::restate(op, a, b) }
+}
+
+/// The operation, if it can be applied one input at a time and zeros in those change nothing.
+fn patch_op(op: Op) -> Option<PairOp> {
+    match op {
+        Op::Or => Some(PairOp::Or),
+        Op::Xor => Some(PairOp::Xor),
+        Op::Diff => Some(PairOp::Diff),
+        _ => None,
     }
 }
 
 #[inline]
-fn gather<'a>(inputs: impl IntoIterator<Item: Into<BitmapRef<'a>>>) -> Inputs<BitmapRef<'a>> {
-    inputs.into_iter().map(Into::into).collect()
-}
-
 fn longest(inputs: &[BitmapRef<'_>]) -> usize {
     inputs.iter().map(|input| input.byte_len()).max().unwrap_or(0)
 }
@@ -88,110 +144,65 @@ fn all_dense<'a>(inputs: &[BitmapRef<'a>]) -> Option<Inputs<&'a [u8]>> {
         .then(|| dense.map(Option::unwrap_or_default).collect())
 }
 
-/// The bytes that `pages` cover in a bitmap of `len` bytes.
-fn bytes_of_pages(pages: Range<u32>, len: usize) -> Range<usize> {
-    pages.start as usize * PAGE_BYTES..len.min(pages.end as usize * PAGE_BYTES)
+#[inline(always)]
+fn combine_two(op: Op, [a, b]: [BitmapRef<'_>; 2], config: Config) -> Bitmap {
+    let has_dense = a.as_bytes().is_some() || b.as_bytes().is_some();
+    match restate(op, a, b) {
+        Some((pair_op, x, y)) if !has_dense || !is_likely_dense(op, &[a, b]) => {
+            let len = a.byte_len().max(b.byte_len());
+            Bitmap::from_sparse_with(pair::combine(pair_op, x, y), len, config)
+        }
+        _ => combine_many(op, &[a, b], config),
+    }
 }
 
-fn combine(op: Op, inputs: &[BitmapRef<'_>]) -> Repr {
+fn combine_many(op: Op, inputs: &[BitmapRef<'_>], config: Config) -> Bitmap {
+    let (len, mut bytes) = (longest(inputs), Vec::new());
     if let Some(inputs) = all_dense(inputs) {
-        let mut bytes = Vec::new();
         Backend::best().combine(op, &inputs, &mut bytes);
-        return Repr::Dense(bytes);
-    }
-    let len = longest(inputs);
-    if is_likely_dense(op, inputs, len) {
-        let mut bytes = vec![0; len];
-        combine_pages(op, inputs, |pages, page| {
-            page.read_into(0, &mut bytes[bytes_of_pages(pages, len)]);
+    } else if !is_likely_dense(op, inputs) {
+        return Bitmap::from_sparse_with(many::combine(op, inputs), len, config);
+    } else if op == Op::Not {
+        bytes = combine_many(Op::Or, inputs, Config::new()).into_bytes();
+        Backend::best().combine_in_place(op, &mut bytes, &[]);
+    } else if let Some(patch_op) = patch_op(op)
+        && (op != Op::Diff || inputs[0].as_bytes().is_some())
+    {
+        // The order does not matter, but for the first input of DIFF.
+        let dense: Inputs<_> = inputs.iter().filter_map(|input| input.as_bytes()).collect();
+        bytes.reserve_exact(len);
+        Backend::best().combine(op, &dense, &mut bytes);
+        bytes.resize(len, 0);
+        let sparse = inputs.iter().filter(|input| input.as_bytes().is_none());
+        sparse.for_each(|&input| pair::patch(&mut bytes, patch_op, input));
+    } else {
+        bytes = vec![0; len];
+        many::for_each_page(op, inputs, |pages, page| {
+            let end = len.min(pages.end as usize * PAGE_BYTES);
+            page.read_into(0, &mut bytes[pages.start as usize * PAGE_BYTES..end]);
         });
-        return Repr::Dense(bytes);
     }
-    Repr::Sparse(Box::new(Sparse::combine(op, inputs, len)))
+    Bitmap::from_dense_with(bytes, config)
 }
 
 /// Whether a dense input covers most of the result, and no sparse one limits it. Building pages
-/// would then be a detour.
-fn is_likely_dense(op: Op, inputs: &[BitmapRef<'_>], len: usize) -> bool {
-    let is_large =
-        |input: &BitmapRef<'_>| matches!(input.0, Form::Dense(bytes) if bytes.len() > len / 2);
-    inputs.iter().any(is_large)
-        && inputs.iter().enumerate().all(|(index, input)| is_large(input) || !op.requires(index))
+/// would then be a detour. A result that is too long for the sparse form is dense in any case.
+#[inline]
+fn is_likely_dense(op: Op, inputs: &[BitmapRef<'_>]) -> bool {
+    let len = longest(inputs);
+    let is_large = |input: &BitmapRef<'_>| input.as_bytes().is_some_and(|all| all.len() > len / 2);
+    len > LONGEST
+        || inputs.iter().any(is_large)
+            && inputs
+                .iter()
+                .enumerate()
+                .all(|(index, input)| is_large(input) || !op.requires(index))
 }
 
-fn count(op: Op, inputs: &[BitmapRef<'_>]) -> u64 {
+fn count_many(op: Op, inputs: &[BitmapRef<'_>]) -> u64 {
     match all_dense(inputs) {
         Some(inputs) => Backend::best().combine_count(op, &inputs),
-        None => sparse::combine_count(op, inputs),
-    }
-}
-
-/// Applies OR, XOR or DIFF, touching only the pages in which `others` have ones.
-fn patch(bytes: &mut [u8], op: Op, others: &[BitmapRef<'_>]) {
-    let len = bytes.len();
-    combine_pages(if op == Op::Xor { Op::Xor } else { Op::Or }, others, |pages, page| {
-        for part in bytes[bytes_of_pages(pages, len)].chunks_mut(PAGE_BYTES) {
-            if let Page::Bytes(other) = page {
-                Backend::best().combine_in_place(op, part, &[other]);
-            } else {
-                let mut other = [0; PAGE_BYTES];
-                page.read_into(0, &mut other);
-                Backend::best().combine_in_place(op, part, &[&other]);
-            }
-        }
-    });
-}
-
-macro_rules! operator {
-    ($op:ident, $Trait:ident, $method:ident, $Assign:ident, $assign:ident) => {
-        #[doc = concat!("[`Op::", stringify!($op), "`], into a new bitmap.")]
-        impl $Trait<&Bitmap> for &Bitmap {
-            type Output = Bitmap;
-
-            fn $method(self, other: &Bitmap) -> Bitmap {
-                Bitmap::combine(Op::$op, [self, other])
-            }
-        }
-
-        #[doc = concat!("[`Op::", stringify!($op), "`], reusing the left side.")]
-        impl<T: Borrow<Bitmap>> $Trait<T> for Bitmap {
-            type Output = Bitmap;
-
-            fn $method(mut self, other: T) -> Bitmap {
-                self.$assign(other);
-                self
-            }
-        }
-
-        #[doc = concat!("[`Op::", stringify!($op), "`], in place.")]
-        impl<T: Borrow<Bitmap>> $Assign<T> for Bitmap {
-            fn $assign(&mut self, other: T) {
-                self.combine_in_place(Op::$op, [other.borrow()]);
-            }
-        }
-    };
-}
-
-operator!(And, BitAnd, bitand, BitAndAssign, bitand_assign);
-operator!(Or, BitOr, bitor, BitOrAssign, bitor_assign);
-operator!(Xor, BitXor, bitxor, BitXorAssign, bitxor_assign);
-operator!(Diff, Sub, sub, SubAssign, sub_assign);
-
-/// Inverts every bit before the end, into a new bitmap.
-impl Not for &Bitmap {
-    type Output = Bitmap;
-
-    fn not(self) -> Bitmap {
-        Bitmap::combine(Op::Not, [self])
-    }
-}
-
-/// Inverts every bit before the end, in place.
-impl Not for Bitmap {
-    type Output = Bitmap;
-
-    fn not(mut self) -> Bitmap {
-        self.combine_in_place(Op::Not, None::<BitmapRef<'_>>);
-        self
+        None if op == Op::Not => longest(inputs) as u64 * 8 - many::count(Op::Or, inputs),
+        None => many::count(op, inputs),
     }
 }

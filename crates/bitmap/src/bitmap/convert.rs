@@ -1,32 +1,14 @@
-//! Conversions from and to bytes and offsets.
+//! Conversions from and to bytes.
 
 use alloc::vec;
 use alloc::vec::Vec;
 
 use super::Repr;
+use crate::sparse::Sparse;
 use crate::view::{BitmapRef, Form};
-use crate::{Bitmap, Config, Error, MAX_BYTES, Offsets};
+use crate::{Bitmap, Config, Error, MAX_BYTES, Offsets, PortableError, PortableRef};
 
 impl Bitmap {
-    /// A bitmap with ones at `offsets`, such as some of another's [`ones`](Self::ones), and no spare room.
-    ///
-    /// ```
-    /// # use bitmap::Bitmap;
-    /// let all = Bitmap::from_iter([3, 4, 12]);
-    /// let even = Bitmap::from_ones(all.ones().filter(|offset| offset % 2 == 0))?;
-    /// assert!(even.ones().eq([4, 12]));
-    /// assert!(Bitmap::from_ones([1 << 32]).is_err());
-    /// # Ok::<(), bitmap::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// [`Error::OffsetTooLarge`] above [`MAX_OFFSET`](crate::MAX_OFFSET).
-    pub fn from_ones(offsets: impl IntoIterator<Item = u64>) -> Result<Self, Error> {
-        let narrow = |offset| u32::try_from(offset).map_err(|_| Error::OffsetTooLarge(offset));
-        offsets.into_iter().map(narrow).collect()
-    }
-
     /// A dense bitmap of at least `bits` zeros. When the size is known and many bits will be set,
     /// this is the fastest start: an empty bitmap would pass through the sparse form. O(*n*).
     ///
@@ -43,16 +25,48 @@ impl Bitmap {
     /// All the bytes, as Redis's `GET` gives them. O(1) if dense, O(*n*) if sparse.
     pub fn into_bytes(self) -> Vec<u8> {
         match self.repr {
-            Repr::Dense(bytes) => bytes,
-            Repr::Sparse(sparse) => sparse.to_vec(0..sparse.byte_len),
+            Repr::Dense { bytes, .. } => bytes,
+            Repr::Sparse { sparse, byte_len, .. } => sparse.into_bytes(byte_len as usize),
         }
+    }
+
+    /// The offsets of the ones in Roaring's portable format, which CRoaring, pyroaring, ClickHouse,
+    /// Spark, Druid and Postgres read. Each container is of the smallest kind. The format has no
+    /// length, so zero bytes at the end are lost. O(*n*) if dense, O(pages with ones) if sparse.
+    ///
+    /// ```
+    /// # use bitmap::Bitmap;
+    /// let ids = Bitmap::from_iter([3, 7, 4_000_000_000]);
+    /// let bytes = ids.to_portable_bytes()?;
+    /// assert_eq!(bytes.len(), 30);
+    /// assert_eq!(Bitmap::from_portable_bytes(&bytes)?, ids);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OffsetTooLarge`] if a one is above [`MAX_OFFSET`](crate::MAX_OFFSET), which the
+    /// format cannot hold. Only a field at the very end, or longer bytes of your own, have one.
+    pub fn to_portable_bytes(&self) -> Result<Vec<u8>, Error> {
+        self.view().to_portable_bytes()
+    }
+
+    /// Copies a set in Roaring's portable format. The result ends with the byte that holds the
+    /// highest value. O(length of `bytes`), in time and in memory. [`PortableRef`] reads such bytes
+    /// without a copy.
+    ///
+    /// # Errors
+    ///
+    /// The first fault in the bytes. Nothing has been allocated then.
+    pub fn from_portable_bytes(bytes: &[u8]) -> Result<Self, PortableError> {
+        PortableRef::new(bytes).map(Self::from)
     }
 }
 
 /// Takes the bytes as they are, in O(1). [`Bitmap::shrink_to_fit`] compresses them.
 impl From<Vec<u8>> for Bitmap {
     fn from(bytes: Vec<u8>) -> Self {
-        Self { repr: Repr::Dense(bytes), config: Config::new() }
+        Self { repr: Repr::Dense { bytes, config: Config::new() } }
     }
 }
 
@@ -72,31 +86,21 @@ impl From<BitmapRef<'_>> for Bitmap {
     fn from(view: BitmapRef<'_>) -> Self {
         match view.0 {
             Form::Dense(bytes) => bytes.into(),
-            Form::Sparse(sparse) => Self::from_sparse(sparse.clone()),
+            Form::Sparse { sparse, byte_len } => Self::from_sparse(sparse.clone(), byte_len),
+            Form::Portable(_) => Self::from_sparse(Sparse::pack(view.pages()), view.byte_len()),
         }
+    }
+}
+
+impl From<PortableRef<'_>> for Bitmap {
+    fn from(set: PortableRef<'_>) -> Self {
+        set.view().into()
     }
 }
 
 impl From<Bitmap> for Vec<u8> {
     fn from(bitmap: Bitmap) -> Self {
         bitmap.into_bytes()
-    }
-}
-
-/// Sets the bits at the given offsets. They are `u32`s, so none can be past the limit.
-impl Extend<u32> for Bitmap {
-    fn extend<I: IntoIterator<Item = u32>>(&mut self, offsets: I) {
-        offsets.into_iter().for_each(|offset| _ = self.put(offset, true));
-    }
-}
-
-/// A bitmap with ones at the given offsets, and no spare room.
-impl FromIterator<u32> for Bitmap {
-    fn from_iter<I: IntoIterator<Item = u32>>(offsets: I) -> Self {
-        let mut bitmap = Self::new();
-        bitmap.extend(offsets);
-        bitmap.shrink_to_fit();
-        bitmap
     }
 }
 

@@ -100,8 +100,8 @@ impl Bitmap {
         }
         let mut changes = field.encode(changes);
         match &mut self.repr {
-            Repr::Dense(bytes) => dense::toggle_word(bytes, offset, changes),
-            Repr::Sparse(sparse) => {
+            Repr::Dense { bytes, .. } => dense::toggle_word(bytes, offset, changes),
+            Repr::Sparse { sparse, .. } => {
                 while changes != 0 {
                     let at = offset + 63 - u64::from(changes.trailing_zeros());
                     sparse.set(at, !sparse.get(at));

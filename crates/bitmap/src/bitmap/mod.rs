@@ -1,25 +1,30 @@
 //! The owned bitmap, and the choice between its two forms.
 
+mod collect;
 mod combine;
 mod convert;
 mod fields;
+mod operators;
 mod read;
 #[cfg(feature = "roaring")]
 mod roaring;
 #[cfg(feature = "serde")]
 mod serde;
+mod shift;
 mod write;
 
-use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::fmt;
+use core::{fmt, mem};
 
+pub use self::collect::CollectBitmap;
 use crate::sparse::Sparse;
-use crate::view::{BitmapRef, Form};
-use crate::{Config, Encoding, MAX_BYTES};
+use crate::{BitmapRef, Config, Encoding, MAX_BYTES};
 
-/// Shorter bitmaps stay dense: there is too little to save.
+/// Shorter bitmaps that are dense stay so: there is too little to save.
 const SPARSE_FROM: usize = 1024;
+
+/// A bitmap of at most this many bytes is dense unless it is pinned, even if it has no ones.
+const DENSE_UP_TO: usize = 64;
 
 /// The most that writes can make of a bitmap: a 64-bit field at the last offset. Longer ones come
 /// only from the caller's own bytes, and stay dense, so that no small value stands for more.
@@ -35,19 +40,19 @@ const LONGEST: usize = MAX_BYTES + 8;
 #[derive(Clone)]
 pub struct Bitmap {
     repr: Repr,
-    config: Config,
 }
 
+/// The settings are in both variants, where they fit beside the tag and keep a bitmap at 32 bytes.
 #[derive(Clone)]
 enum Repr {
-    Dense(Vec<u8>),
-    Sparse(Box<Sparse>),
+    Dense { bytes: Vec<u8>, config: Config },
+    Sparse { sparse: Sparse, byte_len: u32, config: Config },
 }
 
 impl Bitmap {
     /// An empty bitmap. Does not allocate.
     pub const fn new() -> Self {
-        Self { repr: Repr::Dense(Vec::new()), config: Config::new() }
+        Self { repr: Repr::Dense { bytes: Vec::new(), config: Config::new() } }
     }
 
     /// An empty bitmap with the given settings. O(1).
@@ -58,14 +63,17 @@ impl Bitmap {
     }
 
     /// The settings. O(1).
+    #[inline]
     pub fn config(&self) -> Config {
-        self.config
+        let (Repr::Dense { config, .. } | Repr::Sparse { config, .. }) = self.repr;
+        config
     }
 
     /// Changes the settings, and converts the bitmap if they call for the other form. O(*n*) if
     /// they do.
     pub fn set_config(&mut self, config: Config) {
-        self.config = config;
+        let (Repr::Dense { config: own, .. } | Repr::Sparse { config: own, .. }) = &mut self.repr;
+        *own = config;
         self.settle();
     }
 
@@ -78,35 +86,35 @@ impl Bitmap {
     /// Borrows the bitmap, to pass it along with borrowed bytes. O(1).
     #[inline]
     pub fn view(&self) -> BitmapRef<'_> {
-        BitmapRef(match &self.repr {
-            Repr::Dense(bytes) => Form::Dense(bytes),
-            Repr::Sparse(sparse) => Form::Sparse(sparse),
-        })
+        match &self.repr {
+            Repr::Dense { bytes, .. } => BitmapRef::new(bytes),
+            Repr::Sparse { sparse, byte_len, .. } => sparse.with_len(*byte_len as usize),
+        }
     }
 
     /// The bytes allocated, including spare room. O(1).
     #[inline]
     pub fn heap_bytes(&self) -> usize {
         match &self.repr {
-            Repr::Dense(bytes) => bytes.capacity(),
-            Repr::Sparse(sparse) => sparse.heap_bytes(),
+            Repr::Dense { bytes, .. } => bytes.capacity(),
+            Repr::Sparse { sparse, .. } => sparse.heap_bytes(),
         }
     }
 
-    /// Makes the length zero and frees the memory. The settings stay. O(*p*).
+    /// Makes the length zero and frees the memory. The settings stay. O(1).
     pub fn clear(&mut self) {
-        *self = Self::with_config(self.config);
+        *self = Self::with_config(self.config());
     }
 
-    /// Frees spare room and, unless the form is pinned, takes the sparse one if that halves the
-    /// memory. This is how a bitmap that was loaded as bytes, or has lost its ones, becomes sparse.
-    /// O(*n*).
+    /// Frees spare room and, unless the form is pinned, takes the sparse one if that saves an eighth
+    /// of the memory. This is how a bitmap that was loaded as bytes, or has lost its ones, becomes
+    /// sparse. O(*n*).
     pub fn shrink_to_fit(&mut self) {
         match &mut self.repr {
-            Repr::Sparse(sparse) => sparse.compact(),
-            Repr::Dense(bytes) => {
-                if self.config.pinned_encoding().is_none()
-                    && fits_sparse(bytes, bytes.len(), bytes.len() / 2)
+            Repr::Sparse { sparse, .. } => *sparse = Sparse::pack(sparse.pages()),
+            Repr::Dense { bytes, config } => {
+                if config.pinned_encoding().is_none()
+                    && fits_sparse(bytes, bytes.len(), bytes.len() - bytes.len() / 8)
                 {
                     self.make_sparse();
                 } else {
@@ -127,18 +135,18 @@ impl Bitmap {
             return Err("the bitmap is in the wrong form");
         }
         match &self.repr {
-            Repr::Dense(_) => Ok(()),
-            Repr::Sparse(sparse) => sparse.check_invariants(),
+            Repr::Dense { .. } => Ok(()),
+            Repr::Sparse { sparse, .. } => sparse.check_invariants(self.byte_len()),
         }
     }
 
     /// The form that the bitmap has to be in.
     #[inline]
     fn due_encoding(&self) -> Encoding {
-        match self.config.pinned_encoding() {
+        match self.config().pinned_encoding() {
             _ if self.byte_len() > LONGEST => Encoding::Dense,
             Some(pinned) => pinned,
-            None if self.heap_bytes() > self.byte_len() / 2 => Encoding::Dense,
+            None if self.byte_len() <= self.heap_bytes().max(DENSE_UP_TO) => Encoding::Dense,
             None => self.encoding(),
         }
     }
@@ -155,23 +163,25 @@ impl Bitmap {
 
     #[cold]
     fn make_dense(&mut self) {
-        self.repr = Repr::Dense(self.bytes(..).into_owned());
+        let config = self.config();
+        self.repr = Repr::Dense { bytes: mem::take(self).into_bytes(), config };
     }
 
     #[cold]
     fn make_sparse(&mut self) {
-        self.repr = Repr::Sparse(Box::new(Sparse::from_bytes(&self.bytes(..))));
+        let (sparse, byte_len) = (Sparse::pack(self.view().pages()), self.byte_len() as u32);
+        self.repr = Repr::Sparse { sparse, byte_len, config: self.config() };
     }
 
     /// Gets ready for a write that ends at byte `end`, and would add at most `incoming()` bytes to
     /// the sparse form. A sparse bitmap then has its new length; a dense one has room for it.
     fn prepare(&mut self, end: usize, incoming: impl FnOnce() -> usize) {
-        if let Repr::Dense(bytes) = &mut self.repr {
+        if let Repr::Dense { bytes, config } = &mut self.repr {
             // Looking only when the length passes a power of two keeps the look amortized, and
             // bounds how often the form can change.
             if end.leading_zeros() < bytes.len().leading_zeros()
                 && end >= SPARSE_FROM
-                && self.config.pinned_encoding().is_none()
+                && config.pinned_encoding().is_none()
                 && fits_sparse(bytes, end, (end / 4).saturating_sub(incoming()))
             {
                 self.make_sparse();
@@ -181,23 +191,36 @@ impl Bitmap {
                 bytes.reserve_exact(end.max(roomy) - bytes.len());
             }
         }
-        if let Repr::Sparse(sparse) = &mut self.repr {
-            sparse.byte_len = sparse.byte_len.max(end);
+        if let Repr::Sparse { byte_len, .. } = &mut self.repr {
+            *byte_len = (*byte_len).max(end as u32);
         }
     }
 
     /// As [`prepare`](Self::prepare), and gives a dense bitmap its new length too.
     fn extend_to(&mut self, end: usize, incoming: usize) {
         self.prepare(end, || incoming);
-        if let Repr::Dense(bytes) = &mut self.repr
+        if let Repr::Dense { bytes, .. } = &mut self.repr
             && bytes.len() < end
         {
             bytes.resize(end, 0);
         }
     }
 
-    fn from_sparse(sparse: Sparse) -> Self {
-        let mut bitmap = Self { repr: Repr::Sparse(Box::new(sparse)), config: Config::new() };
+    #[inline]
+    fn from_sparse(sparse: Sparse, byte_len: usize) -> Self {
+        Self::from_sparse_with(sparse, byte_len, Config::new())
+    }
+
+    /// `byte_len` is at most [`LONGEST`].
+    #[inline]
+    fn from_sparse_with(sparse: Sparse, byte_len: usize, config: Config) -> Self {
+        let mut bitmap = Self { repr: Repr::Sparse { sparse, byte_len: byte_len as u32, config } };
+        bitmap.settle();
+        bitmap
+    }
+
+    fn from_dense_with(bytes: Vec<u8>, config: Config) -> Self {
+        let mut bitmap = Self { repr: Repr::Dense { bytes, config } };
         bitmap.settle();
         bitmap
     }
@@ -206,8 +229,7 @@ impl Bitmap {
 /// Whether a bitmap of `len` bytes that starts with `bytes` may be sparse, and would then need at
 /// most `budget` bytes.
 fn fits_sparse(bytes: &[u8], len: usize, budget: usize) -> bool {
-    (SPARSE_FROM..=LONGEST).contains(&len)
-        && size_of::<Sparse>() + Sparse::estimate(bytes) <= budget
+    (SPARSE_FROM..=LONGEST).contains(&len) && Sparse::estimate(bytes) <= budget
 }
 
 impl Default for Bitmap {
@@ -223,7 +245,7 @@ impl fmt::Debug for Bitmap {
 }
 
 /// Bitmaps are equal if their bytes are, whatever their forms and settings. So the lengths must
-/// agree as well as the ones.
+/// agree as well as the ones; [`same_ones`](Bitmap::same_ones) compares only those.
 impl PartialEq for Bitmap {
     fn eq(&self, other: &Self) -> bool {
         self.view() == other.view()

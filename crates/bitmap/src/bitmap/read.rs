@@ -1,9 +1,10 @@
-//! Reads. Each is implemented by [`BitmapRef`](crate::BitmapRef).
+//! Reads. Each is implemented by [`BitmapRef`].
 
 use alloc::borrow::Cow;
 use core::ops::RangeBounds;
 
-use crate::{Bitmap, Offsets};
+use super::Repr;
+use crate::{Bitmap, BitmapRef, Offsets, RankIndex};
 
 impl Bitmap {
     /// The length in bits, which is a multiple of 8. O(1).
@@ -27,7 +28,10 @@ impl Bitmap {
     /// The bit at `offset`; `false` past the end. O(1) if dense, O(log *p*) if sparse.
     #[inline]
     pub fn get(&self, offset: u64) -> bool {
-        self.view().get(offset)
+        match &self.repr {
+            Repr::Dense { bytes, .. } => BitmapRef::new(bytes).get(offset),
+            Repr::Sparse { sparse, .. } => sparse.get(offset),
+        }
     }
 
     /// The number of ones. O(*n*) if dense, O(1) if sparse.
@@ -74,16 +78,61 @@ impl Bitmap {
         self.view().rfind(bit, bits)
     }
 
-    /// The number of ones before `offset`. O(*n*) if dense, O(*p*) if sparse.
+    /// The number of ones before `offset`. O(*n*) if dense, O(*p*) if sparse. For many queries, use
+    /// [`rank_index`](Self::rank_index).
     #[inline]
     pub fn rank(&self, offset: u64) -> u64 {
         self.view().rank(offset)
     }
 
     /// The offset of the one that has `rank` ones before it. O(*n*) if dense, O(*p*) if sparse.
+    /// For many queries, use [`rank_index`](Self::rank_index).
     #[inline]
     pub fn select(&self, rank: u64) -> Option<u64> {
         self.view().select(rank)
+    }
+
+    /// An index that answers `rank` and `select` in near constant time, for as long as the bitmap is
+    /// borrowed. O(*n*) if dense, O(*p*) if sparse. See [`RankIndex`].
+    pub fn rank_index(&self) -> RankIndex<'_> {
+        self.view().rank_index()
+    }
+
+    /// Whether every one of this bitmap is also in `other`. Lengths do not count. O(*n*) if dense,
+    /// O(*p*) if sparse, up to the first page that decides it.
+    ///
+    /// ```
+    /// # use bitmap::Bitmap;
+    /// let (few, more) = (Bitmap::from_iter([3]), Bitmap::from_iter([3, 700]));
+    /// assert!(few.is_subset(&more) && more.is_superset(&few));
+    /// assert!(few.is_disjoint(&(&more - &few)));
+    /// ```
+    pub fn is_subset<'a>(&self, other: impl Into<BitmapRef<'a>>) -> bool {
+        self.view().is_subset(other)
+    }
+
+    /// Whether every one of `other` is also in this bitmap, at the cost of
+    /// [`is_subset`](Self::is_subset).
+    pub fn is_superset<'a>(&self, other: impl Into<BitmapRef<'a>>) -> bool {
+        self.view().is_superset(other)
+    }
+
+    /// Whether no one is in both bitmaps, at the cost of [`is_subset`](Self::is_subset).
+    pub fn is_disjoint<'a>(&self, other: impl Into<BitmapRef<'a>>) -> bool {
+        self.view().is_disjoint(other)
+    }
+
+    /// Whether the two are equal as sets: unlike `==`, this ignores zero bytes at the end. O(*n*) if
+    /// dense, O(*p*) if sparse.
+    ///
+    /// ```
+    /// # use bitmap::Bitmap;
+    /// let both = &Bitmap::from_iter([3, 700]) & &Bitmap::from_iter([3]);
+    /// assert!(both.same_ones(&Bitmap::from_iter([3])));
+    /// assert_ne!(both, Bitmap::from_iter([3]));
+    /// ```
+    pub fn same_ones<'a>(&self, other: impl Into<BitmapRef<'a>>) -> bool {
+        self.view().same_ones(other)
     }
 
     /// The offsets of the ones. A whole pass is O(*n* + ones) if dense, O(ones) if sparse.

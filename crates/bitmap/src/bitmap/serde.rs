@@ -1,6 +1,5 @@
 //! The saved form: the current encoding at its own size, and whether it is pinned.
 
-use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use serde::de::Error as _;
@@ -8,23 +7,29 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{LONGEST, Repr};
 use crate::sparse::Sparse;
-use crate::sparse::serde::{SavedBytes, SavedPage};
-use crate::{Bitmap, Config};
+use crate::sparse::listed::{SavedBytes, SavedPage};
+use crate::{Bitmap, Config, Encoding};
 
+/// Binary formats know a variant by its position, so a new one goes last.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Bitmap", deny_unknown_fields)]
 enum Saved<'a> {
     Dense { pinned: bool, bytes: SavedBytes<'a> },
     Sparse { pinned: bool, byte_len: usize, pages: Vec<SavedPage<'a>> },
+    Packed { pinned: bool, byte_len: usize, pages: SavedBytes<'a> },
 }
 
 impl Serialize for Bitmap {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let pinned = self.config.pinned_encoding() == Some(self.encoding());
+        let pinned = self.config().pinned_encoding() == Some(self.encoding());
+        let byte_len = self.byte_len();
         let saved = match &self.repr {
-            Repr::Dense(bytes) => Saved::Dense { pinned, bytes: SavedBytes(bytes.into()) },
-            Repr::Sparse(sparse) => {
-                Saved::Sparse { pinned, byte_len: sparse.byte_len, pages: sparse.save() }
+            Repr::Dense { bytes, .. } => Saved::Dense { pinned, bytes: SavedBytes(bytes.into()) },
+            Repr::Sparse { sparse, .. } if serializer.is_human_readable() => {
+                Saved::Sparse { pinned, byte_len, pages: sparse.to_listed() }
+            }
+            Repr::Sparse { sparse, .. } => {
+                Saved::Packed { pinned, byte_len, pages: SavedBytes(sparse.to_packed().into()) }
             }
         };
         saved.serialize(serializer)
@@ -33,19 +38,25 @@ impl Serialize for Bitmap {
 
 impl<'de> Deserialize<'de> for Bitmap {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (pinned, repr) = match Saved::deserialize(deserializer)? {
-            Saved::Dense { pinned, bytes } => (pinned, Repr::Dense(bytes.0.into_owned())),
-            Saved::Sparse { byte_len, .. } if byte_len > LONGEST => {
+        let config = |pinned, form| if pinned { Config::pinned(form) } else { Config::new() };
+        let (pinned, byte_len, sparse) = match Saved::deserialize(deserializer)? {
+            Saved::Dense { pinned, bytes } => {
+                let config = config(pinned, Encoding::Dense);
+                return Ok(Self::from_dense_with(bytes.0.into_owned(), config));
+            }
+            Saved::Sparse { byte_len, .. } | Saved::Packed { byte_len, .. }
+                if byte_len > LONGEST =>
+            {
                 return Err(D::Error::custom(crate::Error::TooLong));
             }
             Saved::Sparse { pinned, byte_len, pages } => {
-                let sparse = Sparse::load(byte_len, pages).map_err(D::Error::custom)?;
-                (pinned, Repr::Sparse(Box::new(sparse)))
+                (pinned, byte_len, Sparse::from_listed(byte_len, pages))
+            }
+            Saved::Packed { pinned, byte_len, pages } => {
+                (pinned, byte_len, Sparse::from_packed(byte_len, &pages.0))
             }
         };
-        let mut bitmap = Self { repr, config: Config::new() };
-        let config = if pinned { Config::pinned(bitmap.encoding()) } else { Config::new() };
-        bitmap.set_config(config);
-        Ok(bitmap)
+        let sparse = sparse.map_err(D::Error::custom)?;
+        Ok(Self::from_sparse_with(sparse, byte_len, config(pinned, Encoding::Sparse)))
     }
 }

@@ -34,7 +34,7 @@ impl Bitmap {
 
     #[inline]
     pub(super) fn put(&mut self, offset: u32, bit: bool) -> bool {
-        if let Repr::Dense(bytes) = &mut self.repr
+        if let Repr::Dense { bytes, .. } = &mut self.repr
             && let Some(byte) = bytes.get_mut(offset as usize / 8)
         {
             return dense::replace(byte, offset.into(), bit);
@@ -49,8 +49,8 @@ impl Bitmap {
             self.extend_to(index + 1, Sparse::estimate_page(1));
         }
         let was = match &mut self.repr {
-            Repr::Dense(bytes) => dense::replace(&mut bytes[index], offset.into(), bit),
-            Repr::Sparse(sparse) => sparse.set(offset.into(), bit),
+            Repr::Dense { bytes, .. } => dense::replace(&mut bytes[index], offset.into(), bit),
+            Repr::Sparse { sparse, .. } => sparse.set(offset.into(), bit),
         };
         self.settle();
         was
@@ -84,8 +84,8 @@ impl Bitmap {
 
     fn fill(&mut self, bits: Range<u64>, bit: bool) {
         match &mut self.repr {
-            Repr::Dense(bytes) => dense::fill(bytes, bits, bit),
-            Repr::Sparse(sparse) => sparse.fill(bits, bit),
+            Repr::Dense { bytes, .. } => dense::fill(bytes, bits, bit),
+            Repr::Sparse { sparse, .. } => sparse.fill(bits, bit),
         }
         self.settle();
     }
@@ -118,13 +118,13 @@ impl Bitmap {
         let end = index.checked_add(new.len()).filter(|&end| end <= MAX_BYTES);
         self.prepare(end.ok_or(Error::TooLong)?, || Sparse::estimate(new));
         match &mut self.repr {
-            Repr::Dense(bytes) => {
+            Repr::Dense { bytes, .. } => {
                 bytes.resize(bytes.len().max(index), 0);
                 let (inside, beyond) = new.split_at(new.len().min(bytes.len() - index));
                 bytes[index..][..inside.len()].copy_from_slice(inside);
                 bytes.extend_from_slice(beyond);
             }
-            Repr::Sparse(sparse) => sparse.write(index, new),
+            Repr::Sparse { sparse, .. } => sparse.write(index, new),
         }
         self.settle();
         Ok(())

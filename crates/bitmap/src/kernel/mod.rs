@@ -12,12 +12,15 @@
 //! ```
 #![allow(unsafe_code)]
 
+mod blocks;
 mod generic;
-pub(crate) mod lanes;
+mod lists;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
 mod neon;
 mod portable;
 mod simd;
+#[cfg(test)]
+mod tests;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod x86;
 
@@ -25,7 +28,11 @@ use alloc::vec::Vec;
 use core::sync::atomic::{AtomicPtr, Ordering};
 use core::{fmt, ptr};
 
+use self::blocks::BlockKernels;
+pub(crate) use self::blocks::{Decode, LINE, Line};
 use self::generic::Target;
+pub(crate) use self::lists::Common;
+use self::lists::ListKernels;
 use crate::op::{Inputs, Op};
 
 /// An instruction set for which there are kernels.
@@ -54,6 +61,8 @@ struct Kernels {
     count: unsafe fn(&[u8]) -> u64,
     skip: unsafe fn(&[u8], u8) -> usize,
     combine: unsafe fn(Op, Target<'_>, &[&[u8]]) -> u64,
+    lists: &'static ListKernels,
+    blocks: &'static BlockKernels,
 }
 
 /// Slowest first.

@@ -1,5 +1,7 @@
 //! A 64-bit word as the vector.
 
+use super::blocks::{self, BlockKernels};
+use super::lists::scalar;
 use super::simd::Simd;
 use super::{Isa, Kernels, generic};
 
@@ -9,6 +11,13 @@ pub(super) static KERNELS: Kernels = Kernels {
     count: |bytes| generic::count(Words::<false>, bytes),
     skip: |bytes, filler| generic::skip(Words::<false>, bytes, filler),
     combine: |op, target, others| generic::combine(Words::<false>, op, target, others),
+    lists: &scalar::KERNELS,
+    blocks: &BlockKernels {
+        decode: |input, out| blocks::decode(Words::<false>, input, out),
+        reflect: blocks::reflect,
+        count_prefix: |line, len| blocks::count_prefix(Words::<false>, line, len),
+        select_byte: blocks::select_byte,
+    },
 };
 
 /// `POPCNT` says whether `u64::count_ones` is compiled to one instruction.

@@ -6,6 +6,9 @@
 use core::mem::MaybeUninit;
 use core::ptr;
 
+use super::blocks::Line;
+use crate::page::span::One;
+
 /// Vector operations. A value of the type is proof that the processor has them.
 ///
 /// # Safety
@@ -88,6 +91,29 @@ pub(super) unsafe trait Simd: Copy {
     /// Waits until streamed bytes are ordinary memory.
     #[inline(always)]
     fn fence(self) {}
+
+    /// A mask whose bit `i` says whether byte `i` of `line` differs from `filler`.
+    #[inline(always)]
+    fn differing_bytes(self, line: &Line, filler: u8) -> u64 {
+        const LOW_BITS: u64 = u64::from_ne_bytes([0x7f; 8]);
+        // Multiplying by this gathers the top bit of every byte in the top byte.
+        const GATHER: u64 = 0x0002_0408_1020_4081;
+        let mut mask = 0;
+        for (index, &word) in line.as_chunks().0.iter().enumerate() {
+            let word = u64::from_le_bytes(word) ^ u64::from_ne_bytes([filler; 8]);
+            let tops = (((word & LOW_BITS) + LOW_BITS) | word) & !LOW_BITS;
+            mask |= tops.wrapping_mul(GATHER) >> 56 << (8 * index);
+        }
+        mask
+    }
+
+    /// Stores `base` plus each of `places`.
+    #[inline(always)]
+    fn store_offsets(self, places: &[u16; 8], base: u16, out: &mut [One; 8]) {
+        for (out, place) in out.iter_mut().zip(*places) {
+            *out = base.wrapping_add(place).to_le_bytes();
+        }
+    }
 
     /// The ones in at most one vector's worth of bytes.
     #[inline(always)]

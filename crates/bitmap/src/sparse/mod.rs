@@ -1,272 +1,227 @@
-//! The sparse form: a length, and the pages that hold ones.
+//! The sparse form: the pages that hold ones, in a single allocation.
 //!
 //! ```text
-//! Sparse ── segments, by page number ──┬─ page 0          Ones  [3, 7, 12]
-//!                                      ├─ page 9          Runs  [[0, 99], [500, 900]]
-//!                                      ├─ page 10         Bytes 8 KiB
-//!                                      └─ pages 11..40000 Full
+//!  header    directory, by page number                     data
+//! ┌────────┬────────┬────────┬─────────┬───────────┬─────┬──────┬───────┬─────────┬──────┬───────┐
+//! │ ones   │ page 0 │ page 9 │ page 10 │ 11..40000 │free │ Runs │ spare │ garbage │ Ones │ Bytes │
+//! │ counts │ Ones   │ Runs   │ Bytes   │ Full      │slots│ of 9 │       │         │ of 0 │ of 10 │
+//! └────────┴────────┴────────┴─────────┴───────────┴─────┴──────┴───────┴─────────┴──────┴───────┘
+//!  16 bytes  16 bytes an entry
 //! ```
 //!
-//! No segment is empty, full pages are always `Full`, neighbouring `Full` segments are joined, and
-//! there are no ones past the length. Ranges given to this module lie within the length.
+//! With one buffer, an operation allocates once however many pages its result has, and a clone is
+//! one copy. A list that outgrows its room moves to the end, and leaves garbage, which is compacted
+//! when it passes a quarter of the buffer. A finished bitmap has no free slots, spare or garbage.
+//!
+//! No entry is empty, full pages are always `Full`, and neighbouring `Full` entries are joined. A
+//! bitmap with no ones has no buffer. The length in bytes is kept by the owner.
 
-mod combine;
+mod builder;
 mod edit;
-mod page;
-#[cfg(feature = "roaring")]
-mod runs;
-mod segment;
+mod entry;
 #[cfg(feature = "serde")]
-pub(crate) mod serde;
-mod span;
+pub(crate) mod listed;
+#[cfg(feature = "serde")]
+mod packed;
+mod shift;
+mod storage;
 
-use alloc::vec;
 use alloc::vec::Vec;
-use core::iter;
-use core::ops::{ControlFlow, Range};
+use core::ops::Range;
 
-pub(crate) use self::combine::{combine_count, combine_pages};
-use self::page::PAGE_BITS;
-pub(crate) use self::page::{PAGE_BYTES, Page};
-use self::segment::Segment;
-use self::span::Run;
-use crate::dense;
-use crate::range::{bits_of, bytes_of};
+pub(crate) use self::builder::Builder;
+use self::entry::{Entry, Header, SLOT, Slot};
+use crate::BitmapRef;
+use crate::dense::{self, BitOrder};
+use crate::directory::{Directory, Pages};
+use crate::page::span::{self, One, Run};
+use crate::page::{Layout, PAGE_BITS, Page, offset_of, page_of};
+use crate::view::Form;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Sparse {
-    segments: Vec<Segment>,
-    pub(crate) byte_len: usize,
-    /// The sum of the segments' ones.
-    ones: u64,
-    /// The sum of the segments' heap bytes.
-    page_bytes: usize,
+    buffer: Vec<u8>,
 }
 
-/// The part of a range that one segment, or one gap between segments, covers.
-struct Piece<'a> {
-    /// The offset of the first page.
-    base: u64,
-    /// Counted from `base`.
-    range: Range<u64>,
-    page: Page<'a>,
+/// The directory and the data of a [`Sparse`].
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SparseRef<'a> {
+    entries: &'a [Slot],
+    data: &'a [u8],
 }
 
-impl<'a> Piece<'a> {
-    #[inline]
-    fn new((pages, page): (Range<u32>, Page<'a>), range: &Range<u64>) -> Self {
-        let base = offset_of(pages.start);
-        let range = range.start.max(base) - base..range.end.min(offset_of(pages.end)) - base;
-        Self { base, range, page }
-    }
-}
-
-#[inline]
-fn page_of(offset: u64) -> u32 {
-    u32::try_from(offset / PAGE_BITS).unwrap_or(u32::MAX)
-}
-
-#[inline]
-fn offset_of(page: u32) -> u64 {
-    u64::from(page) * PAGE_BITS
-}
+/// The memory that a page takes beyond its contents.
+pub(crate) const ENTRY_BYTES: usize = SLOT;
 
 impl Sparse {
-    /// All zeros.
-    pub(crate) const fn new(byte_len: usize) -> Self {
-        Self { segments: Vec::new(), byte_len, ones: 0, page_bytes: 0 }
-    }
-
-    /// All ones.
-    fn filled(byte_len: usize) -> Self {
-        let mut sparse = Self::new(byte_len);
-        sparse.fill(bits_of(0..byte_len), true);
-        sparse
-    }
-
-    pub(crate) fn from_bytes(bytes: &[u8]) -> Self {
-        let mut sparse = Self::new(bytes.len());
-        for (page, bytes) in (0..).zip(bytes.chunks(PAGE_BYTES)) {
-            sparse.push(page..page + 1, Page::Bytes(bytes));
-        }
-        sparse.segments.shrink_to_fit();
-        sparse
-    }
-
-    /// At most how much memory the pages of `bytes` would need.
-    pub(crate) fn estimate(bytes: &[u8]) -> usize {
-        let page = |bytes: &[u8]| {
-            let without_runs = PAGE_BYTES.min(dense::count_all(bytes) as usize * size_of::<u16>());
-            let runs = dense::count_runs(bytes, without_runs.div_ceil(size_of::<Run>()));
-            if runs == 0 {
-                0
-            } else {
-                size_of::<Segment>() + without_runs.min(runs * size_of::<Run>())
-            }
+    /// The pages of a bitmap of any form, each in its smallest layout and with no spare room.
+    pub(crate) fn pack(pages: Pages<'_>) -> Self {
+        let mut builder = match pages {
+            Pages::Dense(_) => Builder::new(1, 0),
+            _ => Builder::new(pages.len(), pages.size()),
         };
-        bytes.chunks(PAGE_BYTES).map(page).sum()
+        pages.entries().for_each(|(pages, page)| builder.push(pages, page));
+        builder.finish_exact()
+    }
+
+    /// A bitmap whose first `len` bits are ones.
+    pub(crate) fn filled(len: u64) -> Self {
+        let mut sparse = Self::default();
+        sparse.fill(0..len, true);
+        sparse
+    }
+
+    /// How much memory [`pack`](Self::pack) would need for `bytes`.
+    pub(crate) fn estimate(bytes: &[u8]) -> usize {
+        let plans = Pages::Dense(bytes).entries().map(|(_, page)| page.plan());
+        SLOT + plans.filter(|plan| plan.ones > 0).map(|plan| SLOT + plan.size).sum::<usize>()
     }
 
     /// At most how much memory a page with a few ones would need.
     pub(crate) const fn estimate_page(ones: u32) -> usize {
-        size_of::<Segment>() + ones as usize * size_of::<u16>()
+        SLOT + ones as usize * size_of::<u16>()
     }
 
-    /// Includes the box that holds `self`.
     #[inline]
     pub(crate) fn heap_bytes(&self) -> usize {
-        size_of::<Self>() + self.segments.capacity() * size_of::<Segment>() + self.page_bytes
+        self.buffer.capacity()
+    }
+
+    #[inline]
+    fn header(&self) -> Header {
+        self.buffer.first_chunk().map_or(Header::default(), Header::decode)
     }
 
     #[inline]
     pub(crate) fn count_all(&self) -> u64 {
-        self.ones
-    }
-
-    #[cfg(any(feature = "roaring", feature = "serde"))]
-    fn segments(&self) -> impl Iterator<Item = (Range<u32>, Page<'_>)> {
-        self.segments.iter().map(|segment| (segment.pages(), segment.page()))
-    }
-
-    /// The index of the first segment that ends after the start of `page`.
-    #[inline]
-    fn seek(&self, page: u32) -> usize {
-        // Two guesses save most searches: no page before this one is missing, or it is the last.
-        let guess = (page as usize).min(self.segments.len().wrapping_sub(1));
-        if self.segments.get(guess).is_some_and(|segment| segment.first == page) {
-            return guess;
-        }
-        let after = self.segments.partition_point(|segment| segment.first <= page);
-        after - usize::from(after > 0 && self.segments[after - 1].pages().end > page)
-    }
-
-    /// The segment or gap that holds `page`, given what [`seek`](Self::seek) returns for it.
-    #[inline]
-    fn extent(&self, index: usize, page: u32) -> (Range<u32>, Page<'_>) {
-        match self.segments.get(index) {
-            Some(segment) if segment.first <= page => (segment.pages(), segment.page()),
-            next => {
-                let start = self.segments[..index].last().map_or(0, |before| before.pages().end);
-                (start..next.map_or(u32::MAX, |next| next.first), Page::Uniform(false))
-            }
-        }
+        self.header().ones
     }
 
     #[inline]
-    fn page(&self, page: u32) -> Page<'_> {
-        self.extent(self.seek(page), page).1
-    }
-
-    #[inline]
-    fn pieces(&self, mut range: Range<u64>) -> impl Iterator<Item = Piece<'_>> {
-        let mut index = self.seek(page_of(range.start));
-        iter::from_fn(move || {
-            if range.is_empty() {
-                return None;
-            }
-            let piece = Piece::new(self.extent(index, page_of(range.start)), &range);
-            index += usize::from(!matches!(piece.page, Page::Uniform(false)));
-            range.start = piece.base + piece.range.end;
-            Some(piece)
-        })
-    }
-
-    pub(crate) fn get(&self, offset: u64) -> bool {
-        self.page(page_of(offset)).get(offset as u16)
-    }
-
-    pub(crate) fn count(&self, range: Range<u64>) -> u64 {
-        if range == bits_of(0..self.byte_len) {
-            return self.ones;
-        }
-        let from_start = self.segments[self.seek(page_of(range.start))..].iter();
-        let count = |segment: &Segment| {
-            let piece = Piece::new((segment.pages(), segment.page()), &range);
-            let is_whole = piece.range == (0..PAGE_BITS) && !segment.is_full();
-            if is_whole { segment.count_ones() } else { piece.page.count(piece.range) }
+    pub(crate) fn view(&self) -> SparseRef<'_> {
+        let Some((header, rest)) = self.buffer.split_first_chunk() else {
+            return SparseRef::default();
         };
-        from_start.take_while(|segment| offset_of(segment.first) < range.end).map(count).sum()
+        let header = Header::decode(header);
+        let (slots, data) = rest.split_at(header.slots * SLOT);
+        SparseRef { entries: &slots.as_chunks().0[..header.len], data }
     }
 
-    /// Shows `visitor` the offsets in `range` whose bit equals `bit`. See [`dense::visit`].
     #[inline]
-    pub(crate) fn visit<B>(
-        &self,
-        bit: bool,
-        range: Range<u64>,
-        mut visitor: impl FnMut(u64, u64) -> ControlFlow<B>,
-    ) -> ControlFlow<B> {
-        self.pieces(range).try_for_each(|Piece { base, range, page }| {
-            page.visit(bit, range, |offset, word| visitor(base + offset, word))
-        })
+    pub(crate) fn pages(&self) -> Pages<'_> {
+        Pages::Sparse(self.view())
     }
 
-    /// The last offset in `range` whose bit equals `bit`.
-    pub(crate) fn rfind(&self, bit: bool, mut range: Range<u64>) -> Option<u64> {
-        while !range.is_empty() {
-            let page = page_of(range.end - 1);
-            let piece = Piece::new(self.extent(self.seek(page), page), &range);
-            if let Some(offset) = piece.page.rfind(bit, piece.range) {
-                return Some(piece.base + offset);
+    /// The pages as a bitmap of `byte_len` bytes, which hold all the ones.
+    #[inline]
+    pub(crate) fn with_len(&self, byte_len: usize) -> BitmapRef<'_> {
+        BitmapRef(Form::Sparse { sparse: self, byte_len })
+    }
+
+    /// Kept out of line, so that a loop over a dense bitmap stays short.
+    #[inline(never)]
+    pub(crate) fn get(&self, offset: u64) -> bool {
+        let (view, page, within) = (self.view(), page_of(offset), u32::from(offset as u16));
+        let Some(entry) = view.entries.get(view.seek(page)).map(Entry::decode) else {
+            return false;
+        };
+        if entry.first > page {
+            return false;
+        }
+        // Two tests are predicted better than one jump among four places.
+        let contents = &view.data[entry.contents()];
+        if entry.layout == Layout::Ones {
+            span::contains::<One>(contents.as_chunks().0, within)
+        } else if entry.layout == Layout::Runs {
+            span::contains::<Run>(contents.as_chunks().0, within)
+        } else {
+            contents.is_empty() || dense::get(contents, BitOrder::Redis, within.into())
+        }
+    }
+
+    pub(crate) fn check_invariants(&self, byte_len: usize) -> Result<(), &'static str> {
+        let (header, view) = (self.header(), self.view());
+        let entries = || (0..view.len()).map(|index| view.entry(index));
+        for (index, entry) in entries().enumerate() {
+            let page = view.page(index);
+            page.check()?;
+            if page.count_all() != entry.ones || entry.size > entry.capacity {
+                return Err("a page's count or size is wrong");
             }
-            range.end = piece.base;
-        }
-        None
-    }
-
-    /// The offset of the one that has `rank` ones before it.
-    pub(crate) fn select(&self, mut rank: u64) -> Option<u64> {
-        for segment in &self.segments {
-            match rank.checked_sub(segment.count_ones()) {
-                Some(left) => rank = left,
-                None => return Some(offset_of(segment.first) + segment.page().select(rank)?),
+            if entry.is_wasteful() || entry.count > 1 && entry.layout != Layout::Full {
+                return Err("a page should be stored another way");
             }
         }
-        None
-    }
-
-    /// Copies the bytes from `index` into `out`, which holds zeros and may reach past the length.
-    pub(crate) fn read_into(&self, index: usize, mut out: &mut [u8]) {
-        let end = index.saturating_add(out.len()).min(self.byte_len);
-        for piece in self.pieces(bits_of(index.min(end)..end)) {
-            let bytes = bytes_of(&piece.range);
-            let (part, tail) = out.split_at_mut(bytes.len());
-            piece.page.read_into(bytes.start, part);
-            out = tail;
-        }
-    }
-
-    pub(crate) fn to_vec(&self, bytes: Range<usize>) -> Vec<u8> {
-        let mut out = vec![0; bytes.len()];
-        self.read_into(bytes.start, &mut out);
-        out
-    }
-
-    pub(crate) fn check_invariants(&self) -> Result<(), &'static str> {
-        self.segments.iter().try_for_each(Segment::check_invariants)?;
-        for pair in self.segments.windows(2) {
-            let joinable = pair[0].is_full() && pair[1].is_full();
-            if pair[0].pages().end + u32::from(joinable) > pair[1].first {
+        for (before, after) in entries().zip(entries().skip(1)) {
+            let joinable = before.layout == Layout::Full && after.layout == Layout::Full;
+            if before.pages().end + u32::from(joinable) > after.first {
                 return Err("pages overlap, are out of order or should be joined");
             }
         }
-        if self.segments.iter().map(Segment::count_ones).sum::<u64>() != self.ones {
+        if self.pages().count(0..offset_of(u32::MAX)) != header.ones {
             return Err("the count of ones is wrong");
         }
-        if self.segments.iter().map(Segment::heap_bytes).sum::<usize>() != self.page_bytes {
-            return Err("the count of heap bytes is wrong");
+        let mut rooms: Vec<_> =
+            entries().map(Entry::room).filter(|room| !room.is_empty()).collect();
+        rooms.sort_unstable_by_key(|room| room.start);
+        if !rooms.is_sorted_by(|a, b| a.end <= b.start)
+            || rooms.iter().map(Range::len).sum::<usize>() + header.garbage != view.data.len()
+        {
+            return Err("the pages and the garbage do not add up to the buffer");
         }
-        if self.rfind(true, self.byte_len as u64 * 8..offset_of(u32::MAX)).is_some() {
+        if self.is_untidy() {
+            return Err("the buffer should be compacted");
+        }
+        if self.pages().rfind(true, byte_len as u64 * 8..PAGE_BITS << 31).is_some() {
             return Err("there are ones past the end");
         }
         Ok(())
     }
 }
 
-impl Clone for Sparse {
-    fn clone(&self) -> Self {
-        // A copy has no spare room, so its memory is counted anew.
-        let segments: Vec<_> = self.segments.iter().map(Segment::exact_copy).collect();
-        Self { page_bytes: segments.iter().map(Segment::heap_bytes).sum(), segments, ..*self }
+impl SparseRef<'_> {
+    #[inline]
+    fn entry(self, index: usize) -> Entry {
+        Entry::decode(&self.entries[index])
+    }
+
+    /// See [`Pages::size`].
+    #[inline]
+    pub(crate) fn size(self) -> usize {
+        size_of_val(self.entries) + self.data.len()
+    }
+
+    /// See [`Pages::position`].
+    #[inline]
+    pub(crate) fn position(self, index: usize) -> usize {
+        self.entry(index).position
+    }
+}
+
+impl<'a> Directory<'a> for SparseRef<'a> {
+    #[inline]
+    fn len(self) -> usize {
+        self.entries.len()
+    }
+
+    #[inline]
+    fn pages(self, index: usize) -> Range<u32> {
+        self.entry(index).pages()
+    }
+
+    #[inline]
+    fn ones(self, index: usize) -> u32 {
+        self.entry(index).ones
+    }
+
+    #[inline]
+    fn page(self, index: usize) -> Page<'a> {
+        let entry = self.entry(index);
+        entry.layout.read(&self.data[entry.contents()])
+    }
+
+    #[inline]
+    fn as_sparse(self) -> Option<Self> {
+        Some(self)
     }
 }

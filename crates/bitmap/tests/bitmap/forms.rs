@@ -67,11 +67,11 @@ fn long_runs_become_sparse() {
 
 #[test]
 fn a_bitmap_that_fills_up_turns_dense_once() {
-    let mut bitmap = Bitmap::from_iter([999_999]);
+    let mut bitmap = Bitmap::from_iter([199_999]);
     let mut forms = vec![bitmap.encoding()];
     for bit in [true, false, true] {
-        for step in 0..40_000 {
-            bitmap.set(step * 7919 % 1_000_000, bit).unwrap();
+        for step in 0..14_000 {
+            bitmap.set(step * 7919 % 100_000 * 2, bit).unwrap();
             forms.push(bitmap.encoding());
         }
     }

@@ -1,5 +1,7 @@
 //! Tests of the public API.
 
+mod collect;
+mod exchange;
 mod fields;
 mod forms;
 mod kernels;
@@ -7,10 +9,13 @@ mod limits;
 mod memory;
 mod model;
 mod naive;
+mod portable;
+mod rank;
 #[cfg(feature = "roaring")]
 mod roaring;
 #[cfg(feature = "serde")]
 mod serde;
+mod sets;
 mod shapes;
 
 #[test]

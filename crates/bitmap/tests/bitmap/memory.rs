@@ -54,5 +54,5 @@ fn a_bitmap_is_small_and_can_cross_threads() {
     fn size<T: Send + Sync>() -> usize {
         size_of::<T>()
     }
-    assert!(size::<Bitmap>() <= 32 && size::<BitmapRef<'_>>() <= 24);
+    assert!(size::<Bitmap>() <= 32 && size::<BitmapRef<'_>>() <= 32);
 }

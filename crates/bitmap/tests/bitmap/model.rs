@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bitmap::{Bitmap, BitmapRef, Config, Field, Op, Overflow};
+use bitmap::{Bitmap, BitmapRef, Config, Field, Op, Overflow, PortableRef};
 use proptest::prelude::*;
 
 use crate::naive::{self, noise};
@@ -33,6 +33,10 @@ enum Step {
     Append(Vec<u8>),
     Grow(usize),
     Invert,
+    ShiftLeft(u64),
+    ShiftRight(u64),
+    /// An operation in place, with a few ones and a run.
+    Combine(Op, Vec<u64>, u64),
     Configure(Config),
     Shrink,
 }
@@ -53,6 +57,10 @@ fn step() -> impl Strategy<Value = Step> {
         1 => prop::collection::vec(any::<u8>(), 0..5).prop_map(Step::Append),
         1 => index().prop_map(Step::Grow),
         1 => Just(Step::Invert),
+        1 => offset().prop_map(Step::ShiftLeft),
+        1 => offset().prop_map(|by| Step::ShiftRight(by % (PAGE_BITS + 20))),
+        3 => (prop::sample::select(&[Op::Or, Op::Xor, Op::Diff][..]), prop::collection::vec(offset(), 1..3), 1..200_u64)
+            .prop_map(|(op, starts, len)| Step::Combine(op, starts, len)),
         1 => config().prop_map(Step::Configure),
         1 => Just(Step::Shrink),
     ]
@@ -110,6 +118,22 @@ fn apply(step: Step, bitmap: &mut Bitmap, model: &mut Vec<u8>) {
             *bitmap = !std::mem::take(bitmap);
             model.iter_mut().for_each(|byte| *byte = !*byte);
         }
+        Step::ShiftLeft(by) => {
+            bitmap.shift_left(by);
+            *model = naive::shifted(model, -(by as i64), model.len());
+        }
+        Step::ShiftRight(by) => {
+            bitmap.shift_right(by).unwrap();
+            let highest = BitmapRef::new(model).rfind(true, ..);
+            let len = highest.map_or(0, |highest| (highest + by) as usize / 8 + 1);
+            *model = naive::shifted(model, by as i64, model.len().max(len));
+        }
+        Step::Combine(op, starts, len) => {
+            let mut other = Bitmap::with_config(Config::pinned(bitmap::Encoding::Sparse));
+            starts.iter().for_each(|&start| other.set_range(start..start + len).unwrap());
+            bitmap.combine_in_place(op, [&other]);
+            *model = naive::combine(op, &[model, &other.bytes(..)]);
+        }
         Step::Configure(config) => bitmap.set_config(config),
         Step::Shrink => bitmap.shrink_to_fit(),
     }
@@ -144,8 +168,12 @@ proptest! {
     fn reads_match_plain_bytes(
         shape in shape(),
         probes in prop::collection::vec((offset(), offset(), 1..=64_u32), 12),
+        is_portable in prop::bool::weighted(0.3),
     ) {
-        let (bitmap, model) = shape.build();
+        let (owned, mut model) = shape.build();
+        let saved = owned.to_portable_bytes()?;
+        let bitmap = if is_portable { PortableRef::new(&saved)?.view() } else { owned.view() };
+        model.truncate(bitmap.byte_len());
         let (ones, zeros): (Vec<_>, Vec<_>) = (0..bitmap.len()).partition(|&at| naive::get(&model, at));
         assert_eq!((bitmap.count_ones(), bitmap.count_zeros()), (ones.len() as u64, zeros.len() as u64));
         assert_eq!(bitmap.select(ones.len() as u64), None);
@@ -183,8 +211,12 @@ proptest! {
         len in prop_oneof![4 => 0..500_u64, 1 => Just(PAGE_BITS + 500)],
         bit: bool,
         turns in prop::collection::vec(any::<bool>(), 0..300),
+        is_portable in prop::bool::weighted(0.3),
+        batch in 1..700_usize,
     ) {
-        let (bitmap, model) = shape.build();
+        let (owned, model) = shape.build();
+        let saved = owned.to_portable_bytes()?;
+        let bitmap = if is_portable { PortableRef::new(&saved)?.view() } else { owned.view() };
         let mut ours = bitmap.offsets(bit, start..start + len);
         let mut theirs = (start..bitmap.len().min(start + len)).filter(|&at| naive::get(&model, at) == bit);
         for forward in turns {
@@ -198,21 +230,37 @@ proptest! {
         let (at_least, at_most) = ours.size_hint();
         assert!(at_least <= rest.len() && Some(rest.len()) <= at_most);
         assert_eq!((ours.clone().count(), ours.clone().last()), (rest.len(), rest.last().copied()));
+        let mut folded = Vec::new();
+        ours.clone().for_each(|offset| folded.push(offset));
+        assert!(folded == rest);
+        let (mut batched, mut batch) = (ours.clone(), vec![0; batch]);
+        for expected in rest.chunks(batch.len()).chain([&[][..]]) {
+            let len = batched.next_many(&mut batch);
+            assert_eq!(&batch[..len], expected);
+        }
         assert!(ours.eq(rest));
     }
 
     #[test]
-    fn operations_match_on_any_mix_of_forms(shapes in prop::collection::vec(shape(), 1..5)) {
-        let (bitmaps, models): (Vec<_>, Vec<_>) = shapes.iter().map(|shape| shape.build()).unzip();
+    fn operations_match_on_any_mix_of_forms(
+        shapes in prop_oneof![3 => Just(2), 2 => 1..8_usize].prop_flat_map(|len| prop::collection::vec(shape(), len)),
+        portable in prop::collection::vec(prop::bool::weighted(0.25), 8),
+    ) {
+        let (bitmaps, mut models): (Vec<_>, Vec<_>) = shapes.iter().map(|shape| shape.build()).unzip();
+        let saved: Vec<_> = bitmaps.iter().map(|bitmap| bitmap.to_portable_bytes().unwrap()).collect();
+        let input = |i: usize| if portable[i] { PortableRef::new(&saved[i]).unwrap().view() } else { bitmaps[i].view() };
+        let inputs: Vec<_> = (0..bitmaps.len()).map(input).collect();
+        models.iter_mut().zip(&inputs).for_each(|(model, input)| model.truncate(input.byte_len()));
         let models: Vec<_> = models.iter().map(Vec::as_slice).collect();
         for &op in Op::ALL {
             let expected = naive::combine(op, &models);
-            assert_holds(&Bitmap::combine(op, &bitmaps), &expected);
-            assert_eq!(Bitmap::combine_count(op, &bitmaps), BitmapRef::new(&expected).count_ones());
-            let mut first = bitmaps[0].clone();
-            first.combine_in_place(op, &bitmaps[1..]);
+            assert_holds(&Bitmap::combine(op, inputs.clone()), &expected);
+            assert_eq!(Bitmap::combine_count(op, inputs.clone()), BitmapRef::new(&expected).count_ones());
+            let mut first = if portable[0] { inputs[0].into() } else { bitmaps[0].clone() };
+            let config = first.config();
+            first.combine_in_place(op, inputs[1..].iter().copied());
             assert_holds(&first, &expected);
-            assert_eq!(first.config(), bitmaps[0].config());
+            assert_eq!(first.config(), config);
         }
     }
 
@@ -242,6 +290,13 @@ fn operators_are_the_operations_they_look_like() {
         results.iter().for_each(|result| assert_holds(result, &expected));
     }
     assert_holds(&!&a, &[0b1111_0011, 0]);
+
+    let saved = b.to_portable_bytes().unwrap();
+    let portable = PortableRef::new(&saved).unwrap();
+    for result in [a.view() - portable, a.clone() - portable, a.clone() - b.view(), a.view() - &b] {
+        assert_holds(&result, &[0b0100, 0xff]);
+    }
+    assert_holds(&(portable - &a), &[0b0010, 0]);
 }
 
 #[test]

@@ -46,6 +46,21 @@ pub(crate) fn combine(op: Op, inputs: &[&[u8]]) -> Vec<u8> {
     result
 }
 
+/// The first `len` bytes of `bytes` moved `by` bits towards the end.
+pub(crate) fn shifted(bytes: &[u8], by: i64, len: usize) -> Vec<u8> {
+    let byte =
+        |index: i64| usize::try_from(index).ok().and_then(|i| bytes.get(i)).map_or(0, |&b| b);
+    let from = |index: i64| u16::from_be_bytes([byte(index - 1), byte(index)]) >> by.rem_euclid(8);
+    (0..len as i64).map(|index| from(index - by.div_euclid(8)) as u8).collect()
+}
+
+/// Random numbers below `bound`, the same for the same seed.
+pub(crate) fn numbers(seed: u64, len: usize, bound: u64) -> Vec<u32> {
+    let bytes = noise(seed, len * 4);
+    let scale = |&word| ((u64::from(u32::from_le_bytes(word)) * bound) >> 32) as u32;
+    bytes.as_chunks().0.iter().map(scale).collect()
+}
+
 /// Bytes that look random, and are the same for the same seed.
 pub(crate) fn noise(seed: u64, len: usize) -> Vec<u8> {
     use std::hash::{DefaultHasher, Hash, Hasher};

@@ -8,6 +8,7 @@ use crate::shapes::{PAGE_BITS, seeded, shape};
 
 const JSON: &str = include_str!("golden/bitmaps.json");
 const POSTCARD: &[u8] = include_bytes!("golden/bitmaps.postcard");
+const PACKED: &[u8] = include_bytes!("golden/packed.postcard");
 
 #[test]
 fn the_golden_files_load_and_are_written_again() {
@@ -19,7 +20,30 @@ fn the_golden_files_load_and_are_written_again() {
     assert_eq!(serde_json::from_str::<Vec<Bitmap>>(JSON).unwrap(), bitmaps);
     assert_eq!(postcard::from_bytes::<Vec<Bitmap>>(POSTCARD).unwrap(), bitmaps);
     assert_eq!(json!(bitmaps), serde_json::from_str::<Value>(JSON).unwrap());
-    assert_eq!(postcard::to_allocvec(&bitmaps).unwrap(), POSTCARD);
+    assert_eq!(postcard::from_bytes::<Vec<Bitmap>>(PACKED).unwrap(), bitmaps);
+    assert_eq!(postcard::to_allocvec(&bitmaps).unwrap(), PACKED);
+}
+
+#[test]
+fn a_page_of_bytes_loads_from_both_binary_forms() {
+    let expected = Bitmap::from(vec![0x55; 8192]);
+    // The variant, pinned, a length of 8,192; then one page of bytes, at page 0.
+    let listed = [&[1, 1, 0x80, 0x40, 1, 0, 2, 0x80, 0x40][..], &[0x55; 8192]].concat();
+    let packed = [&[2, 1, 0x80, 0x40, 0x82, 0x40, 3, 0][..], &[0x55; 8192]].concat();
+    for saved in [&listed, &packed] {
+        let loaded: Bitmap = postcard::from_bytes(saved).unwrap();
+        assert_eq!(loaded, expected);
+        assert_eq!(&postcard::to_allocvec(&loaded).unwrap(), &packed);
+    }
+}
+
+#[test]
+fn the_binary_form_is_no_larger_than_roarings() {
+    for stride in [1, 3, 40, 5000, 70_000, 400_000] {
+        let bitmap: Bitmap = (0..10_000).map(|index| (1 << 20) + index * stride).collect();
+        let saved = postcard::to_allocvec(&bitmap).unwrap();
+        assert!(saved.len() <= bitmap.to_portable_bytes().unwrap().len(), "{stride}");
+    }
 }
 
 #[test]
@@ -42,11 +66,13 @@ fn a_damaged_value_is_refused_with_the_cause() {
 
 #[test]
 fn any_changed_byte_gives_an_error_or_a_sound_bitmap() {
-    for (index, byte) in (0..POSTCARD.len()).flat_map(|i| (0..=255).map(move |byte| (i, byte))) {
-        let mut damaged = POSTCARD.to_vec();
-        damaged[index] = byte;
-        for bitmap in postcard::from_bytes::<Vec<Bitmap>>(&damaged).unwrap_or_default() {
-            assert_eq!(bitmap.check_invariants(), Ok(()));
+    for saved in [POSTCARD, PACKED] {
+        for (index, byte) in (0..saved.len()).flat_map(|i| (0..=255).map(move |byte| (i, byte))) {
+            let mut damaged = saved.to_vec();
+            damaged[index] = byte;
+            for bitmap in postcard::from_bytes::<Vec<Bitmap>>(&damaged).unwrap_or_default() {
+                assert_eq!(bitmap.check_invariants(), Ok(()));
+            }
         }
     }
 }

@@ -4,7 +4,9 @@ use core::arch::x86_64::*;
 use core::mem::MaybeUninit;
 
 use super::NIBBLE_ONES;
+use crate::kernel::Line;
 use crate::kernel::simd::Simd;
+use crate::page::span::One;
 
 #[derive(Clone, Copy)]
 pub(super) struct Avx2(());
@@ -87,6 +89,27 @@ unsafe impl Simd for Avx2 {
             let pair =
                 _mm_add_epi64(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256::<1>(lanes));
             (_mm_cvtsi128_si64(pair) + _mm_extract_epi64::<1>(pair)) as u64
+        }
+    }
+
+    #[inline(always)]
+    fn differing_bytes(self, line: &Line, filler: u8) -> u64 {
+        let ([low, high], fillers) = (self.load(line), self.splat(filler));
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, fillers)) as u32;
+            let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(high, fillers)) as u32;
+            !(u64::from(high) << 32 | u64::from(low))
+        }
+    }
+
+    #[inline(always)]
+    fn store_offsets(self, places: &[u16; 8], base: u16, out: &mut [One; 8]) {
+        // SAFETY: `self` proves AVX2, and both arrays are 16 bytes.
+        unsafe {
+            let places = _mm_loadu_si128(places.as_ptr().cast());
+            let offsets = _mm_add_epi16(places, _mm_set1_epi16(base as i16));
+            _mm_storeu_si128(out.as_mut_ptr().cast(), offsets);
         }
     }
 

@@ -1,7 +1,11 @@
 //! Arm's 128-bit vectors.
 
+#[cfg(target_endian = "little")]
+mod lanes;
+
 use core::arch::aarch64::*;
 
+use super::blocks::{self, BlockKernels, Line};
 use super::simd::Simd;
 use super::{Isa, Kernels, generic};
 
@@ -11,6 +15,16 @@ pub(super) static KERNELS: Kernels = Kernels {
     count: |bytes| generic::count(Neon, bytes),
     skip: |bytes, filler| generic::skip(Neon, bytes, filler),
     combine: |op, target, others| generic::combine(Neon, op, target, others),
+    #[cfg(target_endian = "little")]
+    lists: &lanes::KERNELS,
+    #[cfg(target_endian = "big")]
+    lists: &super::lists::scalar::KERNELS,
+    blocks: &BlockKernels {
+        decode: |input, out| blocks::decode(Neon, input, out),
+        reflect: blocks::reflect,
+        count_prefix: |line, len| blocks::count_prefix(Neon, line, len),
+        select_byte: blocks::select_byte,
+    },
 };
 
 #[derive(Clone, Copy)]
@@ -80,5 +94,21 @@ unsafe impl Simd for Neon {
     fn sum(self, lanes: uint64x2_t) -> u64 {
         // SAFETY: this module is compiled only for targets with NEON.
         unsafe { vaddvq_u64(lanes) }
+    }
+
+    #[inline(always)]
+    fn differing_bytes(self, line: &Line, filler: u8) -> u64 {
+        const WEIGHTS: [u8; 16] = [1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128];
+        let mut mask = [0; 8];
+        // SAFETY: this module is compiled only for targets with NEON. The loads read 16 and 64
+        // bytes, and the store writes 8.
+        unsafe {
+            let (weights, fillers) = (vld1q_u8(WEIGHTS.as_ptr()), vdupq_n_u8(filler));
+            let uint8x16x4_t(a, b, c, d) = vld1q_u8_x4(line.as_ptr());
+            let [a, b, c, d] = [a, b, c, d].map(|part| vbicq_u8(weights, vceqq_u8(part, fillers)));
+            let quarters = vpaddq_u8(vpaddq_u8(a, b), vpaddq_u8(c, d));
+            vst1_u8(mask.as_mut_ptr(), vget_low_u8(vpaddq_u8(quarters, quarters)));
+        }
+        u64::from_le_bytes(mask)
     }
 }
