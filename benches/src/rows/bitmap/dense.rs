@@ -10,7 +10,7 @@ use simd_popcnt::popcnt;
 use vers_vecs::{BitVec, RsVec};
 
 use crate::data::{mix, seeded};
-use crate::{Board, Race, Stopwatch};
+use crate::{Board, OURS, Race, Stopwatch, Target, Unit, heap_growth};
 
 const FIXED: &str = "fixedbitset";
 /// One bit for each of 100 million users.
@@ -87,16 +87,19 @@ pub(super) fn rank_and_select(board: &mut Board) -> Result<()> {
     let c: croaring::Bitmap = fixed_bit_set(&bytes).ones().map(|at| at as u32).collect();
     let vers = RsVec::from_bit_vec(BitVec::from_vec(words(&bytes).collect()));
     let ours = Bitmap::from(bytes);
+    let (index, index_bytes) = heap_growth(|| ours.rank_index());
+    let sizes = [(OURS, index_bytes), ("5% of the bitmap", DAY_BYTES as f64 / 20.0)];
+    board.record("100M bits: bytes of the index", Unit::Bytes, sizes, Some(Target::Ratio(1.0)));
 
     let at = random_below(ours.len() - 1, 200_000);
     Race::new(rank, 5)
-        .ours(|w| first(400, &at, w, |at| ours.rank(u64::from(at) + 1)))
+        .ours(|w| first(at.len(), &at, w, |at| index.rank(u64::from(at) + 1)))
         .peer("croaring", |w| first(20_000, &at, w, |at| c.rank(at)))
         .peer("vers-vecs", |w| first(at.len(), &at, w, |at| vers.rank1(at as usize + 1) as u64))
         .run(board)?;
     let nth = random_below(ours.count_ones(), 200_000);
     Race::new(select, 5)
-        .ours(|w| first(400, &nth, w, |n| ours.select(n.into()).unwrap()))
+        .ours(|w| first(nth.len(), &nth, w, |n| index.select(n.into()).unwrap()))
         .peer("croaring", |w| first(20_000, &nth, w, |n| c.select(n).unwrap().into()))
         .peer("vers-vecs", |w| first(nth.len(), &nth, w, |n| vers.select1(n as usize) as u64))
         .run(board)

@@ -121,6 +121,15 @@ fn compare(board: &mut Board, shape: &str, sets: &[Vec<u32>]) -> Result<()> {
     let saved = saved.map(|(name, len)| (name, len as f64));
     board.record(&format!("{shape}: bytes saved"), Unit::Bytes, saved, no_larger);
 
+    for (ours, c) in ours.iter().zip(&c) {
+        let saved = c.serialize::<Portable>();
+        ensure!(
+            ours.to_portable_bytes()? == saved,
+            "{shape}: portable bytes differ from CRoaring's"
+        );
+        ensure!(Bitmap::from_portable_bytes(&saved)? == *ours, "{shape}: a set loads wrongly");
+    }
+
     macro_rules! race {
         ($what:expr) => {
             Race::new(format!("{shape}: {}", $what), 7)
