@@ -1,6 +1,7 @@
 //! The state of one client.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::task::Waker;
 
 use kv::{DatabaseId, Keyspace, Timestamp, Watch};
@@ -42,7 +43,8 @@ pub(crate) struct Session {
     pub(crate) blocked: Option<Blocked>,
     pub(crate) closing: bool,
     pub(crate) killed: bool,
-    pub(crate) name: String,
+    /// Shared with the slow log, since it may be long.
+    pub(crate) name: Arc<str>,
     pub(crate) library_name: String,
     pub(crate) library_version: String,
     pub(crate) opened_at: Timestamp,
@@ -100,7 +102,7 @@ impl Session {
             blocked: None,
             closing: false,
             killed: false,
-            name: String::new(),
+            name: Arc::default(),
             library_name: String::new(),
             library_version: String::new(),
             opened_at: now,

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use kv::Timestamp;
@@ -65,7 +66,7 @@ pub(crate) struct SlowCommand {
     pub(crate) took: Duration,
     pub(crate) words: Vec<Vec<u8>>,
     pub(crate) address: Option<SocketAddr>,
-    pub(crate) client_name: String,
+    pub(crate) client_name: Arc<str>,
 }
 
 /// A command's words cut down to a bounded size, and with no password among them.

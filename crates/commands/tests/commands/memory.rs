@@ -252,3 +252,10 @@ fn a_digest_is_the_same_in_every_encoding() {
     let digest = kv::string::Digest::of([&vec![0; (8 << 20) - 1][..], &[1]].concat());
     assert_eq!(server.run("DIGEST sparse"), Value::Bulk(format!("{:016x}", digest.0).into()));
 }
+
+#[test]
+fn the_slow_log_does_not_copy_a_long_client_name() {
+    let script =
+        "CONFIG SET slowlog-log-slower-than 0 slowlog-max-len 300; (PING)*300; SLOWLOG LEN";
+    assert_eq!(Server::new().run(script), Value::Integer(300));
+}

@@ -41,13 +41,13 @@ pub(super) fn parse_name(text: &[u8]) -> Result<String> {
 }
 
 fn setname(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    cx.session.name = parse_name(args.bytes()?)?;
+    cx.session.name = parse_name(args.bytes()?)?.into();
     cx.out.ok();
     Ok(())
 }
 
 fn getname(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
-    cx.out.bulk_or_null(Some(&cx.session.name).filter(|name| !name.is_empty()));
+    cx.out.bulk_or_null(Some(&*cx.session.name).filter(|name| !name.is_empty()));
     Ok(())
 }
 

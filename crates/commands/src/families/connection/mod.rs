@@ -78,7 +78,7 @@ fn hello(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
         ));
     }
     if let Some(name) = name {
-        cx.session.name = name;
+        cx.session.name = name.into();
     }
     (cx.session.protocol, cx.out.protocol) = (protocol, protocol);
 
@@ -146,7 +146,7 @@ fn reset(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
     cx.session.protocol = Protocol::Resp2;
     cx.session.replies = Replies::On;
     cx.session.authenticated = cx.engine.settings.password.is_none();
-    cx.session.name.clear();
+    cx.session.name = "".into();
     cx.session.database = DatabaseId::default();
     cx.ks.select(cx.session.database);
     cx.out.simple("RESET");
