@@ -64,15 +64,27 @@ impl<'a, I, Link: Copy + Default> Walk<'a, I, Link> {
         self.unread.start - self.front.len()..self.unread.end + self.back.len()
     }
 
+    /// What is left of the run at the front, and its link.
+    #[inline(always)]
+    pub(crate) fn front_run(&self) -> Run<'a, I, Link> {
+        (self.front.as_slice(), self.front_link)
+    }
+
+    #[inline(always)]
+    pub(crate) fn back_run(&self) -> Run<'a, I, Link> {
+        (self.back.as_slice(), self.back_link)
+    }
+
     /// The next item. `run_from` gives a run that starts the unread ranks.
     #[inline(always)]
     pub(crate) fn next(
         &mut self,
         run_from: impl FnOnce(Range<usize>, Link) -> Run<'a, I, Link>,
     ) -> Option<&'a I> {
-        if self.front.as_slice().is_empty() {
-            *self = self.clone().refill_front(run_from);
+        if let Some(item) = self.front.next() {
+            return Some(item);
         }
+        *self = self.clone().refill_front(run_from);
         self.front.next()
     }
 
@@ -82,9 +94,10 @@ impl<'a, I, Link: Copy + Default> Walk<'a, I, Link> {
         &mut self,
         run_to: impl FnOnce(Range<usize>, Link) -> Run<'a, I, Link>,
     ) -> Option<&'a I> {
-        if self.back.as_slice().is_empty() {
-            *self = self.clone().refill_back(run_to);
+        if let Some(item) = self.back.next_back() {
+            return Some(item);
         }
+        *self = self.clone().refill_back(run_to);
         self.back.next_back()
     }
 

@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicU32, Ordering};
 
 use super::arena::{Arena, Handle};
 use super::members::{Hash, Members};
-use super::order::{Item, Link, Order};
+use super::order::{Aim, Item, Link, Order};
 use super::{Cut, Key};
 use crate::error::ensure;
 use crate::walk::{Run, Walk};
@@ -107,29 +107,31 @@ impl Large {
     /// Starts loading what a write of `key` needs, so that the cache misses in the table and in the
     /// order overlap.
     #[inline]
-    pub(crate) fn prefetch(&self, hash: Hash, key: Key<'_>) {
-        if self.arena().outgrows_cache() {
-            self.members.prefetch(hash);
-            self.order.prefetch(self.arena(), key);
+    pub(crate) fn aim(&self, hash: Hash, key: Key<'_>) -> Aim {
+        if !self.arena().outgrows_cache() {
+            return Aim::NONE;
         }
+        self.members.prefetch(hash);
+        self.order.aim(self.arena(), key)
     }
 
     /// Adds a member that is not there.
     #[inline]
-    pub(crate) fn insert(&mut self, hash: Hash, key: Key<'_>) -> Result<(), Error> {
+    pub(crate) fn insert(&mut self, hash: Hash, key: Key<'_>, aim: &Aim) -> Result<(), Error> {
+        // This rebuilds the order, but only for a flat arena, which is never aimed at.
         if !self.arena().accepts(key.member) {
             self.move_to(self.arena().successor(Some(key.member)));
         }
         let handle = self.members.insert(hash, key)?;
         self.oversized += usize::from(self.config.is_oversized(key.member));
-        self.order.insert(&self.members.arena, handle, key);
+        self.order.insert(&self.members.arena, handle, key, aim);
         self.peak = self.peak.max(self.len());
         Ok(())
     }
 
     #[inline]
-    pub(crate) fn rescore(&mut self, handle: Handle, word: u64) {
-        self.order.rescore(&mut self.members.arena, handle, word);
+    pub(crate) fn rescore(&mut self, handle: Handle, word: u64, aim: &Aim) {
+        self.order.rescore(&mut self.members.arena, handle, word, aim);
     }
 
     pub(crate) fn remove(&mut self, hasher: &impl BuildHasher, hash: Hash, handle: Handle) {
@@ -200,7 +202,7 @@ impl Large {
             && let Some(surplus) = paged.surplus(member_len)
         {
             for key in surplus.clone().map(|last| self.arena().key(last)) {
-                self.prefetch(Hash::of(hasher, key.member), key);
+                self.aim(Hash::of(hasher, key.member), key);
             }
             for last in surplus {
                 let hash = Hash::of(hasher, self.arena().member(last));

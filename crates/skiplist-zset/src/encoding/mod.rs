@@ -16,7 +16,7 @@ pub(crate) use builder::{BulkBuilder, FEW, encode, try_pack};
 pub(crate) use key::{Cut, Key};
 pub(crate) use large::Large;
 pub(crate) use members::Hash;
-pub(crate) use order::{Item, Link};
+pub(crate) use order::{Aim, Item, LOOKAHEAD, Link};
 pub(crate) use packed::{Packed, Position};
 
 use crate::Score;

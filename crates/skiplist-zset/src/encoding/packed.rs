@@ -10,7 +10,6 @@
 
 use alloc::boxed::Box;
 use alloc::vec;
-use core::hint::select_unpredictable;
 use core::ops::Range;
 
 use pack::short::{self, same};
@@ -18,6 +17,7 @@ use pack::short::{self, same};
 use super::{Cut, Key};
 use crate::Score;
 use crate::error::ensure;
+use crate::skiplist::{pass_ties, search_binary, search_wide};
 
 /// The width of a score column that holds words instead of short codes.
 const WORD: usize = size_of::<u64>();
@@ -63,10 +63,15 @@ impl Column {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set(self, bytes: &mut [u8], index: usize, value: u64) {
-        let bytes = &mut bytes[self.at(index)..][..self.width];
-        short::copy(bytes, &value.to_le_bytes()[..self.width]);
+        let (bytes, value) = (&mut bytes[self.at(index)..], value.to_le_bytes());
+        match self.width {
+            1 => bytes[0] = value[0],
+            2 => bytes[..2].copy_from_slice(&value[..2]),
+            WORD => bytes[..WORD].copy_from_slice(&value),
+            width => short::copy(&mut bytes[..width], &value[..width]),
+        }
     }
 
     #[inline]
@@ -101,10 +106,12 @@ fn tag(member: &[u8]) -> u8 {
     let mix = |hash: u64, word: u64| hash.wrapping_add(word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let len = member.len();
     let hash = match len.checked_sub(WORD) {
-        // At least three words, which may overlap, so that the usual lengths take one path.
-        Some(last) => (0..len.div_ceil(WORD).max(3))
-            .filter_map(|step| member[last.min(step * WORD)..].first_chunk())
-            .fold(len as u64, |hash, &word| mix(hash, u64::from_le_bytes(word))),
+        // Four words, which may overlap, so that the usual lengths take one path.
+        Some(last) => {
+            let word = |step: usize| member[last.min(step * WORD)..].first_chunk();
+            let fold = |hash, step| mix(hash, word(step).map_or(0, |&it| u64::from_le_bytes(it)));
+            (4..len.div_ceil(WORD)).fold((0..4).fold(len as u64, fold), fold)
+        }
         None => mix(0, member.iter().fold(1, |all, &byte| all << 8 | u64::from(byte))),
     };
     (hash >> 56) as u8
@@ -233,13 +240,13 @@ impl Packed {
     pub(crate) fn count_before<S: Score>(&self, cut: Cut<'_>) -> usize {
         let Some(word) = cut.word() else { return self.break_tie::<S>(0..self.len(), cut) };
         let below = self.count_below::<S>(word);
-        let is_tied = |rank| rank < self.len() && self.word::<S>(rank) == word;
-        if matches!(cut, Cut::Before(Key { member: [], .. })) || !is_tied(below) {
+        if matches!(cut, Cut::Before(Key { member: [], .. })) {
             return below;
         }
-        let end =
-            if is_tied(below + 1) { partition(below..self.len(), is_tied) } else { below + 1 };
-        self.break_tie::<S>(below..end, cut)
+        match pass_ties(below, self.len(), |rank| self.word::<S>(rank) == word) {
+            end if end == below => below,
+            end => self.break_tie::<S>(below..end, cut),
+        }
     }
 
     /// Adds a member that is not there.
@@ -337,15 +344,22 @@ impl Packed {
         let [scores, ..] = self.columns();
         let short = S::from_word(word).to_short();
         // A word just above a score's, as an exclusive bound has, may not be that of any score.
-        if scores.width < WORD
-            && width_of(short) < WORD
-            && S::from_short(short).to_word() == Ok(word)
-        {
-            let bound = S::short_order(short);
-            partition(0..self.len(), |rank| S::short_order(scores.get(&self.bytes, rank)) < bound)
-        } else {
-            partition(0..self.len(), |rank| self.word::<S>(rank) < word)
+        let is_short = width_of(short) < WORD && S::from_short(short).to_word() == Ok(word);
+        // With this many tags behind them, all scores can be read as whole words.
+        if self.len() >= WORD && (is_short || scores.width == WORD) {
+            let bytes = &self.bytes[scores.offset..];
+            let wide = |at: usize| {
+                u64::from_le_bytes(*bytes[at..at + WORD].as_array().expect("eight bytes"))
+            };
+            if scores.width == WORD {
+                return search_wide::<128>(self.len(), |rank| wide(rank * WORD) < word);
+            }
+            let (mask, bound) = (!(u64::MAX << (8 * scores.width)), S::short_order(short));
+            return search_wide::<128>(self.len(), |rank| {
+                S::short_order(wide(rank * scores.width) & mask) < bound
+            });
         }
+        search_binary(self.len(), |rank| self.word::<S>(rank) < word)
     }
 
     /// The rank of `cut`, which lies within `tied`, where members decide.
@@ -377,7 +391,7 @@ impl Packed {
         self.slack = (self.bytes.len() - size) as u16;
     }
 
-    #[inline]
+    #[inline(always)]
     fn write<S: Score>(&mut self, at: Position, Key { word, member }: Key<'_>, tag: u8) {
         let [scores, lens, tags] = self.columns();
         let stored = if scores.width == WORD { word } else { S::from_word(word).to_short() };
@@ -395,16 +409,4 @@ impl Packed {
         let ranks = self.keys::<S>(0..self.len()).map(|key| Some(self.find(key.member)?.rank));
         ensure(ranks.eq((0..self.len()).map(Some)), "a member is there twice, or its tag is wrong")
     }
-}
-
-/// The first of `ranks` that is not `before`, or their end.
-#[inline]
-fn partition(ranks: Range<usize>, before: impl Fn(usize) -> bool) -> usize {
-    let (mut low, mut left) = (ranks.start, ranks.len());
-    while left > 0 {
-        let half = left / 2;
-        low = select_unpredictable(before(low + half), low + left - half, low);
-        left = half;
-    }
-    low
 }

@@ -4,7 +4,7 @@ use core::mem::needs_drop;
 
 use dict::cow::CowVec;
 
-use crate::skiplist::{Leaf, Place, SkipList, pass_ties, search_lane, search_leaf};
+use crate::skiplist::{Leaf, Place, SkipList, nearest, pass_ties, search_lane, search_leaf};
 
 /// A leaf that holds whole entries.
 #[derive(Clone)]
@@ -49,7 +49,7 @@ impl<K: Clone, S: Clone> Leaf for InlineLeaf<K, S> {
 
 /// How many of `entries` lie before `member` with `score`.
 #[inline(always)]
-fn count_before<K: Ord, S: Ord>(entries: &[(K, S)], member: &K, score: &S) -> usize {
+pub(super) fn count_before<K: Ord, S: Ord>(entries: &[(K, S)], member: &K, score: &S) -> usize {
     let below = search_leaf::<S, _>(entries, |(_, own)| own < score);
     let mut at = below;
     // Whether a score ties is unpredictable, so cheap members are compared without asking first.
@@ -75,6 +75,9 @@ impl<K: Ord + Clone, S: Ord + Clone> Order<K, S> {
             #[inline(always)]
             |scores, members| {
                 let below = search_lane(scores, |own| own < score);
+                if nearest(scores, below) != Some(score) {
+                    return below;
+                }
                 pass_ties(below, scores.len(), |at| scores[at] == *score && members[at] <= *member)
             },
         );
@@ -100,12 +103,11 @@ impl<K: Ord + Clone, S: Ord + Clone> Order<K, S> {
     #[inline(always)]
     pub(super) fn plan_move(&self, member: &K, old: &S, new: &S) -> Option<[Place; 2]> {
         let (entries, from) = self.locate(member, old)?;
-        let to = match entries {
-            [(_, first), .., (_, last)] if first < new && new < last => {
-                from.moved_to(count_before(entries, member, new))
-            }
-            _ => self.place_for(member, new),
+        let (entries, to) = match entries {
+            [(_, first), .., (_, last)] if first < new && new < last => (entries, from),
+            _ => self.leaf_for(member, new),
         };
+        let to = to.moved_to(count_before(entries, member, new));
         Some([from, to])
     }
 

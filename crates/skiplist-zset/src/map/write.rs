@@ -6,26 +6,24 @@ use core::hash::{BuildHasher, Hash};
 use core::mem;
 
 use super::index::Index;
-use super::order::Order;
+use super::order::{Order, count_before};
 use super::{RankedMap, has, rehash};
+use crate::skiplist::Place;
 use crate::{Outcome, When};
 
 impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
     /// Adds a member or sets its score, and returns the score that it had. O(log n).
     pub fn insert(&mut self, member: K, score: S) -> Option<S> {
         let hash = self.hasher.hash_one(&member);
-        if self.order.outgrows_cache() {
-            // The cache misses in the table and in the leaf then overlap.
-            self.table.prefetch(hash);
-            self.order.leaf_for(&member, &score);
+        // Finding the leaf first lets its cache miss overlap with that in the table.
+        self.table.prefetch(hash);
+        let (entries, place) = self.order.leaf_for(&member, &score);
+        if let Some(entry) = self.table.find_mut(hash, has(&member)) {
+            return Some(rescore(&mut self.order, entry, score));
         }
-        match self.table.find_mut(hash, has(&member)) {
-            Some(entry) => Some(rescore(&mut self.order, entry, score)),
-            None => {
-                self.add(hash, member, score);
-                None
-            }
-        }
+        let place = place.moved_to(count_before(entries, &member, &score));
+        self.add_at(&place, hash, member, score);
+        None
     }
 
     /// Adds a member or sets its score, if `when` allows. O(log n).
@@ -83,11 +81,14 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
     }
 
     /// Adds a member that is not there.
-    #[inline]
     pub(super) fn add(&mut self, hash: u64, member: K, score: S) {
-        let place = self.order.place_for(&member, &score);
+        self.add_at(&self.order.place_for(&member, &score), hash, member, score);
+    }
+
+    #[inline]
+    fn add_at(&mut self, place: &Place, hash: u64, member: K, score: S) {
         self.table.insert(hash, (member.clone(), score.clone()), rehash(&self.hasher));
-        self.order.insert(&place, (member, score), &());
+        self.order.insert(place, (member, score), &());
     }
 
     /// Fills an empty map by sorting once. A member's last score counts. Returns the index of the first

@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 use core::ops::Range;
 
 use crate::Score;
-use crate::encoding::{Item, Key, Large, Link, Packed, Position, Records, Repr};
+use crate::encoding::{Item, Key, LOOKAHEAD, Large, Link, Packed, Position, Records, Repr};
 use crate::walk::Walk;
 
 /// The members and scores in a range of a [`SortedSet`](crate::SortedSet), in order.
@@ -62,7 +62,10 @@ impl<'a, S: Score> Iter<'a, S> {
 
     /// The entries as the encodings see them.
     pub(crate) fn keys(mut self) -> impl Iterator<Item = Key<'a>> + Clone {
-        self.ranks().map(move |_| self.next_key().expect("there is an entry for each rank"))
+        self.ranks().map(
+            #[inline(always)]
+            move |_| self.next_key().expect("there is an entry for each rank"),
+        )
     }
 
     #[inline(always)]
@@ -71,6 +74,12 @@ impl<'a, S: Score> Iter<'a, S> {
             Source::Packed(packed) => packed.next::<S>(&mut self.span),
             Source::Large(large, records) => {
                 let item = self.walk.next(|ranks, link| large.run_from(ranks, link))?;
+                if let (Records::Paged(_), (run, link)) = (records, self.walk.front_run())
+                    && link.prefetches()
+                    && let Some(ahead) = run.get(LOOKAHEAD - 1)
+                {
+                    records.prefetch(ahead.handle);
+                }
                 Some(records.key(item.handle))
             }
         }
@@ -82,6 +91,12 @@ impl<'a, S: Score> Iter<'a, S> {
             Source::Packed(packed) => packed.next_back::<S>(&mut self.span),
             Source::Large(large, records) => {
                 let item = self.walk.next_back(|ranks, link| large.run_to(ranks, link))?;
+                if let (Records::Paged(_), (run, link)) = (records, self.walk.back_run())
+                    && link.prefetches()
+                    && let Some(ahead) = run.iter().nth_back(LOOKAHEAD - 1)
+                {
+                    records.prefetch(ahead.handle);
+                }
                 Some(records.key(item.handle))
             }
         }

@@ -156,12 +156,18 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         encode::<S>(keys, &self.hasher, self.config).expect("a subset fits")
     }
 
+    #[cold]
+    fn repack(&mut self) {
+        let keys: Vec<_> = self.iter().keys().collect();
+        self.repr = Repr::Packed(Packed::build::<S>(keys.iter().copied()));
+    }
+
     #[inline]
     fn repack_if_small(&mut self) {
         if let Repr::Large(large) = &self.repr
             && large.has_become_small()
         {
-            self.repr = self.subset(self.iter().keys());
+            self.repack();
         }
     }
 }

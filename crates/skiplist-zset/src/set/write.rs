@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::hash::BuildHasher;
 
 use super::SortedSet;
-use crate::encoding::{Cut, Hash, Key, Repr, encode};
+use crate::encoding::{Aim, Cut, Hash, Key, Repr, encode};
 use crate::{Encoding, Error, Outcome, Score, When};
 
 /// What the score given to a write does to the one that a member has.
@@ -150,14 +150,12 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
             },
             Repr::Large(large) => {
                 let hash = Hash::of(&self.hasher, member);
-                if effect == Effect::Replace {
-                    large.prefetch(hash, key);
-                }
+                let aim = if effect == Effect::Replace { large.aim(hash, key) } else { Aim::NONE };
                 match large.find(hash, member) {
                     Some((handle, old)) => {
-                        change(old, when, next, |word| large.rescore(handle, word))
+                        change(old, when, next, |word| large.rescore(handle, word, &aim))
                     }
-                    None => add(key, when, || large.insert(hash, key)),
+                    None => add(key, when, || large.insert(hash, key, &aim)),
                 }
             }
         }

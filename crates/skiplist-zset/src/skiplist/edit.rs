@@ -50,7 +50,6 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
         let (leaf, _) = self.leaf_mut(from, 0);
         let items = leaf.items_mut().to_mut();
         let at = to.at - usize::from(to.at > from.at);
-        change(&mut items[from.at]);
         // A score usually changes by little, and then a few swaps beat a general rotation.
         match at.abs_diff(from.at) {
             ..=8 if at > from.at => (from.at..at).for_each(|at| items.swap(at, at + 1)),
@@ -58,6 +57,7 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
             _ if at > from.at => items[from.at..=at].rotate_left(1),
             _ => items[at..=from.at].rotate_right(1),
         }
+        change(&mut items[at]);
         leaf.placed(at, context);
         if at.min(from.at) == 0 && from.region != Region::Head {
             self.repair(from, context);
@@ -108,7 +108,7 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
         let leaf = match place.region {
             Region::Head => &mut self.head,
             Region::Tail => &mut self.tail,
-            Region::Middle => self.middle.leaf_mut(&place.path, change),
+            Region::Middle => self.middle.leaf_mut(place.path, change),
         };
         (leaf, &mut self.heap_bytes)
     }

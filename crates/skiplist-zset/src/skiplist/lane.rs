@@ -3,8 +3,9 @@
 use alloc::vec::Vec;
 
 use dict::cow::CowVec;
+use pack::prefetch;
 
-use super::Leaf;
+use super::{Leaf, Path};
 
 /// Blocks grow and shrink by this many entries, so they are nearly full however many they hold.
 pub(super) const STEP: usize = 16;
@@ -134,14 +135,38 @@ impl<L, S, T> Lane<L, S, T> {
         let towers = Towers { scores: CowVec::new(), ties: CowVec::new(), starts: CowVec::new() };
         Self { towers, below: Below::Leaves(CowVec::new()), span: 0 }
     }
+
+    /// Starts loading all that a search may read of a bottom lane. Lanes above those stay in cache.
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        if let Below::Leaves(leaves) = &self.below {
+            prefetch::whole::<[S]>(&self.towers.scores);
+            prefetch::whole::<[L]>(leaves);
+            prefetch::whole::<[usize]>(&self.towers.starts);
+        }
+    }
 }
 
 impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Lane<L, S, T> {
+    /// The leaf at the end of `path`.
+    #[inline]
+    pub(super) fn leaf(&self, mut path: Path) -> &L {
+        let mut lane = self;
+        loop {
+            let at = path.step();
+            match &lane.below {
+                Below::Lanes(lanes) => lane = &lanes[at],
+                Below::Leaves(leaves) => return &leaves[at],
+            }
+        }
+    }
+
     /// The leaf at the end of `path`, which is about to gain `change` items.
     #[inline]
-    pub(super) fn leaf_mut(&mut self, path: &[u8], change: isize) -> &mut L {
+    pub(super) fn leaf_mut(&mut self, mut path: Path, change: isize) -> &mut L {
         let mut lane = self;
-        for at in path.iter().map(|&at| usize::from(at)) {
+        loop {
+            let at = path.step();
             if change != 0 {
                 lane.span = lane.span.wrapping_add_signed(change);
                 lane.towers.shift(at + 1, change);
@@ -151,7 +176,6 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Lane<L, S, T> {
                 Below::Leaves(leaves) => return &mut leaves.to_mut()[at],
             }
         }
-        unreachable!("a path is longer than the list is high")
     }
 
     /// Moves the items under this lane to the end of `items`.

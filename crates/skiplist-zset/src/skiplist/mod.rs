@@ -23,18 +23,18 @@ mod lane;
 mod reshape;
 mod search;
 
+use core::hint::select_unpredictable;
+use core::slice;
+
 use dict::cow::CowVec;
 use lane::{Below, Lane};
 use pack::prefetch;
-pub(crate) use search::{pass_ties, search_lane, search_leaf};
+pub(crate) use search::{nearest, pass_ties, search_binary, search_lane, search_leaf, search_wide};
 
 /// The limits on how many entries a leaf takes before it splits.
 pub(crate) const MIN_BLOCK_LEN: usize = 8;
 pub(crate) const MAX_BLOCK_LEN: usize = 128;
 const MAX_LANE_LEN: usize = 64;
-
-/// Lanes below the top have at least three towers, and 3^30 leaves do not fit in memory.
-const MAX_HEIGHT: usize = 31;
 
 /// About what a core's own cache holds. Prefetching from a smaller structure only costs time.
 pub(crate) const CACHED_BYTES: usize = 512 * 1024;
@@ -76,8 +76,29 @@ enum Region {
     Tail,
 }
 
-/// The tower to take in each lane, from the top down.
-type Path = [u8; MAX_HEIGHT];
+/// The tower to take in each lane, six bits each, from the top down. As a number it stays in
+/// registers. Its 21 levels hold over twenty billion items even with the thinnest blocks.
+#[derive(Clone, Copy)]
+struct Path(u128);
+
+impl Path {
+    const EMPTY: Self = Self(0);
+    const STEP_BITS: u32 = MAX_LANE_LEN.ilog2();
+
+    /// Records the step at `depth`, which has none yet.
+    #[inline(always)]
+    fn set(&mut self, depth: u32, at: usize) {
+        self.0 |= (at as u128) << (depth * Self::STEP_BITS);
+    }
+
+    /// Takes off the topmost step.
+    #[inline(always)]
+    fn step(&mut self) -> usize {
+        let at = self.0 as usize % MAX_LANE_LEN;
+        self.0 >>= Self::STEP_BITS;
+        at
+    }
+}
 
 /// A position in a leaf, and the way there. It is good until the list changes.
 #[derive(Clone, Copy)]
@@ -93,7 +114,7 @@ pub(crate) struct Place {
 impl Place {
     #[inline]
     const fn new(region: Region, start: usize) -> Self {
-        Self { region, path: [0; _], start, at: 0 }
+        Self { region, path: Path::EMPTY, start, at: 0 }
     }
 
     /// Another position in the same leaf.
@@ -171,10 +192,16 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
     /// `count` tells how many of some ascending separators lie before the cut.
     #[inline(always)]
     pub(crate) fn seek(&self, count: impl Fn(&[S], &[T]) -> usize) -> (&L, Place) {
-        if let Some((score, tie)) = &self.tail_separator
-            && count(core::slice::from_ref(score), core::slice::from_ref(tie)) > 0
-        {
-            return (&self.tail, Place::new(Region::Tail, self.len - self.tail.items().len()));
+        let in_tail = self.tail_separator.as_ref().is_some_and(
+            #[inline(always)]
+            |(score, tie)| count(slice::from_ref(score), slice::from_ref(tie)) > 0,
+        );
+        if self.middle.span == 0 || in_tail {
+            // Between two leaves, a branch would be mispredicted half of the time.
+            let tail = (&self.tail, Region::Tail, self.len - self.tail.items().len());
+            let (leaf, region, start) =
+                select_unpredictable(in_tail, tail, (&self.head, Region::Head, 0));
+            return (leaf, Place::new(region, start));
         }
         let (mut lane, mut depth) = (&self.middle, 0);
         let mut place = Place::new(Region::Middle, self.head.items().len());
@@ -182,13 +209,13 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
             let Some(at) = count(&lane.towers.scores, &lane.towers.ties).checked_sub(1) else {
                 return (&self.head, Place::new(Region::Head, 0));
             };
-            place.path[depth] = at as u8;
+            place.path.set(depth, at);
             place.start += lane.towers.starts[at];
             match &lane.below {
                 Below::Lanes(lanes) => {
                     (lane, depth) = (&lanes[at], depth + 1);
                     if self.outgrows_cache() {
-                        prefetch::whole::<[S]>(&lane.towers.scores);
+                        lane.prefetch();
                     }
                 }
                 Below::Leaves(leaves) => {
@@ -201,6 +228,16 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
         }
     }
 
+    /// The leaf of a place that was found earlier.
+    #[inline]
+    pub(crate) fn leaf(&self, place: &Place) -> &L {
+        match place.region {
+            Region::Head => &self.head,
+            Region::Tail => &self.tail,
+            Region::Middle => self.middle.leaf(place.path),
+        }
+    }
+
     /// The place of the item of `rank`, and its leaf. Also the leaves of the same bottom lane, and
     /// which of them that is.
     #[inline(always)]
@@ -208,18 +245,18 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
         let (head_len, tail_start) = (self.head.items().len(), self.len - self.tail.items().len());
         if rank < head_len {
             let place = Place { at: rank, ..Place::new(Region::Head, 0) };
-            return (core::slice::from_ref(&self.head), 0, place);
+            return (slice::from_ref(&self.head), 0, place);
         }
         if rank >= tail_start {
             let place = Place { at: rank - tail_start, ..Place::new(Region::Tail, tail_start) };
-            return (core::slice::from_ref(&self.tail), 0, place);
+            return (slice::from_ref(&self.tail), 0, place);
         }
         let (mut lane, mut depth) = (&self.middle, 0);
         let mut place = Place { at: rank - head_len, ..Place::new(Region::Middle, head_len) };
         loop {
             let starts = &lane.towers.starts;
             let at = search_lane(starts, |&start| start <= place.at) - 1;
-            place.path[depth] = at as u8;
+            place.path.set(depth, at);
             place.start += starts[at];
             place.at -= starts[at];
             match &lane.below {

@@ -87,12 +87,12 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Reshaper<'_, L> {
     }
 
     /// Mends the blocks on `path`, from the leaf up.
-    fn mend_path(&mut self, lane: &mut Lane<L, S, T>, path: &[u8]) {
-        let at = usize::from(path[0]);
+    fn mend_path(&mut self, lane: &mut Lane<L, S, T>, mut path: Path) {
+        let at = path.step();
         self.metered(lane, |this, Lane { towers, below, .. }| match below {
             Below::Leaves(leaves) => this.mend(towers, leaves.to_mut(), at, this.block_len),
             Below::Lanes(lanes) => {
-                this.mend_path(&mut lanes.to_mut()[at], &path[1..]);
+                this.mend_path(&mut lanes.to_mut()[at], path);
                 this.mend(towers, lanes.to_mut(), at, this.lane_len());
             }
         });
@@ -122,22 +122,18 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Reshaper<'_, L> {
 
     /// Takes the leaf at one end of what is under `top`, if there is one.
     fn pop(&mut self, top: &mut Lane<L, S, T>, end: End) -> Option<L> {
-        let (mut path, mut lane): (Path, _) = ([0; _], &*top);
-        let mut len = 0;
-        for step in &mut path {
+        let (mut path, mut depth, mut lane) = (Path::EMPTY, 0, &*top);
+        let len = loop {
             let last = lane.len().checked_sub(1)?;
             let at = if end == End::Front { 0 } else { last };
-            *step = at as u8;
+            path.set(depth, at);
             match &lane.below {
-                Below::Lanes(lanes) => lane = &lanes[at],
-                Below::Leaves(leaves) => {
-                    len = leaves[at].len();
-                    break;
-                }
+                Below::Lanes(lanes) => (lane, depth) = (&lanes[at], depth + 1),
+                Below::Leaves(leaves) => break leaves[at].len(),
             }
-        }
-        let leaf = mem::take(top.leaf_mut(&path, -len.cast_signed()));
-        self.mend_path(top, &path);
+        };
+        let leaf = mem::take(top.leaf_mut(path, -len.cast_signed()));
+        self.mend_path(top, path);
         Some(leaf)
     }
 
@@ -204,7 +200,7 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
         // Scores that keep rising or falling leave nearly full leaves behind.
         let (few, half, most) = (block_len / 8, block_len / 2, roomy_len(block_len));
         match place.region {
-            Region::Middle => reshaper.mend_path(middle, &place.path),
+            Region::Middle => reshaper.mend_path(middle, place.path),
             Region::Head if head.len() == 0 => {
                 let next = reshaper.pop(middle, End::Front).unwrap_or_else(|| mem::take(tail));
                 *reshaper.heap_bytes -= mem::replace(head, next).own_bytes();

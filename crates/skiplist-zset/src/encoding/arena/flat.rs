@@ -21,11 +21,20 @@ use crate::skiplist::CACHED_BYTES;
 pub(super) const MAX_BYTES: usize = CACHED_BYTES;
 const LEN_BITS: u32 = u32::BITS - MAX_BYTES.ilog2();
 
-/// Where a record lies in the buffer.
 #[inline(always)]
-pub(super) fn span(Handle(bits): Handle) -> Range<usize> {
-    let start = (bits >> LEN_BITS) as usize;
-    start..start + WORD + bits as usize % (1 << LEN_BITS)
+pub(super) fn start(Handle(bits): Handle) -> usize {
+    (bits >> LEN_BITS) as usize
+}
+
+#[inline(always)]
+pub(super) fn member_len(Handle(bits): Handle) -> usize {
+    bits as usize % (1 << LEN_BITS)
+}
+
+/// Where a record lies in the buffer.
+#[inline]
+fn span(handle: Handle) -> Range<usize> {
+    start(handle)..start(handle) + WORD + member_len(handle)
 }
 
 #[derive(Clone)]

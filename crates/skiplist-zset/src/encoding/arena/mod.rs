@@ -42,14 +42,26 @@ pub(crate) enum Records<'a> {
 impl<'a> Records<'a> {
     #[inline(always)]
     pub(crate) fn key(self, handle: Handle) -> Key<'a> {
-        let record = match self {
-            Self::Flat(bytes) => bytes.get(flat::span(handle)),
-            Self::Paged(pages) => paged::record(pages, handle),
-        };
-        let (word, member) =
-            record.and_then(<[u8]>::split_first_chunk).expect("a handle is that of a record");
-        Key { word: u64::from_ne_bytes(*word), member }
+        match self {
+            Self::Flat(bytes) => read(bytes, flat::start(handle), flat::member_len(handle)),
+            Self::Paged(pages) => paged::key(pages, handle),
+        }
     }
+
+    /// Starts loading a record, unless the arena is small enough to be in cache.
+    #[inline(always)]
+    pub(crate) fn prefetch(self, handle: Handle) {
+        if let Self::Paged(pages) = self {
+            paged::prefetch(pages, handle);
+        }
+    }
+}
+
+/// The record at `start`.
+#[inline(always)]
+fn read(bytes: &[u8], start: usize, member_len: usize) -> Key<'_> {
+    let (word, member) = bytes[start..start + WORD + member_len].split_at(WORD);
+    Key { word: u64::from_ne_bytes(*word.as_array().expect("eight bytes")), member }
 }
 
 impl Arena {
@@ -109,9 +121,7 @@ impl Arena {
 
     #[inline]
     pub(crate) fn prefetch(&self, handle: Handle) {
-        if let Self::Paged(paged) = self {
-            paged.prefetch(handle);
-        }
+        self.records().prefetch(handle);
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {

@@ -15,7 +15,7 @@ use alloc::vec::Vec;
 use dict::cow::CowVec;
 use pack::{prefetch, short};
 
-use super::{Handle, Records, SPARE_BYTES, WORD};
+use super::{Handle, SPARE_BYTES, WORD, read};
 use crate::Error;
 use crate::encoding::Key;
 use crate::error::ensure;
@@ -48,17 +48,31 @@ impl Handle {
 pub(crate) struct Page {
     /// Records and holes. Empty while the page is out of use.
     bytes: CowVec<u8>,
-    /// The length of a record.
-    stride: usize,
+    member_len: u32,
     /// The page before this one in its class.
     previous: u32,
 }
 
+impl Page {
+    #[inline(always)]
+    fn stride(&self) -> usize {
+        WORD + self.member_len as usize
+    }
+}
+
 #[inline(always)]
-pub(super) fn record(pages: &[Page], handle: Handle) -> Option<&[u8]> {
-    let page = pages.get(handle.page())?;
-    let start = handle.slot() * page.stride;
-    page.bytes.get(start..start + page.stride)
+pub(super) fn key(pages: &[Page], handle: Handle) -> Key<'_> {
+    let page = &pages[handle.page()];
+    read(&page.bytes, handle.slot() * page.stride(), page.member_len as usize)
+}
+
+#[inline(always)]
+pub(super) fn prefetch(pages: &[Page], handle: Handle) {
+    if let Some(page) = pages.get(handle.page()) {
+        let start = page.bytes.as_ptr().wrapping_add(handle.slot() * page.stride());
+        prefetch::line(start);
+        prefetch::line(start.wrapping_add(page.stride() - 1));
+    }
 }
 
 #[derive(Clone)]
@@ -109,15 +123,6 @@ impl Paged {
     #[inline(always)]
     pub(super) fn pages(&self) -> &[Page] {
         &self.pages
-    }
-
-    #[inline]
-    pub(super) fn prefetch(&self, handle: Handle) {
-        if let Some(page) = self.pages.get(handle.page()) {
-            let start = page.bytes.as_ptr().wrapping_add(handle.slot() * page.stride);
-            prefetch::line(start);
-            prefetch::line(start.wrapping_add(page.stride - 1));
-        }
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
@@ -177,7 +182,7 @@ impl Paged {
     /// Copies a record into a hole of its class, and returns the copy.
     pub(crate) fn copy_to_hole(&mut self, from: Handle) -> Handle {
         let to = self.take_hole(self.class_of(from));
-        let stride = self.pages[from.page()].stride;
+        let stride = self.pages[from.page()].stride();
         let source = from.slot() * stride..(from.slot() + 1) * stride;
         match self.pages.get_disjoint_mut([from.page(), to.page()]) {
             Ok([from_page, to_page]) => to_page.bytes.to_mut()[to.slot() * stride..][..stride]
@@ -227,7 +232,7 @@ impl Paged {
     #[inline]
     pub(super) fn record_mut(&mut self, handle: Handle) -> &mut [u8] {
         let page = &mut self.pages[handle.page()];
-        let stride = page.stride;
+        let stride = page.stride();
         &mut page.bytes.to_mut()[handle.slot() * stride..][..stride]
     }
 
@@ -242,13 +247,12 @@ impl Paged {
 
     #[inline]
     fn class_of(&self, handle: Handle) -> usize {
-        self.find_class((self.pages[handle.page()].stride - WORD) as u32)
-            .expect("a page in use has a class")
+        self.find_class(self.pages[handle.page()].member_len).expect("a page in use has a class")
     }
 
     /// A hole's neighbours in its list: previous and next.
     fn links(&self, hole: Handle) -> (Handle, Handle) {
-        let word = Records::Paged(&self.pages).key(hole).word.to_ne_bytes();
+        let word = key(&self.pages, hole).word.to_ne_bytes();
         let (links, _) = word.as_chunks();
         let [previous, next] = [links[0], links[1]].map(|link| Handle(u32::from_ne_bytes(link)));
         (previous, next)
@@ -314,7 +318,7 @@ impl Paged {
     }
 
     fn open_page(&mut self, member_len: u32, previous: u32) -> Result<u32, Error> {
-        let page = Page { bytes: CowVec::new(), stride: WORD + member_len as usize, previous };
+        let page = Page { bytes: CowVec::new(), member_len, previous };
         while let Some(id) = self.vacated.pop() {
             if let Some(vacant) = self.pages.get_mut(id as usize).filter(|it| it.bytes.is_empty()) {
                 *vacant = page;
@@ -339,7 +343,7 @@ impl Paged {
     }
 
     fn set_capacity(&mut self, id: usize, slots: usize) {
-        let capacity = slots * self.pages[id].stride;
+        let capacity = slots * self.pages[id].stride();
         let bytes = self.pages[id].bytes.to_mut();
         self.page_bytes -= bytes.capacity();
         bytes.reserve_exact(capacity - bytes.len());

@@ -7,11 +7,11 @@
 use dict::cow::CowVec;
 use pack::prefetch;
 
-use super::Item;
+use super::{Aim, Item};
 use crate::encoding::arena::{Arena, Handle};
 use crate::encoding::{Cut, Key};
 use crate::error::ensure;
-use crate::skiplist::{Leaf, Place, SkipList, pass_ties, search_lane, search_leaf};
+use crate::skiplist::{Leaf, Place, SkipList, nearest, pass_ties, search_lane, search_leaf};
 
 /// A word's hint is `(word - base) >> shift`, clamped.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -181,7 +181,7 @@ fn stem(member: &[u8]) -> [u64; 2] {
 fn count_separators(arena: &Arena, words: &[u64], ties: &[Tie], cut: Cut<'_>) -> usize {
     let Some(word) = cut.word() else { return break_tie(arena, ties, cut) };
     let below = search_lane(words, |&own| own < word);
-    if words.get(below) != Some(&word) {
+    if nearest(words, below) != Some(&word) {
         return below;
     }
     let end = pass_ties(below + 1, words.len(), |at| words[at] == word);
@@ -239,13 +239,14 @@ impl Blocked {
         self.0.ends()
     }
 
-    /// Starts loading the leaf where `key` belongs.
-    pub(super) fn prefetch(&self, arena: &Arena, key: Key<'_>) {
-        self.seek(arena, Cut::Before(key));
+    /// Finds the leaf where `key` belongs, and starts loading it.
+    pub(super) fn aim(&self, arena: &Arena, key: Key<'_>) -> Place {
+        self.seek(arena, Cut::Before(key)).1
     }
 
-    pub(super) fn insert(&mut self, arena: &Arena, handle: Handle, key: Key<'_>) {
-        let place = self.place(arena, Cut::Before(key));
+    pub(super) fn insert(&mut self, arena: &Arena, handle: Handle, key: Key<'_>, aim: &Aim) {
+        let (leaf, place) = self.resume(arena, key, aim);
+        let place = place.moved_to(leaf.count_before(arena, Cut::Before(key)));
         self.0.insert(&place, Item::new(handle), arena);
     }
 
@@ -260,16 +261,14 @@ impl Blocked {
         self.0.remove(&place, arena).handle
     }
 
-    pub(super) fn rescore(&mut self, arena: &mut Arena, handle: Handle, word: u64) {
+    pub(super) fn rescore(&mut self, arena: &mut Arena, handle: Handle, word: u64, aim: &Aim) {
         let (leaf, from) = self.locate(arena, handle);
-        let cut = Cut::Before(Key { word, member: arena.member(handle) });
-        let hint = leaf.scale.hint(word);
-        let to = match &leaf.items[..] {
-            [first, .., last] if first.hint < hint && hint < last.hint => {
-                from.moved_to(leaf.count_before(arena, cut))
-            }
-            _ => self.place(arena, cut),
+        let (key, hint) = (Key { word, member: arena.member(handle) }, leaf.scale.hint(word));
+        let (leaf, to) = match &leaf.items[..] {
+            [first, .., last] if first.hint < hint && hint < last.hint => (leaf, from),
+            _ => self.resume(arena, key, aim),
         };
+        let to = to.moved_to(leaf.count_before(arena, Cut::Before(key)));
         arena.set_word(handle, word);
         self.0.relocate(&from, &to, arena, |_| ());
     }
@@ -284,7 +283,8 @@ impl Blocked {
     }
 
     pub(super) fn count_before(&self, arena: &Arena, cut: Cut<'_>) -> usize {
-        self.place(arena, cut).rank()
+        let (leaf, place) = self.seek(arena, cut);
+        place.rank() + leaf.count_before(arena, cut)
     }
 
     #[inline]
@@ -318,10 +318,13 @@ impl Blocked {
         )
     }
 
+    /// The leaf where `key` belongs, which is searched for unless `aim` has it.
     #[inline(always)]
-    fn place(&self, arena: &Arena, cut: Cut<'_>) -> Place {
-        let (leaf, place) = self.seek(arena, cut);
-        place.moved_to(leaf.count_before(arena, cut))
+    fn resume(&self, arena: &Arena, key: Key<'_>, aim: &Aim) -> (&HintedLeaf, Place) {
+        match aim.0 {
+            Some(place) => (self.0.leaf(&place), place),
+            None => self.seek(arena, Cut::Before(key)),
+        }
     }
 
     /// The leaf and the place of a member.

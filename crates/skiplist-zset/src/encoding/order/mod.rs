@@ -11,12 +11,12 @@ use classic::Classic;
 
 use super::arena::{Arena, Handle};
 use super::{Cut, Key};
+use crate::skiplist::Place;
 use crate::walk::Run;
 use crate::{Config, Encoding};
 
-/// A walk over a large arena takes this many records at a time, and prefetches as many again. More
-/// would be wasted on a walk that is cut short.
-const BATCH: usize = 16;
+/// How many records ahead a walk prefetches. More would be wasted on a walk that is cut short.
+pub(crate) const LOOKAHEAD: usize = 12;
 
 /// A member in an order.
 #[derive(Clone, Copy)]
@@ -33,10 +33,26 @@ impl Item {
     }
 }
 
-/// What a walk keeps between runs: in the classic skiplist the next node, and in the blocked one how
-/// many records are prefetched already. The default, zero, is that of a walk that has not started.
+/// What a walk keeps between runs: in the classic skiplist the next node, and in the blocked one
+/// whether to prefetch. The default, zero, is that of a walk that has not searched yet. It is at an
+/// end, if anywhere, and the records there are likely in cache.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Link(u32);
+
+impl Link {
+    #[inline(always)]
+    pub(crate) fn prefetches(self) -> bool {
+        self.0 != 0
+    }
+}
+
+/// The part of the search for a key's place that has been done ahead, if any. It is good for the
+/// next change only.
+pub(crate) struct Aim(Option<Place>);
+
+impl Aim {
+    pub(crate) const NONE: Self = Self(None);
+}
 
 #[derive(Clone)]
 #[expect(clippy::large_enum_variant, reason = "the large one is the usual one")]
@@ -76,16 +92,20 @@ impl Order {
 
     /// Searches for the place of `key` as far as cached memory goes, and starts loading the rest.
     #[inline]
-    pub(super) fn prefetch(&self, arena: &Arena, key: Key<'_>) {
-        if let Self::Blocked(list) = self {
-            list.prefetch(arena, key);
+    pub(super) fn aim(&self, arena: &Arena, key: Key<'_>) -> Aim {
+        match self {
+            Self::Blocked(list) => Aim(Some(list.aim(arena, key))),
+            Self::Classic(_) => Aim::NONE,
         }
     }
 
     /// Adds the record of `key`, which is new in the arena.
     #[inline]
-    pub(super) fn insert(&mut self, arena: &Arena, handle: Handle, key: Key<'_>) {
-        either!(self, list => list.insert(arena, handle, key));
+    pub(super) fn insert(&mut self, arena: &Arena, handle: Handle, key: Key<'_>, aim: &Aim) {
+        match self {
+            Self::Blocked(list) => list.insert(arena, handle, key, aim),
+            Self::Classic(list) => list.insert(arena, handle, key),
+        }
     }
 
     #[inline]
@@ -100,8 +120,11 @@ impl Order {
 
     /// Gives a record another word, and moves it to its new place.
     #[inline]
-    pub(super) fn rescore(&mut self, arena: &mut Arena, handle: Handle, word: u64) {
-        either!(self, list => list.rescore(arena, handle, word));
+    pub(super) fn rescore(&mut self, arena: &mut Arena, handle: Handle, word: u64, aim: &Aim) {
+        match self {
+            Self::Blocked(list) => list.rescore(arena, handle, word, aim),
+            Self::Classic(list) => list.rescore(arena, handle, word),
+        }
     }
 
     /// Replaces `old` by `new`, a copy of the same record.
@@ -154,11 +177,7 @@ impl Order {
             Self::Blocked(list) => list.run_from(ranks.start, ranks.len()),
             Self::Classic(list) => return list.run_from(ranks.start, link),
         };
-        if !arena.outgrows_cache() {
-            return (run, link);
-        }
-        let (len, link) = prefetch_batch(arena, run.iter().take(ranks.len()), link);
-        (&run[..len], link)
+        (run, start_prefetching(arena, run.iter().take(ranks.len())))
     }
 
     /// A run that ends `ranks`, and may start before them.
@@ -172,11 +191,7 @@ impl Order {
             Self::Blocked(list) => list.run_to(ranks.end - 1, ranks.len()),
             Self::Classic(list) => return list.run_to(ranks.end - 1, link),
         };
-        if !arena.outgrows_cache() {
-            return (run, link);
-        }
-        let (len, link) = prefetch_batch(arena, run.iter().rev().take(ranks.len()), link);
-        (&run[run.len() - len..], link)
+        (run, start_prefetching(arena, run.iter().rev().take(ranks.len())))
     }
 
     /// Checks links, spans and copied words. That the entries ascend is for the caller to check.
@@ -185,14 +200,10 @@ impl Order {
     }
 }
 
-/// Prefetches the records of the next two batches of `coming`, and returns the length of the first.
 #[inline]
-fn prefetch_batch<'a>(
-    arena: &Arena,
-    coming: impl ExactSizeIterator<Item = &'a Item>,
-    Link(prefetched): Link,
-) -> (usize, Link) {
-    let (len, reach) = (coming.len().min(BATCH), coming.len().min(2 * BATCH));
-    coming.take(reach).skip(prefetched as usize).for_each(|item| arena.prefetch(item.handle));
-    (len, Link((reach - len) as u32))
+fn start_prefetching<'a>(arena: &Arena, coming: impl Iterator<Item = &'a Item>) -> Link {
+    if arena.outgrows_cache() {
+        coming.take(LOOKAHEAD).for_each(|item| arena.prefetch(item.handle));
+    }
+    Link(arena.outgrows_cache().into())
 }
