@@ -6,7 +6,7 @@ use crate::skiplist::{MAX_BLOCK_LEN, MIN_BLOCK_LEN};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Encoding {
-    /// One allocation, sorted. The smallest; finding a member and every write take O(n).
+    /// One allocation, sorted. The smallest; finding a member or a rank, and every write, take O(n).
     Packed,
     /// A hash table and a blocked skiplist. The default for large sets.
     Blocked,

@@ -26,7 +26,7 @@ use crate::{Config, Encoding, Error, Score};
 ///
 /// `S` is the [type of score](Score) and `H` hashes the members. A member's *rank* is its position
 /// in the order, from 0. The costs given for methods are those of a large set; a
-/// [packed](Encoding::Packed) one takes O(n) to find a member by name and to write.
+/// [packed](Encoding::Packed) one takes O(n) to find a member or a rank and to write.
 ///
 /// A clone of a large set shares its blocks, and a write to either copies only those that it touches.
 ///

@@ -13,13 +13,15 @@ use core::ops::Range;
 
 use dict::cow::CowVec;
 
-use super::{Handle, SPARE_BYTES, WORD};
+use super::{Handle, WORD};
 use crate::encoding::Key;
 use crate::error::ensure;
 use crate::skiplist::CACHED_BYTES;
 
 pub(super) const MAX_BYTES: usize = CACHED_BYTES;
 const LEN_BITS: u32 = u32::BITS - MAX_BYTES.ilog2();
+/// Less than this is not worth a reallocation or a compaction.
+const MIN_STEP: usize = 384;
 
 #[inline(always)]
 pub(super) fn start(Handle(bits): Handle) -> usize {
@@ -82,7 +84,7 @@ impl Flat {
         let bytes = self.bytes.to_mut();
         let (start, len) = (bytes.len(), WORD + member.len());
         if bytes.capacity() - start < len {
-            bytes.reserve_exact(len + (start / 8).max(2 * SPARE_BYTES));
+            bytes.reserve_exact(len + (start / 8).max(MIN_STEP));
         }
         bytes.extend_from_slice(&word.to_ne_bytes());
         bytes.extend_from_slice(member);
@@ -102,7 +104,7 @@ impl Flat {
 
     #[inline]
     fn is_sparse(&self) -> bool {
-        self.garbage > self.bytes.len() / 3 && self.garbage > SPARE_BYTES
+        self.garbage > self.bytes.len() / 3 && self.garbage > MIN_STEP
     }
 
     pub(super) fn check(&self, handles: impl Iterator<Item = Handle>) -> Result<(), &'static str> {

@@ -15,9 +15,6 @@ use crate::Error;
 
 const WORD: usize = size_of::<u64>();
 
-/// Spare room that is not worth a reallocation or a compaction.
-const SPARE_BYTES: usize = 192;
-
 /// The address of a record. Each kind of arena has its own use for the bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Handle(u32);

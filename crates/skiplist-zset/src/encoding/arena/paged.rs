@@ -15,7 +15,7 @@ use alloc::vec::Vec;
 use dict::cow::CowVec;
 use pack::{prefetch, short};
 
-use super::{Handle, SPARE_BYTES, WORD, read};
+use super::{Handle, WORD, read};
 use crate::Error;
 use crate::encoding::Key;
 use crate::error::ensure;
@@ -97,13 +97,12 @@ impl Class {
 
     #[inline]
     fn is_sparse(&self) -> bool {
-        self.holes == self.slots
-            || (self.holes > self.slots / 3 && self.holes as usize * self.stride() > SPARE_BYTES)
+        self.holes > self.slots / 3
     }
 
     /// How many slots to add to a page that has run out.
     fn growth(&self) -> usize {
-        (self.slots as usize / 8).max(SPARE_BYTES / self.stride()).max(1)
+        self.slots as usize / 8 + 1
     }
 }
 
@@ -164,7 +163,7 @@ impl Paged {
         is_sparse
     }
 
-    /// The last few slots for members of this length, from the end, if too many of their slots
+    /// The last few slots for members of this length, from the end, if over a third of their slots
     /// are holes. Only the owner knows whether each is a record, to [`Self::copy_to_hole`] and then
     /// [`Self::pop`], or a hole, to [`Self::pop_hole`].
     pub(crate) fn surplus(
@@ -287,7 +286,7 @@ impl Paged {
     fn push_class(&mut self, index: usize, member_len: u32) -> Result<Handle, Error> {
         let last = Handle::new(self.open_page(member_len, 0)?, 0);
         let class = Class { member_len, last, slots: 1, holes: 0, first_hole: Handle::NONE };
-        self.set_capacity(last.page(), class.growth());
+        self.set_capacity(last.page(), 1);
         self.classes.insert(index, class);
         self.short_classes |= 1_u64.unbounded_shl(member_len);
         Ok(last)
