@@ -23,6 +23,25 @@ fn a_tie_goes_to_whoever_got_there_first() {
     assert!(board.range(899..=900).map(|(&id, _)| id).eq([5, 999]));
 }
 
+/// The model test's members are vectors, which take another path through ties than plain numbers.
+#[test]
+fn plain_members_keep_their_order_among_few_ties_and_many() {
+    let mut rng = rng();
+    for scores in [1, 20, 500, 2_000] {
+        let (mut map, mut model) = (RankedMap::new(), Vec::new());
+        for _ in 0..2_000 {
+            let (member, score) = (rng.random_range(0..700_u64), rng.random_range(0..scores));
+            let old = model.iter().position(|&(_, own)| own == member).map(|at| model.remove(at).0);
+            assert_eq!(map.insert(member, score), old);
+            let rank = model.partition_point(|&entry| entry < (score, member));
+            model.insert(rank, (score, member));
+            assert_eq!(map.rank(&member), Some(rank));
+        }
+        assert_eq!(map.check_invariants(), Ok(()));
+        assert!(map.into_iter().eq(model.into_iter().map(|(score, member)| (member, score))));
+    }
+}
+
 #[test]
 fn an_entry_reads_changes_and_removes() {
     let mut map = RankedMap::from([("a", 1), ("b", 5), ("a", 3)]);

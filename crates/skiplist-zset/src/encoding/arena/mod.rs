@@ -1,8 +1,8 @@
 //! Where a large set keeps each member and its score, once.
 //!
 //! A record is a score's word and then the member's bytes. The records of a set that fits in cache
-//! lie in one [flat] buffer, which is quickest to read and to fill. Copying more than that
-//! would be a long pause, so a larger set has [pages](paged).
+//! lie in one flat buffer, which is quickest to read and to fill. Copying more than that
+//! would be a long pause, so a larger set has pages.
 
 mod flat;
 mod paged;
