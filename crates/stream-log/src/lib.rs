@@ -87,6 +87,7 @@ mod config;
 mod error;
 mod extend;
 mod group;
+mod heap;
 mod id;
 mod idempotency;
 mod log;
@@ -100,7 +101,6 @@ mod serde;
 mod stream;
 #[cfg(test)]
 mod testing;
-mod vectors;
 
 pub use config::{Config, Encoding};
 pub use error::Error;

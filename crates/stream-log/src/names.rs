@@ -3,13 +3,15 @@
 use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
 
+use crate::heap::arc_bytes;
+
 /// A name that a map and the thing named can share.
 pub(crate) type Name = Arc<[u8]>;
 
 pub(crate) type NameMap<V> = BTreeMap<Name, V>;
 
 pub(crate) fn name_bytes(name: &[u8]) -> usize {
-    2 * size_of::<usize>() + name.len().next_multiple_of(size_of::<usize>())
+    arc_bytes(name.len())
 }
 
 /// An estimate of the bytes of a map's nodes, which the standard library does not disclose: they

@@ -6,8 +6,8 @@ use core::ops::{Index, IndexMut};
 use pack::short;
 
 use crate::error::ensure;
+use crate::heap::reserve_one;
 use crate::names::{Name, NameMap, name_bytes, node_bytes};
-use crate::vectors::reserve_one;
 
 /// How many cells of the hash cache a name may be in.
 const PROBES: usize = 4;

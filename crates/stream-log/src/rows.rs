@@ -182,6 +182,13 @@ impl<const N: usize> RowFormat<N> {
         }
     }
 
+    /// Copies `len` narrow rows, with `amount` taken off the first lane of each.
+    pub(crate) fn copy_lowered(&self, from: &[u8], to: &mut [u8], len: usize, amount: u64) {
+        for offset in (0..len).map(|at| at * self.stride()) {
+            store(to, offset, (load_word(from, offset) - amount).to_le_bytes());
+        }
+    }
+
     /// Overwrites one row with another that [fits](Self::fits).
     pub(crate) fn put(&self, bytes: &mut [u8], at: usize, row: &[u64; N]) {
         let offset = at * self.stride();

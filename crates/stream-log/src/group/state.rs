@@ -114,7 +114,7 @@ impl State {
         for id in member.older_ids(ALL_IDS).chain(recent) {
             self.pel.remove(id);
         }
-        if let Some(moves) = self.members.compact() {
+        if let Some(moves) = self.members.compact().filter(|moves| !moves.is_empty()) {
             self.renumber(&moves);
         }
         Some(member.pending_len)

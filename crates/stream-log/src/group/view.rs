@@ -192,6 +192,7 @@ impl<'a> Group<'a> {
         self.state.members.iter().map(|(name, member)| Consumer { name, member })
     }
 
+    #[inline]
     fn describe(&self, record: Record) -> Pending<'a> {
         let Record { id, owner, delivered_at, deliveries } = record;
         let consumer =

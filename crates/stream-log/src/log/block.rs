@@ -33,7 +33,12 @@ const BLOCK_BYTES: usize = 96;
 #[inline(always)]
 pub(super) fn row(id: Id, end: usize, has_own_names: bool, form: Form) -> Row {
     let flags = (u64::from(has_own_names) * OWN_NAMES) | (u64::from(form == Form::Packed) * PACKED);
-    [(end as u64) << FLAG_BITS | flags, id.seq, id.ms]
+    [end_lane(end) | flags, id.seq, id.ms]
+}
+
+#[inline(always)]
+pub(super) fn end_lane(offset: usize) -> u64 {
+    (offset as u64) << FLAG_BITS
 }
 
 #[inline(always)]
@@ -185,15 +190,15 @@ impl<'a> Run<'a> {
         let format = &self.header.format;
         // Narrow integers show the compiler that no sum overflows.
         let offset = (at as u32 as usize).wrapping_mul(format.stride());
+        // The lane of offsets needs no base added, since the first row holds a zero.
         let (ms, seq, layout, names, values) = if format.is_narrow()
             && let Some(rows) = self.rows.get(offset..offset.wrapping_add(format.stride() + 8))
             && let (Some(&before), Some(&word)) = (rows.first_chunk(), rows.last_chunk())
             && let (before, word) = (u64::from_le_bytes(before), u64::from_le_bytes(word))
-            // The lane of offsets has no base, since the first row holds a zero.
             && let (start, end) = (format.distance(before, END), format.distance(word, END))
             && end & OWN_NAMES == 0
             && let Some(values) = self.data.get(..offset_in(end))
- && let Some(values) = values.get(offset_in(start)..)
+            && let Some(values) = values.get(offset_in(start)..)
         {
             let [_, seq, ms] = format.unpack_word(word);
             (ms, seq, Layout::new(self.header.fields as usize, form_in(end)), self.names, values)
@@ -245,10 +250,14 @@ impl<'a> Run<'a> {
     #[inline(always)]
     pub(super) fn prefetch_entries(&self) {
         const LINES: usize = 16;
+        const LARGE_ENTRY_BYTES: usize = 128;
         let start = |at| self.data.as_ptr().wrapping_add(self.start(at));
-        if self.data.len() > 128 * self.header.len as usize {
+        if self.is_empty() {
+            return;
+        }
+        if self.data.len() / LARGE_ENTRY_BYTES > self.header.len as usize {
             (self.from..=self.to).take(LINES).for_each(|at| prefetch::line(start(at)));
-        } else if !self.is_empty() {
+        } else {
             prefetch::lines(start(self.from), LINES / 2);
         }
     }
@@ -273,7 +282,7 @@ impl<'a> Run<'a> {
                 rows.push(row(run.first_id(), 0, false, Form::Plain));
             }
             let start = run.start(run.from);
-            let (old, new) = ((start as u64) << FLAG_BITS, (data.len() as u64) << FLAG_BITS);
+            let (old, new) = (end_lane(start), end_lane(data.len()));
             let (format, packed) = (run.header.format, run.rows);
             let moved = (run.from..run.to).map(|at| format.get(packed, at + 1));
             rows.extend(moved.map(|[end, seq, ms]| [end - old + new, seq, ms]));

@@ -15,9 +15,10 @@ use alloc::sync::Arc;
 
 use pack::prefetch;
 
-use super::sealed::{ARC_BYTES, SealedBlock};
+use super::sealed::SealedBlock;
 use crate::Id;
 use crate::error::ensure;
+use crate::heap::arc_bytes;
 
 const SHELF_BITS: u32 = if cfg!(test) { 2 } else { 6 };
 const SHELF_BLOCKS: usize = 1 << SHELF_BITS;
@@ -348,8 +349,7 @@ impl Contents {
     /// What this has allocated, without the bytes of its blocks.
     #[inline]
     fn own_bytes(&self) -> usize {
-        ARC_BYTES
-            + size_of::<Self>()
+        arc_bytes(size_of::<Self>())
             + self.last_ids.capacity() * size_of::<Id>()
             + self.blocks.capacity() * size_of::<SealedBlock>()
     }

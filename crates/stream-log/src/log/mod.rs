@@ -17,9 +17,10 @@ use encode::{NewFields, Shape};
 pub use entry::{Entry, EntryBuf, Fields};
 pub use into_iter::IntoIter;
 use open::OpenBlock;
-use pack::prefetch;
 pub use range::{Batch, Range};
 use sealed::SealedBlock;
+
+use pack::prefetch;
 
 use crate::error::ensure;
 use crate::{Config, Encoding, Error, Id};
@@ -236,12 +237,15 @@ impl Log {
 
     /// Replaces a block with a copy of its live entries, perhaps without one of them.
     fn rewrite(&mut self, place: Place, without: Option<usize>) {
-        let (_, run) = self.run(self.sealed.at_or_after(place));
+        let block = self.sealed.get(place);
+        let (_, run) = self.run(block.map(|block| (place, block)));
         let (to, from) = without.map_or((run.to, run.to), |at| (at, at + 1));
         let kept = [Run { to, ..run }, Run { from, ..run }];
-        match place {
-            Place::OPEN => self.open = self.open.keeping(&kept),
-            _ => self.sealed.replace(place, SealedBlock::concat(&kept)),
+        if let Some(block) = block {
+            let quick = without.filter(|_| run.from == 0).and_then(|at| block.without(at));
+            self.sealed.replace(place, quick.unwrap_or_else(|| SealedBlock::concat(&kept)));
+        } else {
+            self.open = self.open.keeping(&kept);
         }
         if place == self.sealed.first_place() {
             self.trimmed = 0;
@@ -257,9 +261,7 @@ impl Log {
         let pairs = [before, after].into_iter().flatten();
         let fitting =
             pairs.map(|pair| pair.map(|it| self.run(Some(it)))).find(|[(_, a), (_, b)]| {
-                let len = 2 * (a.len() + b.len());
-                self.config.allows(len, 0)
-                    && self.config.allows(len, 2 * (a.data_len() + b.data_len()))
+                self.config.allows(2 * (a.len() + b.len()), 2 * (a.data_len() + b.data_len()))
                     && a.names() == b.names()
             });
         if let Some([(left, a), (right, b)]) = fitting {

@@ -3,15 +3,13 @@
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::block::{Header, Row, Run};
+use super::block::{self, Header, Row, Run};
+use crate::heap::arc_bytes;
 use crate::rows::RowFormat;
 
 /// A buffer up to this size is copied when it is sealed, and kept for the next block. A larger one
 /// is handed over.
 const COPIED_BYTES: usize = 16 << 10;
-
-/// What an `Arc` allocates for its counts.
-pub(super) const ARC_BYTES: usize = 2 * size_of::<usize>();
 
 #[derive(Clone, Debug)]
 pub(super) struct SealedBlock {
@@ -65,6 +63,32 @@ impl SealedBlock {
         Self::new(&mut data, data_len, runs[0], rows.iter().copied())
     }
 
+    /// A copy without one of several entries, if the rows are narrow. It keeps their format, and so
+    /// need not unpack them.
+    pub(super) fn without(&self, at: usize) -> Option<Self> {
+        let (run, format) = (self.run(), &self.header.format);
+        if !format.is_narrow() {
+            return None;
+        }
+        let (start, end) = (run.start(at), run.start(at + 1));
+        let row_at = self.data_len + run.names.len() + (at + 1) * format.stride();
+        let len = run.data.len() - (end - start) - format.stride();
+        let mut bytes = core::iter::repeat_n(0, len).collect();
+        let room: &mut [u8] = Arc::make_mut(&mut bytes);
+        let (same, later_rows) = room.split_at_mut(row_at - (end - start));
+        same[..start].copy_from_slice(&run.data[..start]);
+        same[start..].copy_from_slice(&run.data[end..row_at]);
+        let old_rows = &run.data[row_at + format.stride()..];
+        format.copy_lowered(
+            old_rows,
+            later_rows,
+            self.len() - at - 1,
+            block::end_lane(end - start),
+        );
+        let header = Header { len: self.header.len - 1, ..self.header };
+        Some(Self { header, bytes: Buffer::Copied(bytes), data_len: self.data_len - (end - start) })
+    }
+
     #[inline(always)]
     pub(super) fn run(&self) -> Run<'_> {
         let bytes = match &self.bytes {
@@ -92,8 +116,8 @@ impl SealedBlock {
     #[inline]
     pub(super) fn heap_bytes(&self) -> usize {
         match &self.bytes {
-            Buffer::Copied(bytes) => ARC_BYTES + bytes.len().next_multiple_of(size_of::<usize>()),
-            Buffer::HandedOver(bytes) => ARC_BYTES + size_of::<Vec<u8>>() + bytes.capacity(),
+            Buffer::Copied(bytes) => arc_bytes(bytes.len()),
+            Buffer::HandedOver(bytes) => arc_bytes(size_of::<Vec<u8>>()) + bytes.capacity(),
         }
     }
 }

@@ -8,6 +8,7 @@ use core::iter;
 use pack::prefetch;
 
 use crate::Id;
+use crate::heap::arc_bytes;
 use crate::rows::{RowFormat, id_of};
 
 pub(super) const BLOCK_ROWS: usize = if cfg!(test) { 16 } else { u128::BITS as usize };
@@ -61,6 +62,17 @@ impl Iterator for Slots {
         *self = Self::from_bits(bits & (bits - 1));
         Some(bits.trailing_zeros() as usize)
     }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, usize) -> B>(self, mut state: B, mut step: F) -> B {
+        for (first, mut word) in [0, 64].into_iter().zip(self.0) {
+            while word != 0 {
+                state = step(state, first + word.trailing_zeros() as usize);
+                word &= word - 1;
+            }
+        }
+        state
+    }
 }
 
 impl DoubleEndedIterator for Slots {
@@ -106,7 +118,7 @@ impl<const N: usize> Packed<N> {
 
     #[inline]
     pub(super) fn heap_bytes(&self) -> usize {
-        2 * size_of::<usize>() + self.bytes.len().next_multiple_of(size_of::<usize>())
+        arc_bytes(self.bytes.len())
     }
 
     #[inline(always)]

@@ -16,8 +16,8 @@ use core::ops::Range;
 use super::block::{BLOCK_ROWS, Packed, Rows, Slots};
 use crate::Id;
 use crate::error::ensure;
+use crate::heap::{reserve_one, shrink_if_sparse};
 use crate::rows::id_of;
-use crate::vectors::{reserve_one, shrink_if_sparse};
 
 const SHELF_BLOCKS: usize = if cfg!(test) { 4 } else { 128 };
 

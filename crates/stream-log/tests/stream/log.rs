@@ -59,6 +59,25 @@ fn values_come_back_as_they_were_given() {
 }
 
 #[test]
+fn integers_are_packed_only_where_that_pays() {
+    let bytes_each = |fields: &[(&str, &str)]| {
+        let stream: Stream = (1..=1000).map(|ms| (ms, fields.iter().copied())).collect();
+        for entry in &stream {
+            let mut expected = fields.iter();
+            entry.fields().for_each(|(_, value)| assert_eq!(value, expected.next().unwrap().1));
+            assert_eq!(expected.len(), 0);
+        }
+        stream.entry_bytes() / stream.len()
+    };
+    let (number, word, text) = ("1700000000000", "x700000000000", "x".repeat(200));
+    assert!(bytes_each(&[("at", number)]) + 5 <= bytes_each(&[("at", word)]));
+    assert_eq!(
+        bytes_each(&[("a", &text), ("at", number)]),
+        bytes_each(&[("a", &text), ("at", word)])
+    );
+}
+
+#[test]
 fn ranges_without_ids_are_empty() {
     let stream = numbered(300, Config::new());
     assert_eq!(stream.range(id(200)..id(100)).next(), None);
