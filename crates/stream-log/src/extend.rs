@@ -58,13 +58,11 @@ impl Stream {
     ///
     /// That of the first entry which [`append`](Self::append) refuses.
     pub fn try_extend(&mut self, entries: impl IntoIterator<Item: NewEntry>) -> Result<(), Error> {
-        let before = self.counters;
+        let (end, counters) = (self.log.checkpoint(), self.counters);
         let outcome = entries.into_iter().try_for_each(|entry| entry.append_to(self).map(drop));
         if outcome.is_err() {
-            while let Some(id) = self.last().map(|it| it.id()).filter(|&id| id > before.last_id) {
-                self.log.remove(id);
-            }
-            self.counters = before;
+            self.log.rewind(end);
+            self.counters = counters;
         }
         outcome
     }

@@ -136,11 +136,11 @@ impl<T> Roster<T> {
         Some(value)
     }
 
-    /// If most slots are vacant, moves the last values into them and frees the rest. Returns the
-    /// old and new handle of each value that has moved, by the old. The removals before pay for it.
-    pub(crate) fn compact(&mut self) -> Option<Vec<(Handle, Handle)>> {
+    /// If most slots are vacant, and at least `min_vacant`, moves the last values into them and
+    /// frees the rest. Returns the old and new handle of each value that has moved, by the old.
+    pub(crate) fn compact(&mut self, min_vacant: usize) -> Option<Vec<(Handle, Handle)>> {
         let len = self.len();
-        if self.vacant.len() <= len {
+        if self.vacant.len() <= len || self.vacant.len() < min_vacant {
             return None;
         }
         let holes = core::mem::take(&mut self.vacant).into_iter().filter(|hole| hole.0 < len);

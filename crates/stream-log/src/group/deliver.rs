@@ -147,8 +147,7 @@ impl<'a> GroupMut<'a> {
     }
 
     /// Removes a consumer, and returns the number of entries that it held. Those stop being
-    /// pending, so claim them first if they still matter. O(k log p). When half of the consumers
-    /// have gone, their room is freed, which rewrites the entries that some of the rest hold.
+    /// pending, so claim them first if they still matter. O(k log p), amortised.
     pub fn remove_consumer(&mut self, name: impl AsRef<[u8]>) -> Option<usize> {
         self.state.remove_member(name.as_ref())
     }

@@ -117,7 +117,7 @@ impl Groups {
             return false;
         }
         self.roster.remove(self.active);
-        if self.roster.compact().is_some() {
+        if self.roster.compact(0).is_some() {
             (self.active, self.spans) = (Handle(0), SpanTree::new());
             self.settled_bytes = self.measure_settled();
         }

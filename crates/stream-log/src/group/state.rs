@@ -16,6 +16,10 @@ use crate::roster::{Handle, Roster};
 /// The most pending entries that are left out of their consumers' sets. It bounds the scan.
 const MAX_RECENT: usize = if cfg!(test) { 12 } else { 4096 };
 
+/// Freeing the slots of removed members may rewrite every pending entry, so it waits until each
+/// removal pays for at most this many.
+const ENTRIES_PER_VACANCY: usize = 64;
+
 const ALL_IDS: (Id, Id) = (Id::MIN, Id::MAX);
 
 #[derive(Clone, Debug)]
@@ -114,7 +118,7 @@ impl State {
         for id in member.older_ids(ALL_IDS).chain(recent) {
             self.pel.remove(id);
         }
-        if let Some(moves) = self.members.compact().filter(|moves| !moves.is_empty()) {
+        if let Some(moves) = self.members.compact(self.pel.len() / ENTRIES_PER_VACANCY) {
             self.renumber(&moves);
         }
         Some(member.pending_len)

@@ -16,7 +16,7 @@ use directory::{Directory, Place};
 use encode::{NewFields, Shape};
 pub use entry::{Entry, EntryBuf, Fields};
 pub use into_iter::IntoIter;
-use open::OpenBlock;
+use open::{OpenBlock, Progress};
 pub use range::{Batch, Range};
 use sealed::SealedBlock;
 
@@ -36,6 +36,13 @@ pub(crate) struct Log {
     /// all of them. It is kept here so that trimming writes nothing that a clone shares.
     trimmed: usize,
     pub(crate) config: Config,
+}
+
+/// Where a log ended, for undoing the appends after it.
+#[derive(Clone, Copy)]
+pub(crate) struct Checkpoint {
+    sealed_blocks: usize,
+    open: Progress,
 }
 
 impl Log {
@@ -96,6 +103,24 @@ impl Log {
     fn seal(&mut self) {
         let last_id = self.open.run().last_id();
         self.sealed.push(self.open.seal(), last_id);
+    }
+
+    pub(crate) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { sealed_blocks: self.sealed.totals().blocks, open: self.open.progress() }
+    }
+
+    /// Undoes the appends since `checkpoint`, so that even later blocks end where they would have.
+    /// Nothing else may have changed.
+    pub(crate) fn rewind(&mut self, checkpoint: Checkpoint) {
+        for sealed_since in (checkpoint.sealed_blocks..self.sealed.totals().blocks).rev() {
+            let Some((place, block)) = self.sealed.before(Place::OPEN) else { break };
+            if sealed_since == checkpoint.sealed_blocks {
+                self.open = OpenBlock::concat(&[block.run()]);
+            }
+            self.sealed.remove(place);
+        }
+        self.open.rewind(checkpoint.open);
+        self.shrink_open();
     }
 
     /// The live entries of a sealed block, or else of the open one.
@@ -208,7 +233,8 @@ impl Log {
             self.remove_front(1);
             return true;
         } else if at + 1 == run.to && place == Place::OPEN {
-            self.pop();
+            self.open.pop();
+            self.shrink_open();
         } else {
             self.rewrite(place, Some(at));
         }
@@ -218,8 +244,7 @@ impl Log {
         true
     }
 
-    fn pop(&mut self) {
-        self.open.pop();
+    fn shrink_open(&mut self) {
         if self.open.heap_bytes() > 8 * self.open.packed_bytes() + NEVER_REWRITTEN_BYTES {
             self.rewrite(Place::OPEN, None);
         }

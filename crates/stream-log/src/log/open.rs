@@ -30,6 +30,14 @@ pub(super) struct OpenBlock {
     form: Form,
 }
 
+/// How far an open block had been filled.
+#[derive(Clone, Copy)]
+pub(super) struct Progress {
+    pub(super) len: usize,
+    deleted: (usize, usize),
+    form: Form,
+}
+
 impl OpenBlock {
     pub(super) const fn new() -> Self {
         Self {
@@ -187,20 +195,41 @@ impl OpenBlock {
         (self.header.len, self.data_len) = (self.header.len - 1, data_len);
     }
 
-    /// This block with only `runs` of its entries, which are not all empty, and no room to spare.
+    /// This block with only `runs` of its entries, which are not all empty.
     pub(super) fn keeping(&self, runs: &[Run<'_>]) -> Self {
-        let (data, rows) = Run::concat(runs);
+        let kept = Self::concat(runs);
         let (entries, bytes) = self.deleted;
-        let mut kept = Self {
-            header: self.header,
-            form: self.form,
-            index: self.index[..self.header.rows_at as usize].into(),
-            deleted: (entries + self.len() + 1 - rows.len(), bytes + self.data_len - data.len()),
+        let deleted = (entries + self.len() - kept.len(), bytes + self.data_len - kept.data_len);
+        Self { deleted, form: self.form, ..kept }
+    }
+
+    /// A block of the entries of `runs`, which have the same names and are not all empty.
+    pub(super) fn concat(runs: &[Run<'_>]) -> Self {
+        let ((data, rows), Run { header, names, .. }) = (Run::concat(runs), runs[0]);
+        let mut block = Self {
+            header: *header,
+            index: names.into(),
             data_len: data.len(),
             data,
+            ..Self::new()
         };
-        kept.set_rows(&rows);
-        kept
+        block.set_rows(&rows);
+        block
+    }
+
+    pub(super) fn progress(&self) -> Progress {
+        Progress { len: self.len(), deleted: self.deleted, form: self.form }
+    }
+
+    /// Goes back to what the block was at `progress`. It has only been appended to since.
+    pub(super) fn rewind(&mut self, progress: Progress) {
+        if progress.len == 0 {
+            *self = Self::new();
+        }
+        while self.len() > progress.len {
+            self.pop();
+        }
+        (self.deleted, self.form) = (progress.deleted, progress.form);
     }
 
     #[inline]

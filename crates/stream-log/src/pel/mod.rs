@@ -23,6 +23,9 @@ const TURN: usize = 3;
 /// Those lanes, then the ID.
 type Row = [u64; 6];
 
+/// The room that an idle group may keep, so that small batches come and go without allocating.
+const KEPT_ROWS: usize = 32;
+
 /// What is known of one pending entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Record {
@@ -167,12 +170,16 @@ impl Pel {
     /// Removes the record of `id` if it is the very first, as it mostly is.
     #[inline(always)]
     pub(crate) fn remove_first(&mut self, id: Id) -> Option<Record> {
-        self.table.remove_first(id).map(Record::from)
+        let row = self.table.remove_first(id)?;
+        self.table.shrink_tail(KEPT_ROWS);
+        Some(row.into())
     }
 
     #[inline(always)]
     pub(crate) fn remove(&mut self, id: Id) -> Option<Record> {
-        self.table.remove(id).map(Record::from)
+        let row = self.table.remove(id)?;
+        self.table.shrink_tail(KEPT_ROWS);
+        Some(row.into())
     }
 
     pub(crate) fn check_invariants(&self) -> Result<(), &'static str> {
@@ -231,6 +238,7 @@ impl IdSet {
         if self.0.remove_first(id).is_none() {
             self.0.remove(id);
         }
+        self.0.shrink_tail(0);
     }
 
     pub(crate) fn check_invariants(&self) -> Result<(), &'static str> {

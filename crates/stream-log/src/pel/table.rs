@@ -207,6 +207,14 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
         Some(row)
     }
 
+    /// Frees the tail's room beyond `kept` rows, if the whole table would fill only a quarter of it.
+    #[inline(always)]
+    pub(super) fn shrink_tail(&mut self, kept: usize) {
+        if self.len() <= self.tail.capacity() / 4 && self.tail.capacity() > kept {
+            self.tail.shrink_to(kept.max(self.len()));
+        }
+    }
+
     #[inline(never)]
     fn shelve_tail(&mut self) {
         let rows = self.tail.make_contiguous();

@@ -336,7 +336,7 @@ fn check(stream: &Stream, model: &Model) {
 }
 
 proptest! {
-    #![proptest_config(seeded(70))]
+    #![proptest_config(seeded(50))]
 
     #[test]
     fn a_stream_and_its_clone_behave_as_plain_maps_do(

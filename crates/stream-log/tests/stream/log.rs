@@ -163,6 +163,24 @@ fn one_refused_entry_undoes_the_whole_extension() {
 }
 
 #[test]
+fn a_refused_extension_does_not_move_the_ends_of_blocks() {
+    let source = numbered(400, Config::new());
+    for (held, refused_at) in [(0, 5), (0, 250), (10, 81), (10, 250), (100, 1), (130, 0)] {
+        let mut stream = numbered(held, Config::new());
+        stream.delete(id(2));
+        let mut untouched = stream.clone();
+        let entries = source.range(id(held + 1)..).take(refused_at).chain(source.first());
+        assert_eq!(stream.try_extend(entries), Err(Error::IdTooSmall));
+        assert_eq!((stream.check_invariants(), &stream), (Ok(()), &untouched));
+        let [ours, theirs] = [&mut stream, &mut untouched].map(|stream| {
+            stream.extend(source.range(id(held + 1)..));
+            stream.trim(Trim::max_len(150).approximate())
+        });
+        assert_eq!(ours, theirs);
+    }
+}
+
+#[test]
 #[should_panic(expected = "the ID is not greater than the stream's last ID")]
 fn collecting_panics_rather_than_renumber_an_entry() {
     let source = numbered(3, Config::new());

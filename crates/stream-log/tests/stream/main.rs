@@ -1,5 +1,6 @@
 //! Tests of the public API.
 
+mod backlog;
 mod groups;
 mod idempotency;
 mod log;

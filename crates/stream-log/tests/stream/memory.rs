@@ -136,6 +136,32 @@ fn acknowledging_gives_the_space_back() {
 }
 
 #[test]
+fn a_group_and_its_consumers_give_back_the_room_of_a_batch() {
+    let mut stream = numbered(15_000, Config::new());
+    let entries = stream.heap_bytes();
+    let mut group = stream.create_group("g", Position::START).unwrap();
+    group.read("a", 100, 0).for_each(|entry| assert!(group.ack(entry.id())));
+    assert!(stream.heap_bytes() - entries < 3000, "{}", stream.heap_bytes() - entries);
+
+    let mut group = stream.group_mut("g").unwrap();
+    (0..149).for_each(|name| _ = group.read([name, 0], 100, 0));
+    (101..=15_000).filter(|ms| ms % 100 != 0).for_each(|ms| assert!(group.ack(id(ms))));
+    assert!(stream.heap_bytes() - entries < 400 * 150, "{}", stream.heap_bytes() - entries);
+}
+
+#[test]
+fn removing_idle_consumers_leaves_a_backlog_alone() {
+    let mut stream = numbered(10_000, Config::new());
+    let mut group = stream.create_group("g", Position::START).unwrap();
+    assert!(group.create_consumer("a", 0) && group.create_consumer("b", 0));
+    group.read("c", usize::MAX, 0);
+    let info = allocation_counter::measure(|| {
+        assert_eq!(["a", "b"].map(|name| group.remove_consumer(name)), [Some(0); 2]);
+    });
+    assert!(info.bytes_total < 100, "{}", info.bytes_total);
+}
+
+#[test]
 fn a_capped_stream_does_not_grow_even_without_block_limits() {
     let mut stream =
         Stream::with_config(Config::new().with_max_block_entries(0).with_max_block_bytes(0));
