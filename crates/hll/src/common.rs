@@ -108,7 +108,7 @@ macro_rules! hashing_sketch {
             }
 
             /// Inserts many byte strings, and says whether the sketch changed. Costs about an
-            /// [`insert`](Self::insert) each, and less in a long batch.
+            /// [`insert`](Self::insert) each, or less in a long batch.
             #[inline]
             pub fn insert_many(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> bool {
                 let hash = |item: &[u8]| $crate::hash::hash_bytes(&self.hasher, item);

@@ -1,5 +1,5 @@
-//! Counts distinct items in a few kilobytes, with sketches that merge quickly, count in constant
-//! time and can be exchanged with Redis.
+//! Counts distinct items in a few kilobytes, with sketches that merge quickly and can be exchanged
+//! with Redis or Apache DataSketches.
 //!
 //! ```
 //! use hll::{Confidence, HyperLogLog};
@@ -18,47 +18,58 @@
 //! # Ok::<(), hll::Error>(())
 //! ```
 //!
-//! [`HyperLogLog`] is the sketch. [`RedisSketch`] adds what a store needs in order to show the
-//! very string that Redis would show.
+//! - [`HyperLogLog`] counts as Redis does, and is the fastest. Its [`Config`] can also make it an
+//!   UltraLogLog, or give it the [martingale estimator](Estimator::Martingale).
+//! - [`ExaLogLog`] has the same methods, and takes the least space for an error.
+//! - [`DataSketchesHll`] counts as Apache DataSketches does, and reads and writes its bytes.
+//! - [`RedisSketch`] adds what a store needs in order to show the very string that Redis would.
+//!
+//! The first three have `to_compact_bytes`, which is the smallest way to save or send them.
 //!
 //! # Layout
 //!
 //! The low `p` bits of an item's hash pick one of `m = 2^p` registers. The position of the lowest
 //! one among the other bits is the item's *rank*, and a register keeps the highest rank it meets.
+//! ExaLogLog has four *values* for each rank.
 //!
 //! ```text
 //! hash     63                                p               0
 //!          | . . . . . . . . . . . . 1 0 0 0 |   register    |     rank 4
 //!
-//! Sparse   | sum | bucket ends | entry | entry | entry | spare |   2 bytes a used register
+//! Inline   | settings | entry | entry | entry | entry |            24 bytes, with no allocation
+//! Sparse   | sum | bucket ends | entry | entry | entry | spare |   2 bytes an entry
 //! Bits6    |aaaaaabb|bbbbcccc|ccdddddd| ...                        Redis's dense form
 //! Bits8    | rank | rank | rank | ...                              fastest
 //! Ultra    | rank, and whether each of the two below was met |     UltraLogLog
+//! Exa      | value, and whether each of the 20 below was met |     ExaLogLog, in 28 bits
 //! ```
 //!
-//! Each form keeps the inputs of its estimator current, so counting reads no register. Nor do
-//! most inserts into a full sketch: it remembers a rank that all its registers have reached.
+//! A [`HyperLogLog`] keeps the inputs of its estimator current, so counting reads no register. Nor
+//! do most inserts into a full one: it remembers a rank that all its registers have reached. An
+//! [`ExaLogLog`] has a running count until it is merged, and then caches its count between changes.
 //!
-//! A merge takes 2,048 registers at a time through all of its sources with AVX-512, AVX2, NEON or
-//! portable code, and sums them while they are still in the first-level cache.
+//! Merges use AVX-512, AVX2, NEON or portable code. That of a [`HyperLogLog`] takes 2,048 registers
+//! at a time through all of its sources, and sums them while they are in the first-level cache.
 //!
-//! | [`DenseForm`] | bytes | standard error | at precision 14 |
-//! |---|---|---|---|
-//! | `Bits6` (default) | 0.75 `m` | 1.04 / √`m` | 12 KiB, 0.81% |
-//! | `Bits8` | `m` | 1.04 / √`m` | 16 KiB, 0.81% |
-//! | `Ultra` | `m` | 0.76 / √`m` | 16 KiB, 0.59% |
+//! | registers | bytes | compact bytes | standard error | with the martingale |
+//! |---|---|---|---|---|
+//! | [`DenseForm::Bits6`] (default) | 0.75 `m` | 0.36 `m` | 1.04 / √`m` | 0.83 / √`m` |
+//! | [`DenseForm::Bits8`], [`DataSketchesHll`] | `m` | 0.36 `m` | 1.04 / √`m` | 0.83 / √`m` |
+//! | [`DenseForm::Ultra`] | `m` | 0.50 `m` | 0.76 / √`m` | 0.66 / √`m` |
+//! | [`ExaLogLog`] | 3.5 `m` | 2.1 `m` | 0.36 / √`m` | 0.32 / √`m` |
 //!
 //! # Costs
 //!
-//! `s` is the number of used registers in a sparse sketch: by default at most `m / 8` and 4,096.
+//! `s` is the number of entries in a sparse sketch: by default at most `m / 8`, or `m` for
+//! ExaLogLog, and at most 4,096.
 //!
 //! | operation | sparse | dense |
 //! |---|---|---|
-//! | insert | O(log `s`), and a move of up to 2`s` bytes for a new register | O(1), amortized |
-//! | probe | O(log `s`) | O(1) |
-//! | count, bounds | O(1) | O(1) |
+//! | insert | a probe, and a move of up to 2`s` bytes for a new entry | O(1), amortized |
+//! | probe | O(1) as a rule, at most O(log `s`) | O(1) |
+//! | count, bounds | O(1); UltraLogLog O(`s`) | O(1); a merged ExaLogLog O(`m`) once after a change |
 //! | merge, for each source | O(`s`) | O(`m`), vectorised |
-//! | fold, to and from Redis's bytes | O(`s`) | O(`m`) |
+//! | fold, to and from bytes | O(`s`) | O(`m`) |
 //!
 //! # Features
 //!

@@ -88,7 +88,7 @@ impl HyperLogLog {
 
 impl<H: BuildHasher> HyperLogLog<H> {
     /// The sketch with its settings and its estimate, in the fewest bytes: about 2.8 bits for each
-    /// register, or 4.1 for UltraLogLog. They have a version and a checksum, and every later
+    /// register, or 4 for UltraLogLog. They have a version and a checksum, and every later
     /// release will read them. O(`m`), or O(`s`) if sparse.
     ///
     /// ```

@@ -121,12 +121,29 @@ impl Dense {
     /// Cold so that a full sketch, which few hashes change, runs straight through.
     #[cold]
     fn write(&mut self, index: usize, value: u32) {
-        let (old, new) = register::update(&mut self.bytes, index, value);
+        let (old, precision) = (self.register(index), self.precision);
+        match register::advance(old, value, precision) {
+            Some((new, seen)) => self.replace(index, new, seen),
+            None => self.write_and_recount(index, value),
+        }
+    }
+
+    #[inline(never)]
+    fn write_and_recount(&mut self, index: usize, value: u32) {
+        let old = self.register(index);
+        let new = register::observe(old, value);
+        let [before, after] = [old, new].map(|it| register::unseen(it, self.precision));
+        self.replace(index, new, before - after);
+    }
+
+    /// Changes a register to one that `seen` fewer hashes would change.
+    #[inline(always)]
+    fn replace(&mut self, index: usize, new: u32, seen: u64) {
+        register::update(&mut self.bytes, index, |_| new);
         match &mut self.count {
             Count::Martingale { estimate, unseen } => {
                 *estimate += martingale_step(*unseen);
-                *unseen =
-                    unseen.wrapping_sub(register::newly_seen(old, new, value, self.precision));
+                *unseen = unseen.wrapping_sub(seen);
             }
             Count::Ordinary(cache) => *cache = Cache::new(),
         }
@@ -139,7 +156,7 @@ impl Dense {
         let bytes = &mut *self.bytes;
         move |slot| {
             let (index, value) = register::split(slot);
-            register::update(bytes, index, value);
+            register::update(bytes, index, |old| register::observe(old, value));
         }
     }
 

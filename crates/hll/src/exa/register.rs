@@ -120,15 +120,18 @@ pub(super) fn unseen(register: u32, precision: Precision) -> u64 {
     }
 }
 
-/// How many fewer hashes would change a register after `value` changed it from `old` to `new`.
+/// The register after a value that is news, and how many fewer hashes would change it. `None` in
+/// the rare case that a value which was never met drops out of the history.
 #[inline(always)]
-pub(super) fn newly_seen(old: u32, new: u32, value: u32, precision: Precision) -> u64 {
-    // Nearly always, each value that drops out of the history was met, or is below the first.
-    let settled = met(old) | (2 * HISTORY + 1) >> top(old).min(31);
-    if settled.trailing_ones() < top(new) - top(old) {
-        return unseen(old, precision) - unseen(new, precision);
+pub(super) fn advance(register: u32, value: u32, precision: Precision) -> Option<(u32, u64)> {
+    let (old_top, new_top, met) = (top(register), top(register).max(value), met(register));
+    let below_first = (2 * HISTORY + 1) >> old_top.min(31);
+    if (met | below_first).trailing_ones() < new_top - old_top {
+        return None;
     }
-    1 << u32::from(64 - index_bits(precision)).saturating_sub(value.div_ceil(4))
+    let history = (met >> (new_top - old_top) | 1 << DEPTH >> (new_top - value)) & HISTORY;
+    let spare_bits = u32::from(63 - index_bits(precision)).saturating_sub((value - 1) / 4);
+    Some((new_top << DEPTH | history, 1 << spare_bits))
 }
 
 pub(super) const fn byte_len(registers: usize) -> usize {
@@ -148,16 +151,14 @@ pub(crate) fn read(packed: &[u8], index: usize) -> u32 {
     u32::from_le_bytes([word[0], word[1], word[2], word[3]]) >> shift & ((1 << WIDTH) - 1)
 }
 
-/// Lets a register observe a value, and returns it as it was before and after.
+/// Replaces a register by what `change` makes of it.
 #[inline(always)]
-pub(super) fn update(packed: &mut [u8], index: usize, value: u32) -> (u32, u32) {
+pub(super) fn update(packed: &mut [u8], index: usize, change: impl FnOnce(u32) -> u32) {
     let (at, shift) = locate(index);
     let bytes = &mut packed[at..at + 4];
     let word = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
     let old = word >> shift & ((1 << WIDTH) - 1);
-    let new = observe(old, value);
-    bytes.copy_from_slice(&(word ^ (old ^ new) << shift).to_le_bytes());
-    (old, new)
+    bytes.copy_from_slice(&(word ^ (old ^ change(old)) << shift).to_le_bytes());
 }
 
 #[inline]

@@ -118,8 +118,20 @@ impl List {
 
     #[inline]
     pub(super) fn for_each(&self, bits: u8, mut visit: impl FnMut(Slot)) {
-        let (entries, mut start) = (self.entries(bits), 0);
-        for (bucket, &end) in self.ends(bits).iter().enumerate() {
+        const SHORT: usize = 128;
+        let (entries, ends) = (self.entries(bits), self.ends(bits));
+        if entries.len() < SHORT && ends.len() < SHORT {
+            // A loop for each short bucket would end unpredictably, so mark where they end instead.
+            let (mut steps, mut bucket) = ([0u8; SHORT], 0);
+            ends.iter().for_each(|&end| steps[usize::from(end) % SHORT] += 1);
+            for (&entry, &step) in entries.iter().zip(&steps) {
+                bucket += usize::from(step);
+                visit(decode(bucket, entry));
+            }
+            return;
+        }
+        let mut start = 0;
+        for (bucket, &end) in ends.iter().enumerate() {
             for &entry in &entries[mem::replace(&mut start, end.into())..end.into()] {
                 visit(decode(bucket, entry));
             }

@@ -79,6 +79,17 @@ fn every_precision_matches_the_model_while_sparse_and_dense() {
 }
 
 #[test]
+fn a_batch_equals_single_inserts_across_promotion() {
+    let items = Vec::from_iter((0..6000).map(|n| format!("item {}", n / 2)));
+    for bits in [4, 9, 11] {
+        let (mut single, mut batch) = (exa(bits, []), exa(bits, []));
+        items.iter().for_each(|item| assert_eq!(single.would_change(item), single.insert(item)));
+        assert!(batch.insert_many(&items) && !batch.insert_many(&items));
+        assert_eq!((batch.estimate(), batch), (single.estimate(), single));
+    }
+}
+
+#[test]
 fn a_cached_count_follows_every_change() {
     let mut sketch = exa(5, hashes(1).take(500));
     sketch.drop_martingale();
