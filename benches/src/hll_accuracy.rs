@@ -187,6 +187,8 @@ impl Study {
                 self.curve(at, |it| it.sum).fold(0.0, |most, it| it.1.abs().max(most));
             let least_within =
                 self.curve(at, |it| it.within_bounds).fold(1.0, |least, it| it.1.min(least));
+            // Over few trials, the worst of many counts shows only chance.
+            let extreme = |figure| if self.trials >= 1000 { figure } else { String::new() };
             table.add_row([
                 self.name.to_owned(),
                 self.precision.to_string(),
@@ -195,9 +197,9 @@ impl Study {
                 format!("{:.3}%", 100.0 * variance.sqrt()),
                 format!("{:.3}%", 100.0 * theory),
                 format!("{:.3}", self.level(at, |it| it.sum) / theory),
-                format!("{:.3}", largest_bias / theory),
+                extreme(format!("{:.3}", largest_bias / theory)),
                 format!("{:.1}%", 100.0 * self.level(at, |it| it.within_bounds)),
-                format!("{:.1}%", 100.0 * least_within),
+                extreme(format!("{:.1}%", 100.0 * least_within)),
                 format!("{:.2}", 8.0 * in_memory * variance),
                 format!("{:.2}", 8.0 * saved * variance),
             ]);

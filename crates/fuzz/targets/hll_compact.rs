@@ -19,6 +19,11 @@ macro_rules! check {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    // A few bytes can stand for 2^18 dense registers, which would take most of the time.
+    if matches!(bytes, [_, shape, flags, ..] if (11..=18).contains(&(shape % 32)) && flags & 1 != 0)
+    {
+        return;
+    }
     // A fuzzer would never find the checksum.
     let sealed = [bytes, &(RedisSketch::hash(bytes) as u32).to_le_bytes()].concat();
     for bytes in [bytes, &sealed] {
