@@ -138,7 +138,7 @@ impl Dense {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        // Either all hashes would change a register, or none would.
+        // Modulo 2^64, all hashes are as many as none, so rule out a saturated sketch.
         self.summary.unseen(self.precision()) == 0 && self.cell(0) == 0
     }
 
