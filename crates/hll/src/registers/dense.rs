@@ -25,9 +25,9 @@ pub(crate) struct Dense {
     floor: Floor,
     /// The martingale estimate, or `None` if the ordinary estimator is in use.
     martingale: Option<f64>,
-    /// Added to a rank before it is tested against its register. While changes are too common for
-    /// that test to be predicted, it is so large that every insert writes, if only the old rank.
-    slack: u32,
+    /// The rank bits that an insert tests before it writes. While changes are too common for that
+    /// test to be predicted there are none, so every insert writes, if only the old rank.
+    tested_bits: u64,
     pub(super) config: Config,
 }
 
@@ -73,8 +73,8 @@ impl Dense {
 
     fn assemble(bytes: Box<[u8]>, summary: Summary, config: Config) -> Self {
         let floor = Floor::default();
-        let mut dense = Self { bytes, summary, floor, martingale: None, slack: 0, config };
-        dense.choose_slack();
+        let mut dense = Self { bytes, summary, floor, martingale: None, tested_bits: 0, config };
+        dense.choose_tested_bits();
         dense
     }
 
@@ -107,13 +107,13 @@ impl Dense {
 
     pub(crate) fn set_martingale(&mut self, estimate: Option<f64>) {
         self.martingale = estimate;
-        self.choose_slack();
+        self.choose_tested_bits();
     }
 
-    fn choose_slack(&mut self) {
+    fn choose_tested_bits(&mut self) {
         // A mispredicted branch costs about as much as eight needless writes.
         let changes_often = self.summary.unseen(self.precision()).wrapping_sub(1) > u64::MAX / 8;
-        self.slack = if changes_often && self.martingale.is_none() { 64 } else { 0 };
+        self.tested_bits = if changes_often && self.martingale.is_none() { 0 } else { u64::MAX };
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {
@@ -184,7 +184,7 @@ impl Dense {
             let (bit, zeros) = split_for_redis(hash);
             if let Some(pair) = self.bytes[bit / 8..].first_chunk_mut() {
                 let old = rank_at(*pair, bit);
-                if zeros + self.slack < old {
+                if is_within(hash >> REDIS.bits() & self.tested_bits, old) {
                     return false;
                 }
                 if let (Summary::Plain(tally), None, ..64) =
@@ -202,7 +202,7 @@ impl Dense {
             let (index, zeros) = self.split_for_bytes(hash);
             if let Some(cell) = self.bytes.get_mut(index) {
                 let old = *cell;
-                if zeros + self.slack < old.into() {
+                if is_within(hash >> self.config.precision.bits() & self.tested_bits, old.into()) {
                     return false;
                 }
                 if let (Summary::Plain(tally), None, ..64) =
@@ -280,8 +280,8 @@ impl Dense {
         let slot = Slot::of_hash(hash, self.precision());
         let changed = self.insert(slot);
         if changed && Floor::is_due(slot.index()) {
-            self.choose_slack();
-            if self.slack == 0 {
+            self.choose_tested_bits();
+            if self.tested_bits != 0 {
                 self.floor = self.highest_floor();
             }
         }
@@ -339,7 +339,7 @@ impl Dense {
             });
         }
         self.summary = Summary::Plain(tally);
-        self.choose_slack();
+        self.choose_tested_bits();
     }
 
     /// Calls `visit` with every rank that a register remembers.
@@ -420,7 +420,7 @@ impl Dense {
                 merge_and_sum(bytes);
             }
         }
-        self.choose_slack();
+        self.choose_tested_bits();
     }
 
     pub(crate) fn check_invariants(&self) -> Result<(), &'static str> {
@@ -482,6 +482,12 @@ pub(super) fn check_cells(cells: &[u8], start: usize, config: Config) -> Result<
     };
     impossible
         .map_or(Ok(()), |at| Err(Error::ImpossibleRegister { index: start + at, value: cells[at] }))
+}
+
+/// Whether the rank bits of a hash give at most this rank. It is shorter than finding their own.
+#[inline(always)]
+fn is_within(rank_bits: u64, rank: u32) -> bool {
+    rank_bits & 1u64.wrapping_shl(rank).wrapping_sub(1) != 0
 }
 
 /// The first bit of a hash's register in Redis's layout, and its rank less one, or 64.

@@ -237,11 +237,12 @@ impl Registers {
         if let Self::Sparse(sparse) = &*self {
             let config = self.config();
             let mut dense;
-            if sparse.len() < config.precision.registers() / CELLS_PER_WRITE {
+            // UltraLogLog's summary is slow to keep current, so for many slots it is made afresh.
+            if config.is_ultra() && sparse.len() >= config.precision.registers() / CELLS_PER_WRITE {
+                dense = Box::new(Dense::from_cells(self.to_cells(), config));
+            } else {
                 dense = Box::new(Dense::new(config));
                 dense.merge_sparse(sparse);
-            } else {
-                dense = Box::new(Dense::from_cells(self.to_cells(), config));
             }
             if self.estimator() == Estimator::Martingale {
                 dense.set_martingale(Some(dense.ordinary_estimate()));
