@@ -71,7 +71,7 @@ pub enum Error {
     /// The bytes go on after the sketch ends.
     #[error("the bytes go on after the sketch ends")]
     TrailingBytes,
-    /// Compact bytes do not match the checksum at their end.
+    /// The bytes do not match the checksum that they carry.
     #[error("the checksum does not match: the bytes are damaged or cut short")]
     ChecksumMismatch,
     /// The bytes are in another format, or in a later version of this one.

@@ -35,6 +35,8 @@ const EMPTY: u8 = 4;
 const COMPACT: u8 = 8;
 /// The sketch was merged, so its martingale estimate is void.
 const OUT_OF_ORDER: u8 = 16;
+/// A union has not brought the sums in the header up to date.
+const STALE_SUMS: u8 = 32;
 
 /// Each mode's number, and the four-byte words of its header.
 const LIST: (u8, u8) = (0, 2);
@@ -76,9 +78,10 @@ impl DataSketchesHll {
     /// # Errors
     ///
     /// - [`Error::WrongKind`] or [`Error::UnknownVersion`] for bytes of something else.
-    /// - [`Error::Truncated`], [`Error::TrailingBytes`], [`Error::Invalid`] or
-    ///   [`Error::ImpossibleRegister`] for damaged ones. The format has no checksum, so damage
-    ///   that leaves a possible sketch goes unseen.
+    /// - [`Error::Truncated`], [`Error::TrailingBytes`], [`Error::Invalid`],
+    ///   [`Error::ImpossibleRegister`] or [`Error::ChecksumMismatch`] for damaged ones. The format's
+    ///   only checksum is a sum over the registers, so damage that leaves a likely sketch, such as a
+    ///   changed coupon, goes unseen.
     pub fn from_bytes(mut bytes: &[u8]) -> Result<Self, Error> {
         let [words, version, family, bits, table_bits, flags, state, kind] = take(&mut bytes)?;
         if family != FAMILY {
@@ -101,18 +104,30 @@ impl DataSketchesHll {
             SET => u32::from_le_bytes(take(&mut bytes)?),
             REGISTERS => {
                 let martingale = f64::from_le_bytes(take(&mut bytes)?);
-                // The sums and the number at the lowest rank follow from the registers.
-                take::<20>(&mut bytes)?;
+                let sum =
+                    f64::from_le_bytes(take(&mut bytes)?) + f64::from_le_bytes(take(&mut bytes)?);
+                // Writers differ in which registers they count as lowest.
+                take::<4>(&mut bytes)?;
                 let exceptions = u32::from_le_bytes(take(&mut bytes)?);
                 let packed = bytes.split_off(..form.byte_len(1 << bits)).ok_or(Error::Truncated)?;
                 let exceptions =
                     table(exceptions, bytes)?.ok_or(Error::Invalid(Field::Exceptions))?;
                 let ranks = read_ranks(packed, form, state, &exceptions)?;
                 let mut sketch = Self::from_ranks(&ranks, precision)?;
+                let is_close = (sums(&histogram(&ranks)).iter().sum::<f64>() - sum).abs() < 1e-6;
+                if !is_close && flags & STALE_SUMS == 0 {
+                    return Err(Error::ChecksumMismatch);
+                }
                 if let State::Registers(registers) = &mut sketch.state
                     && flags & OUT_OF_ORDER == 0
                     && bits == precision.bits()
                 {
+                    // Two estimates of one number are never a dozen standard errors apart.
+                    let factor = libm::exp(12.0 * registers.standard_error());
+                    let ordinary = registers.estimate();
+                    if !(ordinary / factor..=ordinary * factor).contains(&martingale) {
+                        return Err(Error::Invalid(Field::Martingale));
+                    }
                     registers.resume_martingale(martingale)?;
                 }
                 return Ok(sketch);
@@ -156,8 +171,7 @@ impl DataSketchesHll {
             }
             State::Registers(registers) => {
                 let ranks = registers.to_cells();
-                let mut counts = [0u32; 64];
-                ranks.iter().for_each(|&rank| counts[usize::from(rank)] += 1);
+                let counts = histogram(&ranks);
                 let lowest = match form {
                     DataSketchesForm::Hll4 => {
                         counts.iter().take_while(|&&count| count == 0).count()
@@ -171,10 +185,7 @@ impl DataSketchesHll {
                 };
                 let mut bytes = header(REGISTERS, 0, flags, lowest as u8);
                 bytes.extend(martingale.to_le_bytes());
-                for ranks in [0..32, 32..64] {
-                    let weights = ranks.map(|rank| f64::from(counts[rank]) / (1u64 << rank) as f64);
-                    bytes.extend(weights.sum::<f64>().to_le_bytes());
-                }
+                bytes.extend(sums(&counts).into_iter().flat_map(f64::to_le_bytes));
                 bytes.extend(counts[lowest].to_le_bytes());
                 bytes.extend((exceptions.len() as u32).to_le_bytes());
                 bytes.extend(packed);
@@ -188,6 +199,18 @@ impl DataSketchesHll {
         );
         bytes
     }
+}
+
+/// How many registers hold each rank, of those up to 63.
+fn histogram(ranks: &[u8]) -> [u32; 64] {
+    let mut counts = [0; 64];
+    ranks.iter().for_each(|&rank| counts[usize::from(rank)] += 1);
+    counts
+}
+
+/// The sums of `2^-rank` that the header has.
+fn sums(counts: &[u32; 64]) -> [f64; 2] {
+    [0..32, 32..64].map(|ranks| ranks.map(|at| f64::from(counts[at]) / (1u64 << at) as f64).sum())
 }
 
 /// The coupons or exceptions that end a sketch of precision `bits`, or `None` unless there are

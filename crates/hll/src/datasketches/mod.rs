@@ -4,7 +4,7 @@ mod format;
 
 use alloc::vec::Vec;
 use core::fmt;
-use core::hash::Hash;
+use core::hash::{Hash, Hasher};
 use core::iter::FusedIterator;
 
 pub use format::DataSketchesForm;
@@ -24,7 +24,9 @@ const MAX_RANK: u8 = 63;
 /// The HLL sketch of Apache DataSketches, which Spark, Databricks and Druid store.
 ///
 /// It hashes items as DataSketches does, and reads and writes its bytes, so an item that is counted
-/// on both sides is counted once.
+/// on both sides is counted once. The bytes do not say how strings were encoded, so insert them as
+/// the other side does: with [`insert`](Self::insert) for Spark, and with
+/// [`insert_utf16`](Self::insert_utf16) for Druid, unless its `stringEncoding` is `utf8`.
 ///
 /// ```
 /// use hll::{DataSketchesForm, DataSketchesHll};
@@ -121,25 +123,34 @@ impl DataSketchesHll {
 
     /// Validates coupons, which must be in rising order.
     pub(crate) fn from_coupons(
-        coupons: Vec<Slot>,
+        mut coupons: Vec<Slot>,
         precision: Precision,
         estimator: Estimator,
     ) -> Result<Self, Error> {
         if !are_valid(&coupons) {
             return Err(Error::Invalid(Field::Entries));
         }
+        coupons.shrink_to_fit();
         let mut sketch = Self { state: State::Coupons { coupons, precision, estimator } };
         sketch.promote_if_full();
         Ok(sketch)
     }
 
-    /// Inserts a string or bytes, and says whether the sketch changed. Like DataSketches for Java
+    /// Inserts bytes, or a string as UTF-8, and says whether the sketch changed. Like DataSketches for Java
     /// and C++, this ignores an empty item. O(1), or while sparse O(log `s`) and a move of up to
     /// 8`s` bytes.
     #[inline]
     pub fn insert(&mut self, item: impl AsRef<[u8]>) -> bool {
         let item = item.as_ref();
         !item.is_empty() && self.insert_hash(mur3::murmurhash3_x64_128(item, SEED))
+    }
+
+    /// Inserts a string as UTF-16LE, which is Druid's default, and what Java's `update(char[])`
+    /// hashes. An empty one is ignored.
+    pub fn insert_utf16(&mut self, item: &str) -> bool {
+        let mut hasher = mur3::Hasher128::with_seed(SEED);
+        item.encode_utf16().for_each(|unit| hasher.write(&unit.to_le_bytes()));
+        !item.is_empty() && self.insert_hash(hasher.finish128())
     }
 
     /// Inserts an integer. DataSketches widens those of every size to this one, and so does Spark.
@@ -177,8 +188,12 @@ impl DataSketchesHll {
                 let precision = registers.config().precision;
                 registers.insert(reduce(coupon, precision).witness(precision))
             }
-            State::Coupons { coupons, .. } => {
+            State::Coupons { coupons, precision, .. } => {
                 let Err(position) = coupons.binary_search(&coupon) else { return false };
+                if coupons.len() == coupons.capacity() {
+                    let room = coupon_limit(*precision) + 1 - coupons.len();
+                    coupons.reserve_exact(coupons.len().max(4).min(room));
+                }
                 coupons.insert(position, coupon);
                 self.promote_if_full();
                 true
@@ -222,13 +237,14 @@ impl DataSketchesHll {
     ///
     /// # Errors
     ///
-    /// [`Error::PrecisionTooLow`] if `other` has fewer registers: [`fold`](Self::fold) first.
+    /// [`Error::PrecisionTooLow`] if `other` is dense and has fewer registers:
+    /// [`fold`](Self::fold) first.
     pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
         let (found, needed) = (other.precision(), self.precision());
-        if found < needed {
-            return Err(Error::PrecisionTooLow { found, needed });
-        }
         if let State::Registers(_) = other.state {
+            if found < needed {
+                return Err(Error::PrecisionTooLow { found, needed });
+            }
             self.make_dense();
         }
         match (&mut self.state, &other.state) {
@@ -238,6 +254,7 @@ impl DataSketchesHll {
                 coupons.extend(more);
                 coupons.sort();
                 coupons.dedup();
+                coupons.shrink_to_fit();
                 self.promote_if_full();
             }
             (State::Registers(registers), State::Coupons { coupons, .. }) => {
@@ -262,6 +279,9 @@ impl DataSketchesHll {
     ///
     /// [`Error::PrecisionTooLow`] if `precision` is above the sketch's own.
     pub fn fold(&self, precision: Precision) -> Result<Self, Error> {
+        if self.precision() < precision {
+            return Err(Error::PrecisionTooLow { found: self.precision(), needed: precision });
+        }
         let mut folded = Self::with_precision(precision);
         folded.merge(self)?;
         Ok(folded)

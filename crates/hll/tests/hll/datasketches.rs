@@ -111,6 +111,34 @@ fn values_are_hashed_as_the_rust_crate_hashes_them() {
 }
 
 #[test]
+fn strings_can_be_hashed_as_utf16() {
+    let (mut ours, mut theirs) =
+        (DataSketchesHll::new(), HllSketch::new(12, HllType::Hll8).unwrap());
+    for name in names(0..100).map(|name| name + "é🦀") {
+        ours.insert_utf16(&name);
+        theirs
+            .update(raw_bytes::from_vec(name.encode_utf16().flat_map(u16::to_le_bytes).collect()));
+    }
+    assert!(!ours.insert_utf16(""));
+    assert_eq!(DataSketchesHll::from_bytes(&theirs.serialize()), Ok(ours));
+}
+
+#[test]
+fn coupons_merge_from_any_precision_and_take_less_room_than_registers() {
+    let (mut sketch, _) = both(12, HllType::Hll8, 0..380);
+    sketch.merge(&sketch.clone()).unwrap();
+    sketch.merge(&both(8, HllType::Hll8, 370..382).0).unwrap();
+    sketch.extend(names(382..384));
+    assert_eq!((sketch.count(), sketch.encoding()), (384, Encoding::Sparse));
+    assert!(sketch.heap_bytes() < 4096);
+
+    let (found, needed) = (precision(8), precision(12));
+    let refused = sketch.merge(&both(8, HllType::Hll8, 0..100).0);
+    assert_eq!(refused, Err(Error::PrecisionTooLow { found, needed }));
+    assert_eq!(sketch.encoding(), Encoding::Sparse);
+}
+
+#[test]
 fn both_zeros_are_one_item_and_so_are_all_nans() {
     let mut sketch = DataSketchesHll::new();
     let changes = [0.0, -0.0, f64::NAN, -f64::NAN].map(|float| sketch.insert_f64(float));
@@ -182,6 +210,8 @@ fn damaged_bytes_name_the_cause() {
         (&list, 11, 0, Error::Invalid(Field::Entries)),
         (&set, 11, 0xff, Error::Invalid(Field::Entries)),
         (&registers, 15, 0xff, Error::Invalid(Field::Martingale)),
+        (&registers, 15, 0x41, Error::Invalid(Field::Martingale)),
+        (&registers, 41, 0, Error::ChecksumMismatch),
         (&registers, 40, 0xff, Error::Invalid(Field::Exceptions)),
         (&registers, last, 4, Error::Invalid(Field::Exceptions)),
     ] {
