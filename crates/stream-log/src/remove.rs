@@ -148,8 +148,8 @@ impl Stream {
     /// Removes old entries, and returns how many.
     ///
     /// O(blocks removed) under [`KeepRefs`](RefPolicy::KeepRefs). The other policies look each
-    /// entry up in the groups that may hold it, and [`OnlyAcked`](RefPolicy::OnlyAcked) goes on past the entries
-    /// that it must keep.
+    /// entry up in the groups that may hold it, and [`OnlyAcked`](RefPolicy::OnlyAcked) goes on
+    /// past the entries that it must keep.
     #[inline]
     pub fn trim(&mut self, trim: Trim) -> usize {
         // A cap that follows every append mostly has nothing to do but move the start mark.

@@ -134,8 +134,8 @@ impl<'a> Group<'a> {
     /// The pending entries in a range of IDs that pass `filter`, by ID.
     ///
     /// One consumer's cost O(log p) each, however many the others hold, plus a scan of at most
-    /// the 4,096 newest. Otherwise the range is scanned,
-    /// but for blocks in which nothing is idle enough.
+    /// the 4,096 newest. Otherwise the range is scanned, but for blocks in which nothing is idle
+    /// enough.
     pub fn pending_where<R: RangeBounds<Id>>(
         &self,
         ids: R,
