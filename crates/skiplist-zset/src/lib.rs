@@ -57,7 +57,8 @@
 //! An arena or a map's table of up to 512 KiB is one allocation. Past that, everything grows a piece
 //! at a time, so no insert copies the collection, and removals give memory back as they go. Only
 //! `retain`, `shrink_to_fit`, and removing more than half of a set at once, rebuild it. The pieces
-//! are copy-on-write: a clone shares them, and a write copies those that it touches.
+//! are copy-on-write: a clone shares them, and a write copies those that it touches. A map's table
+//! that is still one allocation is copied by `clone`, and such an arena by the first write.
 //!
 //! # Costs
 //!
@@ -71,9 +72,10 @@
 //! | k members of a range, from any offset | O(log n + k) | O(log n + k) | O(n) | O(log n + k) |
 //! | build from sorted entries | O(n) | O(n) | O(n) | O(n) |
 //! | `clone` | O(n / 500) | O(n / 500) | O(n) | O(n / 500) |
-//! | bytes a member | 2.6 to 3.6 entries | its own and 30 | its own and 2 to 10 | its own and 70 |
+//! | bytes a member | 2.3 to 3.6 entries | its own and 30 | its own and 2 to 10 | its own and 70 |
 //!
-//! A range, and a run of pops, also descends once for each leaf of about a hundred members.
+//! A range, and a run of pops, also descends once for each leaf of about a hundred members. After
+//! removals, a small map may take up to about six entries a member.
 //!
 //! # Limits
 //!

@@ -287,7 +287,7 @@ impl<H: BuildHasher + Default> Set<u64> for OurMap<H> {
         self.insert(*member, float(score));
     }
     fn raise(&mut self, member: &u64, by: f64) -> f64 {
-        self.update(member, |score| *score = float(score.get() + by)).unwrap().get()
+        self.increment(*member, by).unwrap().get()
     }
     fn score_of(&self, member: &u64) -> f64 {
         self.score(member).unwrap().get()

@@ -207,3 +207,16 @@ fn values_of_any_size_and_alignment_fit() {
     check(|key| key as u32, |&key| key.into());
     check(Aligned, |key| key.0);
 }
+
+#[test]
+fn shrinking_fits_every_segment_to_its_values() {
+    let (mut table, hasher) = (Table::with_capacity(20_000), |value: &u64| *value);
+    (0..3_000).for_each(|value| _ = table.insert_unique(value, value, hasher));
+    let before = table.clone();
+    table.shrink_to_fit(hasher);
+    assert!(table.heap_bytes() < before.heap_bytes() / 4);
+    for table in [table, before] {
+        assert_eq!(table.check_invariants(hasher), Ok(()));
+        assert!((0..3_000).all(|value| table.find(value, |&own| own == value).is_some()));
+    }
+}

@@ -96,14 +96,21 @@ pub(crate) fn encode<'a, S: Score>(
     if packs(false) && packs(keys.clone().any(|key| config.is_oversized(key.member))) {
         return Ok(Repr::Packed(Packed::build::<S>(keys)));
     }
-    let mut builder = if len == config.max_packed_len().saturating_add(1) && len <= FEW + 1 {
-        // A set that has just outgrown the packed form is likely to grow on.
-        let member_bytes: usize = keys.clone().map(|key| key.member.len()).sum();
-        BulkBuilder::new(hasher, config, len + len / 2, member_bytes + member_bytes / 2)
-    } else {
-        BulkBuilder::new(hasher, config, len, 0)
-    };
+    let mut builder = BulkBuilder::new(hasher, config, len, 0);
     keys.into_iter().try_for_each(|key| builder.push(key))?;
+    Ok(builder.finish::<S>())
+}
+
+/// As [`encode`], for a set that has just outgrown the packed form. It is likely to grow on, so it
+/// gets room for half as much again.
+pub(crate) fn encode_growing<S: Score>(
+    keys: &[Key<'_>],
+    hasher: &impl BuildHasher,
+    config: Config,
+) -> Result<Repr, Error> {
+    let (len, bytes) = (keys.len(), keys.iter().map(|key| key.member.len()).sum::<usize>());
+    let mut builder = BulkBuilder::new(hasher, config, len + len / 2, bytes + bytes / 2);
+    keys.iter().try_for_each(|&key| builder.push(key))?;
     Ok(builder.finish::<S>())
 }
 

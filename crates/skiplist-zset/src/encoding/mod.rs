@@ -12,7 +12,7 @@ mod packed;
 use alloc::boxed::Box;
 
 pub(crate) use arena::Records;
-pub(crate) use builder::{BulkBuilder, FEW, encode, try_pack};
+pub(crate) use builder::{BulkBuilder, FEW, encode, encode_growing, try_pack};
 pub(crate) use key::{Cut, Key};
 pub(crate) use large::Large;
 pub(crate) use members::Hash;

@@ -52,8 +52,9 @@ const LEAF_BYTES: usize = 2048;
 /// lookup nor a range follows a pointer. Members should therefore be cheap to clone: prefer
 /// `Arc<str>` to `String`, or use [`SortedSet`](crate::SortedSet), which stores a string once.
 ///
-/// A clone shares its blocks, and a write to either copies only those that it touches. That is why
-/// the map is `Send` only if its members and scores are also `Sync`.
+/// A clone shares its blocks, and a write to either copies only those that it touches; a table of up
+/// to 512 KiB is copied at once. Because of that sharing, the map is `Send` only if its members
+/// and scores are also `Sync`.
 ///
 /// A `Hash`, `Ord` or `Clone` that is inconsistent or panics may lead to wrong answers or further
 /// panics, but never to undefined behaviour.

@@ -9,7 +9,7 @@ use super::index::Index;
 use super::order::{Order, count_before};
 use super::{RankedMap, has, rehash};
 use crate::skiplist::Place;
-use crate::{Outcome, When};
+use crate::{Error, Float, Outcome, When};
 
 impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
     /// Adds a member or sets its score, and returns the score that it had. O(log n).
@@ -75,9 +75,14 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
     }
 
     /// Moves every member of `other` here, where its score replaces any that the member has.
-    /// O(log n) each.
+    /// O(log n) each. If this map is empty and has the same block length, the two trade places
+    /// instead, hashers included, in O(1).
     pub fn append(&mut self, other: &mut Self) {
-        self.extend(other.drain(..));
+        if self.is_empty() && self.block_len() == other.block_len() {
+            mem::swap(self, other);
+        } else {
+            self.extend(other.drain(..));
+        }
     }
 
     /// Adds a member that is not there.
@@ -115,6 +120,35 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
         self.order = Order::from_sorted(sorted.into_iter(), self.block_len(), &());
         self.table = table;
         first_repeat
+    }
+}
+
+impl<K: Hash + Ord + Clone, H: BuildHasher> RankedMap<K, Float, H> {
+    /// Adds `amount` to a member's score, and returns the sum. A new member starts from zero.
+    /// O(log n).
+    ///
+    /// ```
+    /// use skiplist_zset::{Error, RankedMap};
+    ///
+    /// let mut spent = RankedMap::new();
+    /// spent.increment("ann", 2.5)?;
+    /// assert_eq!(spent.increment("ann", 4.0)?.get(), 6.5);
+    /// assert_eq!(spent.increment("ann", f64::NAN), Err(Error::NotANumber));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotANumber`] if the sum is NaN.
+    pub fn increment(&mut self, member: K, amount: f64) -> Result<Float, Error> {
+        let hash = self.hasher.hash_one(&member);
+        let entry = self.table.find_mut(hash, has(&member));
+        let sum = Float::new(entry.as_ref().map_or(0.0, |(_, score)| score.get()) + amount)?;
+        match entry {
+            Some(entry) => _ = rescore(&mut self.order, entry, sum),
+            None => self.add(hash, member, sum),
+        }
+        Ok(sum)
     }
 }
 

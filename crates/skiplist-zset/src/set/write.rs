@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::hash::BuildHasher;
 
 use super::SortedSet;
-use crate::encoding::{Aim, Cut, Hash, Key, Repr, encode};
+use crate::encoding::{Aim, Cut, Hash, Key, Repr, encode_growing};
 use crate::{Encoding, Error, Outcome, Score, When};
 
 /// What the score given to a write does to the one that a member has.
@@ -98,14 +98,19 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     }
 
     /// Moves every member of `other` here, where its score replaces any that the member has.
-    /// O(log n) each.
+    /// O(log n) each. If this set is empty and has the same settings, the two trade places instead,
+    /// hashers included, in O(1).
     ///
     /// # Errors
     ///
     /// [`Error::Full`], and then `other` keeps all its members.
     pub fn append(&mut self, other: &mut Self) -> Result<(), Error> {
-        self.try_extend(other.iter())?;
-        other.clear();
+        if self.is_empty() && self.config == other.config {
+            core::mem::swap(self, other);
+        } else {
+            self.try_extend(other.iter())?;
+            other.clear();
+        }
         Ok(())
     }
 
@@ -180,7 +185,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         let mut keys = Vec::with_capacity(self.len() + 1);
         keys.extend(self.iter().keys());
         keys.insert(rank, key);
-        self.repr = encode::<S>(keys.iter().copied(), &self.hasher, self.config)?;
+        self.repr = encode_growing::<S>(&keys, &self.hasher, self.config)?;
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use rand::RngExt;
 use skiplist_zset::map::Entry;
-use skiplist_zset::{Admission, CappedMap, Keep, RankedMap, When};
+use skiplist_zset::{Admission, CappedMap, Error, Keep, RankedMap, When};
 
 use crate::rng;
 
@@ -52,6 +52,16 @@ fn an_entry_reads_changes_and_removes() {
     assert_eq!((entry.rank(), entry.remove_entry()), (1, ("b", 5)));
     assert_eq!(map.update("c", |score| *score = 9), Some(&9));
     assert!(map.into_iter().eq([("a", 7), ("c", 9)]));
+}
+
+#[test]
+fn a_float_sum_that_is_nan_changes_nothing() {
+    let mut map = RankedMap::new();
+    assert_eq!(map.increment("a", f64::INFINITY).map(f64::from), Ok(f64::INFINITY));
+    let before = map.clone();
+    assert_eq!(map.increment("a", f64::NEG_INFINITY), Err(Error::NotANumber));
+    assert_eq!(map.increment("b", f64::NAN), Err(Error::NotANumber));
+    assert_eq!((map.check_invariants(), map), (Ok(()), before));
 }
 
 #[test]

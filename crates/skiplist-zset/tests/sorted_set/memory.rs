@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use rand::seq::SliceRandom;
-use skiplist_zset::SortedSet;
+use skiplist_zset::{RankedMap, SortedSet};
 
 use crate::{CONFIGS, name, rng};
 
@@ -53,6 +53,30 @@ fn a_large_set_is_cloned_and_written_to_without_being_copied() {
     assert_eq!((set.rank(name(20_000)), set.check_invariants()), (Some(14_999), Ok(())));
     let copy = copy.unwrap();
     assert!(copy.iter().rev().map(|(_, score)| score).eq(entries().rev().map(|(_, score)| score)));
+}
+
+#[test]
+fn shrinking_frees_the_room_that_unpacking_set_aside() {
+    let bytes = [129, 130].map(|len| {
+        let mut set = SortedSet::new();
+        (0..len).for_each(|id| _ = set.insert(name(id), id as f64));
+        set.shrink_to_fit();
+        set.heap_bytes()
+    });
+    assert!(bytes.is_sorted(), "{bytes:?}");
+}
+
+#[test]
+fn appending_to_an_empty_collection_allocates_nothing() {
+    let mut sets = [SortedSet::new(), (0..500).map(|id| (name(id), 1.0)).collect()];
+    let mut maps = [RankedMap::new(), (0..500).map(|id| (id, 1)).collect()];
+    let ([set, full_set], [map, full_map]) = (&mut sets, &mut maps);
+    let counted = allocation_counter::measure(|| {
+        set.append(full_set).unwrap();
+        map.append(full_map);
+    });
+    assert_eq!(counted.count_total, 0);
+    assert_eq!((sets.map(|it| it.len()), maps.map(|it| it.len())), ([500, 0], [500, 0]));
 }
 
 #[test]
