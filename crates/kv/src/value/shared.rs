@@ -89,6 +89,7 @@ macro_rules! variants {
     ($($tag:literal $variant:ident($structure:ty),)*) => {
         /// The serde form, in which a variant is known by its position: new ones go last.
         #[derive(Serialize, Deserialize)]
+        #[allow(clippy::large_enum_variant, reason = "it lives only while one value is saved or loaded")]
         enum Form<'a> {
             $($variant(Cow<'a, $structure>),)*
         }
