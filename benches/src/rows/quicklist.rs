@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::hint::black_box;
 
 use anyhow::Result;
-use contenders::{Numbers, Queue, Ring};
+use contenders::{Queue, Ring};
 use quicklist::{Config, QuickList};
 use rand::RngExt;
 
@@ -40,11 +40,8 @@ pub(super) fn run(board: &mut Board) -> Result<()> {
 
     board.section("Integers", []);
     let ids: Vec<u64> = (0..20_000).map(|_| rng.random_range(0..2_000_000_000)).collect();
-    let field = &mut [
-        (OURS, entrant::<_, Numbers<true>>()),
-        (OURS, entrant::<_, Numbers<false>>()),
-        ("VecDeque<u64>", entrant::<_, VecDeque<u64>>()),
-    ];
+    let field =
+        &mut [(OURS, entrant::<_, QuickList>()), ("VecDeque<u64>", entrant::<_, VecDeque<u64>>())];
     rows(board, "integers below 2 billion", 9, &ids, field, None)?;
 
     board.section("The middle of a list, and compression", []);

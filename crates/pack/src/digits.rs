@@ -15,7 +15,8 @@ pub struct Digits([[u8; 8]; 3]);
 
 impl Digits {
     /// Spells `number`. O(1).
-    #[inline]
+    // Out of line, the words would return through memory and be reloaded in other widths, which stalls.
+    #[inline(always)]
     pub fn new(number: i64) -> Self {
         let magnitude = number.unsigned_abs();
         let leading_zeros = |word: u64| word.trailing_zeros() / 8;

@@ -5,9 +5,16 @@ const MAX_INT_LEN: usize = 20;
 
 /// Parses the canonical decimal form of an `i64`: `007`, `-0`, `+1` and ` 1` are not integers.
 ///
-/// O(1). Most other text is turned down at its first byte.
-#[inline]
+/// O(1). Most other text is turned down by its length or its first byte.
+#[inline(always)]
 pub fn parse_int(text: &[u8]) -> Option<i64> {
+    // One branch for both tests, so that neither mixed lengths nor mixed first bytes mispredict it.
+    let could_be = (text.len() <= MAX_INT_LEN) & matches!(text.first()?, b'-'..=b'9');
+    if could_be { parse_signed(text) } else { None }
+}
+
+#[inline]
+fn parse_signed(text: &[u8]) -> Option<i64> {
     match text {
         [b'1'..=b'9', ..] => i64::try_from(parse_digits(text)?).ok(),
         [b'0'] => Some(0),

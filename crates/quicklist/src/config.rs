@@ -1,6 +1,6 @@
 //! The settings of a list.
 
-/// What a chunk limited by count may hold in bytes, and the default limit.
+/// What a chunk limited by count may hold in bytes, and what one of short items holds by default.
 const DEFAULT_BYTES: u16 = 8192;
 /// Room for any integer in any layout.
 const MIN_BYTES: u16 = 16;
@@ -16,8 +16,25 @@ pub enum ChunkSize {
     /// At most this many items, and at most 8 KiB. The count is kept within 1 to 65,534.
     Items(usize),
     /// At most this many bytes, kept within 16 to 65,535. A larger item gets a chunk to itself.
-    /// [Slotted](crate::Layout::Slotted) chunks stop at 16 KiB, the reach of a slot.
+    /// [Slotted](crate::Layout::Slotted) chunks with integers in them stop at 16 KiB.
     Bytes(usize),
+    /// The default: 8 KiB for short items, and up to 64 KiB for items of 64 bytes to 16 KiB, as the
+    /// list grows. A list is [`Packed`](crate::Encoding::Packed) up to 8 KiB, as under Redis's default.
+    ///
+    /// With compression it is the same as `Bytes(8192)`, since a read expands a whole chunk.
+    ///
+    /// ```
+    /// use quicklist::{ChunkSize, Config, QuickList};
+    ///
+    /// let most_in_a_chunk = |size| {
+    ///     let mut list = QuickList::with_config(Config::new().with_chunk_size(size));
+    ///     list.extend(vec![[b'x'; 2_000]; 1_000]);
+    ///     list.chunks().map(|chunk| chunk.len).max()
+    /// };
+    /// assert_eq!(most_in_a_chunk(ChunkSize::Auto), Some(32));
+    /// assert_eq!(most_in_a_chunk(ChunkSize::Bytes(8192)), Some(4));
+    /// ```
+    Auto,
 }
 
 /// Which [layouts](crate::Layout) chunks may take.
@@ -35,7 +52,7 @@ pub enum Packing {
 /// The settings of a [`QuickList`](crate::QuickList). They change its speed and size, never its
 /// content.
 ///
-/// The default is chunks of 8 KiB, the smallest layouts and no compression.
+/// The default is [`ChunkSize::Auto`], the smallest layouts and no compression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(
@@ -47,6 +64,7 @@ pub struct Config {
     max_bytes: u16,
     compress_depth: u16,
     packing: Packing,
+    auto_size: bool,
 }
 
 impl Config {
@@ -57,6 +75,7 @@ impl Config {
             max_bytes: DEFAULT_BYTES,
             compress_depth: 0,
             packing: Packing::Smallest,
+            auto_size: true,
         }
     }
 
@@ -67,8 +86,9 @@ impl Config {
         let (max_items, max_bytes) = match size {
             ChunkSize::Items(count) => (within(count, 1, u16::MAX - 1), DEFAULT_BYTES),
             ChunkSize::Bytes(bytes) => (u16::MAX, within(bytes, MIN_BYTES, u16::MAX)),
+            ChunkSize::Auto => (u16::MAX, DEFAULT_BYTES),
         };
-        Self { max_items, max_bytes, ..self }
+        Self { max_items, max_bytes, auto_size: size == ChunkSize::Auto, ..self }
     }
 
     /// Compresses all but the `depth` chunks at each end: Redis's `list-compress-depth`. Zero
@@ -90,6 +110,7 @@ impl Config {
     /// How large a chunk may grow.
     pub const fn chunk_size(self) -> ChunkSize {
         match self.max_items {
+            _ if self.auto_size => ChunkSize::Auto,
             u16::MAX => ChunkSize::Bytes(self.max_bytes()),
             count => ChunkSize::Items(count as usize),
         }
@@ -112,6 +133,11 @@ impl Config {
 
     pub(crate) const fn max_bytes(self) -> usize {
         self.max_bytes as usize
+    }
+
+    /// Whether a buffer may be larger than `max_bytes`.
+    pub(crate) const fn stretches(self) -> bool {
+        self.auto_size && self.compress_depth == 0
     }
 }
 

@@ -20,4 +20,7 @@ pub enum Error {
         /// The length of the list.
         len: usize,
     },
+    /// The item is not an `i64` in its shortest decimal form.
+    #[error("the item is not an integer")]
+    NotAnInteger,
 }

@@ -7,9 +7,10 @@ use crate::chunk::Format;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Encoding {
-    /// At most one chunk, and so at most one allocation. Redis's counterpart is `listpack`.
+    /// At most one chunk, within the [size](crate::ChunkSize) that is set, and so at most one
+    /// allocation. Redis's counterpart is `listpack`.
     Packed,
-    /// A ring of chunks. Redis's counterpart is `quicklist`.
+    /// Any longer list, until it has shrunk to half a chunk. Redis's counterpart is `quicklist`.
     Chunked,
 }
 
@@ -42,7 +43,7 @@ pub struct ChunkInfo {
 }
 
 impl QuickList {
-    /// The bytes that the list has allocated. O(1).
+    /// The bytes that the list has allocated. Chunks that it shares with a clone count in both. O(1).
     #[inline]
     pub fn heap_bytes(&self) -> usize {
         self.chain.heap_bytes()
@@ -50,12 +51,12 @@ impl QuickList {
 
     /// The overall form of the list. O(1).
     pub fn encoding(&self) -> Encoding {
-        if self.chain.chunk_count() > 1 { Encoding::Chunked } else { Encoding::Packed }
+        if self.chain.is_packed(self.config()) { Encoding::Packed } else { Encoding::Chunked }
     }
 
     /// Describes the chunks from front to back. O(1) for each.
     pub fn chunks(&self) -> impl DoubleEndedIterator<Item = ChunkInfo> + ExactSizeIterator {
-        (0..self.chain.chunk_count()).map(|at| {
+        self.chain.occupied().map(|at| {
             let chunk = self.chain.chunk(at);
             ChunkInfo {
                 len: chunk.len(),
@@ -63,7 +64,7 @@ impl QuickList {
                 layout: match chunk.format() {
                     Format::Text(_) => Layout::Uniform,
                     Format::Ints(_) => Layout::Integers,
-                    Format::Slotted => Layout::Slotted,
+                    Format::Varied | Format::Mixed => Layout::Slotted,
                     Format::Whole => Layout::Whole,
                 },
                 compressed: chunk.is_compressed(),

@@ -15,7 +15,8 @@ pub struct Item<'a>(Repr<'a>);
 #[derive(Clone)]
 enum Repr<'a> {
     Borrowed(&'a [u8]),
-    Digits(Digits),
+    /// Where a caller asks only for the number, the compiler leaves out the spelling.
+    Int(i64, Digits),
     Owned(Box<[u8]>),
 }
 
@@ -24,7 +25,7 @@ impl<'a> Item<'a> {
     pub(crate) fn lend(value: Value<'a>) -> Self {
         Self(match value {
             Value::Bytes(bytes) => Repr::Borrowed(bytes),
-            Value::Int(number) => Repr::Digits(Digits::new(number)),
+            Value::Int(number) => Repr::Int(number, Digits::new(number)),
         })
     }
 
@@ -40,15 +41,20 @@ impl<'a> Item<'a> {
     pub fn as_bytes(&self) -> &[u8] {
         match &self.0 {
             Repr::Borrowed(bytes) => bytes,
-            Repr::Digits(digits) => digits.as_bytes(),
+            Repr::Int(_, digits) => digits.as_bytes(),
             Repr::Owned(bytes) => bytes,
         }
     }
 
     /// The integer that the item spells, if it is an `i64` in its shortest decimal form. O(1).
-    #[inline]
+    #[inline(always)]
     pub fn to_int(&self) -> Option<i64> {
-        pack::parse_int(self)
+        match &self.0 {
+            // A list stores as an integer all text that spells one.
+            Repr::Borrowed(_) => None,
+            Repr::Int(number, _) => Some(*number),
+            Repr::Owned(bytes) => pack::parse_int(bytes),
+        }
     }
 
     /// The bytes as a vector. O(their length), or O(1) if the item owns them.
@@ -56,7 +62,7 @@ impl<'a> Item<'a> {
     pub fn into_vec(self) -> Vec<u8> {
         match self.0 {
             Repr::Borrowed(bytes) => bytes.to_vec(),
-            Repr::Digits(digits) => digits.as_bytes().to_vec(),
+            Repr::Int(_, digits) => digits.as_bytes().to_vec(),
             Repr::Owned(bytes) => bytes.into(),
         }
     }

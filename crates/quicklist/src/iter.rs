@@ -1,16 +1,16 @@
 //! Walking a list.
 
-use alloc::{borrow::Cow, vec::Vec};
+use alloc::vec::Vec;
 use core::{fmt, iter::FusedIterator, mem, ops::Range};
 
 use crate::chain::Chain;
-use crate::chunk::Chunk;
+use crate::chunk::{Expanded, fold_from};
 use crate::{End, Item, QuickList};
 
 /// The unread items of one chunk, which is expanded once for all of them if it is compressed.
 #[derive(Clone, Default)]
 pub(crate) struct Cursor<'a> {
-    pub(crate) chunk: Cow<'a, Chunk>,
+    pub(crate) chunk: Expanded<'a>,
     pub(crate) unread: Range<usize>,
     /// The index in the list of the chunk's first item.
     pub(crate) base: usize,
@@ -23,21 +23,22 @@ impl<'a> Cursor<'a> {
             End::Front => unread.clone().next()?,
             End::Back => unread.clone().next_back()?,
         };
-        let (_, chunk, offset) = chain.locate(index)?;
+        let (at, chunk, offset) = chain.locate(index)?;
         let base = index - offset;
         let taken = unread.start.max(base)..unread.end.min(base + chunk.len());
         match from {
             End::Front => unread.start = taken.end,
             End::Back => unread.end = taken.start,
         }
+        chain.prefetch_beyond(at, from, unread.len());
         Some(Self { chunk: chunk.expanded(), unread: taken.start - base..taken.end - base, base })
     }
 
     #[inline(always)]
     fn item(&self, index: usize) -> Item<'a> {
-        match self.chunk {
-            Cow::Borrowed(chunk) => Item::lend(chunk.get(index)),
-            Cow::Owned(ref chunk) => Item::own(chunk.copy(index)),
+        match self.chunk.borrowed() {
+            Some(chunk) => Item::lend(chunk.lend(index)),
+            None => Item::own(self.chunk.copy(index)),
         }
     }
 }
@@ -72,6 +73,27 @@ impl<'a> Iter<'a> {
         };
         let next = self.chain.and_then(|chain| Cursor::take(chain, &mut self.between, end));
         *near = next.unwrap_or_else(|| mem::take(far));
+    }
+
+    /// Visits the rest a chunk at a time.
+    #[inline(always)]
+    fn fold_from<T>(mut self, end: End, mut all: T, mut visit: impl FnMut(T, Item<'a>) -> T) -> T {
+        loop {
+            let cursor = if end == End::Front { &mut self.front } else { &mut self.back };
+            let unread = mem::take(&mut cursor.unread);
+            all = match cursor.chunk.borrowed() {
+                Some(chunk) => {
+                    chunk.fold(unread, end, all, |all, value| visit(all, Item::lend(value)))
+                }
+                None => fold_from(end, unread, all, |all, index| {
+                    visit(all, Item::own(cursor.chunk.copy(index)))
+                }),
+            };
+            if self.len() == 0 {
+                return all;
+            }
+            self.refill(end);
+        }
     }
 
     fn skip_from(&mut self, end: End, mut count: usize) {
@@ -113,6 +135,11 @@ impl<'a> Iterator for Iter<'a> {
         self.next()
     }
 
+    #[inline]
+    fn fold<T, F: FnMut(T, Item<'a>) -> T>(self, init: T, visit: F) -> T {
+        self.fold_from(End::Front, init, visit)
+    }
+
     fn count(self) -> usize {
         self.len()
     }
@@ -130,6 +157,11 @@ impl<'a> DoubleEndedIterator for Iter<'a> {
         }
         let index = self.back.unread.next_back()?;
         Some(self.back.item(index))
+    }
+
+    #[inline]
+    fn rfold<T, F: FnMut(T, Item<'a>) -> T>(self, init: T, visit: F) -> T {
+        self.fold_from(End::Back, init, visit)
     }
 
     fn nth_back(&mut self, n: usize) -> Option<Item<'a>> {

@@ -24,13 +24,17 @@
 //!
 //! # Layout
 //!
-//! Items are packed into chunks of up to 8 KiB. A short list is one chunk and nothing else. A long
-//! one is a ring of chunks, each of which knows the position of its first item. Positions are
-//! relative and wrap around, so a push or pop at the front changes only the first of them.
+//! Items are packed into chunks of 8 KiB, or of up to 64 KiB if they are long ([`ChunkSize::Auto`]).
+//! A short list is one chunk and nothing else. A long one owns a chunk at each end, which is all that
+//! a push or pop touches. The chunks between are copy-on-write, so a clone shares them. Each knows
+//! the position of its first item; positions are relative and wrap around, so a change at an end
+//! moves none of them.
 //!
 //! ```text
-//! position    -40        472        984        1398       1399
-//!           [ chunk ]  [ chunk ]  [ chunk ]  [ chunk ]  [ chunk ]
+//!             owned      shared with clones               owned
+//! position              -40        472        984
+//!           [ head  ]  [ chunk ]  [ chunk ]  [ chunk ]  [ tail  ]
+//!               '------- emptied ----> spares ---- reused ---^
 //!
 //! Uniform   | free | item0 | item1 | item2 | free                          |
 //! Integers  | free | 0 | 1 | 2 | 3 | 4 | 5 | free                          |
@@ -49,6 +53,20 @@
 //!
 //! With [`Config::with_compress_depth`], chunks away from the ends are compressed with LZ4.
 //!
+//! # Memory
+//!
+//! A queue at a steady depth allocates nothing once its buffers have reached their sizes, which takes
+//! a turnover or two. A short one slides its items within its chunk, and a long one reuses the chunks
+//! that it empties. That takes free space: half as much again as a short queue's items, or a few
+//! chunks and up to a 32nd of a long one. A reused buffer also keeps its size if its new items fill a
+//! quarter of it. When items vary in length, a rare run of long or short ones can still add a buffer,
+//! and so does a depth that swings by more than half. Compression allocates, and so does a
+//! [whole](Layout::Whole) item: by default, one of over 16 KiB.
+//!
+//! A list that has shrunk to half its length frees its spare chunks, and an empty one holds no memory,
+//! so a queue that keeps running empty allocates for each first item.
+//! [`shrink_to_fit`](QuickList::shrink_to_fit) frees the rest of the free space at once.
+//!
 //! # Costs
 //!
 //! `c` is the number of chunks. The size of a chunk is bounded, and counts as a constant.
@@ -61,6 +79,7 @@
 //! | `insert`, `remove` | O(chunks to the nearer end) |
 //! | `trim` | O(chunks removed) |
 //! | `remove_range`, `drain`, `split_off`, `append` | O(c); only chunks at the cuts are copied |
+//! | `clone` | O(c); only the two end chunks are copied |
 //! | `search`, `remove_matches`, `retain` | O(items examined) |
 //!
 //! # Features

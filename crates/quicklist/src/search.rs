@@ -71,7 +71,7 @@ impl Iterator for Matches<'_> {
         let Search { from, skip, count, .. } = &mut self.search;
         while *count > 0 {
             let Cursor { chunk, unread, base } = &mut self.cursor;
-            match chunk.next_match(self.value, unread, *from) {
+            match chunk.view().next_match(self.value, unread, *from) {
                 Some(_) if *skip > 0 => *skip -= 1,
                 Some(offset) => {
                     *count -= 1;

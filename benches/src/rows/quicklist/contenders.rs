@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use quicklist::QuickList;
+use quicklist::{End, QuickList};
 
 use crate::data::{digest, mix};
 
@@ -95,36 +95,17 @@ impl Queue<&[u8]> for Ring {
     }
 }
 
-/// Integers in a `QuickList`: as decimal text, which it packs, or as eight bytes.
-#[derive(Default)]
-pub(super) struct Numbers<const TEXT: bool>(QuickList);
-
-impl<const TEXT: bool> Numbers<TEXT> {
-    #[inline(always)]
-    fn read(item: quicklist::Item) -> u64 {
-        if TEXT {
-            item.to_int().unwrap() as u64
-        } else {
-            u64::from_le_bytes(item[..].try_into().unwrap())
-        }
-    }
-}
-
-impl<const TEXT: bool> Queue<u64> for Numbers<TEXT> {
+impl Queue<u64> for QuickList {
     #[inline(always)]
     fn push(&mut self, item: u64) {
-        let pushed = match TEXT {
-            true => self.0.push_back(itoa::Buffer::new().format(item)),
-            false => self.0.push_back(item.to_le_bytes()),
-        };
-        pushed.unwrap();
+        self.push_int(End::Back, item.cast_signed());
     }
     #[inline(always)]
     fn pop(&mut self) -> u64 {
-        Self::read(self.0.pop_front().unwrap())
+        self.pop_int(End::Front).unwrap().unwrap().cast_unsigned()
     }
     fn walk(&self) -> u64 {
-        self.0.iter().map(Self::read).fold(0, mix)
+        self.iter().map(|item| item.to_int().unwrap().cast_unsigned()).fold(0, mix)
     }
 }
 

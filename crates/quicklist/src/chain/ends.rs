@@ -6,123 +6,171 @@ use core::mem;
 use pack::Value;
 
 use super::Chain;
-use crate::chunk::{Chunk, Role};
-use crate::{Config, End, Item};
+use crate::chunk::{Chunk, Format, Role};
+use crate::{Config, End};
+
+/// An item that has left the list.
+pub(crate) enum Popped<'a> {
+    /// Its buffer is still the list's.
+    Lent(Value<'a>),
+    /// Its buffer has been freed or moved.
+    Owned(Box<[u8]>),
+}
 
 impl Chain {
-    /// The chunk at `end`, and the position that a change at its front has to move.
+    /// The chunk at `end`, for a change that keeps its capacity. It may be empty.
     #[inline(always)]
-    fn end_mut(&mut self, end: End) -> (&mut Chunk, Option<&mut usize>) {
+    fn end_mut(&mut self, end: End) -> &mut Chunk {
         match self {
-            Self::One(chunk) => (chunk, None),
-            Self::Many(ring) => {
-                let node = ring.end_mut(end);
-                (&mut node.chunk, (end == End::Front).then_some(&mut node.first))
-            }
+            Self::One(chunk) => chunk,
+            Self::Many(ring) => ring.end_mut(end),
         }
     }
 
     #[inline(always)]
     pub(crate) fn push(&mut self, end: End, value: Value<'_>, config: Config) {
-        let (chunk, first) = self.end_mut(end);
-        if !chunk.try_push(end, value, config) {
-            self.push_after_making_room(end, value, config);
-        } else if let Some(first) = first {
-            *first = first.wrapping_sub(1);
+        if !self.end_mut(end).try_push(end, value, config) {
+            // Passing the parts keeps them in registers on the way here.
+            match value {
+                Value::Bytes(bytes) => self.push_bytes_slowly(end, bytes, config),
+                Value::Int(number) => self.push_int_slowly(end, number, config),
+            }
         }
     }
 
+    #[cold]
     #[inline(never)]
+    fn push_bytes_slowly(&mut self, end: End, bytes: &[u8], config: Config) {
+        self.push_after_making_room(end, Value::Bytes(bytes), config);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn push_int_slowly(&mut self, end: End, number: i64, config: Config) {
+        self.push_after_making_room(end, Value::Int(number), config);
+    }
+
     fn push_after_making_room(&mut self, end: End, value: Value<'_>, config: Config) {
-        if self.end(end).is_empty() {
-            *self = Self::One(Chunk::new(value, end, Role::Only, config));
-            return;
-        }
         // Doing this now, and not when a new chunk moves the boundary, spares a list whose length
         // hovers there from compressing and expanding one chunk over and over.
         self.settle(0..0, config);
 
-        let at = self.end_index(end);
-        let role = self.role(at);
-        if self.change(at, |chunk| chunk.make_room(end, value, role, config)) {
-            let (chunk, first) = self.end_mut(end);
-            chunk.push_into_room(end, value);
-            if let Some(first) = first {
-                *first = first.wrapping_sub(1);
-            }
-            return;
+        let (role, has_room) = match self {
+            Self::One(chunk) if chunk.is_empty() => return *chunk = Chunk::new(value, config),
+            Self::One(chunk) => (Role::Only, chunk.make_room(end, value, Role::Only, config)),
+            Self::Many(ring) => (ring.end_role(), ring.make_room(end, value, config)),
+        };
+        if has_room {
+            return self.end_mut(end).push_into_room(end, value);
         }
         let ring = self.ring();
-        ring.change(at, |chunk| chunk.seal(config));
-        let at = at + usize::from(end == End::Back);
-        ring.insert(at, Chunk::new(value, end, Role::End(ring.buffer_bytes), config));
-        ring.renumber(at..at + 1);
-        ring.resized();
+        if role == Role::Only {
+            ring.face(end);
+        }
+        ring.change_end(end, |chunk| chunk.seal(role, config));
+        let spare = ring.spares.take();
+        let role = ring.end_role();
+        let chunk = Chunk::open(value, end, self.outermost(end).view(), spare, role, config);
+        self.ring().push_chunk(end, chunk);
+    }
+
+    /// Whether a pop at `end` leaves every buffer as it is.
+    #[inline(always)]
+    fn pops_in_place(&self, end: End) -> bool {
+        match self {
+            Self::One(chunk) => {
+                chunk.len() > 1 && (chunk.is_steady() || !chunk.is_sparse(Role::Only))
+            }
+            Self::Many(ring) => ring.end(end).len() > 1 && !ring.is_draining(),
+        }
     }
 
     #[inline(always)]
-    pub(crate) fn pop(&mut self, end: End, config: Config) -> Option<Item<'_>> {
-        let keeps_buffer = match self {
-            Self::One(chunk) => chunk.len() > 1 && !chunk.is_sparse(),
-            Self::Many(ring) => ring.end(end).chunk.len() > 1,
-        };
-        if !keeps_buffer {
-            return self.pop_and_free(end, config).map(Item::own);
+    pub(crate) fn pop(&mut self, end: End, config: Config) -> Option<Popped<'_>> {
+        if self.pops_in_place(end) {
+            return Some(Popped::Lent(self.end_mut(end).pop(end)));
         }
-        let (chunk, first) = self.end_mut(end);
-        if let Some(first) = first {
-            *first = first.wrapping_add(1);
-        }
-        Some(Item::lend(chunk.pop(end)))
+        // Rebuilding the result keeps the path above from having to build its own in memory.
+        Some(match self.pop_slowly(end, config)? {
+            Popped::Lent(Value::Bytes(bytes)) => Popped::Lent(Value::Bytes(bytes)),
+            Popped::Lent(Value::Int(number)) => Popped::Lent(Value::Int(number)),
+            Popped::Owned(bytes) => Popped::Owned(bytes),
+        })
     }
 
+    /// Pops in the usual case of a list of integers, and otherwise does nothing.
+    #[inline(always)]
+    pub(crate) fn try_pop_int(&mut self, end: End) -> Option<i64> {
+        let chunk = self.pops_in_place(end).then(|| self.end_mut(end))?;
+        let Format::Ints(_) = chunk.format() else { return None };
+        let Value::Int(number) = chunk.pop(end) else { return None };
+        Some(number)
+    }
+
+    #[cold]
     #[inline(never)]
-    fn pop_and_free(&mut self, end: End, config: Config) -> Option<Box<[u8]>> {
-        if let Self::One(chunk) = self
-            && chunk.len() > 1
-        {
-            let item = chunk.pop(end).to_item().into();
-            chunk.shrink(Role::Only);
-            return Some(item);
+    fn pop_slowly(&mut self, end: End, config: Config) -> Option<Popped<'_>> {
+        let ring = match self {
+            Self::One(chunk) if chunk.len() > 1 => {
+                return Some(self.pop_and_give_back(end, config));
+            }
+            Self::One(chunk) => {
+                return (chunk.len() == 1).then(|| Popped::Owned(mem::take(chunk).into_bytes()));
+            }
+            Self::Many(ring) => ring,
+        };
+        ring.face(end);
+        if ring.end(end).len() > 1 {
+            let mut after = ring.end(end).view();
+            after.pop(end);
+            return Some(match ring.has_excess(after, end, config) {
+                true => self.pop_and_give_back(end, config),
+                false => Popped::Lent(self.end_mut(end).pop(end)),
+            });
         }
-        let chunk = self.detach(end);
-        self.resized(0..0, config);
-        (!chunk.is_empty()).then(|| chunk.into_bytes())
+        let chunk = ring.change_end(end, mem::take);
+        ring.refill(end);
+        self.settle(0..0, config);
+        self.give_back(config);
+        let kept = match self {
+            Self::One(_) => Err(chunk),
+            Self::Many(ring) => ring.recycle(chunk),
+        };
+        Some(match kept {
+            Ok(spare) => Popped::Lent(spare.get(0)),
+            Err(chunk) => Popped::Owned(chunk.into_bytes()),
+        })
     }
 
-    fn detach(&mut self, end: End) -> Chunk {
-        match self {
-            Self::One(chunk) => mem::take(chunk),
-            Self::Many(ring) => {
-                let at = ring.end_index(end);
-                let chunk = ring.take(at);
-                ring.nodes.remove(at);
-                chunk
-            }
-        }
+    fn pop_and_give_back(&mut self, end: End, config: Config) -> Popped<'static> {
+        let item = self.end_mut(end).pop(end).to_item().into();
+        self.give_back(config);
+        Popped::Owned(item)
     }
 
     /// Removes `count` items from `end`, which has to be fewer than there are.
     pub(crate) fn shed(&mut self, end: End, mut count: usize, config: Config) {
-        if count >= self.end(end).len() {
-            while count >= self.end(end).len() {
-                count -= self.detach(end).len();
-            }
-            self.resized(0..0, config);
-        }
         if count == 0 {
             return;
         }
-        let (chunk, first) = self.end_mut(end);
+        if let Self::Many(ring) = self
+            && count >= ring.end(end).len()
+        {
+            let chunk = ring.change_end(end, mem::take);
+            count -= chunk.len();
+            _ = ring.recycle(chunk);
+            while let Some(len) = ring.discard_inner(end, count) {
+                count -= len;
+            }
+            ring.refill(end);
+            ring.face(end);
+            self.settle(0..0, config);
+        }
+        let chunk = self.end_mut(end);
         chunk.remove(match end {
             End::Front => 0..count,
             End::Back => chunk.len() - count..chunk.len(),
         });
-        if let Some(first) = first {
-            *first = first.wrapping_add(count);
-        }
-        if let Self::One(chunk) = self {
-            chunk.shrink(Role::Only);
-        }
+        self.give_back(config);
     }
 }

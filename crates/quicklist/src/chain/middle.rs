@@ -1,12 +1,12 @@
 //! Changes away from the ends. Indexes and ranges are within the list.
 
 use alloc::vec::Vec;
-use core::{iter, mem, ops::Range};
+use core::{iter, ops::Range};
 
 use pack::Value;
 
 use super::Chain;
-use crate::chunk::{Chunk, Role};
+use crate::chunk::{Chunk, ChunkRef, SharedChunk};
 use crate::{Config, End};
 
 impl Chain {
@@ -22,7 +22,13 @@ impl Chain {
 
     pub(crate) fn set(&mut self, index: usize, value: Value<'_>, config: Config) {
         let (at, offset) = self.address(index);
-        if self.edit(at, |chunk| chunk.try_overwrite(offset, value)) {
+        let role = self.role(at);
+        let overwrite = |chunk: &mut Chunk| {
+            let done = chunk.try_overwrite(offset, value);
+            chunk.shrink(role);
+            done
+        };
+        if self.edit(at, overwrite) {
             self.settle(at..at + 1, config);
         } else {
             self.edit(at, |chunk| chunk.remove(offset..offset + 1));
@@ -38,21 +44,23 @@ impl Chain {
             return self.repair(at..at + 1, config);
         }
         let rest = self.edit(at, |chunk| chunk.extract(offset..chunk.len()));
-        self.ring().insert(at + 1, rest);
+        self.ring().insert(at + 1, rest.into_shared());
         if self.edit(at, insert) {
             return self.repair(at..at + 2, config);
         }
-        self.ring().insert(at + 1, Chunk::new(value, End::Back, Role::Interior, config));
+        self.ring().insert(at + 1, Chunk::new(value, config).into_shared());
         self.repair(at..at + 3, config);
     }
 
-    /// Calls `cut` with each chunk that overlaps `range` and the part of it that does. A chunk that
-    /// lies wholly inside stays compressed.
-    fn cut(
+    /// Removes the items in `range`. A chunk that lies wholly inside goes to `whole` as it is,
+    /// compressed or shared. For one at an edge, `part` is to remove the items that it is given.
+    fn cut<T>(
         &mut self,
         range: Range<usize>,
         config: Config,
-        mut cut: impl FnMut(&mut Chunk, Range<usize>),
+        removed: &mut T,
+        whole: impl Fn(&mut T, SharedChunk),
+        part: impl Fn(&mut T, &mut Chunk, Range<usize>),
     ) {
         if range.is_empty() {
             return;
@@ -60,46 +68,53 @@ impl Chain {
         let (first, mut offset) = self.address(range.start);
         let (mut at, mut left) = (first, range.len());
         while left > 0 {
-            let part = offset..self.chunk(at).len().min(offset + left);
-            (left, offset) = (left - part.len(), 0);
-            self.change(at, |chunk| {
-                if part.len() < chunk.len() {
-                    chunk.thaw();
-                }
-                cut(chunk, part);
-            });
+            let len = self.chunk(at).len();
+            let items = offset..len.min(offset + left);
+            (left, offset) = (left - items.len(), 0);
+            if items.len() == len {
+                whole(removed, self.take(at));
+            } else {
+                self.edit(at, |chunk| part(removed, chunk, items));
+            }
             at += 1;
         }
         self.repair(first..at, config);
     }
 
     pub(crate) fn remove(&mut self, range: Range<usize>, config: Config) {
-        self.cut(range, config, Chunk::remove);
+        self.cut(range, config, &mut (), |(), _| {}, |(), chunk, items| chunk.remove(items));
     }
 
     pub(crate) fn extract(&mut self, range: Range<usize>, config: Config) -> Self {
         let mut extracted = Self::default();
-        self.cut(range, config, |chunk, part| extracted.attach(chunk.extract(part)));
-        extracted.repair(0..extracted.chunk_count(), config);
+        self.cut(range, config, &mut extracted, Self::attach, |extracted, chunk, items| {
+            extracted.attach(chunk.extract(items).into_shared());
+        });
+        extracted.repair(extracted.occupied(), config);
         extracted
     }
 
     /// Adds a chunk at the back, to be repaired later.
-    fn attach(&mut self, chunk: Chunk) {
-        match self.chunk_count() {
-            0 => *self = Self::One(chunk),
-            count => self.ring().insert(count, chunk),
+    fn attach(&mut self, chunk: SharedChunk) {
+        if matches!(self, Self::One(only) if only.is_empty()) {
+            return *self = Self::One(chunk.into_owned());
         }
+        // It goes before an empty tail, since becoming the tail would copy it if it is shared.
+        let ring = self.ring();
+        if !ring.end(End::Back).is_empty() {
+            ring.insert(ring.count(), SharedChunk::default());
+        }
+        ring.insert(ring.count() - 1, chunk);
     }
 
     pub(crate) fn append(&mut self, mut other: Self, config: Config) {
-        let seam = self.chunk_count();
-        for at in 0..other.chunk_count() {
-            self.attach(other.change(at, mem::take));
+        let seam = self.occupied().end;
+        for at in other.occupied() {
+            self.attach(other.take(at));
         }
         // What was near an end of either list may now need compressing.
         let from = seam.saturating_sub(usize::from(config.compress_depth()) + 1);
-        self.repair(from..self.chunk_count(), config);
+        self.repair(from..self.occupied().end, config);
     }
 
     /// Removes up to `limit` items that equal `value`, nearest to `from` first. Returns how many.
@@ -110,14 +125,14 @@ impl Chain {
         limit: usize,
         config: Config,
     ) -> usize {
-        let count = self.chunk_count();
+        let chunks = self.occupied();
         let mut sweep = Sweep::new(self, config);
-        for step in 0..count {
+        for step in 0..chunks.len() {
             let wanted = limit - sweep.removed;
             if wanted == 0 {
                 break;
             }
-            let at = if from == End::Front { step } else { count - 1 - step };
+            let at = if from == End::Front { chunks.start + step } else { chunks.end - 1 - step };
             sweep.visit(at, |chunk, doomed| {
                 let mut unread = 0..chunk.len();
                 let matches = iter::from_fn(|| chunk.next_match(value, &mut unread, from));
@@ -131,9 +146,9 @@ impl Chain {
     }
 
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(&[u8]) -> bool, config: Config) {
-        let count = self.chunk_count();
+        let chunks = self.occupied();
         let mut sweep = Sweep::new(self, config);
-        for at in 0..count {
+        for at in chunks {
             sweep.visit(at, |chunk, doomed| {
                 doomed.extend((0..chunk.len()).filter(|&index| !keep(&chunk.get(index).to_item())));
             });
@@ -157,9 +172,9 @@ impl<'a> Sweep<'a> {
     }
 
     /// Removes the items of chunk `at` whose indexes `choose` lists, in ascending order.
-    fn visit(&mut self, at: usize, choose: impl FnOnce(&Chunk, &mut Vec<usize>)) {
+    fn visit(&mut self, at: usize, choose: impl FnOnce(ChunkRef<'_>, &mut Vec<usize>)) {
         self.doomed.clear();
-        choose(&self.chain.chunk(at).expanded(), &mut self.doomed);
+        choose(self.chain.chunk(at).expanded().view(), &mut self.doomed);
         if self.doomed.is_empty() {
             return;
         }

@@ -1,20 +1,23 @@
 //! The sequence of chunks behind a list.
 //!
-//! Between public operations no chunk of a ring is empty, positions are right, and compression is
-//! as the depth asks. `ends` keeps that true as it goes. `middle` breaks it for a run of chunks and
-//! then has `repair` restore it.
+//! Between public operations no chunk between the ends is empty, positions are right, and
+//! compression is as the depth asks. `ends` keeps that true as it goes. `middle` breaks it for a
+//! run of chunks and then has `repair` restore it.
 
 mod ends;
+mod interior;
 mod middle;
 mod repair;
 mod ring;
+mod spares;
 
 use alloc::boxed::Box;
-use core::mem;
+use core::{mem, ops::Range};
 
+pub(crate) use ends::Popped;
 use ring::Ring;
 
-use crate::chunk::{Chunk, Role};
+use crate::chunk::{Chunk, ChunkRef, Role, SharedChunk};
 use crate::inspect::require;
 use crate::{Config, End};
 
@@ -22,7 +25,7 @@ use crate::{Config, End};
 pub(crate) enum Chain {
     /// A short or empty list, which needs no allocation but its buffer.
     One(Chunk),
-    /// At least two chunks.
+    /// A list that has outgrown one chunk, and has not shrunk to half of one since.
     Many(Box<Ring>),
 }
 
@@ -49,56 +52,74 @@ impl Chain {
         }
     }
 
-    pub(crate) fn chunk_count(&self) -> usize {
+    /// Whether the list is one chunk of no more than the size in `config`.
+    pub(crate) fn is_packed(&self, config: Config) -> bool {
+        matches!(self, Self::One(chunk) if chunk.fits(1, config))
+    }
+
+    /// The numbers of the chunks that have items.
+    pub(crate) fn occupied(&self) -> Range<usize> {
         match self {
-            Self::One(chunk) => usize::from(!chunk.is_empty()),
-            Self::Many(ring) => ring.nodes.len(),
+            Self::One(chunk) => 0..usize::from(!chunk.is_empty()),
+            Self::Many(ring) => {
+                let is_empty = |end| usize::from(ring.end(end).is_empty());
+                is_empty(End::Front)..ring.count() - is_empty(End::Back)
+            }
         }
     }
 
-    pub(crate) fn chunk(&self, at: usize) -> &Chunk {
+    #[inline]
+    pub(crate) fn chunk(&self, at: usize) -> ChunkRef<'_> {
         match self {
-            Self::One(chunk) => chunk,
-            Self::Many(ring) => &ring.nodes[at].chunk,
+            Self::One(chunk) => chunk.view(),
+            Self::Many(ring) => ring.chunk(at),
         }
     }
 
-    /// The chunk at `end`, which is never compressed.
+    /// The chunk with the item at `end`. It is never compressed.
     #[inline(always)]
-    pub(crate) fn end(&self, end: End) -> &Chunk {
+    pub(crate) fn outermost(&self, end: End) -> &Chunk {
         match self {
             Self::One(chunk) => chunk,
-            Self::Many(ring) => &ring.end(end).chunk,
-        }
-    }
-
-    fn end_index(&self, end: End) -> usize {
-        match self {
-            Self::One(_) => 0,
-            Self::Many(ring) => ring.end_index(end),
+            Self::Many(ring) if ring.end(end).is_empty() => ring.end(end.opposite()),
+            Self::Many(ring) => ring.end(end),
         }
     }
 
     /// The number of the chunk that holds item `index`, that chunk, and the item's index in it.
     #[inline(always)]
-    pub(crate) fn locate(&self, index: usize) -> Option<(usize, &Chunk, usize)> {
+    pub(crate) fn locate(&self, index: usize) -> Option<(usize, ChunkRef<'_>, usize)> {
         match self {
-            Self::One(chunk) => (index < chunk.len()).then_some((0, chunk, index)),
+            Self::One(chunk) => (index < chunk.len()).then_some((0, chunk.view(), index)),
             Self::Many(ring) => ring.locate(index),
+        }
+    }
+
+    /// Starts loading what a reader who began at `from` needs next, with `items` still to read
+    /// beyond chunk `at`. Finding the items of a chunk takes its slots, so those go one chunk ahead.
+    #[inline]
+    pub(crate) fn prefetch_beyond(&self, at: usize, from: End, items: usize) {
+        let ahead = |steps| self.chunk(if from == End::Front { at + steps } else { at - steps });
+        if items > 0 {
+            let next = ahead(1);
+            if items > next.len() {
+                ahead(2).prefetch(from);
+                next.prefetch_long_items(from);
+            } else {
+                next.prefetch(from);
+            }
         }
     }
 
     fn role(&self, at: usize) -> Role {
         match self {
             Self::One(_) => Role::Only,
-            Self::Many(ring) if at == 0 || at == ring.nodes.len() - 1 => {
-                Role::End(ring.buffer_bytes)
-            }
+            Self::Many(ring) if at == 0 || at == ring.count() - 1 => ring.end_role(),
             Self::Many(_) => Role::Interior,
         }
     }
 
-    /// Changes a chunk as it is, compressed or not.
+    /// Changes a chunk as it is, compressed or not. A shared one is copied first.
     fn change<T>(&mut self, at: usize, change: impl FnOnce(&mut Chunk) -> T) -> T {
         match self {
             Self::One(chunk) => change(chunk),
@@ -114,12 +135,18 @@ impl Chain {
         })
     }
 
+    /// Takes a chunk without copying it, and leaves an empty one.
+    fn take(&mut self, at: usize) -> SharedChunk {
+        match self {
+            Self::One(chunk) => mem::take(chunk).into_shared(),
+            Self::Many(ring) => ring.replace(at, SharedChunk::default()),
+        }
+    }
+
     /// The ring, made from the single chunk if need be.
     fn ring(&mut self) -> &mut Ring {
         if let Self::One(chunk) = self {
-            let mut ring = Box::<Ring>::default();
-            ring.insert(0, mem::take(chunk));
-            *self = Self::Many(ring);
+            *self = Self::Many(Box::new(Ring::new(mem::take(chunk))));
         }
         match self {
             Self::Many(ring) => ring,
@@ -131,26 +158,21 @@ impl Chain {
         let ring = match self {
             Self::One(chunk) => {
                 require(!chunk.is_cold(), "the only chunk is compressed")?;
-                return chunk.check(config);
+                return chunk.view().check(config);
             }
             Self::Many(ring) => ring,
         };
-        let (count, depth) = (ring.nodes.len(), usize::from(config.compress_depth()));
-        require(count >= 2, "a ring has fewer than two chunks")?;
-        let mut position = ring.nodes[0].first;
-        for (at, node) in ring.nodes.iter().enumerate() {
-            require(!node.chunk.is_empty(), "a ring has an empty chunk")?;
-            require(node.first == position, "a chunk's position is wrong")?;
-            let from_end = at.min(count - 1 - at);
+        let (count, depth) = (ring.count(), usize::from(config.compress_depth()));
+        for at in 0..count {
+            let (chunk, from_end) = (ring.chunk(at), at.min(count - 1 - at));
+            require(count == 2 || !chunk.is_empty(), "a long ring has an empty chunk")?;
             if depth == 0 || from_end < depth {
-                require(!node.chunk.is_cold(), "a chunk near an end is compressed")?;
+                require(!chunk.is_cold(), "a chunk near an end is compressed")?;
             } else if from_end > depth {
-                require(node.chunk.is_cold(), "a chunk far from the ends is not compressed")?;
+                require(chunk.is_cold(), "a chunk far from the ends is not compressed")?;
             }
-            node.chunk.check(config)?;
-            position = node.next_first();
+            chunk.check(config)?;
         }
-        let buffer_bytes: usize = ring.nodes.iter().map(|node| node.chunk.capacity()).sum();
-        require(buffer_bytes == ring.buffer_bytes, "the count of bytes is wrong")
+        ring.check()
     }
 }

@@ -1,163 +1,262 @@
-//! The chunks of a long list, and the positions by which an index finds its chunk.
+//! A list of several chunks: two ends that it owns, and between them chunks that clones share.
+//!
+//! Chunks are numbered from the head, 0, to the tail. When there is none between them, one of the
+//! two may be empty.
 
-use alloc::collections::VecDeque;
 use core::{mem, ops::Range};
 
-use crate::End;
-use crate::chunk::Chunk;
+use pack::Value;
 
-/// The binary point of [`Ring::chunks_per_item`].
-const POINT: u32 = 32;
+use super::interior::Interior;
+use super::spares::Spares;
+use crate::chunk::{Chunk, ChunkRef, Role, SharedChunk};
+use crate::inspect::require;
+use crate::{Config, End};
 
-#[derive(Clone, Default)]
-pub(super) struct Node {
-    /// The position of the chunk's first item. Only differences between positions mean anything,
-    /// and all arithmetic on them wraps.
-    pub(super) first: usize,
-    pub(super) chunk: Chunk,
-}
+/// What a short ring may hold beyond four times its items before it is worth shrinking.
+const TOLERATED_BYTES: usize = 256;
 
-impl Node {
-    #[inline(always)]
-    pub(super) fn next_first(&self) -> usize {
-        self.first.wrapping_add(self.chunk.len())
-    }
-}
-
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Ring {
-    pub(super) nodes: VecDeque<Node>,
+    head: Chunk,
+    tail: Chunk,
+    interior: Interior,
+    pub(super) spares: Spares,
     /// The sum of the chunks' capacities.
-    pub(super) buffer_bytes: usize,
-    /// The average over the chunks between the ends, in fixed point. It only guides a guess.
-    chunks_per_item: u64,
+    buffer_bytes: usize,
 }
 
 impl Ring {
-    #[inline(always)]
-    pub(super) fn end_index(&self, end: End) -> usize {
-        match end {
-            End::Front => 0,
-            End::Back => self.nodes.len() - 1,
+    pub(super) fn new(head: Chunk) -> Self {
+        Self {
+            buffer_bytes: head.capacity(),
+            spares: Spares::new(head.len(), head.is_steady()),
+            head,
+            tail: Chunk::default(),
+            interior: Interior::default(),
         }
     }
 
     #[inline(always)]
-    pub(super) fn end(&self, end: End) -> &Node {
-        &self.nodes[self.end_index(end)]
+    pub(super) fn end(&self, end: End) -> &Chunk {
+        if end == End::Front { &self.head } else { &self.tail }
+    }
+
+    /// The chunk at `end`, for a change that keeps its capacity.
+    #[inline(always)]
+    pub(super) fn end_mut(&mut self, end: End) -> &mut Chunk {
+        if end == End::Front { &mut self.head } else { &mut self.tail }
+    }
+
+    pub(super) fn end_role(&self) -> Role {
+        Role::End { list_bytes: self.buffer_bytes, has_spare: !self.spares.is_empty() }
     }
 
     #[inline(always)]
-    pub(super) fn end_mut(&mut self, end: End) -> &mut Node {
-        let at = self.end_index(end);
-        &mut self.nodes[at]
+    pub(super) fn len(&self) -> usize {
+        self.head.len() + self.interior.len() + self.tail.len()
     }
 
-    #[inline]
-    pub(super) fn len(&self) -> usize {
-        self.end(End::Back).next_first().wrapping_sub(self.end(End::Front).first)
+    /// The number of chunks.
+    #[inline(always)]
+    pub(super) fn count(&self) -> usize {
+        self.interior.count() + 2
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
-        size_of::<Self>() + self.nodes.capacity() * size_of::<Node>() + self.buffer_bytes
+        size_of::<Self>()
+            + self.interior.table_bytes()
+            + self.spares.heap_bytes()
+            + self.buffer_bytes
+    }
+
+    /// The end at which chunk `at` lies, if it does.
+    #[inline(always)]
+    fn end_at(&self, at: usize) -> Option<End> {
+        match at {
+            0 => Some(End::Front),
+            _ => (at == self.count() - 1).then_some(End::Back),
+        }
+    }
+
+    #[inline]
+    pub(super) fn chunk(&self, at: usize) -> ChunkRef<'_> {
+        self.end_at(at)
+            .map_or_else(|| self.interior.chunk(at - 1).view(), |end| self.end(end).view())
     }
 
     /// The number of the chunk that holds item `index`, that chunk, and the item's index in it.
     #[inline(always)]
-    pub(super) fn locate(&self, index: usize) -> Option<(usize, &Chunk, usize)> {
-        let head = self.end(End::Front);
-        let Some(past_head) = index.checked_sub(head.chunk.len()) else {
-            return Some((0, &head.chunk, index));
+    pub(super) fn locate(&self, index: usize) -> Option<(usize, ChunkRef<'_>, usize)> {
+        let Some(past_head) = index.checked_sub(self.head.len()) else {
+            return Some((0, self.head.view(), index));
         };
-        let position = head.first.wrapping_add(index);
-        let mut at = self.step(1, past_head.cast_signed());
-        let mut node = &self.nodes[at];
-        if position.wrapping_sub(node.first) >= node.chunk.len() {
-            at = self.step(at, position.wrapping_sub(node.first).cast_signed());
-            node = &self.nodes[at];
-            if position.wrapping_sub(node.first) >= node.chunk.len() {
-                at = self.search(index, at)?;
-                node = &self.nodes[at];
-            }
+        if let Some(offset) = past_head.checked_sub(self.interior.len()) {
+            return (offset < self.tail.len())
+                .then(|| (self.count() - 1, self.tail.view(), offset));
         }
-        Some((at, &node.chunk, position.wrapping_sub(node.first)))
+        let (at, chunk, offset) = self.interior.locate(past_head);
+        Some((at + 1, chunk.view(), offset))
     }
 
-    /// Guesses the chunk that lies `items` on from the start of chunk `from`.
-    #[inline(always)]
-    fn step(&self, from: usize, items: isize) -> usize {
-        let chunks = (items as i64).wrapping_mul(self.chunks_per_item.cast_signed()) >> POINT;
-        from.wrapping_add_signed(chunks as isize).min(self.nodes.len() - 1)
-    }
-
-    /// Finds the chunk of item `index` after a guess of `near` has missed.
-    #[inline(never)]
-    fn search(&self, index: usize, near: usize) -> Option<usize> {
-        if index >= self.len() {
-            return None;
-        }
-        let origin = self.end(End::Front).first;
-        let starts_by_index = |node: &Node| node.first.wrapping_sub(origin) <= index;
-        let beside = if starts_by_index(&self.nodes[near]) { near + 1 } else { near - 1 };
-        let node = &self.nodes[beside];
-        if origin.wrapping_add(index).wrapping_sub(node.first) < node.chunk.len() {
-            return Some(beside);
-        }
-        Some(self.nodes.partition_point(starts_by_index) - 1)
-    }
-
-    /// Changes a chunk as it is, compressed or not. Positions are the caller's to put right.
     #[inline]
-    pub(super) fn change<T>(&mut self, at: usize, change: impl FnOnce(&mut Chunk) -> T) -> T {
-        let chunk = &mut self.nodes[at].chunk;
-        let before = chunk.capacity();
-        let result = change(chunk);
-        self.buffer_bytes = self.buffer_bytes - before + chunk.capacity();
+    pub(super) fn change_end<T>(&mut self, end: End, change: impl FnOnce(&mut Chunk) -> T) -> T {
+        self.buffer_bytes -= self.end(end).capacity();
+        let result = change(self.end_mut(end));
+        self.buffer_bytes += self.end(end).capacity();
         result
     }
 
-    pub(super) fn take(&mut self, at: usize) -> Chunk {
-        self.change(at, mem::take)
-    }
-
-    /// Adds a chunk, whose position is the caller's to put right.
-    pub(super) fn insert(&mut self, at: usize, chunk: Chunk) {
+    /// Changes a chunk as it is, compressed or not. A shared one is copied first. Positions are the
+    /// caller's to put right.
+    pub(super) fn change<T>(&mut self, at: usize, change: impl FnOnce(&mut Chunk) -> T) -> T {
+        if let Some(end) = self.end_at(at) {
+            return self.change_end(end, change);
+        }
+        let place = self.interior.chunk_mut(at - 1);
+        let mut chunk = mem::take(place).into_owned();
+        self.buffer_bytes -= chunk.capacity();
+        let result = change(&mut chunk);
         self.buffer_bytes += chunk.capacity();
-        self.nodes.insert(at, Node { first: 0, chunk });
+        *place = chunk.into_shared();
+        result
     }
 
-    /// Puts positions right after the chunks in `changed` have gained or lost items, by shifting
-    /// whichever side of them is shorter.
-    pub(super) fn renumber(&mut self, changed: Range<usize>) {
-        let count = self.nodes.len();
-        if changed.end < count && changed.start < count - changed.end {
-            let mut position = self.nodes[changed.end].first;
-            for (at, node) in self.nodes.range_mut(..changed.end).enumerate().rev() {
-                position = position.wrapping_sub(node.chunk.len());
-                if mem::replace(&mut node.first, position) == position && at < changed.start {
-                    break;
-                }
-            }
-        } else {
-            let before = changed.start.checked_sub(1);
-            let mut position = before.map_or(0, |at| self.nodes[at].next_first());
-            for (node, at) in self.nodes.range_mut(changed.start..).zip(changed.start..) {
-                if mem::replace(&mut node.first, position) == position && at >= changed.end {
-                    break;
-                }
-                position = node.next_first();
+    /// Swaps a chunk for another. Positions are the caller's to put right.
+    #[inline]
+    pub(super) fn replace(&mut self, at: usize, chunk: SharedChunk) -> SharedChunk {
+        self.buffer_bytes += chunk.capacity();
+        let old = match self.end_at(at) {
+            Some(end) => mem::replace(self.end_mut(end), chunk.into_owned()).into_shared(),
+            None => mem::replace(self.interior.chunk_mut(at - 1), chunk),
+        };
+        self.buffer_bytes -= old.capacity();
+        old
+    }
+
+    /// Adds a chunk anywhere after the head. Positions are the caller's to put right.
+    pub(super) fn insert(&mut self, at: usize, chunk: SharedChunk) {
+        let last = self.count() - 1;
+        let inner = if at > last { self.replace(last, chunk) } else { chunk };
+        self.buffer_bytes += inner.capacity();
+        self.interior.insert(at.min(last) - 1, inner);
+    }
+
+    /// Removes the empty chunks between `changed` and chunk `to`, and puts positions right.
+    pub(super) fn close_gap(&mut self, changed: Range<usize>, to: usize) {
+        let inner = |at: usize| at.saturating_sub(1).min(self.interior.count());
+        let (changed, to) = (inner(changed.start)..inner(changed.end), inner(to));
+        self.interior.remove(changed.end..to);
+        self.interior.renumber(changed);
+        self.refill(End::Front);
+        self.refill(End::Back);
+    }
+
+    /// Makes room for `value` in the chunk at `end`. Returns false if that is full.
+    pub(super) fn make_room(&mut self, end: End, value: Value<'_>, config: Config) -> bool {
+        self.spares.ran_out(self.len());
+        let (role, before) = (self.end_role(), self.buffer_bytes);
+        let has_room = self.change_end(end, |chunk| chunk.make_room(end, value, role, config));
+        // With larger buffers a queue needs fewer.
+        if self.buffer_bytes > before {
+            self.spares.drop_one_of_several();
+        }
+        has_room
+    }
+
+    /// Makes `chunk` the one at `end`, and moves the one that was there inwards.
+    pub(super) fn push_chunk(&mut self, end: End, chunk: Chunk) {
+        self.buffer_bytes += chunk.capacity();
+        let inner = mem::replace(self.end_mut(end), chunk);
+        if self.end(end.opposite()).is_empty() {
+            *self.end_mut(end.opposite()) = inner;
+        } else if !inner.is_empty() {
+            self.interior.push(end, inner.into_shared());
+        }
+    }
+
+    /// Brings the item at `end` into the chunk at that end, if all items are in the other.
+    #[inline]
+    pub(super) fn face(&mut self, end: End) {
+        if self.end(end).is_empty() {
+            mem::swap(&mut self.head, &mut self.tail);
+        }
+    }
+
+    /// Gives an empty end the next chunk from within, which may be compressed.
+    pub(super) fn refill(&mut self, end: End) {
+        if self.end(end).is_empty()
+            && let Some(chunk) = self.interior.pop(end)
+        {
+            *self.end_mut(end) = chunk.into_owned();
+            if let Some(next) = self.interior.outermost(end) {
+                next.prefetch(end);
             }
         }
     }
 
-    /// Follows a change in the number of chunks, of which there are at least two.
-    pub(super) fn resized(&mut self) {
-        let count = self.nodes.len();
-        let items = self.nodes[count - 1].first.wrapping_sub(self.nodes[1].first) as u64;
-        // Rounding up sends the first item of a chunk to that chunk, not to the one before.
-        self.chunks_per_item = ((count as u64 - 2) << POINT).div_ceil(items.max(1));
-        if count < self.nodes.capacity() / 4 {
-            self.nodes.shrink_to(2 * count);
+    /// Removes the outermost of the chunks within if it has at most `max_len` items, and returns
+    /// how many it had.
+    pub(super) fn discard_inner(&mut self, end: End, max_len: usize) -> Option<usize> {
+        self.interior.outermost(end).filter(|chunk| chunk.len() <= max_len)?;
+        let chunk = self.interior.pop(end)?;
+        let len = chunk.len();
+        self.buffer_bytes -= chunk.capacity();
+        if !chunk.is_shared() {
+            _ = self.recycle(chunk.into_owned());
         }
+        Some(len)
+    }
+
+    /// Keeps a chunk that has left the list as a spare, or hands it back.
+    pub(super) fn recycle(&mut self, chunk: Chunk) -> Result<&Chunk, Chunk> {
+        self.spares.offer(chunk, self.len(), self.buffer_bytes)
+    }
+
+    /// Whether the next pop could leave the list with memory to give back.
+    #[inline(always)]
+    pub(super) fn is_draining(&self) -> bool {
+        self.count() == 2 && !self.spares.is_steady(self.head.len() + self.tail.len())
+    }
+
+    /// Whether there would be memory to give back with `near` as the chunk at `end`.
+    pub(super) fn has_excess(&self, near: ChunkRef<'_>, end: End, config: Config) -> bool {
+        if self.count() > 2 {
+            return false;
+        }
+        let far = self.end(end.opposite()).view();
+        let (len, used) = (near.len() + far.len(), near.used() + far.used());
+        let held = self.heap_bytes() - size_of::<Self>();
+        // Items that have become far shorter leave even a steady queue with too much.
+        let is_steady = self.spares.is_steady(len) && held / 256 <= used + len;
+        let is_one_short_chunk =
+            near.is_empty() && far.fits(2, config) || far.is_empty() && near.fits(2, config);
+        !is_steady && (is_one_short_chunk || held.saturating_sub(TOLERATED_BYTES) / 4 > used)
+    }
+
+    /// Frees the spare buffers, and the free part of the table of chunks.
+    pub(super) fn release_spares(&mut self) {
+        self.spares.release();
+        self.interior.shrink_to_fit();
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.release_spares();
+        self.change_end(End::Front, Chunk::shrink_to_fit);
+        self.change_end(End::Back, Chunk::shrink_to_fit);
+        for at in 1..self.count() - 1 {
+            // Shrinking a shared chunk would copy it, and so take more memory.
+            let chunk = self.interior.chunk(at - 1);
+            if chunk.capacity() > chunk.used() && !chunk.is_shared() {
+                self.change(at, Chunk::shrink_to_fit);
+            }
+        }
+    }
+
+    pub(super) fn check(&self) -> Result<(), &'static str> {
+        require(self.len() > 0, "a ring is empty")?;
+        let buffer_bytes: usize = (0..self.count()).map(|at| self.chunk(at).capacity()).sum();
+        require(buffer_bytes == self.buffer_bytes, "the count of bytes is wrong")?;
+        self.interior.check()
     }
 }

@@ -2,14 +2,14 @@
 
 use pack::Value;
 
-use super::{Chunk, Format};
+use super::{ChunkRef, Format};
 use crate::inspect::require;
 use crate::{Config, Packing};
 
-impl Chunk {
+impl ChunkRef<'_> {
     pub(crate) fn check(&self, config: Config) -> Result<(), &'static str> {
         if self.is_compressed() {
-            return self.expanded().check(config);
+            return self.expanded().view().check(config);
         }
         if self.is_empty() {
             return require(self.buf.is_empty(), "an empty chunk holds a buffer");
@@ -28,15 +28,18 @@ impl Chunk {
     }
 
     fn check_buffer(&self, config: Config) -> Result<(), &'static str> {
-        let slotted = self.format == Format::Slotted;
+        let slotted = self.format.slot_len() > 0;
         require(slotted || config.packing() != Packing::Slotted, "a chunk ignores the packing")?;
-        require(self.capacity() <= self.format.max_bytes(config), "a chunk is too large")?;
+        let max_bytes = if config.stretches() { usize::MAX } else { config.max_bytes() };
+        require(self.capacity() <= max_bytes.min(self.format.reach()), "a chunk is too large")?;
         require(self.start <= self.end, "a chunk ends before it starts")?;
         require(usize::from(self.top) <= self.capacity(), "slots lie outside their buffer")?;
         let reach = usize::from(self.start) + self.used();
         require(reach <= self.top.into(), "payloads and slots overlap")?;
         if slotted {
-            let ends = (0..self.len()).filter_map(|index| self.slot(index).end());
+            let ends = (0..self.len()).map(|index| self.slot(index)).filter_map(|slot| {
+                if self.format == Format::Varied { Some(slot.text_end()) } else { slot.end() }
+            });
             let offsets = [self.start.into()].into_iter().chain(ends);
             require(offsets.is_sorted(), "slots are out of order")?;
         }

@@ -1,10 +1,12 @@
 //! Compressing a chunk's buffer, and getting it back.
 
 use alloc::{borrow::Cow, boxed::Box};
+use core::ops::Deref;
 
-use super::{Chunk, State};
+use super::{Chunk, ChunkRef, State};
+use crate::MAX_ITEM_LEN;
 
-impl Chunk {
+impl<B: Deref<Target = [u8]>> Chunk<B> {
     #[inline(always)]
     pub(crate) fn is_compressed(&self) -> bool {
         self.state == State::Compressed
@@ -16,11 +18,21 @@ impl Chunk {
         matches!(self.state, State::Compressed | State::Incompressible)
     }
 
+    fn expand(&self) -> Box<[u8]> {
+        lz4_flex::decompress_size_prepended(&self.buf).expect("the chunk wrote this block").into()
+    }
+}
+
+impl Chunk {
     pub(crate) fn freeze(&mut self) {
         if self.is_cold() {
             return;
         }
-        self.shrink_if_over(self.used());
+        self.shrink_to_fit();
+        // A block states its size in 32 bits, and `extend` lets in an item of any size.
+        if self.capacity() > MAX_ITEM_LEN {
+            return self.state = State::Incompressible;
+        }
         let block = lz4_flex::compress_prepend_size(&self.buf);
         // Every read of a compressed chunk has to expand it, which a small saving does not repay.
         if block.len() < self.capacity() - self.capacity() / 8 {
@@ -41,24 +53,35 @@ impl Chunk {
             self.state = State::Open;
         }
     }
+}
 
-    /// The chunk in a form that can be read.
+/// A chunk in a form that can be read: borrowed, or expanded if it was compressed.
+pub(crate) type Expanded<'a> = Chunk<Cow<'a, [u8]>>;
+
+impl<'a> ChunkRef<'a> {
     #[inline]
-    pub(crate) fn expanded(&self) -> Cow<'_, Self> {
+    pub(crate) fn expanded(self) -> Expanded<'a> {
         if self.is_compressed() {
-            Cow::Owned(Self { buf: self.expand(), state: State::Open, ..*self })
+            Chunk { state: State::Open, ..self.with_buffer(Cow::Owned(self.expand().into())) }
         } else {
-            Cow::Borrowed(self)
+            self.with_buffer(Cow::Borrowed(self.buf))
         }
     }
 
     #[cold]
-    pub(crate) fn copy_compressed(&self, index: usize) -> Box<[u8]> {
-        let chunk = self.expanded().into_owned();
+    pub(crate) fn copy_compressed(self, index: usize) -> Box<[u8]> {
+        let chunk = Chunk { state: State::Open, ..self.with_buffer(self.expand()) };
         if chunk.len() == 1 { chunk.into_bytes() } else { chunk.copy(index) }
     }
+}
 
-    fn expand(&self) -> Box<[u8]> {
-        lz4_flex::decompress_size_prepended(&self.buf).expect("the chunk wrote this block").into()
+impl<'a> Expanded<'a> {
+    /// The chunk in the list, unless this is an expanded copy.
+    #[inline(always)]
+    pub(crate) fn borrowed(&self) -> Option<ChunkRef<'a>> {
+        match self.buf {
+            Cow::Borrowed(buf) => Some(self.with_buffer(buf)),
+            Cow::Owned(_) => None,
+        }
     }
 }

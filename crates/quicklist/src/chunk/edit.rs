@@ -6,16 +6,16 @@ use core::{mem, ops::Range};
 use pack::Value;
 
 use super::format::{Slot, write_payload};
-use super::{Chunk, Format, Role, State};
+use super::{Chunk, ChunkRef, Format, Role};
 use crate::{Config, End};
 
 impl Chunk {
     /// Updates the slots of `items`, whose payloads have moved by `distance`.
     pub(super) fn move_slots(&mut self, items: Range<usize>, distance: u16) {
         if distance != 0 {
-            let slots = self.slot_range(items);
+            let (slots, format) = (self.slot_range(items), self.format);
             for slot in self.buf[slots].as_chunks_mut().0 {
-                *slot = Slot::from_bytes(*slot).moved(distance).to_bytes();
+                *slot = Slot::from_bytes(*slot).moved(format, distance).to_bytes();
             }
         }
     }
@@ -34,20 +34,26 @@ impl Chunk {
     }
 
     fn write(&mut self, index: usize, payload: Range<usize>, value: Value<'_>) {
-        if self.format == Format::Slotted {
+        if self.format.slot_len() > 0 {
             self.set_slot(index, Slot::new(value, payload.end));
         }
         write_payload(&mut self.buf[payload], value);
     }
 
-    /// Replaces item `index` if `value` takes exactly its room.
+    /// Replaces item `index` if the format suits `value` and there is free space for it.
     pub(crate) fn try_overwrite(&mut self, index: usize, value: Value<'_>) -> bool {
-        let payload = self.offset(index)..self.offset(index + 1);
-        let fits = self.format.payload_len(value) == Some(payload.len());
-        if fits {
-            self.write(index, payload, value);
+        let Some(width) = self.format.payload_len(value) else { return false };
+        let (start, old_end) = (self.offset(index), self.offset(index + 1));
+        let free = self.slot_range(0..self.len()).start - usize::from(self.end);
+        if start + width > old_end + free {
+            return false;
         }
-        fits
+        if start + width != old_end {
+            self.move_tail(index + 1, index + 1, start + width);
+            self.reopen();
+        }
+        self.write(index, start..start + width, value);
+        true
     }
 
     /// Inserts `value` before item `index`, unless the chunk is full.
@@ -84,7 +90,7 @@ impl Chunk {
         } else {
             self.move_tail(items.end, items.start, self.offset(items.start));
         }
-        self.state = State::Open;
+        self.reopen();
     }
 
     /// Moves `items` into a chunk of their own.
@@ -117,19 +123,22 @@ impl Chunk {
 
     /// Two neighbours as one chunk, if that would still have room to grow. Without that margin, an
     /// insertion and a removal in turn would split and merge them for ever.
-    pub(crate) fn merge(left: &Self, right: &Self, config: Config) -> Option<Self> {
+    pub(crate) fn merge(left: ChunkRef<'_>, right: ChunkRef<'_>, config: Config) -> Option<Self> {
         let with_margin = |limit: usize| limit - limit / 4;
+        let len = left.len() + right.len();
+        let fits = |(format, bytes)| {
+            bytes <= with_margin(Role::Interior.limit(format, bytes / len, config))
+        };
         if left.format == Format::Whole
             || right.format == Format::Whole
-            || left.len() + right.len() > with_margin(config.max_items())
-            || left.used() + right.used() > with_margin(config.max_bytes())
+            || len > with_margin(config.max_items())
+            || !fits((Format::Varied, left.used() + right.used()))
         {
             return None;
         }
         let (left, right) = (left.expanded(), right.expanded());
-        let (format, bytes) = left.survey().join(right.survey()).best(config);
+        let best = left.survey().join(right.survey()).best(config);
         let values = left.values(0..left.len()).chain(right.values(0..right.len()));
-        (bytes <= with_margin(format.max_bytes(config)))
-            .then(|| Self::encode((format, bytes), values))
+        fits(best).then(|| Self::encode(best, values))
     }
 }

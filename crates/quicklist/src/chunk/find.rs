@@ -3,15 +3,15 @@
 //! A tight loop for each format picks out candidates by a word or two, and only those are read as
 //! items and compared in full.
 
-use core::{iter::Rev, ops::Range, slice};
+use core::ops::Range;
 
 use pack::Value;
 
-use super::format::{SLOT, Slot, read_int};
-use super::{Chunk, Format};
+use super::format::{Slot, read_int};
+use super::{ChunkRef, Format};
 use crate::End;
 
-impl Chunk {
+impl ChunkRef<'_> {
     /// Takes indexes from one end of `unread` until it has taken one whose item equals `value`.
     pub(crate) fn next_match(
         &self,
@@ -52,7 +52,7 @@ impl Chunk {
             (1.., _) => self.scan(payload, items, from, read_int),
             (0, Value::Int(_)) => {
                 let wanted = Slot::new(value, 0).to_bytes();
-                position(self.slots(items), from, |&slot| slot == wanted)
+                position(self.slots(items).iter().rev(), from, |&slot| slot == wanted)
             }
             (0, Value::Bytes(_)) => position(self.values(items), from, |item| item == value),
         }
@@ -67,21 +67,19 @@ impl Chunk {
         from: End,
         summary: impl Fn(&[u8]) -> T,
     ) -> Option<usize> {
-        let (buf, width, wanted) = (&*self.buf, payload.len(), summary(payload));
-        if self.format != Format::Slotted {
+        let (buf, width, wanted) = (self.buf, payload.len(), summary(payload));
+        if self.format.slot_len() == 0 {
             let payloads = &buf[self.offset(items.start)..self.offset(items.end)];
             return position(payloads.chunks_exact(width), from, |item| summary(item) == wanted);
         }
         // What lies just before an item's end can be read without knowing where the item starts.
-        position(self.slots(items), from, |&slot| {
-            let end = Slot::from_bytes(slot).end();
+        position(self.slots(items).iter().rev(), from, |&slot| {
+            let slot = Slot::from_bytes(slot);
+            let end =
+                if self.format == Format::Varied { Some(slot.text_end()) } else { slot.end() };
             let tail = end.and_then(|end| buf.get(end.checked_sub(width)?..end));
             tail.is_some_and(|tail| summary(tail) == wanted)
         })
-    }
-
-    fn slots(&self, items: Range<usize>) -> Rev<slice::Iter<'_, [u8; SLOT]>> {
-        self.buf[self.slot_range(items)].as_chunks().0.iter().rev()
     }
 }
 

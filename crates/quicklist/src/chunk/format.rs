@@ -1,7 +1,5 @@
 //! How values are spelled inside a chunk, and which spelling is smallest.
 
-use core::ops::Range;
-
 use pack::{Value, short};
 
 use crate::{Config, Packing};
@@ -14,7 +12,10 @@ pub(super) const SLOT: usize = 2;
 pub(crate) enum Format {
     Text(u16),
     Ints(u16),
-    Slotted,
+    /// Text of any lengths, with a slot for each item.
+    Varied,
+    /// Text and integers, with a slot for each item.
+    Mixed,
     /// The buffer is the one item. It accepts no other, so an empty chunk has this format too.
     #[default]
     Whole,
@@ -31,28 +32,20 @@ impl Format {
             (Self::Ints(width), Value::Int(number)) if int_width(number) <= width.into() => {
                 Some(width.into())
             }
-            (Self::Slotted, _) => Some(slotted_payload_len(value)),
+            (Self::Varied, Value::Bytes(bytes)) => Some(bytes.len()),
+            (Self::Mixed, _) => Some(slotted_payload_len(value)),
             _ => None,
         }
     }
 
-    /// The item that `payload` stands for in a format without slots.
-    #[inline(always)]
-    pub(super) fn value(self, payload: &[u8]) -> Value<'_> {
-        if let Self::Ints(_) = self { Value::Int(read_int(payload)) } else { Value::Bytes(payload) }
-    }
-
     #[inline(always)]
     pub(super) fn slot_len(self) -> usize {
-        if self == Self::Slotted { SLOT } else { 0 }
+        if matches!(self, Self::Varied | Self::Mixed) { SLOT } else { 0 }
     }
 
-    /// The size that a buffer in this format may reach.
-    pub(super) fn max_bytes(self, config: Config) -> usize {
-        match self {
-            Self::Slotted => config.max_bytes().min(Slot::REACH),
-            _ => config.max_bytes(),
-        }
+    /// The largest buffer that the format can address.
+    pub(super) fn reach(self) -> usize {
+        if self == Self::Mixed { Slot::REACH } else { u16::MAX.into() }
     }
 }
 
@@ -65,7 +58,8 @@ fn slotted_payload_len(value: Value<'_>) -> usize {
     }
 }
 
-/// What a slotted chunk knows about one item.
+/// What a slotted chunk knows about one item. In [`Format::Varied`] all 16 bits are the offset at
+/// which the payload ends. In [`Format::Mixed`]:
 ///
 /// ```text
 /// 1 nnnnnnnnnnnnnnn    the item is this 15-bit integer, and has no payload
@@ -86,9 +80,14 @@ impl Slot {
     #[inline(always)]
     pub(super) fn new(value: Value<'_>, end: usize) -> Self {
         match value {
-            Value::Bytes(_) => Self(end as u16),
+            Value::Bytes(_) => Self::of_text(end),
             Value::Int(number) => Self::holding(number).unwrap_or(Self(Self::INT | end as u16)),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn of_text(end: usize) -> Self {
+        Self(end as u16)
     }
 
     /// The slot that holds `number` itself, if that is small enough.
@@ -107,19 +106,16 @@ impl Slot {
         self.0.to_le_bytes()
     }
 
-    /// Where the payload ends; `None` if the slot is the item.
+    /// Where the payload ends in [`Format::Varied`].
+    #[inline(always)]
+    pub(super) fn text_end(self) -> usize {
+        self.0.into()
+    }
+
+    /// Where the payload ends in [`Format::Mixed`]; `None` if the slot is the item.
     #[inline(always)]
     pub(super) fn end(self) -> Option<usize> {
         (self.0 & Self::INLINE == 0).then_some(usize::from(self.0) % Self::REACH)
-    }
-
-    /// Reads a slot and that of the item before it at once. If both items are text, the result is
-    /// the payload of the later one.
-    #[inline(always)]
-    pub(super) fn text_span(slots: [u8; 2 * SLOT]) -> Option<Range<usize>> {
-        let (both, flags) = (u32::from_le_bytes(slots), u32::from(Self::INLINE | Self::INT));
-        (both & (flags << 16 | flags) == 0)
-            .then_some((both >> 16) as usize..(both & 0xFFFF) as usize)
     }
 
     /// The item of a slot that has no [`end`](Self::end).
@@ -136,8 +132,9 @@ impl Slot {
 
     /// The slot after its payload has moved by `distance`, which wraps to move down.
     #[inline(always)]
-    pub(super) fn moved(self, distance: u16) -> Self {
-        if self.0 & Self::INLINE == 0 { Self(self.0.wrapping_add(distance)) } else { self }
+    pub(super) fn moved(self, format: Format, distance: u16) -> Self {
+        let is_item = format == Format::Mixed && self.0 & Self::INLINE != 0;
+        if is_item { self } else { Self(self.0.wrapping_add(distance)) }
     }
 }
 
@@ -161,12 +158,29 @@ pub(super) fn read_int(bytes: &[u8]) -> i64 {
     }
 }
 
+/// The inverse of [`read_int`]. It writes nothing to an empty slice.
+#[inline(always)]
+fn write_int(bytes: &mut [u8], number: i64) {
+    #[inline(always)]
+    fn ends<const N: usize>(bytes: &mut [u8], number: i64) {
+        let rest = bytes.len() - N;
+        bytes[..N].copy_from_slice(&number.to_le_bytes()[..N]);
+        bytes[rest..].copy_from_slice(&(number >> (8 * rest)).to_le_bytes()[..N]);
+    }
+    match bytes.len() {
+        4.. => ends::<4>(bytes, number),
+        2.. => ends::<2>(bytes, number),
+        1 => bytes[0] = number as u8,
+        0 => {}
+    }
+}
+
 /// Fills `payload` with `value`.
 #[inline(always)]
 pub(super) fn write_payload(payload: &mut [u8], value: Value<'_>) {
     match value {
         Value::Bytes(bytes) => short::copy(payload, bytes),
-        Value::Int(number) => short::copy(payload, &number.to_le_bytes()[..payload.len()]),
+        Value::Int(number) => write_int(payload, number),
     }
 }
 
@@ -177,6 +191,8 @@ pub(super) struct Survey {
     /// The format without slots that holds all the values, if there is one.
     pub(super) uniform: Option<Format>,
     pub(super) slotted_bytes: usize,
+    /// Whether some may be integers.
+    pub(super) has_ints: bool,
 }
 
 impl Survey {
@@ -186,7 +202,8 @@ impl Survey {
             Value::Bytes(bytes) => u16::try_from(bytes.len()).ok().map(Format::Text),
             Value::Int(number) => Some(Format::Ints(int_width(number) as u16)),
         };
-        Self { len: 1, uniform, slotted_bytes: SLOT + slotted_payload_len(value) }
+        let has_ints = matches!(value, Value::Int(_));
+        Self { len: 1, uniform, slotted_bytes: SLOT + slotted_payload_len(value), has_ints }
     }
 
     pub(super) fn of_ints(numbers: impl ExactSizeIterator<Item = i64>) -> Self {
@@ -196,7 +213,7 @@ impl Survey {
             payloads += slotted_payload_len(Value::Int(number));
         }
         let uniform = Some(Format::Ints(widest as u16));
-        Self { len, uniform, slotted_bytes: payloads + len * SLOT }
+        Self { len, uniform, slotted_bytes: payloads + len * SLOT, has_ints: true }
     }
 
     #[inline]
@@ -207,7 +224,8 @@ impl Survey {
             (a, b) => a.filter(|_| a == b),
         };
         let slotted_bytes = self.slotted_bytes + other.slotted_bytes;
-        Self { len: self.len + other.len, uniform, slotted_bytes }
+        let has_ints = self.has_ints || other.has_ints;
+        Self { len: self.len + other.len, uniform, slotted_bytes, has_ints }
     }
 
     /// The smallest format that `config` allows, and the bytes that the values take in it.
@@ -219,6 +237,6 @@ impl Survey {
         {
             return (format, bytes);
         }
-        (Format::Slotted, self.slotted_bytes)
+        (if self.has_ints { Format::Mixed } else { Format::Varied }, self.slotted_bytes)
     }
 }

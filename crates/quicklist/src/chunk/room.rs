@@ -1,73 +1,72 @@
 //! The size and format of a chunk's buffer: when it grows, shrinks, slides or is rewritten.
 
-use alloc::{vec, vec::Vec};
-use core::mem;
+use alloc::{boxed::Box, vec, vec::Vec};
+use core::{mem, ops::Deref};
 
 use pack::Value;
 
-use super::format::{SLOT, Survey, read_int};
-use super::{Chunk, Format, State};
+use super::format::{SLOT, Slot, Survey, read_int, write_payload};
+use super::sizing::{GRAIN, SMALL};
+use super::{Chunk, ChunkRef, Format, Role, State};
 use crate::{Config, End};
 
-/// Allocators round sizes up to this anyway.
-const GRAIN: usize = 16;
-/// A buffer this small is not worth shrinking.
-const SMALL: usize = 128;
-/// The first buffer of a new end chunk. It is cheap to allocate, in case the next pop frees it.
-const STARTER: usize = 512;
-
-/// Where a chunk lies, which decides how much room to give it beyond what it needs now.
-#[derive(Clone, Copy)]
-pub(crate) enum Role {
-    /// The whole list.
-    Only,
-    /// An end of a list that holds this many bytes.
-    End(usize),
-    Interior,
-}
-
-impl Role {
-    /// The buffer to give a chunk that needs `needed` bytes for `len` items.
-    fn capacity(self, needed: usize, len: usize) -> usize {
-        let two_more_items = (2 * needed / len).min(SMALL / 2);
-        let slack = match self {
-            Self::Only => (needed / 4).max(two_more_items),
-            Self::End(_) if len == 1 => STARTER.saturating_sub(needed),
-            Self::End(list_bytes) => (needed / 4).max(list_bytes / 8),
-            Self::Interior => needed / 32,
-        };
-        (needed + slack).next_multiple_of(GRAIN)
-    }
-
-    /// The free space that makes it worth sliding the items of a buffer that cannot grow.
-    fn worth_sliding(self, capacity: usize) -> usize {
-        match self {
-            // Pops at the other end keep freeing a little, so a queue would slide again and again.
-            Self::Only => capacity / 8,
-            Self::End(_) => capacity / 64,
-            Self::Interior => 0,
+impl Chunk {
+    /// A chunk of one item, with no free space.
+    pub(crate) fn new(value: Value<'_>, config: Config) -> Self {
+        let (format, needed) = Survey::of(value).best(config);
+        match (value, format) {
+            (Value::Bytes(bytes), _) if needed > config.max_bytes() => Self::whole(bytes),
+            (Value::Bytes(bytes), Format::Text(end)) => {
+                Self { end, top: end, format, ..Self::whole(bytes) }
+            }
+            _ => Self::encode((format, needed), [value].into_iter()),
         }
     }
-}
 
-impl Chunk {
-    /// A chunk of one item, with its free space at `end`.
-    pub(crate) fn new(value: Value<'_>, end: End, role: Role, config: Config) -> Self {
-        let (format, needed) = Survey::of(value).best(config);
-        let limit = format.max_bytes(config);
+    fn whole(bytes: &[u8]) -> Self {
+        Self { buf: bytes.into(), len: 1, ..Self::default() }
+    }
+
+    /// A chunk of one item to go beside `neighbour` at `end` of a list, with its free space at that
+    /// end. It takes the buffer of a spare chunk if that is of a useful size.
+    pub(crate) fn open(
+        value: Value<'_>,
+        end: End,
+        neighbour: ChunkRef<'_>,
+        spare: Option<Self>,
+        role: Role,
+        config: Config,
+    ) -> Self {
+        let survey = Survey::of(value);
+        let (mut format, mut needed) = survey.best(config);
+        // A reused buffer is not repacked when it is full, so it follows a neighbour that has
+        // found no better format.
+        if spare.is_some()
+            && neighbour.format == Format::Mixed
+            && neighbour.survey().best(config).0 == Format::Mixed
+            && survey.slotted_bytes <= role.limit(Format::Mixed, needed, config)
+        {
+            (format, needed) = (Format::Mixed, survey.slotted_bytes);
+        }
+        let limit = role.limit(format, needed, config);
         if let Value::Bytes(bytes) = value
             && needed > limit
         {
-            return Self { buf: bytes.into(), len: 1, ..Self::default() };
+            return Self::whole(bytes);
         }
-        let mut chunk = Self::blank(format, role.capacity(needed, 1).min(limit));
+        let limit = limit.max(role.limit(format, neighbour.item_bytes(), config));
+        let useful = needed..=format.reach().min(4 * limit);
+        let mut chunk = match spare.filter(|spare| useful.contains(&spare.capacity())) {
+            Some(spare) => Self::blank(format, spare.buf),
+            None => Self::blank(format, zeroed(role.capacity(needed, 1, config).min(limit))),
+        };
         chunk.spread(chunk.capacity(), needed, end);
         chunk.push_into_room(end, value);
         chunk
     }
 
-    fn blank(format: Format, capacity: usize) -> Self {
-        Self { buf: vec![0; capacity].into(), top: capacity as u16, format, ..Self::default() }
+    fn blank(format: Format, buf: Box<[u8]>) -> Self {
+        Self { top: buf.len() as u16, buf, format, ..Self::default() }
     }
 
     /// A chunk of `values`, which take `bytes` in `format`.
@@ -75,34 +74,9 @@ impl Chunk {
         (format, bytes): (Format, usize),
         values: impl Iterator<Item = Value<'a>>,
     ) -> Self {
-        let mut chunk = Self::blank(format, bytes);
+        let mut chunk = Self::blank(format, zeroed(bytes));
         values.for_each(|value| chunk.push_into_room(End::Back, value));
         chunk
-    }
-
-    #[inline]
-    pub(crate) fn push_into_room(&mut self, end: End, value: Value<'_>) {
-        let pushed = self.push_as(self.format, end, value);
-        debug_assert!(pushed, "room was made for the item");
-    }
-
-    pub(super) fn survey(&self) -> Survey {
-        let len = self.len();
-        match self.format {
-            Format::Text(_) => {
-                Survey { len, uniform: Some(self.format), slotted_bytes: self.used() + len * SLOT }
-            }
-            Format::Ints(width) => {
-                let payloads = &self.buf[self.start.into()..self.end.into()];
-                Survey::of_ints(payloads.chunks_exact(width.into()).map(read_int))
-            }
-            Format::Slotted | Format::Whole => {
-                let uniform = self.values(0..len).try_fold(Survey::default(), |survey, value| {
-                    Some(survey.join(Survey::of(value))).filter(|survey| survey.uniform.is_some())
-                });
-                uniform.unwrap_or(Survey { len, uniform: None, slotted_bytes: self.used() })
-            }
-        }
     }
 
     /// Makes room for `value` at `end`. Returns false if the chunk is full.
@@ -113,38 +87,118 @@ impl Chunk {
         role: Role,
         config: Config,
     ) -> bool {
-        let known_full =
-            self.state == State::Sealed && self.used() > self.format.max_bytes(config) / 2;
-        if known_full || self.format == Format::Whole || self.len() >= config.max_items() {
+        let (len, capacity) = (self.len(), self.capacity());
+        if self.format == Format::Whole || len >= config.max_items() {
             return false;
         }
+        if self.state == State::Sealed
+            && self.used() > role.limit(self.format, self.item_bytes(), config) / 2
+        {
+            return false;
+        }
+        let steady =
+            role == Role::Only && self.len <= mem::replace(&mut self.last_full_len, self.len);
         let needed_as_is = self
             .format
             .payload_len(value)
             .map(|width| self.used() + width + self.format.slot_len());
-        let (format, needed) = match (needed_as_is, role) {
-            (Some(needed), _) if needed + needed / 8 <= self.capacity() => {
-                self.spread(self.capacity(), needed, end);
-                return true;
-            }
-            // It grows in steps too small to repay a survey.
-            (Some(needed), Role::Interior) => (self.format, needed),
+        let (format, needed) = match needed_as_is {
+            Some(needed) if steady || role != Role::Only => (self.format, needed),
+            Some(needed) if needed + needed / 8 <= capacity => (self.format, needed),
             _ => self.survey().join(Survey::of(value)).best(config),
         };
-        let limit = format.max_bytes(config);
-        let only_slides = format == self.format && self.capacity() == limit;
-        if needed + if only_slides { role.worth_sliding(limit) } else { 0 } > limit {
-            if format == self.format {
-                self.state = State::Sealed;
-            }
+
+        let Some(resized) = self.capacity_for((format, needed), role, steady, config) else {
             return false;
-        }
-        let capacity = role.capacity(needed, self.len() + 1).min(limit);
+        };
         if format != self.format {
-            *self = Self::encode((format, capacity), self.values(0..self.len()));
+            self.convert(format, resized);
         }
-        self.spread(capacity, needed, end);
+        self.spread(resized, needed, end);
+        if steady {
+            self.state = State::Steady;
+        }
         true
+    }
+
+    /// The size of buffer in which to lay out one more item, when all will take `needed` bytes in
+    /// `format`. `None` if the chunk is full.
+    fn capacity_for(
+        &self,
+        (format, needed): (Format, usize),
+        role: Role,
+        steady: bool,
+        config: Config,
+    ) -> Option<usize> {
+        if needed > format.reach() {
+            return None;
+        }
+        let (len, capacity) = (self.len() + 1, self.capacity().min(format.reach()));
+        let mut limit = role.limit(format, needed / len, config);
+        let (roomy, wanted) = if steady {
+            // A steady queue slides each time that it has used its free space, so it gets more,
+            // which does not count against the limit unless that is pinned.
+            if config.stretches() && needed <= limit {
+                limit *= 2;
+            }
+            (needed + needed / 4..=SMALL.max(32 * needed), needed + needed / 2 + 2 * needed / len)
+        } else {
+            (needed + needed / 8..=usize::MAX, role.capacity(needed, len, config))
+        };
+        if roomy.contains(&capacity) {
+            return Some(capacity);
+        }
+        let resized = if role.keeps(self.capacity(), limit) { capacity } else { wanted.min(limit) };
+        let only_slides = format == self.format && resized <= capacity;
+        let margin = if only_slides { role.worth_sliding(resized) } else { 0 };
+        (needed + margin <= resized).then_some(resized)
+    }
+
+    /// Changes to a `format` in which the items fit `capacity`. A format that takes more kinds of
+    /// item is reached in place, so that a reused buffer stays in use.
+    fn convert(&mut self, format: Format, capacity: usize) {
+        let (len, old) = (self.len(), self.format);
+        let in_place = match (old, format) {
+            (Format::Text(_), Format::Varied | Format::Mixed) => true,
+            (Format::Varied, Format::Mixed) => true,
+            (Format::Ints(narrow), Format::Ints(wide)) => narrow < wide,
+            (Format::Ints(_), Format::Mixed) => self.used() + len * SLOT <= capacity,
+            _ => false,
+        };
+        if !in_place {
+            let converted = Self::encode((format, capacity), self.values(0..len));
+            return *self = Self { last_full_len: self.last_full_len, ..converted };
+        }
+        self.relocate(capacity, 0, capacity);
+        self.format = format;
+        let number_at = |buf: &[u8], index: usize, width: u16| {
+            Value::Int(read_int(&buf[index * usize::from(width)..][..width.into()]))
+        };
+        match (old, format) {
+            (Format::Text(width), _) => (0..len).for_each(|index| {
+                self.set_slot(index, Slot::of_text((index + 1) * usize::from(width)));
+            }),
+            // The integers move up, so the last goes first.
+            (Format::Ints(narrow), Format::Ints(wide)) => {
+                for index in (0..len).rev() {
+                    let number = number_at(&self.buf, index, narrow);
+                    write_payload(
+                        &mut self.buf[index * usize::from(wide)..][..wide.into()],
+                        number,
+                    );
+                }
+                self.end = self.len * wide;
+            }
+            // No payload grows, so none is written over one that is still to be read.
+            (Format::Ints(width), _) => {
+                (self.len, self.end) = (0, 0);
+                for index in 0..len {
+                    self.push_into_room(End::Back, number_at(&self.buf, index, width));
+                }
+            }
+            // The slots of text are the same in both slotted formats.
+            _ => {}
+        }
     }
 
     /// Lays the chunk out in `capacity` bytes, of which it will use `needed` once an item has been
@@ -158,16 +212,18 @@ impl Chunk {
             End::Front => spare,
             End::Back => 0,
         };
-        // The outer space is in two parts, so guess how many items will share it.
+        // The outer space is in two parts, so guess how many items will share it. Guess high: too
+        // few slots would leave room for payloads that only a slide can reach.
         let slot_len = self.format.slot_len();
-        let mut slots = (outer * (self.len() + 1)).checked_div(needed).unwrap_or(0) * slot_len;
+        let slots = (outer * (self.len() + 1)).checked_div(needed).unwrap_or(0) * slot_len;
+        let mut slots = outer.min(slots + slots.min(outer / 128));
         let mut payloads = outer - slots;
         if end == End::Front {
             slots += slot_len;
             payloads += needed - self.used() - slot_len;
         }
         self.relocate(capacity, payloads, capacity - slots);
-        self.state = State::Open;
+        self.reopen();
     }
 
     /// Resizes the buffer, and moves the payloads and the slots to a new `start` and `top`.
@@ -199,35 +255,101 @@ impl Chunk {
         self.move_slots(0..self.len(), distance);
     }
 
-    /// Gives a chunk that will take no more pushes its smallest form.
-    pub(crate) fn seal(&mut self, config: Config) {
-        if self.state == State::Open && self.format != Format::Whole {
-            let best @ (_, bytes) = self.survey().best(config);
-            if bytes < self.used() && bytes <= best.0.max_bytes(config) {
-                *self = Self::encode(best, self.values(0..self.len()));
+    /// Gives a chunk that will take no more pushes its smallest form, unless its buffer is one of
+    /// those that a queue keeps reusing.
+    pub(crate) fn seal(&mut self, role: Role, config: Config) {
+        if self.format == Format::Whole {
+            return;
+        }
+        let was_sealed = mem::replace(&mut self.state, State::Sealed) == State::Sealed;
+        if let Role::End { has_spare: true, .. } = role {
+            return self.shrink_if_over(SMALL.max(4 * self.used()));
+        }
+        if !was_sealed {
+            let best @ (format, bytes) = self.survey().best(config);
+            if bytes < self.used() && bytes <= format.reach() {
+                let repacked = Self::encode(best, self.values(0..self.len()));
+                *self = Self { state: State::Sealed, ..repacked };
             }
-            self.state = State::Sealed;
         }
         self.shrink_if_over(self.used() + self.used() / 128 + GRAIN);
     }
 
-    /// Whether a chunk at an end has drained so far that it should shrink.
-    #[inline(always)]
-    pub(crate) fn is_sparse(&self) -> bool {
-        self.capacity() > SMALL.max(4 * self.used())
-    }
-
     /// Gives back the room that removals have left.
     pub(crate) fn shrink(&mut self, role: Role) {
-        self.shrink_if_over(match role {
-            Role::Only | Role::End(_) => SMALL.max(4 * self.used()),
-            Role::Interior => self.used() + self.used() / 8 + GRAIN,
-        });
-    }
-
-    pub(super) fn shrink_if_over(&mut self, tolerated: usize) {
-        if self.capacity() > tolerated && self.format != Format::Whole && !self.is_compressed() {
-            self.relocate(self.used(), 0, self.used());
+        if self.is_sparse(role) {
+            self.shrink_to_fit();
         }
     }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.shrink_if_over(self.used());
+    }
+
+    fn shrink_if_over(&mut self, tolerated: usize) {
+        if self.capacity() > tolerated && !self.is_compressed() {
+            self.relocate(self.used(), 0, self.used());
+            if self.state == State::Steady {
+                self.state = State::Open;
+            }
+        }
+    }
+}
+
+impl<B: Deref<Target = [u8]>> Chunk<B> {
+    /// The average size of an item.
+    fn item_bytes(&self) -> usize {
+        self.used() / self.len().max(1)
+    }
+
+    pub(super) fn survey(&self) -> Survey {
+        let (len, has_ints) = (self.len(), self.format == Format::Mixed);
+        match self.format {
+            Format::Text(_) => {
+                let slotted_bytes = self.used() + len * SLOT;
+                Survey { len, uniform: Some(self.format), slotted_bytes, has_ints }
+            }
+            Format::Ints(width) => {
+                let payloads = &self.buf[self.start.into()..self.end.into()];
+                Survey::of_ints(payloads.chunks_exact(width.into()).map(read_int))
+            }
+            Format::Varied | Format::Mixed | Format::Whole => {
+                let uniform = self.values(0..len).try_fold(Survey::default(), |survey, value| {
+                    Some(survey.join(Survey::of(value))).filter(|survey| survey.uniform.is_some())
+                });
+                uniform.unwrap_or(Survey {
+                    len,
+                    uniform: None,
+                    slotted_bytes: self.used(),
+                    has_ints,
+                })
+            }
+        }
+    }
+
+    /// Whether this is the only chunk of a queue whose length has not fallen far. Its bytes may
+    /// swing widely all the same, as long and short items pass through.
+    #[inline(always)]
+    pub(crate) fn is_steady(&self) -> bool {
+        self.state == State::Steady && self.len >= self.last_full_len / 2
+    }
+
+    /// Whether removals have left so much room that the buffer should shrink.
+    #[inline(always)]
+    pub(crate) fn is_sparse(&self, role: Role) -> bool {
+        let tolerated = match role {
+            Role::Only | Role::End { .. } => SMALL.max(self.used().saturating_mul(4)),
+            Role::Interior => self.used() + self.used() / 8 + GRAIN,
+        };
+        self.capacity() > tolerated && !(role == Role::Only && self.is_steady())
+    }
+
+    /// Whether the items take at most `1 / parts` of the chunk size in `config`.
+    pub(crate) fn fits(&self, parts: usize, config: Config) -> bool {
+        self.len() <= config.max_items() / parts && self.used() <= config.max_bytes() / parts
+    }
+}
+
+fn zeroed(capacity: usize) -> Box<[u8]> {
+    vec![0; capacity].into()
 }

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use pack::Value;
 
 use super::admit;
+use crate::chain::Popped;
 use crate::{End, Error, Item, QuickList};
 
 impl QuickList {
@@ -29,6 +30,24 @@ impl QuickList {
     #[inline]
     pub fn push_back(&mut self, item: impl AsRef<[u8]>) -> Result<(), Error> {
         self.push(End::Back, item)
+    }
+
+    /// Adds an integer at `end` without spelling it. It reads back as its decimal digits, just as
+    /// if those had been pushed. Amortised O(1).
+    ///
+    /// ```
+    /// use quicklist::{End, QuickList};
+    ///
+    /// let mut ids = QuickList::new();
+    /// ids.push_int(End::Back, 1_700_000_000);
+    /// ids.push_back("42")?;
+    /// assert_eq!(ids.front().unwrap(), "1700000000");
+    /// assert_eq!(ids.pop_int(End::Back), Ok(Some(42)));
+    /// # Ok::<(), quicklist::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn push_int(&mut self, end: End, number: i64) {
+        self.chain.push(end, Value::Int(number), self.config);
     }
 
     /// Pushes each of `items` at `end` in turn, or none if one is too long. O(items).
@@ -57,7 +76,10 @@ impl QuickList {
     /// Removes the item at `end` and lends it, which saves an allocation. Amortised O(1).
     #[inline(always)]
     pub fn pop(&mut self, end: End) -> Option<Item<'_>> {
-        self.chain.pop(end, self.config)
+        Some(match self.chain.pop(end, self.config)? {
+            Popped::Lent(value) => Item::lend(value),
+            Popped::Owned(bytes) => Item::own(bytes),
+        })
     }
 
     /// Removes the first item and lends it. Amortised O(1).
@@ -78,6 +100,22 @@ impl QuickList {
         self.pop(end).map(Item::into_vec)
     }
 
+    /// Removes the integer at `end` without spelling it. Amortised O(1).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotAnInteger`] if [`Item::to_int`] finds none in that item, which stays in the list.
+    #[inline(always)]
+    pub fn pop_int(&mut self, end: End) -> Result<Option<i64>, Error> {
+        if let Some(number) = self.chain.try_pop_int(end) {
+            return Ok(Some(number));
+        }
+        let Some(item) = self.peek(end) else { return Ok(None) };
+        let number = item.to_int().ok_or(Error::NotAnInteger)?;
+        self.discard(end, 1);
+        Ok(Some(number))
+    }
+
     /// Removes up to `count` items from `end` unread. Returns how many. O(chunks removed).
     pub fn discard(&mut self, end: End, count: usize) -> usize {
         let len = self.len();
@@ -92,7 +130,7 @@ impl QuickList {
     /// The item at `end`. O(1).
     #[inline]
     pub fn peek(&self, end: End) -> Option<Item<'_>> {
-        let chunk = self.chain.end(end);
+        let chunk = self.chain.outermost(end);
         let last = chunk.len().checked_sub(1)?;
         Some(Item::lend(chunk.get(if end == End::Front { 0 } else { last })))
     }

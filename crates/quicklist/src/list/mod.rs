@@ -35,6 +35,9 @@ impl End {
 /// A deque of byte strings in packed chunks. The [crate's front page](crate) has its layout and costs.
 ///
 /// Ranges are cut down to the part that lies within the list, and a reversed range is empty.
+///
+/// A clone shares all chunks but the two at the ends. They are copy-on-write: a change to either
+/// list copies only the chunks that it touches.
 #[derive(Clone, Default)]
 pub struct QuickList {
     pub(crate) chain: Chain,
@@ -85,6 +88,14 @@ impl QuickList {
         self.chain = Chain::default();
     }
 
+    /// Frees the room that is kept for pushes: spare buffers, and the free space at both ends.
+    /// O(chunks).
+    ///
+    /// A list does this by itself as it shrinks. Call it on one that will stay as it is.
+    pub fn shrink_to_fit(&mut self) {
+        self.chain.shrink_to_fit();
+    }
+
     /// The item at `index`. O(log n).
     // Out of line, the item would return through memory, and copying it would wait for the last read's cache miss.
     #[inline(always)]
@@ -93,7 +104,7 @@ impl QuickList {
         if chunk.is_compressed() {
             return Some(Item::own(chunk.copy_compressed(offset)));
         }
-        Some(Item::lend(chunk.get(offset)))
+        Some(Item::lend(chunk.lend(offset)))
     }
 
     /// The items from front to back. O(1), and O(1) for each item.

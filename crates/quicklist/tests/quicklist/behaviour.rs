@@ -86,6 +86,37 @@ fn a_list_that_shrinks_to_one_chunk_is_packed_again() {
     assert_eq!(list.encoding(), Encoding::Packed);
 }
 
+/// Each step is what Redis 8.8 answers to `OBJECT ENCODING`.
+#[test]
+fn the_encoding_changes_at_the_chunk_size_and_back_at_half_of_it() {
+    let packed_while = |config, item: &[u8]| {
+        let mut list = QuickList::with_config(config);
+        while list.encoding() == Encoding::Packed {
+            list.push_back(item).unwrap();
+        }
+        let most = list.len() - 1;
+        while list.encoding() == Encoding::Chunked {
+            list.pop_back();
+        }
+        (most, list.len())
+    };
+    let size = |size| Config::new().with_chunk_size(size);
+    assert_eq!(packed_while(size(ChunkSize::Items(8)), b"job"), (8, 4));
+    assert_eq!(packed_while(size(ChunkSize::Bytes(4096)), &[b'x'; 1_000]), (4, 2));
+    assert_eq!(packed_while(Config::new(), &[b'x'; 1_000]), (8, 4));
+    assert_eq!(packed_while(Config::new(), &[b'x'; 9_000]), (0, 0));
+}
+
+#[test]
+fn pop_int_leaves_an_item_that_is_no_integer() {
+    let mut list = QuickList::from(["007"]);
+    list.push_int(End::Back, i64::MIN);
+    assert_eq!(list.pop_int(End::Front), Err(Error::NotAnInteger));
+    assert!(list.iter().eq(["007", "-9223372036854775808"]));
+    assert_eq!(list.pop_int(End::Back), Ok(Some(i64::MIN)));
+    assert_eq!(QuickList::new().pop_int(End::Back), Ok(None));
+}
+
 #[test]
 fn only_chunks_beyond_the_depth_are_compressed() {
     let config = Config::new().with_chunk_size(ChunkSize::Items(100)).with_compress_depth(2);
@@ -107,6 +138,11 @@ fn an_item_at_the_limit_is_kept_and_one_over_it_changes_nothing() {
 
     list.insert(1, &huge[1..]).unwrap();
     assert_eq!(list.iter().map(|item| item.len()).collect::<Vec<_>>(), [1, MAX_ITEM_LEN, 1]);
+
+    // `extend` has no way to refuse an item, so it keeps it.
+    list.clear();
+    list.extend([&huge[..], b"b"]);
+    assert!(list.iter().map(|item| item.len()).eq([MAX_ITEM_LEN + 1, 1]));
 }
 
 #[test]

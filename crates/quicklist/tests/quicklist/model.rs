@@ -1,13 +1,13 @@
-//! Random operations, replayed on a `VecDeque`.
+//! Random operations on a list and its clones, each replayed on a `VecDeque`.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::sample::select;
+use proptest::sample::{Index, select};
 use proptest::test_runner::{RngSeed, TestRunner};
-use quicklist::{ChunkSize, Config, End, Item, Packing, QuickList, Search};
+use quicklist::{ChunkSize, Config, End, Error, Item, Packing, QuickList, Search};
 
 type Bytes = Vec<u8>;
 type Model = VecDeque<Bytes>;
@@ -30,7 +30,14 @@ enum Op {
     Flood(End, Vec<Bytes>),
     PushBounded(End, Bytes, Place),
     Pop(End, usize),
+    /// Pushes each item at one end and pops at the other, several times round.
+    Turn(End, Vec<Bytes>),
+    PushInt(End, i64),
+    PopInt(End),
     Discard(End, usize),
+    ShrinkToFit,
+    /// Appends a clone of the list, so that it shares chunks with itself.
+    Double,
     Set(Place, Bytes),
     Insert(Place, Bytes),
     Remove(Place),
@@ -43,6 +50,19 @@ enum Op {
     Rotate(Place),
     Walk(Place, Place, Vec<(End, usize)>),
     Search(Place, End, usize, usize, Place),
+}
+
+#[derive(Clone, Debug)]
+enum Step {
+    /// Applies to one of the lists.
+    Apply(Index, Op),
+    /// Adds a clone of one of the lists, and drops the oldest if there are many.
+    Clone(Index),
+}
+
+fn steps(op: impl Strategy<Value = Op>, count: Range<usize>) -> impl Strategy<Value = Vec<Step>> {
+    let apply = (any::<Index>(), op).prop_map(|(which, op)| Step::Apply(which, op));
+    vec(prop_oneof![12 => apply, 1 => any::<Index>().prop_map(Step::Clone)], count)
 }
 
 fn end() -> impl Strategy<Value = End> {
@@ -80,6 +100,10 @@ fn op() -> impl Strategy<Value = Op> {
         10 => (end(), items()).prop_map(|(end, items)| Op::Push(end, items)),
         1 => (end(), item(), 200..=255u8).prop_map(|(e, item, n)| Op::PushBounded(e, item, Place(n))),
         4 => (end(), 1..20usize).prop_map(|(end, count)| Op::Pop(end, count)),
+        2 => (end(), items()).prop_map(|(end, items)| Op::Turn(end, items)),
+        1 => (end(), any::<i64>(), 0..64u32).prop_map(|(end, n, shift)| Op::PushInt(end, n >> shift)),
+        1 => end().prop_map(Op::PopInt),
+        1 => select(vec![Op::ShrinkToFit, Op::Double]),
         1 => (end(), 0..30usize).prop_map(|(end, count)| Op::Discard(end, count)),
         4 => (place(), item()).prop_map(|(place, item)| Op::Set(place, item)),
         5 => (place(), item()).prop_map(|(place, item)| Op::Insert(place, item)),
@@ -110,6 +134,11 @@ fn pop(model: &mut Model, end: End) -> Option<Bytes> {
     }
 }
 
+fn spelled_int(item: &[u8]) -> Option<i64> {
+    let number: i64 = str::from_utf8(item).ok()?.parse().ok()?;
+    (number.to_string().as_bytes() == item).then_some(number)
+}
+
 fn within(model: &Model, range: Range<usize>) -> Range<usize> {
     let end = range.end.min(model.len());
     range.start.min(end)..end
@@ -128,6 +157,32 @@ fn apply(op: Op, list: &mut QuickList, model: &mut Model) {
         }
         Op::Flood(end, items) => {
             apply(Op::Push(end, items.into_iter().cycle().take(3000).collect()), list, model);
+        }
+        Op::Turn(end, items) => {
+            for item in items.iter().cycle().take(4 * items.len()) {
+                list.push(end, item).unwrap();
+                push(model, end, item);
+                assert_eq!(list.pop_owned(end.opposite()), pop(model, end.opposite()));
+            }
+        }
+        Op::PushInt(end, number) => {
+            list.push_int(end, number);
+            push(model, end, number.to_string().as_bytes());
+        }
+        Op::PopInt(end) => {
+            let item = if end == End::Front { model.front() } else { model.back() };
+            let expected =
+                item.map(|item| spelled_int(item).ok_or(Error::NotAnInteger)).transpose();
+            assert_eq!(list.pop_int(end), expected);
+            if expected.is_ok() {
+                pop(model, end);
+            }
+        }
+        Op::ShrinkToFit => list.shrink_to_fit(),
+        Op::Double if model.len() > 500 => {}
+        Op::Double => {
+            list.append(&mut list.clone());
+            model.extend(model.clone());
         }
         Op::PushBounded(end, item, place) => {
             let max_len = place.index(model);
@@ -214,6 +269,13 @@ fn apply(op: Op, list: &mut QuickList, model: &mut Model) {
                 assert_eq!(item.map(Item::into_vec).as_ref(), expected);
                 assert_eq!(ours.len(), theirs.len());
             }
+            let gather = |mut all: Vec<Bytes>, item: Item| {
+                assert_eq!(item.to_int(), spelled_int(&item));
+                all.push(item.into_vec());
+                all
+            };
+            assert!(ours.clone().fold(Vec::new(), gather).iter().eq(theirs.clone()));
+            assert!(ours.clone().rfold(Vec::new(), gather).iter().eq(theirs.clone().rev()));
             assert!(ours.rev().eq(theirs.rev()));
         }
         Op::Search(place, from, skip, count, scan) => {
@@ -225,24 +287,48 @@ fn apply(op: Op, list: &mut QuickList, model: &mut Model) {
     }
 }
 
-fn check(cases: u32, config: impl Strategy<Value = Config>, ops: impl Strategy<Value = Vec<Op>>) {
+fn assert_same(list: &QuickList, model: &Model) {
+    assert_eq!(list.check_invariants(), Ok(()));
+    assert_eq!((list.len(), list.is_empty()), (model.len(), model.is_empty()));
+    assert_eq!(list.chunks().map(|chunk| chunk.len).sum::<usize>(), model.len());
+    assert!(list.iter().eq(model));
+    for index in (0..=model.len()).rev().step_by(1 + model.len() / 16) {
+        assert_eq!(list.get(index).map(Item::into_vec).as_ref(), model.get(index));
+    }
+}
+
+fn check(
+    cases: u32,
+    config: impl Strategy<Value = Config>,
+    steps: impl Strategy<Value = Vec<Step>>,
+) {
     let mut runner = TestRunner::new(ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(5),
         failure_persistence: None,
         ..ProptestConfig::default()
     });
-    let outcome = runner.run(&(config, ops), |(config, ops)| {
-        let (mut list, mut model) = (QuickList::with_config(config), Model::new());
-        for op in ops {
-            apply(op, &mut list, &mut model);
-            assert_eq!(list.check_invariants(), Ok(()));
-            assert_eq!((list.len(), list.is_empty()), (model.len(), model.is_empty()));
-            assert!(list.iter().eq(&model));
-            for index in (0..=model.len()).rev().step_by(1 + model.len() / 16) {
-                assert_eq!(list.get(index).map(Item::into_vec).as_ref(), model.get(index));
+    let outcome = runner.run(&(config, steps), |(config, steps)| {
+        let mut lists = vec![(QuickList::with_config(config), Model::new())];
+        for step in steps {
+            match step {
+                Step::Apply(which, op) => {
+                    let (list, model) = which.get_mut(&mut lists);
+                    // A write that leaked into a clone shows at that clone's next step, or below.
+                    assert!(list.iter().eq(&*model));
+                    apply(op, list, model);
+                    assert_same(list, model);
+                }
+                Step::Clone(which) => {
+                    lists.push(which.get(&lists).clone());
+                    if lists.len() > 3 {
+                        let (list, model) = lists.remove(0);
+                        assert_same(&list, &model);
+                    }
+                }
             }
         }
+        lists.iter().for_each(|(list, model)| assert_same(list, model));
         Ok(())
     });
     outcome.unwrap();
@@ -264,17 +350,34 @@ fn tiny() -> impl Strategy<Value = ChunkSize> {
 
 #[test]
 fn tiny_chunks_behave_like_a_vecdeque() {
-    check(250, configs(tiny(), 0..1), vec(op(), 1..80));
+    check(150, configs(tiny(), 0..1), steps(op(), 1..100));
 }
 
 #[test]
 fn tiny_compressed_chunks_behave_like_a_vecdeque() {
-    check(250, configs(tiny(), 1..4), vec(op(), 1..80));
+    check(150, configs(tiny(), 1..4), steps(op(), 1..100));
 }
 
 #[test]
 fn large_chunks_behave_like_a_vecdeque() {
     let size = select(&[4096, 8192, 16384, 65536][..]).prop_map(ChunkSize::Bytes);
     let flood = (end(), items()).prop_map(|(end, items)| Op::Flood(end, items));
-    check(16, configs(size, 0..2), vec(prop_oneof![8 => op(), 1 => flood], 1..50));
+    check(8, configs(size, 0..2), steps(prop_oneof![10 => op(), 1 => flood], 1..30));
+}
+
+#[test]
+fn chunks_sized_by_their_items_behave_like_a_vecdeque() {
+    let long = || {
+        let len = prop_oneof![8 => 100..3_000usize, 1 => 3_000..70_000usize];
+        (len, any::<u8>()).prop_map(|(len, byte)| vec![byte; len])
+    };
+    let run = || prop_oneof![vec(long(), 1..60), long().prop_map(|item| vec![item; 20])];
+    let op = prop_oneof![
+        12 => op(),
+        4 => (end(), run()).prop_map(|(end, items)| Op::Push(end, items)),
+        2 => (end(), run()).prop_map(|(end, items)| Op::Turn(end, items)),
+        2 => (any::<u8>(), long()).prop_map(|(place, item)| Op::Set(Place(place), item)),
+        2 => (any::<u8>(), long()).prop_map(|(place, item)| Op::Insert(Place(place), item)),
+    ];
+    check(60, configs(Just(ChunkSize::Auto), 0..1), steps(op, 1..80));
 }

@@ -30,6 +30,27 @@ fn postcard_matches_the_golden_file() {
 }
 
 #[test]
+fn the_automatic_chunk_size_matches_its_golden_files() {
+    let (json, postcard) =
+        (include_str!("golden/auto.json"), include_bytes!("golden/auto.postcard"));
+    let list = QuickList::from(["job", "42"]);
+    assert_eq!(serde_json::to_string(&list).unwrap(), json.trim_end());
+    assert_eq!(postcard::to_allocvec(&list).unwrap(), postcard);
+    let loaded = [serde_json::from_str(json).ok(), postcard::from_bytes(postcard).ok()];
+    for loaded in loaded.map(Option::<QuickList>::unwrap) {
+        assert_eq!((loaded.config().chunk_size(), &loaded), (ChunkSize::Auto, &list));
+    }
+}
+
+#[test]
+fn a_list_saved_with_chunks_of_8_kib_keeps_them() {
+    let json = r#"{"config": {"chunk_size": {"Bytes": 8192}, "compress_depth": 0, "packing": "Smallest"},
+        "items": ["job"]}"#;
+    let list: QuickList = serde_json::from_str(json).unwrap();
+    assert_eq!((list.config().chunk_size(), list), (ChunkSize::Bytes(8192), ["job"].into()));
+}
+
+#[test]
 fn json_may_spell_items_as_strings_and_leave_out_the_config() {
     let list: QuickList = serde_json::from_str(r#"{"items": ["job", "42"]}"#).unwrap();
     assert_eq!((list.config(), list), (Config::new(), QuickList::from(["job", "42"])));

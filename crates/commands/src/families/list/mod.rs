@@ -107,10 +107,11 @@ pub(super) static FAMILY: Family = Family {
     ],
 };
 
-/// Redis's setting is a count of items, or -1 to -5 for 4 KiB to 64 KiB.
+/// Redis's setting is a count of items, or -1 to -5 for 4 KiB to 64 KiB. Its default, -2, is ours.
 fn chunk_size(fill: i64) -> ChunkSize {
     match usize::try_from(fill) {
         Ok(count) => ChunkSize::Items(count),
+        Err(_) if fill == -2 => ChunkSize::Auto,
         Err(_) => ChunkSize::Bytes(2048 << fill.unsigned_abs().min(5)),
     }
 }

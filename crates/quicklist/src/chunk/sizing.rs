@@ -1,0 +1,81 @@
+//! How large a chunk may be, and how much free space it is given.
+
+use super::Format;
+use crate::Config;
+
+/// Allocators round sizes up to this anyway.
+pub(super) const GRAIN: usize = 16;
+/// A buffer this small is not worth shrinking.
+pub(super) const SMALL: usize = 128;
+/// The smallest buffer that a new end chunk starts with.
+const STARTER: usize = 512;
+/// How many items [`ChunkSize::Auto`](crate::ChunkSize::Auto) aims to have in a chunk, so that
+/// moving from one chunk to the next adds little to each.
+const ITEMS_WANTED: usize = 128;
+/// How many it aims for even in a short list.
+const ITEMS_AT_LEAST: usize = 4;
+/// Longer items are stored whole.
+const LONGEST_STRETCHING: usize = 16 << 10;
+
+/// Where a chunk lies, which decides how much room to give it beyond what it needs now.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// The whole list.
+    Only,
+    /// An end of a list that holds `list_bytes`. While the list `has_spare`, an emptied buffer that
+    /// the next chunk can use, it is turning over and not growing, and buffers keep their sizes.
+    End {
+        list_bytes: usize,
+        has_spare: bool,
+    },
+    Interior,
+}
+
+impl Role {
+    /// The size at which a chunk is full, if its items take `item_bytes` on average.
+    pub(super) fn limit(self, format: Format, item_bytes: usize, config: Config) -> usize {
+        let stretched = match self {
+            _ if !config.stretches() => 0,
+            Self::Only => 0,
+            // With fewer to a chunk, too much of a reused buffer would be left over.
+            _ if item_bytes > LONGEST_STRETCHING => 0,
+            // A queue holds about two chunks of free space, which must not outweigh a short one.
+            Self::End { list_bytes, .. } => {
+                (list_bytes / 8).clamp(item_bytes * ITEMS_AT_LEAST, item_bytes * ITEMS_WANTED)
+            }
+            Self::Interior => item_bytes * ITEMS_WANTED,
+        };
+        stretched.max(config.max_bytes()).min(format.reach())
+    }
+
+    /// The buffer to give a chunk that needs `needed` bytes for `len` items.
+    pub(super) fn capacity(self, needed: usize, len: usize, config: Config) -> usize {
+        let item_bytes = needed.div_ceil(len);
+        let slack = match self {
+            Self::Only => (needed / 4).max((2 * item_bytes).min(SMALL / 2)),
+            Self::End { list_bytes, .. } => (needed / 4).max(list_bytes / 8).max(STARTER),
+            Self::Interior => needed / 32,
+        };
+        let usable = (2 * item_bytes).saturating_mul(config.max_items() - len);
+        (needed + slack.min(usable)).next_multiple_of(GRAIN)
+    }
+
+    /// Whether a chunk that has run out of room keeps its buffer, since growing would gain little.
+    pub(super) fn keeps(self, capacity: usize, limit: usize) -> bool {
+        match self {
+            Self::End { has_spare: true, .. } => capacity >= limit / 2,
+            Self::End { has_spare: false, .. } => capacity >= limit - limit / 8,
+            Self::Only | Self::Interior => false,
+        }
+    }
+
+    /// The free space that makes it worth sliding the items of a buffer that cannot grow.
+    pub(super) fn worth_sliding(self, capacity: usize) -> usize {
+        match self {
+            // Pops at the other end keep freeing a little, so a queue would slide again and again.
+            Self::Only => capacity / 8,
+            Self::End { .. } => capacity / 32,
+            Self::Interior => 0,
+        }
+    }
+}
