@@ -35,6 +35,12 @@ impl Default for Chain {
     }
 }
 
+/// A chunk as the list holds it.
+pub(crate) enum Held<'a> {
+    End(&'a Chunk),
+    Inner(&'a SharedChunk),
+}
+
 impl Chain {
     #[inline]
     pub(crate) fn len(&self) -> usize {
@@ -89,9 +95,17 @@ impl Chain {
     /// The number of the chunk that holds item `index`, that chunk, and the item's index in it.
     #[inline(always)]
     pub(crate) fn locate(&self, index: usize) -> Option<(usize, ChunkRef<'_>, usize)> {
+        Some(match self.locate_held(index)? {
+            (at, Held::End(chunk), offset) => (at, chunk.view(), offset),
+            (at, Held::Inner(chunk), offset) => (at, chunk.view(), offset),
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn locate_held(&self, index: usize) -> Option<(usize, Held<'_>, usize)> {
         match self {
-            Self::One(chunk) => (index < chunk.len()).then_some((0, chunk.view(), index)),
-            Self::Many(ring) => ring.locate(index),
+            Self::One(chunk) => (index < chunk.len()).then_some((0, Held::End(chunk), index)),
+            Self::Many(ring) => ring.locate_held(index),
         }
     }
 

@@ -7,6 +7,7 @@ use core::{mem, ops::Range};
 
 use pack::Value;
 
+use super::Held;
 use super::interior::Interior;
 use super::spares::Spares;
 use crate::chunk::{Chunk, ChunkRef, Role, SharedChunk};
@@ -85,18 +86,17 @@ impl Ring {
             .map_or_else(|| self.interior.chunk(at - 1).view(), |end| self.end(end).view())
     }
 
-    /// The number of the chunk that holds item `index`, that chunk, and the item's index in it.
     #[inline(always)]
-    pub(super) fn locate(&self, index: usize) -> Option<(usize, ChunkRef<'_>, usize)> {
+    pub(super) fn locate_held(&self, index: usize) -> Option<(usize, Held<'_>, usize)> {
         let Some(past_head) = index.checked_sub(self.head.len()) else {
-            return Some((0, self.head.view(), index));
+            return Some((0, Held::End(&self.head), index));
         };
         if let Some(offset) = past_head.checked_sub(self.interior.len()) {
             return (offset < self.tail.len())
-                .then(|| (self.count() - 1, self.tail.view(), offset));
+                .then(|| (self.count() - 1, Held::End(&self.tail), offset));
         }
         let (at, chunk, offset) = self.interior.locate(past_head);
-        Some((at + 1, chunk.view(), offset))
+        Some((at + 1, Held::Inner(chunk), offset))
     }
 
     #[inline]

@@ -66,11 +66,13 @@ impl<'a> ChunkRef<'a> {
             Format::Ints(width) => Value::Int(read_int(&buf[self.offset(index)..][..width.into()])),
             Format::Whole => Value::Bytes(buf),
             format => {
-                // Finding an offset walks back over integers that lie in their slots, so they skip it.
-                let (slot, payload) = (self.slot(index), |end| &buf[self.offset(index)..end]);
+                let slot = self.slot(index);
                 match slot.end() {
-                    _ if format == Format::Varied => Value::Bytes(payload(slot.text_end())),
-                    Some(end) => slot.value(payload(end)),
+                    _ if format == Format::Varied => {
+                        Value::Bytes(&buf[self.offset(index)..slot.text_end()])
+                    }
+                    Some(end) => slot.value(&buf[self.offset(index)..end]),
+                    // This needs no offset, and finding one walks back over all such integers.
                     None => Value::Int(slot.number()),
                 }
             }

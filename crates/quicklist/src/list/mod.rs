@@ -8,7 +8,7 @@ use core::ops::{Bound, Range, RangeBounds};
 
 use pack::Value;
 
-use crate::chain::Chain;
+use crate::chain::{Chain, Held};
 use crate::{Config, Error, Item, Iter, MAX_ITEM_LEN, Matches, Search};
 
 /// One end of a list. Redis calls the front left and the back right.
@@ -100,11 +100,16 @@ impl QuickList {
     // Out of line, the item would return through memory, and copying it would wait for the last read's cache miss.
     #[inline(always)]
     pub fn get(&self, index: usize) -> Option<Item<'_>> {
-        let (_, chunk, offset) = self.chain.locate(index)?;
-        if chunk.is_compressed() {
-            return Some(Item::own(chunk.copy_compressed(offset)));
-        }
-        Some(Item::lend(chunk.lend(offset)))
+        // Each kind of chunk is read where it lies. Merging them into one view first would copy its
+        // fields, and with more instructions to a read, fewer cache misses overlap.
+        let (_, chunk, offset) = self.chain.locate_held(index)?;
+        Some(match chunk {
+            Held::End(chunk) => Item::lend(chunk.get(offset)),
+            Held::Inner(chunk) if chunk.is_compressed() => {
+                Item::own(chunk.view().copy_compressed(offset))
+            }
+            Held::Inner(chunk) => Item::lend(chunk.get(offset)),
+        })
     }
 
     /// The items from front to back. O(1), and O(1) for each item.
