@@ -94,9 +94,9 @@ impl Kind for Scores {
             .with(Ordering::Classic(LevelProbability::Half))
             .with(Ordering::Classic(LevelProbability::Quarter))
             .with(Ordering::Classic(LevelProbability::Eighth))
-            .with(Ordering::Blocked(20))
-            .with(Ordering::Blocked(40))
-            .with(Ordering::Blocked(80))
+            .with(Ordering::Blocked(32))
+            .with(Ordering::Blocked(64))
+            .with(Ordering::Blocked(128))
     }
 }
 
