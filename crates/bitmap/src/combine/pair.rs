@@ -59,6 +59,8 @@ pub(crate) fn count(op: PairOp, a: BitmapRef<'_>, b: BitmapRef<'_>) -> u64 {
     }
 }
 
+/// Kept out of line: one copy of the walk is less code for callers, and trains one set of branches.
+#[inline(never)]
 fn count_common<'a, D: Directory<'a>>(a: D, b: D) -> u64 {
     let mut ones = 0;
     let ControlFlow::Continue(()) = for_each_shared::<_, Infallible>(a, b, |pages, i, j| {

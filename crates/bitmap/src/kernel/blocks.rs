@@ -93,7 +93,7 @@ const fn places(order: BitOrder) -> [[u16; 8]; 256] {
 #[inline(always)]
 pub(super) fn decode<S: Simd>(simd: S, input: Decode<'_>, out: &mut [One]) -> Decoded {
     /// With fewer bytes of interest in a line, it is faster to visit only those.
-    const CROWDED: u32 = 36;
+    const CROWDED: u32 = 18;
     let Decode { bytes, order, bit, base } = input;
     let (table, filler) = (&PLACES[order as usize], if bit { 0 } else { 0xff });
     let (mut at, mut len) = (0, 0);
