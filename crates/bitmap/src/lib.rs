@@ -47,10 +47,10 @@
 //! its portable format, so one set of [kernels](kernel) serves any mix of forms. Unlike in the
 //! Roaring libraries:
 //!
-//! - All pages share one allocation. An operation allocates once and not for each page, a clone is
-//!   one copy, and memory is known exactly, in constant time. The price is paid by scattered writes:
-//!   a list that outgrows its room moves to the end, and the gaps are compacted when they reach a
-//!   quarter of the whole.
+//! - All pages share one buffer. An operation does not allocate for each page, a clone is one copy,
+//!   and memory is known exactly, in constant time. The price is paid by scattered writes: a list
+//!   that outgrows its room moves to the end, and the write that takes the gaps past a quarter of
+//!   the buffer compacts it.
 //! - One entry covers any number of full pages, so NOT stays small.
 //! - A page of bytes is in Redis bit order, so reading bytes is a copy.
 //!

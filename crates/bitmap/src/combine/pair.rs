@@ -23,6 +23,14 @@ macro_rules! on_directories {
     };
 }
 
+#[inline(always)]
+fn may_share_a_page(a: BitmapRef<'_>, b: BitmapRef<'_>) -> bool {
+    match (a.0, b.0) {
+        (Form::Sparse { sparse: a, .. }, Form::Sparse { sparse: b, .. }) => a.may_share_a_page(b),
+        _ => true,
+    }
+}
+
 /// Calls `visit` with the pages that both directories have, and the entry of each. It gallops past
 /// the rest, so that the shorter directory decides the cost.
 #[inline(always)]
@@ -50,7 +58,7 @@ fn for_each_shared<'a, D: Directory<'a>, B>(
 /// The number of ones in the result of `op`. All four follow from the count of AND.
 #[inline(always)]
 pub(crate) fn count(op: PairOp, a: BitmapRef<'_>, b: BitmapRef<'_>) -> u64 {
-    let common = on_directories!(count_common(a, b));
+    let common = if may_share_a_page(a, b) { on_directories!(count_common(a, b)) } else { 0 };
     match op {
         PairOp::And => common,
         PairOp::Or => a.count_ones() + b.count_ones() - common,
@@ -103,7 +111,11 @@ pub(crate) fn is_subset(a: BitmapRef<'_>, b: BitmapRef<'_>) -> bool {
 #[inline]
 pub(crate) fn combine(op: PairOp, a: BitmapRef<'_>, b: BitmapRef<'_>) -> Sparse {
     if op == PairOp::And {
-        return on_directories!(intersect(a, b));
+        return if may_share_a_page(a, b) {
+            on_directories!(intersect(a, b))
+        } else {
+            Sparse::default()
+        };
     }
     // The result is rarely larger than the inputs. Dense ones say little about it.
     let size = |input: BitmapRef<'_>| input.as_bytes().map_or_else(|| input.pages().size(), |_| 0);

@@ -3,8 +3,8 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::entry::{Entry, Header, SLOT};
-use super::{Sparse, SparseRef};
+use super::entry::{Entry, Header, LEADING, SLOT};
+use super::{Sparse, SparseRef, filter};
 use crate::directory::Directory;
 use crate::page::span::{self, One};
 use crate::page::{Layout, Page};
@@ -48,9 +48,10 @@ impl Builder {
         if self.header.len == self.header.slots {
             self.header.set_slots(&mut self.buffer, self.header.slots * 2);
         }
+        self.buffer.as_chunks_mut().0[LEADING + self.header.len] = entry.encode();
+        filter::add(&mut self.buffer, entry);
         self.header.len += 1;
         self.header.ones += entry.count_ones();
-        self.buffer[self.header.len * SLOT..][..SLOT].copy_from_slice(&entry.encode());
     }
 
     /// Appends `pages`, which all hold `contents`.
@@ -68,7 +69,7 @@ impl Builder {
     fn push_full(&mut self, mut pages: Range<u32>) {
         self.open();
         if self.header.len > 0 {
-            let last = Entry::decode(&self.buffer.as_chunks().0[self.header.len]);
+            let last = Entry::decode(&self.buffer.as_chunks().0[LEADING + self.header.len - 1]);
             if last.layout == Layout::Full && last.pages().end == pages.start {
                 pages.start = last.first;
                 self.header.len -= 1;

@@ -4,9 +4,12 @@ use core::ops::Range;
 
 use crate::page::{Layout, MAX_ONES, MAX_RUNS, PAGE_BITS};
 
-/// The size of the header, and of an entry.
+/// The size of the header, of the page filter, and of an entry.
 pub(super) const SLOT: usize = 16;
 pub(super) type Slot = [u8; SLOT];
+
+/// The slots before the first entry: the header and the page filter.
+pub(super) const LEADING: usize = 2;
 
 #[inline]
 fn field<const N: usize>(slot: &Slot, at: usize) -> [u8; N] {
@@ -50,7 +53,7 @@ impl Header {
     /// Where the data starts in the buffer.
     #[inline]
     pub(super) fn data_start(self) -> usize {
-        SLOT + self.slots * SLOT
+        (LEADING + self.slots) * SLOT
     }
 }
 

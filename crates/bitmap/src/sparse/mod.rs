@@ -1,17 +1,17 @@
-//! The sparse form: the pages that hold ones, in a single allocation.
+//! The sparse form: the pages that hold ones, in a single buffer.
 //!
 //! ```text
-//!  header    directory, by page number                     data
-//! ┌────────┬────────┬────────┬─────────┬───────────┬─────┬──────┬───────┬─────────┬──────┬───────┐
-//! │ ones   │ page 0 │ page 9 │ page 10 │ 11..40000 │free │ Runs │ spare │ garbage │ Ones │ Bytes │
-//! │ counts │ Ones   │ Runs   │ Bytes   │ Full      │slots│ of 9 │       │         │ of 0 │ of 10 │
-//! └────────┴────────┴────────┴─────────┴───────────┴─────┴──────┴───────┴─────────┴──────┴───────┘
-//!  16 bytes  16 bytes an entry
+//!  header  filter   directory, by page number              data
+//! ┌───────┬───────┬──────┬──────┬───────┬─────────┬─────┬──────┬─────┬───────┬──────┬───────┐
+//! │counts │pages  │ 0    │ 9    │ 10    │11..40000│free │ Runs │spare│garbage│ Ones │ Bytes │
+//! │       │mod 128│ Ones │ Runs │ Bytes │ Full    │slots│ of 9 │     │       │ of 0 │ of 10 │
+//! └───────┴───────┴──────┴──────┴───────┴─────────┴─────┴──────┴─────┴───────┴──────┴───────┘
+//!  16 bytes each, as is each entry
 //! ```
 //!
-//! With one buffer, an operation allocates once however many pages its result has, and a clone is
-//! one copy. A list that outgrows its room moves to the end, and leaves garbage, which is compacted
-//! when it passes a quarter of the buffer. A finished bitmap has no free slots, spare or garbage.
+//! An operation grows one buffer and does not allocate for each page, and a clone is one copy. A
+//! list that outgrows its room moves to the end, and leaves garbage, which is compacted when it
+//! passes a quarter of the buffer. A collected or shrunk bitmap has no free slots, spare or garbage.
 //!
 //! No entry is empty, full pages are always `Full`, and neighbouring `Full` entries are joined. A
 //! bitmap with no ones has no buffer. The length in bytes is kept by the owner.
@@ -19,6 +19,7 @@
 mod builder;
 mod edit;
 mod entry;
+mod filter;
 #[cfg(feature = "serde")]
 pub(crate) mod listed;
 #[cfg(feature = "serde")]
@@ -30,7 +31,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 pub(crate) use self::builder::Builder;
-use self::entry::{Entry, Header, SLOT, Slot};
+use self::entry::{Entry, Header, LEADING, SLOT, Slot};
 use crate::BitmapRef;
 use crate::dense::{self, BitOrder};
 use crate::directory::{Directory, Pages};
@@ -74,7 +75,8 @@ impl Sparse {
     /// How much memory [`pack`](Self::pack) would need for `bytes`.
     pub(crate) fn estimate(bytes: &[u8]) -> usize {
         let plans = Pages::Dense(bytes).entries().map(|(_, page)| page.plan());
-        SLOT + plans.filter(|plan| plan.ones > 0).map(|plan| SLOT + plan.size).sum::<usize>()
+        LEADING * SLOT
+            + plans.filter(|plan| plan.ones > 0).map(|plan| SLOT + plan.size).sum::<usize>()
     }
 
     /// At most how much memory a page with a few ones would need.
@@ -99,10 +101,10 @@ impl Sparse {
 
     #[inline]
     pub(crate) fn view(&self) -> SparseRef<'_> {
-        let Some((header, rest)) = self.buffer.split_first_chunk() else {
+        let Some((leading, rest)) = self.buffer.split_first_chunk::<{ LEADING * SLOT }>() else {
             return SparseRef::default();
         };
-        let header = Header::decode(header);
+        let header = Header::decode(&leading.as_chunks().0[0]);
         let (slots, data) = rest.split_at(header.slots * SLOT);
         SparseRef { entries: &slots.as_chunks().0[..header.len], data }
     }
@@ -121,7 +123,11 @@ impl Sparse {
     /// Kept out of line, so that a loop over a dense bitmap stays short.
     #[inline(never)]
     pub(crate) fn get(&self, offset: u64) -> bool {
-        let (view, page, within) = (self.view(), page_of(offset), u32::from(offset as u16));
+        let (page, within) = (page_of(offset), u32::from(offset as u16));
+        if !self.may_have(page) {
+            return false;
+        }
+        let view = self.view();
         let Some(entry) = view.entries.get(view.seek(page)).map(Entry::decode) else {
             return false;
         };
@@ -147,6 +153,9 @@ impl Sparse {
             page.check()?;
             if page.count_all() != entry.ones || entry.size > entry.capacity {
                 return Err("a page's count or size is wrong");
+            }
+            if !entry.pages().take(128).all(|page| self.may_have(page)) {
+                return Err("a page is missing from the filter");
             }
             if entry.is_wasteful() || entry.count > 1 && entry.layout != Layout::Full {
                 return Err("a page should be stored another way");

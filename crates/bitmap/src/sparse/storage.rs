@@ -3,8 +3,8 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::entry::{Entry, Header, SLOT, Slot};
-use super::{Sparse, SparseRef};
+use super::entry::{Entry, Header, LEADING, SLOT, Slot};
+use super::{Sparse, SparseRef, filter};
 use crate::directory::Directory;
 use crate::page::{Layout, PAGE_BYTES};
 
@@ -33,7 +33,7 @@ impl Sparse {
 
     #[inline]
     pub(super) fn set_entry(&mut self, index: usize, entry: Entry) {
-        self.slots_mut()[1 + index] = entry.encode();
+        self.slots_mut()[LEADING + index] = entry.encode();
     }
 
     /// The bytes set aside for `entry`.
@@ -75,8 +75,8 @@ impl Sparse {
             return;
         }
         if self.buffer.is_empty() {
-            self.reserve(SLOT + new.size());
-            self.buffer.resize(SLOT, 0);
+            self.reserve(LEADING * SLOT + new.size());
+            self.buffer.resize(LEADING * SLOT, 0);
         }
         let mut header = self.header();
         let mut freed = 0..0;
@@ -92,7 +92,7 @@ impl Sparse {
             self.reserve((slots - header.slots) * SLOT + new.data.len());
             header.set_slots(&mut self.buffer, slots);
         }
-        self.slots_mut()[1..].copy_within(old.end..header.len, old.start + new.len());
+        self.slots_mut()[LEADING..].copy_within(old.end..header.len, old.start + new.len());
         header.len = len;
 
         let start = header.data_start();
@@ -112,6 +112,7 @@ impl Sparse {
             }
             header.ones += entry.count_ones();
             self.set_entry(old.start + index, entry);
+            filter::add(&mut self.buffer, entry);
         }
         self.set_header(header);
         self.tidy();
@@ -197,6 +198,7 @@ impl Sparse {
             let position = if entry.capacity == 0 { 0 } else { new.buffer.len() - start };
             new.buffer.extend_from_slice(&view.data[entry.room()]);
             new.set_entry(index, Entry { position, ..entry });
+            filter::add(&mut new.buffer, entry);
         }
         new
     }

@@ -34,7 +34,7 @@ fn ascending_offsets_reach_every_layout_and_both_ends() {
         [0, 0].into_iter().chain(9..1 << 17).chain(thick).chain([u32::MAX; 2]).collect();
     let bitmap: Bitmap = offsets.iter().copied().collect();
     assert_has(&bitmap, &offsets);
-    assert_eq!(bitmap.heap_bytes(), 16 + 4 * 16 + 8 + 8192 + 2);
+    assert_eq!(bitmap.heap_bytes(), 32 + 4 * 16 + 8 + 8192 + 2);
 }
 
 #[test]
