@@ -31,7 +31,8 @@
 //!
 //! Bit 0 is the most significant bit of byte 0. The sparse form cuts the string into pages of
 //! 65,536 bits, leaves out the pages that are all zeros, and stores each other page in the smallest
-//! of four ways.
+//! of four ways. Writes and operations on many inputs may leave a page in a larger one, until
+//! [`Bitmap::shrink_to_fit`].
 //!
 //! ```text
 //! dense   | 0 1 2 3 4 5 6 7 | 8 9 ...                                          |

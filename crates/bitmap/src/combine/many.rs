@@ -27,7 +27,7 @@ pub(crate) fn combine(op: Op, inputs: &[BitmapRef<'_>]) -> Sparse {
         builder =
             Builder::new(entries.min(pages), size.min(pages * PAGE_BYTES + Page::WRITE_SLACK));
     }
-    for_each_page(op, inputs, |pages, contents| builder.push(pages, contents));
+    for_each_page(op, inputs, |pages, page| builder.push_as(pages, page, page.plan_quickly()));
     builder.finish()
 }
 

@@ -34,7 +34,7 @@ impl Layout {
     }
 }
 
-/// The smallest way to store a page.
+/// How to store a page.
 #[derive(Clone, Copy)]
 pub(crate) struct Plan {
     pub(crate) ones: u32,
@@ -47,8 +47,22 @@ impl Page<'_> {
     /// The spare capacity with which appending a page never makes a vector grow.
     pub(crate) const WRITE_SLACK: usize = SLACK * size_of::<One>();
 
+    /// The smallest way to store the page.
     #[inline]
     pub(crate) fn plan(self) -> Plan {
+        self.plan_with(MAX_RUNS)
+    }
+
+    /// As [`plan`](Self::plan), but bytes become runs only if that halves them. Finding so many runs
+    /// takes as long as a wide union does, and saves little.
+    #[inline]
+    pub(crate) fn plan_quickly(self) -> Plan {
+        self.plan_with(if let Self::Bytes(..) = self { MAX_RUNS / 2 } else { MAX_RUNS })
+    }
+
+    /// A page with too many ones for a list is stored as bytes from `max_runs` runs on.
+    #[inline]
+    fn plan_with(self, max_runs: usize) -> Plan {
         let ones = self.count_all();
         let plan = |layout, size| Plan { ones, layout, size };
         // A run takes the room of two single ones.
@@ -56,7 +70,7 @@ impl Page<'_> {
             _ if ones == PAGE_BITS as u32 => return plan(Layout::Full, 0),
             ones @ ..=2 => return plan(Layout::Ones, ones * size_of::<One>()),
             ones @ ..MAX_ONES => (plan(Layout::Ones, ones * size_of::<One>()), ones.div_ceil(2)),
-            _ => (plan(Layout::Bytes, PAGE_BYTES), MAX_RUNS),
+            _ => (plan(Layout::Bytes, PAGE_BYTES), max_runs),
         };
         let runs = self.count_runs(runs_as_large);
         if runs < runs_as_large { plan(Layout::Runs, runs * size_of::<Run>()) } else { otherwise }

@@ -10,7 +10,7 @@ pub(crate) mod span;
 
 use core::ops::Range;
 
-pub(crate) use self::layout::{Layout, MAX_ONES, MAX_RUNS};
+pub(crate) use self::layout::{Layout, MAX_ONES, MAX_RUNS, Plan};
 pub(crate) use self::many::PageCombiner;
 use self::span::{One, Run, Span};
 use crate::dense::{self, BitOrder};

@@ -7,7 +7,7 @@ use super::entry::{Entry, Header, LEADING, SLOT};
 use super::{Sparse, SparseRef, filter};
 use crate::directory::Directory;
 use crate::page::span::{self, One};
-use crate::page::{Layout, Page};
+use crate::page::{Layout, Page, Plan};
 
 /// Appends pages, each after all earlier ones, and stores each in its smallest layout.
 pub(crate) struct Builder {
@@ -56,7 +56,11 @@ impl Builder {
 
     /// Appends `pages`, which all hold `contents`.
     pub(crate) fn push(&mut self, pages: Range<u32>, contents: Page<'_>) {
-        let plan = contents.plan();
+        self.push_as(pages, contents, contents.plan());
+    }
+
+    /// As [`push`](Self::push), in the layout of `plan`.
+    pub(crate) fn push_as(&mut self, pages: Range<u32>, contents: Page<'_>, plan: Plan) {
         if plan.layout == Layout::Full {
             self.push_full(pages);
         } else if plan.ones > 0 {
