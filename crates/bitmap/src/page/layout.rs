@@ -57,7 +57,7 @@ impl Page<'_> {
     /// takes as long as a wide union does, and saves little.
     #[inline]
     pub(crate) fn plan_quickly(self) -> Plan {
-        self.plan_with(if let Self::Bytes(..) = self { MAX_RUNS / 2 } else { MAX_RUNS })
+        self.plan_with(if let Self::Bytes(..) = self { MAX_RUNS / 2 + 1 } else { MAX_RUNS })
     }
 
     /// A page with too many ones for a list is stored as bytes from `max_runs` runs on.

@@ -40,6 +40,19 @@ fn clearing_bits_gives_sparse_memory_back() {
 }
 
 #[test]
+fn scattered_writes_keep_every_page_and_waste_little() {
+    let offsets = crate::naive::numbers(5, 12_000, 1 << 24);
+    let mut bitmap = Bitmap::new();
+    for batch in offsets.chunks(1000) {
+        batch.iter().for_each(|&offset| _ = bitmap.set(offset.into(), true));
+        assert_eq!(bitmap.check_invariants(), Ok(()));
+    }
+    let packed: Bitmap = offsets.into_iter().collect();
+    assert_eq!(bitmap, packed);
+    assert!(bitmap.heap_bytes() < 2 * packed.heap_bytes(), "{}", bitmap.heap_bytes());
+}
+
+#[test]
 fn reading_borrowed_bytes_allocates_nothing() {
     let days = [[0x3c; 5000]; 7];
     let memory = allocation_counter::measure(|| {

@@ -94,6 +94,16 @@ fn sets_of_very_different_sizes_combine_over_many_pages() {
 }
 
 #[test]
+fn a_wide_union_is_sound_where_its_page_changes_from_runs_to_bytes() {
+    for holes in [1022, 1023, 1024, 1025] {
+        let page = (0..1 << 16).filter(|one| one % 2 == 0 || one / 2 >= holes);
+        let input: Bitmap = page.chain([1 << 24]).collect();
+        let union = Bitmap::combine(Op::Or, [&input; 5]);
+        assert_eq!((union.check_invariants(), &union), (Ok(()), &input));
+    }
+}
+
+#[test]
 fn a_shift_keeps_a_huge_range_small_and_respects_the_limit() {
     let mut bitmap = Bitmap::new();
     bitmap.set_range(5..4_000_000_000).unwrap();
