@@ -88,8 +88,8 @@ pub(super) fn rank_and_select(board: &mut Board) -> Result<()> {
     let vers = RsVec::from_bit_vec(BitVec::from_vec(words(&bytes).collect()));
     let ours = Bitmap::from(bytes);
     let (index, index_bytes) = heap_growth(|| ours.rank_index());
-    let sizes = [(OURS, index_bytes), ("5% of the bitmap", DAY_BYTES as f64 / 20.0)];
-    board.record("100M bits: bytes of the index", Unit::Bytes, sizes, Some(Target::Ratio(1.0)));
+    let limit = Some(Target::AtMost(DAY_BYTES as f64 / 20.0));
+    board.record("100M bits: bytes of the index", Unit::Bytes, [(OURS, index_bytes)], limit);
 
     let at = random_below(ours.len() - 1, 200_000);
     Race::new(rank, 5)
