@@ -30,7 +30,7 @@ fn without_a_file_data_is_generated_and_plotted() {
     let (status, table, _) = outcome(&arguments, "");
     assert!(status == 0 && table.starts_with("Data: generated, Zipf, from seed 1.\n"), "{table}");
     assert!(table.lines().last().unwrap().starts_with("Pick "), "{table}");
-    assert!(std::fs::read_to_string(plot).unwrap().contains("blocked, 80 a block"));
+    assert!(std::fs::read_to_string(plot).unwrap().contains("blocked, 128 a block"));
 }
 
 #[test]
