@@ -139,7 +139,8 @@ fn a_snapshot_can_use_the_room_that_the_log_had_set_aside() {
 
 #[test]
 fn what_a_pop_took_reaches_its_caller_though_the_log_fails() {
-    let pops: [fn(&mut Keyspace) -> kv::Result<Option<Vec<u8>>>; 6] = [
+    type Take = fn(&mut Keyspace) -> kv::Result<Option<Vec<u8>>>;
+    let pops: [Take; 6] = [
         |db| db.list("list").pop(End::Front),
         |db| Ok(db.list("list").pop_many(End::Back, 5)?.pop()),
         |db| db.transaction(|db| db.list("list").pop(End::Front)),
