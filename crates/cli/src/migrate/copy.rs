@@ -200,7 +200,7 @@ fn is_copy_of(ours: &kv::Value, theirs: &kv::Value) -> bool {
 /// `value` without the parts that a server removes by itself as time passes.
 fn settled(value: kv::Value, now: u64) -> kv::Value {
     match value.get() {
-        ValueRef::Hash(hash) if hash.next_deadline().is_some_and(|deadline| deadline <= now) => {
+        ValueRef::Hash(hash) if hash.next_deadline().is_some_and(|deadline| deadline < now) => {
             let mut hash = hash.clone();
             hash.expire(now, usize::MAX, |_| {});
             hash.into()

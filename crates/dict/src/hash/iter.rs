@@ -16,15 +16,15 @@ pub struct Field<'a> {
     pub name: Item<'a>,
     /// Its value.
     pub value: Item<'a>,
-    /// The time from which it counts as expired.
+    /// The last time at which it is alive.
     pub deadline: Option<u64>,
 }
 
 impl<'a> Field<'a> {
-    /// Whether the field has expired at `now`. O(1).
+    /// Whether the field has expired at `now`: its deadline is before it. O(1).
     #[inline]
     pub fn is_due(&self, now: u64) -> bool {
-        self.deadline.is_some_and(|deadline| deadline <= now)
+        self.deadline.is_some_and(|deadline| deadline < now)
     }
 
     #[inline]
@@ -46,6 +46,8 @@ pub struct Iter<'a> {
 pub(super) enum Source<'a> {
     Packed(packed::Iter<'a>),
     Table(store::Iter<'a>),
+    /// A table in which most fields have expired.
+    Survivors(store::Survivors<'a>),
 }
 
 impl<'a> Iterator for Iter<'a> {
@@ -58,6 +60,7 @@ impl<'a> Iterator for Iter<'a> {
             let field = match &mut self.source {
                 Source::Packed(fields) => fields.next()?,
                 Source::Table(records) => Field::from_record(records.next()?),
+                Source::Survivors(records) => Field::from_record(records.next()?),
             };
             if !self.now.is_some_and(|now| field.is_due(now)) {
                 return Some(field);

@@ -12,9 +12,12 @@ use super::{Field, Hash, Iter, Repr};
 use crate::SipState;
 use crate::sample::{self, Population};
 
+/// How many expired fields a random pick may draw before it goes through the live ones instead.
+const PICK_ATTEMPTS: usize = 256;
+
 /// A [`Hash`](struct@Hash) as of some time: its reads leave out the fields that have expired but are not yet removed.
 ///
-/// Costs are those of the same reads on the hash, plus a step for each such field that is passed over.
+/// Costs are those of the same reads on the hash, except where a method says otherwise.
 pub struct Live<'a, S = SipState> {
     pub(super) hash: &'a Hash<S>,
     /// `None` if there is nothing to leave out.
@@ -22,7 +25,13 @@ pub struct Live<'a, S = SipState> {
 }
 
 impl<'a, S> Live<'a, S> {
-    /// The number of fields. O(1) if none has expired; otherwise a step for every hundred or so that have.
+    /// The hash under the view, with its expired fields. O(1).
+    #[inline]
+    pub fn as_hash(self) -> &'a Hash<S> {
+        self.hash
+    }
+
+    /// The number of fields. O(1) if none or all have expired; otherwise a step for every few hundred deadlines.
     #[inline]
     pub fn len(self) -> usize {
         let due = match (self.now, &self.hash.repr) {
@@ -35,26 +44,35 @@ impl<'a, S> Live<'a, S> {
         self.hash.len() - due
     }
 
-    /// Whether there are no fields, at the cost of [`len`](Self::len).
+    /// Whether there are no fields. O(1).
     #[inline]
     pub fn is_empty(self) -> bool {
-        self.len() == 0
+        match (self.now, &self.hash.repr) {
+            (Some(now), Repr::Table(large)) => large.store.is_all_due(now),
+            _ => self.len() == 0,
+        }
     }
 
-    /// See [`Hash::iter`]. O(1) a step.
+    /// See [`Hash::iter`]. O(1) a step, unless most fields have expired and some have no deadline: finding those is one
+    /// pass over the table, which does not read the expired fields.
     #[inline]
     pub fn iter(self) -> Iter<'a> {
-        let source = match &self.hash.repr {
-            Repr::Packed(packed) => Source::Packed(packed.iter()),
-            Repr::Table(large) => Source::Table(large.store.iter()),
+        let remaining = self.len();
+        let source = match (&self.hash.repr, self.now) {
+            (Repr::Packed(packed), _) => Source::Packed(packed.iter()),
+            (Repr::Table(large), Some(now)) if remaining < self.hash.len() / 2 => {
+                Source::Survivors(large.store.survivors(now))
+            }
+            (Repr::Table(large), _) => Source::Table(large.store.iter()),
         };
-        Iter { source, now: self.now, remaining: self.len() }
+        Iter { source, now: self.now, remaining }
     }
 
-    /// See [`Hash::random`]. O(1) expected, unless most fields have expired.
+    /// See [`Hash::random`]. O(1) expected, or the cost of [`iter`](Self::iter) if nearly all fields have expired.
     pub fn random<R: Rng + ?Sized>(self, rng: &mut R) -> Option<Field<'a>> {
         if let Repr::Table(large) = &self.hash.repr {
-            let mut picks = (0..32).map_while(|_| large.store.random(rng)).map(Field::from_record);
+            let mut picks =
+                (0..PICK_ATTEMPTS).map_while(|_| large.store.random(rng)).map(Field::from_record);
             if let Some(field) = picks.find(|field| self.shows(field)) {
                 return Some(field);
             }
@@ -85,7 +103,7 @@ impl<'a, S: BuildHasher> Live<'a, S> {
     #[inline]
     pub fn get_with_deadline(self, name: impl AsRef<[u8]>) -> Option<(Item<'a>, Option<u64>)> {
         let is_live = |deadline: Option<u64>| {
-            deadline.zip(self.now).is_none_or(|(deadline, now)| now < deadline)
+            deadline.zip(self.now).is_none_or(|(deadline, now)| now <= deadline)
         };
         self.hash.get_with_deadline(name).filter(|&(_, deadline)| is_live(deadline))
     }
@@ -128,7 +146,8 @@ impl<'a, S> Population<'a> for Live<'a, S> {
     }
 
     fn picks_quickly(self) -> bool {
-        matches!(self.hash.repr, Repr::Table(_)) && self.len() * 2 > self.hash.len()
+        matches!(self.hash.repr, Repr::Table(_))
+            && self.len() * (PICK_ATTEMPTS / 8) > self.hash.len()
     }
 
     fn pick<R: Rng + ?Sized>(self, rng: &mut R) -> Option<Field<'a>> {

@@ -27,18 +27,19 @@ use crate::{Error, SipState};
 /// [`Config`]. A hash that outgrows that becomes a table, and stays one until it is cleared or given a config. Writing or
 /// removing a field that has a deadline adds O(log n). Clones of a table share its memory until they are written to.
 ///
-/// The hash has no clock, and a deadline is in any unit the caller likes. A field whose deadline has come stays until
-/// [`expire`](Self::expire) removes it; meanwhile [`as_of`](Self::as_of) reads around it.
+/// The hash has no clock, and a deadline is in any unit the caller likes. As in Redis, a field is alive up to and
+/// including its deadline. An expired field stays until [`expire`](Self::expire) removes it; meanwhile
+/// [`as_of`](Self::as_of) reads around it.
 ///
 /// ```
 /// use dict::Hash;
 ///
 /// let mut session = Hash::from_iter([("user", "ann"), ("code", "4821")]);
 /// session.set_deadline("code", Some(60));
-/// assert_eq!(session.as_of(59).get("code").unwrap(), "4821");
-/// assert_eq!(session.as_of(60).get("code"), None);
+/// assert_eq!(session.as_of(60).get("code").unwrap(), "4821");
+/// assert_eq!(session.as_of(61).get("code"), None);
 ///
-/// session.expire(60, usize::MAX, |name| assert_eq!(name, b"code"));
+/// session.expire(61, usize::MAX, |name| assert_eq!(name, b"code"));
 /// assert_eq!((session.len(), session.next_deadline()), (1, None));
 /// ```
 #[derive(Clone)]
@@ -161,7 +162,7 @@ impl<S> Hash<S> {
         }
     }
 
-    /// A view without the fields whose deadlines are at or before `now`. O(1).
+    /// A view without the fields whose deadlines are before `now`. O(1).
     #[inline]
     pub fn as_of(&self, now: u64) -> Live<'_, S> {
         Live { hash: self, now: self.has_due(now).then_some(now) }
@@ -190,7 +191,7 @@ impl<S> Hash<S> {
 
     #[inline]
     fn has_due(&self, now: u64) -> bool {
-        self.next_deadline().is_some_and(|deadline| deadline <= now)
+        self.next_deadline().is_some_and(|deadline| deadline < now)
     }
 }
 
@@ -331,7 +332,7 @@ impl<S: BuildHasher> Hash<S> {
         true
     }
 
-    /// Removes up to `limit` fields whose deadlines are at or before `now`, shows their names to `visit`, and counts
+    /// Removes up to `limit` fields whose deadlines are before `now`, shows their names to `visit`, and counts
     /// them. O(log n) each.
     pub fn expire(&mut self, now: u64, limit: usize, mut visit: impl FnMut(&[u8])) -> usize {
         let before = self.len();
@@ -353,7 +354,7 @@ impl<S: BuildHasher> Hash<S> {
         before - self.len()
     }
 
-    /// Removes one field if its deadline is at or before `now`, and tells whether it did. O(1).
+    /// Removes one field if its deadline is before `now`, and tells whether it did. O(1).
     ///
     /// Call it before writing to a field that may have expired.
     #[inline]

@@ -13,15 +13,31 @@ const MAX_PAGE: usize = 8192;
 /// A longer record gets a page to itself, and is never moved.
 const MAX_MOVABLE: usize = MAX_PAGE / 8;
 
-/// Where a record starts.
+/// Where a record starts, and whether it has a deadline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Handle {
     page: u32,
-    offset: u32,
+    /// Twice the offset in the page, plus one if the record has a deadline.
+    place: u32,
 }
 
 impl Handle {
-    pub(super) const MAX: Self = Self { page: u32::MAX, offset: u32::MAX };
+    pub(super) const MIN: Self = Self { page: 0, place: 0 };
+
+    #[inline]
+    fn new(page: u32, offset: usize, record: Record<'_>) -> Self {
+        Self { page, place: offset as u32 * 2 + u32::from(record.deadline.is_some()) }
+    }
+
+    #[inline]
+    fn offset(self) -> usize {
+        self.place as usize / 2
+    }
+
+    #[inline]
+    pub(super) fn has_deadline(self) -> bool {
+        self.place % 2 == 1
+    }
 }
 
 #[derive(Clone, Default)]
@@ -64,7 +80,7 @@ impl Arena {
 
     #[inline]
     fn bytes_from(&self, handle: Handle) -> &[u8] {
-        &self.pages[handle.page as usize].bytes()[handle.offset as usize..]
+        &self.pages[handle.page as usize].bytes()[handle.offset()..]
     }
 
     #[inline]
@@ -94,8 +110,7 @@ impl Arena {
     #[inline]
     pub(super) fn overwrite(&mut self, handle: Handle, record: Record<'_>) {
         if let Some(bytes) = &mut self.pages[handle.page as usize].bytes {
-            record
-                .write(&mut Arc::make_mut(bytes)[handle.offset as usize..][..record.encoded_len()]);
+            record.write(&mut Arc::make_mut(bytes)[handle.offset()..][..record.encoded_len()]);
         }
     }
 
@@ -108,7 +123,7 @@ impl Arena {
             _ => self.page_for(len),
         };
         let page = &mut self.pages[number as usize];
-        let handle = Handle { page: number, offset: page.used as u32 };
+        let handle = Handle::new(number, page.used, record);
         page.used += len;
         page.live += len;
         self.overwrite(handle, record);
@@ -210,8 +225,9 @@ impl Evicted {
         let used = if self.page.live == 0 { 0 } else { self.page.used };
         let mut rest = &self.page.bytes()[..used];
         iter::from_fn(move || {
-            let handle = Handle { page: self.number, offset: (used - rest.len()) as u32 };
-            Some((handle, Record::read(&mut rest)?))
+            let offset = used - rest.len();
+            let record = Record::read(&mut rest)?;
+            Some((Handle::new(self.number, offset, record), record))
         })
     }
 }

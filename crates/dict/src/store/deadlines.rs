@@ -3,6 +3,7 @@
 //! A sorted array cut into blocks, rather than a `BTreeSet`, so that clones share it and its size is known.
 
 use alloc::{sync::Arc, vec::Vec};
+use core::slice;
 
 use super::arena::Handle;
 use super::{ARC_HEADER, Fault};
@@ -15,6 +16,8 @@ type Key = (u64, Handle);
 struct Block {
     /// The greatest key, kept here so that a search reads one block only.
     last: Key,
+    /// The number of keys, kept here so that counting reads no block.
+    len: usize,
     keys: Arc<Vec<Key>>,
 }
 
@@ -28,6 +31,7 @@ impl Block {
 pub(super) struct Deadlines {
     /// None is empty.
     blocks: Vec<Block>,
+    len: usize,
     block_bytes: usize,
 }
 
@@ -41,14 +45,30 @@ impl Deadlines {
         self.blocks.first()?.keys.first().copied()
     }
 
-    /// How many deadlines are at or before `now`.
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    pub(super) fn last(&self) -> Option<Key> {
+        self.blocks.last().map(|block| block.last)
+    }
+
+    /// How many deadlines are before `now`.
     pub(super) fn count_due(&self, now: u64) -> usize {
-        let whole = self.block_for((now, Handle::MAX));
-        let part = self
-            .blocks
-            .get(whole)
-            .map_or(0, |block| block.keys.partition_point(|key| key.0 <= now));
-        part + self.blocks[..whole].iter().map(|block| block.keys.len()).sum::<usize>()
+        let Pending { keys, blocks } = self.pending(now);
+        let count = |blocks: &[Block]| blocks.iter().map(|block| block.len).sum::<usize>();
+        // Counts from the nearer end.
+        match self.blocks.split_at(self.blocks.len() - blocks.len()) {
+            (front, back) if front.len() < back.len() => count(front) - keys.len(),
+            (_, back) => self.len - count(back) - keys.len(),
+        }
+    }
+
+    /// The records whose deadlines are not before `now`.
+    pub(super) fn pending(&self, now: u64) -> Pending<'_> {
+        let mut blocks = self.blocks[self.block_for((now, Handle::MIN))..].iter();
+        let keys = blocks.next().map_or(&[][..], |block| &block.keys);
+        Pending { keys: keys[keys.partition_point(|key| key.0 < now)..].iter(), blocks }
     }
 
     /// Follows a record whose deadline or handle has changed.
@@ -105,19 +125,23 @@ impl Deadlines {
         let block = &mut self.blocks[index];
         self.block_bytes -= block.heap_bytes();
         let result = change(Arc::make_mut(&mut block.keys));
+        self.len = self.len - block.len + block.keys.len();
+        block.len = block.keys.len();
         block.last = block.keys.last().copied().unwrap_or(block.last);
         self.block_bytes += block.heap_bytes();
         result
     }
 
     fn add_block(&mut self, index: usize, keys: Vec<Key>) {
-        let block = Block { last: keys[keys.len() - 1], keys: Arc::new(keys) };
+        let block = Block { last: keys[keys.len() - 1], len: keys.len(), keys: Arc::new(keys) };
+        self.len += block.len;
         self.block_bytes += block.heap_bytes();
         self.blocks.insert(index, block);
     }
 
     fn remove_block(&mut self, index: usize) -> Block {
         let block = self.blocks.remove(index);
+        self.len -= block.len;
         self.block_bytes -= block.heap_bytes();
         if self.blocks.len() * 4 < self.blocks.capacity() {
             self.blocks.shrink_to(self.blocks.len() * 2);
@@ -141,9 +165,34 @@ impl Deadlines {
         {
             return Err("a block of deadlines is malformed");
         }
+        if self.len != expected.len()
+            || self.blocks.iter().any(|block| block.len != block.keys.len())
+        {
+            return Err("the deadlines are miscounted");
+        }
         if self.blocks.iter().map(Block::heap_bytes).sum::<usize>() != self.block_bytes {
             return Err("the deadlines' bytes are miscounted");
         }
         Ok(())
+    }
+}
+
+/// The iterator of [`Deadlines::pending`].
+#[derive(Clone)]
+pub(super) struct Pending<'a> {
+    keys: slice::Iter<'a, Key>,
+    blocks: slice::Iter<'a, Block>,
+}
+
+impl Iterator for Pending<'_> {
+    type Item = Handle;
+
+    fn next(&mut self) -> Option<Handle> {
+        loop {
+            if let Some(&(_, handle)) = self.keys.next() {
+                return Some(handle);
+            }
+            self.keys = self.blocks.next()?.keys.iter();
+        }
     }
 }

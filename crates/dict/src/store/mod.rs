@@ -12,7 +12,7 @@ use core::hash::BuildHasher;
 use core::mem;
 
 use arena::{Arena, Handle};
-use deadlines::Deadlines;
+use deadlines::{Deadlines, Pending};
 use rand::Rng;
 pub(crate) use record::Record;
 
@@ -101,7 +101,9 @@ impl Store {
         let (old_handle, old) = (*slot, self.arena.get(*slot));
         let (old_deadline, new) =
             (old.deadline, Record { key, value, deadline: deadline(old.deadline) });
-        if old.encoded_len() == new.encoded_len() {
+        if old.encoded_len() == new.encoded_len()
+            && old_deadline.is_some() == new.deadline.is_some()
+        {
             self.arena.overwrite(old_handle, new);
         } else {
             *slot = self.arena.push(new);
@@ -181,7 +183,7 @@ impl Store {
         if limit > self.len() / 2 && (self.len() / 2 + 1..=limit).contains(&self.count_due(now)) {
             // When most go, copying the rest is many times cheaper than removing them one by one.
             return self.retain(hasher, |record| {
-                let is_due = record.deadline.is_some_and(|deadline| deadline <= now);
+                let is_due = record.deadline.is_some_and(|deadline| deadline < now);
                 if is_due {
                     visit(record.key);
                 }
@@ -189,7 +191,7 @@ impl Store {
             });
         }
         for _ in 0..limit {
-            let Some((_, handle)) = self.deadlines.first().filter(|&(deadline, _)| deadline <= now)
+            let Some((_, handle)) = self.deadlines.first().filter(|&(deadline, _)| deadline < now)
             else {
                 break;
             };
@@ -268,6 +270,20 @@ impl Store {
         self.deadlines.count_due(now)
     }
 
+    pub(crate) fn is_all_due(&self, now: u64) -> bool {
+        self.deadlines.len() == self.len()
+            && self.deadlines.last().is_none_or(|(last, _)| last < now)
+    }
+
+    /// The records that are not due at `now`, found without reading those that are.
+    pub(crate) fn survivors(&self, now: u64) -> Survivors<'_> {
+        Survivors {
+            timed: self.deadlines.pending(now),
+            handles: self.table.iter(),
+            arena: &self.arena,
+        }
+    }
+
     pub(crate) fn iter(&self) -> Iter<'_> {
         let mut ahead = self.table.iter();
         ahead.by_ref().take(BATCH / 2).for_each(warm(&self.arena));
@@ -293,6 +309,13 @@ impl Store {
     pub(crate) fn check_invariants(&self, hasher: &impl BuildHasher) -> Result<(), Fault> {
         self.table.check_invariants(rehash(&self.arena, hasher))?;
         self.arena.check_invariants(self.table.iter().copied())?;
+        if self
+            .table
+            .iter()
+            .any(|&handle| handle.has_deadline() != self.arena.get(handle).deadline.is_some())
+        {
+            return Err("a handle disagrees with its record about having a deadline");
+        }
         let timed = self
             .table
             .iter()
@@ -320,5 +343,22 @@ impl<'a> Iterator for Iter<'a> {
     fn next(&mut self) -> Option<Record<'a>> {
         self.ahead.next().into_iter().for_each(warm(self.arena));
         self.handles.next().map(|&handle| self.arena.get(handle))
+    }
+}
+
+/// The iterator of [`Store::survivors`]: first the records that have deadlines, then the others.
+#[derive(Clone)]
+pub(crate) struct Survivors<'a> {
+    timed: Pending<'a>,
+    handles: table::Iter<'a, Handle>,
+    arena: &'a Arena,
+}
+
+impl<'a> Iterator for Survivors<'a> {
+    type Item = Record<'a>;
+
+    fn next(&mut self) -> Option<Record<'a>> {
+        let untimed = || self.handles.find(|handle| !handle.has_deadline()).copied();
+        self.timed.next().or_else(untimed).map(|handle| self.arena.get(handle))
     }
 }

@@ -50,7 +50,7 @@ fn op(names: u32) -> impl Strategy<Value = Op> {
 
 fn apply(op: Op, hash: &mut Hash, model: &mut Model) {
     let is_due = |model: &Model, name: &[u8], now| {
-        model.get(name).is_some_and(|old| old.1.is_some_and(|at| at <= now))
+        model.get(name).is_some_and(|old| old.1.is_some_and(|at| at < now))
     };
     match op {
         Op::Insert(ids, shift, expiry) => {
@@ -115,7 +115,7 @@ fn replay(ops: Vec<Op>, config: Config, now: u64) {
         assert_eq!((hash.len(), &to_model(&hash)), (model.len(), &model));
         let live = hash.as_of(now);
         model.retain(|name, (value, deadline)| {
-            let is_live = deadline.is_none_or(|deadline| now < deadline);
+            let is_live = deadline.is_none_or(|deadline| now <= deadline);
             assert_eq!(
                 live.get_with_deadline(name),
                 is_live.then_some((value[..].into(), *deadline))
@@ -131,6 +131,7 @@ fn replay(ops: Vec<Op>, config: Config, now: u64) {
             (live.len(), &to_model(live), &to_model(scanned)),
             (model.len(), &model, &model)
         );
+        assert_eq!(live.is_empty(), model.is_empty());
     }
 }
 
@@ -187,15 +188,15 @@ fn an_increment_keeps_the_deadline_and_a_failed_one_changes_nothing() {
 #[test]
 fn random_picks_are_uniform_among_the_live_fields() {
     let rng = &mut SmallRng::seed_from_u64(1);
-    for (mut hash, expired) in [(Hash::new(), 20), (as_table(), 20), (as_table(), 1000)] {
+    for (mut hash, expired) in [(Hash::new(), 20), (as_table(), 20), (as_table(), 1500)] {
         for id in 0..40 + expired {
             hash.insert_with(id.to_string(), "", Expiry::At(if id < 40 { 2 } else { 1 }));
         }
-        let live = hash.as_of(1);
+        let live = hash.as_of(2);
         assert_uniform((0..2000).map(|_| live.random(rng).unwrap().name), 40);
         assert_uniform(live.choices(rng).take(2000).map(|field| field.name), 40);
         assert_uniform((0..300).flat_map(|_| to_model(live.sample(rng, 8)).into_keys()), 40);
-        assert_eq!((hash.as_of(2).random(rng), hash.as_of(2).choices(rng).next()), (None, None));
+        assert_eq!((hash.as_of(3).random(rng), hash.as_of(3).choices(rng).next()), (None, None));
     }
 }
 
@@ -217,7 +218,7 @@ fn heap_bytes_are_exact_and_churn_does_not_leak() {
     });
     assert_eq!(heap.bytes_current as usize, hash.heap_bytes());
     assert!(hash.heap_bytes() < first_round * 3 / 2);
-    while hash.expire(990, 100, |_| ()) > 0 {}
+    while hash.expire(991, 100, |_| ()) > 0 {}
     assert!(hash.heap_bytes() < first_round / 8, "{} of {first_round}", hash.heap_bytes());
 }
 
@@ -229,13 +230,29 @@ fn a_scan_goes_on_after_most_fields_expire_at_once() {
     }
     let mut lasting = Vec::new();
     let mut note =
-        |field: Field<'_>| lasting.extend((!field.is_due(1)).then(|| field.name.to_vec()));
+        |field: Field<'_>| lasting.extend((!field.is_due(2)).then(|| field.name.to_vec()));
     let cursor = hash.scan(0, 1000, &mut note);
-    assert_eq!(hash.expire(1, usize::MAX, |_| ()), 2700);
+    assert_eq!(hash.expire(2, usize::MAX, |_| ()), 2700);
     assert_eq!(hash.scan(cursor, usize::MAX, note), 0);
     lasting.sort();
     assert!(lasting.iter().eq(to_model(&hash).keys()));
     assert_eq!((hash.len(), hash.check_invariants()), (300, Ok(())));
+}
+
+#[test]
+fn a_field_lives_through_its_deadline_however_many_others_have_expired() {
+    let mut hash = as_table();
+    for id in 0..2000 {
+        hash.insert_with(id.to_string(), "", Expiry::At(id));
+    }
+    for untimed in [0, 1] {
+        for now in [0, 1, 255, 256, 257, 1000, 1500, 1999, 2000] {
+            let (live, len) = (hash.as_of(now), 2000 - now as usize + untimed);
+            assert_eq!((live.len(), to_model(live).len(), live.is_empty()), (len, len, len == 0));
+            assert!(live.iter().all(|field| field.deadline.is_none_or(|at| at >= now)));
+        }
+        hash.insert("lasting", "");
+    }
 }
 
 #[test]
