@@ -69,6 +69,8 @@ mod error;
 mod few;
 pub mod hash;
 mod sample;
+#[cfg(feature = "std")]
+pub mod seed;
 mod seen;
 #[cfg(feature = "serde")]
 mod serialization;

@@ -38,11 +38,7 @@ impl BuildHasher for SipState {
 #[cfg(feature = "std")]
 #[inline]
 fn key() -> [u64; 2] {
-    static KEY: std::sync::LazyLock<[u64; 2]> = std::sync::LazyLock::new(|| {
-        let random = std::hash::RandomState::new();
-        [0u8, 1].map(|half| random.hash_one(half))
-    });
-    *KEY
+    crate::seed::hash_key()
 }
 
 #[cfg(not(feature = "std"))]

@@ -28,11 +28,19 @@ pub(super) fn rehasher<T>(
     }
 }
 
+fn next_table_number() -> u64 {
+    static TABLES: AtomicUsize = AtomicUsize::new(1);
+    #[cfg(feature = "std")]
+    if let Some(number) = crate::seed::next_table() {
+        return number;
+    }
+    TABLES.fetch_add(1, Ordering::Relaxed) as u64
+}
+
 impl<T> Table<T> {
     /// Gives an empty table a directory of `2^depth` segments with room for `each` values.
     pub(super) fn lay_out(&mut self, depth: u8, each: usize) {
-        static TABLES: AtomicUsize = AtomicUsize::new(1);
-        self.seed = mix(mix(TABLES.fetch_add(1, Ordering::Relaxed) as u64));
+        self.seed = mix(mix(next_table_number()));
         self.depth = depth;
         self.directory = (0..1 << depth).map(|_| Segment::new(0, depth)).collect();
         for index in 0..self.directory.len() {
