@@ -54,60 +54,30 @@
 //! | Removing a key, or all keys | O(1); much memory is freed on another thread |
 //! | [`snapshot`](Keyspace::snapshot) | O(n / 1000); later writes copy what they touch |
 
-mod config;
-mod database;
-mod db;
-mod effect;
-mod entry;
-mod error;
-mod expiry;
-mod journal;
-mod key;
-mod keyspace;
-mod load;
-mod pattern;
-mod prefetch;
-mod read;
-mod reclaim;
-mod scan;
-mod snapshot;
-mod time;
-mod value;
-mod wait;
-mod watch;
+// The layers, lowest first. Each imports only from those before it.
+mod base;
+
+mod storage;
+
 mod write;
 
-pub mod bits;
-pub mod hash;
-pub mod list;
-pub mod number;
-pub mod set;
-pub mod sketch;
-pub mod sort;
-pub mod stream;
-pub mod string;
-pub mod zset;
+mod views;
 
-pub use config::Config;
-pub use database::DatabaseId;
-pub use db::{Db, DbGuard, Waiting};
-pub use effect::{Change, Effect};
-pub use entry::MAX_KEY_LEN;
-pub use error::{Error, LogError, Result};
-pub use expiry::{ExpireIf, Expiry};
-pub use journal::Log;
-pub use key::{IfTaken, KeyView};
-pub use keyspace::{Keyspace, Stats};
-pub use load::Loader;
-pub use pattern::Pattern;
+mod sharing;
+
+pub use base::{
+    Clock, Config, Error, Kind, LogError, ManualClock, Pattern, Result, SystemClock, Timestamp,
+    number,
+};
 /// The version of `rand` whose generators [`Keyspace::with_rng`] takes.
 pub use rand;
-pub use scan::{Cursor, Record};
-pub use snapshot::Snapshot;
-pub use time::{Clock, ManualClock, SystemClock, Timestamp};
-pub use value::{Kind, Value, ValueRef};
-pub use wait::{Request, Ticket, Wait};
-pub use watch::Watch;
+pub use sharing::{Db, DbGuard, Ticket, Wait, Waiting};
+pub use storage::{DatabaseId, MAX_KEY_LEN, Value, ValueRef};
+pub use views::{
+    Cursor, IfTaken, KeyView, Loader, Record, Snapshot, bits, hash, list, set, sketch, sort,
+    stream, string, zset,
+};
+pub use write::{Change, Effect, ExpireIf, Expiry, Keyspace, Log, Request, Stats, Watch};
 // The crates of the structures that values are made of.
 pub use {bitmap, dict, hll, quicklist, skiplist_zset, stream_log};
 

@@ -5,6 +5,7 @@ mod effects;
 mod expiry;
 mod hashes;
 mod keys;
+mod layers;
 mod lists;
 mod lists_blocking;
 mod sets;

@@ -1,0 +1,106 @@
+//! The place where a waiter collects its result.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::task::{Poll, Waker};
+
+use crate::base::{Error, LogError, Result};
+use crate::storage::DatabaseId;
+use crate::write::waiters::{Attempt, Pending, WaiterId};
+use crate::write::{Keyspace, Request};
+
+/// A claim on the result of a queued request. Reading it does not need the keyspace.
+///
+/// End a wait that has no result yet with [`Keyspace::cancel`] or [`Keyspace::abandon`]. A ticket
+/// that is merely dropped is served no more, but a result that it holds is lost.
+pub struct Ticket<R: Request> {
+    pub(super) id: WaiterId,
+    pub(super) database: DatabaseId,
+    slot: Arc<Mutex<Slot<R>>>,
+}
+
+struct Slot<R: Request> {
+    request: R,
+    waker: Waker,
+    result: Option<Result<R::Output>>,
+    /// Set once the log has the request's effects.
+    delivered: bool,
+}
+
+impl<R: Request> Ticket<R> {
+    pub(super) fn new(id: WaiterId, database: DatabaseId, request: R, waker: Waker) -> Self {
+        let slot = Slot { request, waker, result: None, delivered: false };
+        Self { id, database, slot: Arc::new(Mutex::new(slot)) }
+    }
+
+    /// Takes the result, if it has arrived.
+    pub fn take(&mut self) -> Option<Result<R::Output>> {
+        lock(&self.slot).take()
+    }
+
+    /// Takes the result, or arranges for `waker` to be the one woken when it arrives.
+    pub fn poll(&mut self, waker: &Waker) -> Poll<Result<R::Output>> {
+        let mut slot = lock(&self.slot);
+        slot.waker.clone_from(waker);
+        slot.take().map_or(Poll::Pending, Poll::Ready)
+    }
+
+    pub(super) fn pending(&self) -> Weak<dyn Pending> {
+        Arc::<Mutex<Slot<R>>>::downgrade(&self.slot)
+    }
+
+    /// The result, delivered or not: whoever holds the keyspace answers for the commit.
+    pub(super) fn into_result(self) -> Option<Result<R::Output>> {
+        lock(&self.slot).result.take()
+    }
+
+    pub(super) fn give_back(self, keyspace: &mut Keyspace) -> Result<()> {
+        let mut slot = lock(&self.slot);
+        match slot.result.take() {
+            Some(Ok(output)) => {
+                // A refusal would lose what was taken.
+                keyspace.journal.admit_regardless();
+                slot.request.give_back(output, keyspace)
+            }
+            Some(Err(_)) | None => Ok(()),
+        }
+    }
+}
+
+impl<R: Request> fmt::Debug for Ticket<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ticket").field("database", &self.database).finish_non_exhaustive()
+    }
+}
+
+impl<R: Request> Slot<R> {
+    fn take(&mut self) -> Option<Result<R::Output>> {
+        self.result.take_if(|_| self.delivered)
+    }
+}
+
+impl<R: Request> Pending for Mutex<Slot<R>> {
+    fn attempt(&self, keyspace: &mut Keyspace) -> Attempt {
+        let mut slot = lock(self);
+        slot.result = slot.request.attempt(keyspace).transpose();
+        match slot.result {
+            Some(_) => Attempt::Done,
+            None => Attempt::NotYet { retry_at: slot.request.retry_at() },
+        }
+    }
+
+    fn deliver(&self, failure: Option<&LogError>) {
+        let mut slot = lock(self);
+        if let (Some(failure), Some(Ok(_))) = (failure, &slot.result) {
+            slot.result = Some(Err(Error::Unstored(failure.clone())));
+        }
+        slot.delivered = true;
+        let waker = slot.waker.clone();
+        drop(slot);
+        waker.wake();
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,119 @@
+//! Waiting on a [`Db`], by a thread or a future.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+use std::{fmt, mem};
+
+use super::{Db, Ticket, Wait};
+use crate::base::Result;
+use crate::write::Request;
+
+impl Db {
+    /// Blocks this thread until `request` has been performed.
+    pub fn wait<R: Request>(&self, request: R) -> Result<R::Output> {
+        let (waker, mut waiting) = (thread_waker(), self.wait_async(request));
+        loop {
+            match Pin::new(&mut waiting).poll(&mut Context::from_waker(&waker)) {
+                Poll::Ready(result) => return result,
+                Poll::Pending => thread::park(),
+            }
+        }
+    }
+
+    /// Blocks this thread until `request` has been performed, or returns `None` after `timeout`
+    /// without having performed it.
+    pub fn wait_timeout<R: Request>(
+        &self,
+        request: R,
+        timeout: Duration,
+    ) -> Result<Option<R::Output>> {
+        let start = Instant::now();
+        let wait = self.lock().wait(request, &thread_waker())?;
+        let mut ticket = match wait {
+            Wait::Ready(output) => return Ok(Some(output)),
+            Wait::Queued(ticket) => ticket,
+        };
+        while let Some(left) = timeout.checked_sub(start.elapsed()) {
+            thread::park_timeout(left);
+            if let Some(result) = ticket.take() {
+                return result.map(Some);
+            }
+        }
+        self.lock().cancel(ticket).transpose()
+    }
+
+    /// A future that completes when `request` has been performed. It works on any runtime, and
+    /// joins the queue when it is first polled.
+    ///
+    /// For a timeout, use the runtime's: a future that is dropped [gives back](Request::give_back)
+    /// whatever was taken for it. Polling and dropping lock the keyspace briefly.
+    pub fn wait_async<R: Request>(&self, request: R) -> Waiting<R> {
+        Waiting { db: self.clone(), state: State::New(request) }
+    }
+}
+
+fn thread_waker() -> Waker {
+    struct Unpark(Thread);
+
+    impl Wake for Unpark {
+        fn wake(self: Arc<Self>) {
+            self.0.unpark();
+        }
+    }
+
+    Arc::new(Unpark(thread::current())).into()
+}
+
+/// The future of [`Db::wait_async`].
+#[must_use = "a future does nothing until it is polled"]
+pub struct Waiting<R: Request> {
+    db: Db,
+    state: State<R>,
+}
+
+enum State<R: Request> {
+    New(R),
+    Queued(Ticket<R>),
+    Done,
+}
+
+impl<R: Request> Future for Waiting<R> {
+    type Output = Result<R::Output>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let mut ticket = match mem::replace(&mut self.state, State::Done) {
+            State::New(request) => match self.db.lock().wait(request, context.waker())? {
+                Wait::Ready(output) => return Poll::Ready(Ok(output)),
+                Wait::Queued(ticket) => ticket,
+            },
+            State::Queued(ticket) => ticket,
+            State::Done => return Poll::Pending,
+        };
+        let poll = ticket.poll(context.waker());
+        if poll.is_pending() {
+            self.state = State::Queued(ticket);
+        }
+        poll
+    }
+}
+
+impl<R: Request> Drop for Waiting<R> {
+    fn drop(&mut self) {
+        if let State::Queued(ticket) = mem::replace(&mut self.state, State::Done) {
+            // This fails only if the key has changed type or the log has failed, and there is
+            // nobody left to tell.
+            let _ = self.db.lock().abandon(ticket);
+        }
+    }
+}
+
+impl<R: Request> fmt::Debug for Waiting<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Waiting").finish_non_exhaustive()
+    }
+}
+
+impl<R: Request> Unpin for Waiting<R> {}

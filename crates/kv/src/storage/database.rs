@@ -1,0 +1,198 @@
+//! One numbered table of entries, and the books kept on it.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use dict::{SipState, Table};
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use crate::base::{Error, Result, Timestamp};
+use crate::storage::{Entry, MAX_KEY_LEN};
+
+/// The number of one of a keyspace's 16 databases. The default is 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(transparent)]
+pub struct DatabaseId(u8);
+
+impl DatabaseId {
+    /// How many databases a keyspace has.
+    pub const COUNT: usize = 16;
+
+    /// Database number `index`, if there is one.
+    pub const fn new(index: usize) -> Option<Self> {
+        if index < Self::COUNT { Some(Self(index as u8)) } else { None }
+    }
+
+    /// The database's number.
+    #[inline]
+    pub const fn index(self) -> usize {
+        // The remainder changes nothing, but spares every use a bounds check.
+        self.0 as usize % Self::COUNT
+    }
+
+    /// Every database, in order.
+    pub fn all() -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator {
+        (0..Self::COUNT as u8).map(Self)
+    }
+}
+
+impl<'de> Deserialize<'de> for DatabaseId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::new(u8::deserialize(deserializer)?.into())
+            .ok_or_else(|| de::Error::custom("no such database"))
+    }
+}
+
+impl fmt::Display for DatabaseId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A key with its hash, so that an operation hashes it once.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Key<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) hash: u64,
+}
+
+impl<'a> Key<'a> {
+    #[inline]
+    pub(crate) fn new(bytes: &'a [u8], hasher: &SipState) -> Self {
+        // No longer key is stored, so it is not worth the time to hash.
+        let hash = if bytes.len() > MAX_KEY_LEN { 0 } else { hasher.hash_bytes(bytes) };
+        Self { bytes, hash }
+    }
+
+    #[inline]
+    pub(crate) fn check_len(key: &[u8]) -> Result<()> {
+        if key.len() > MAX_KEY_LEN { Err(Error::KeyTooLong) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(crate) fn matches(self, entry: &Entry) -> bool {
+        entry.key() == self.bytes
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Database {
+    pub(crate) entries: Table<Entry>,
+    pub(crate) ledger: Ledger,
+}
+
+impl Database {
+    #[inline]
+    pub(crate) fn find(&self, key: Key<'_>) -> Option<&Entry> {
+        self.entries.find(key.hash, |entry| key.matches(entry))
+    }
+
+    /// Adds the entry of a key that is absent.
+    pub(crate) fn insert(&mut self, key: Key<'_>, entry: Entry, hasher: &SipState) {
+        self.ledger.post(key.hash, Footprint::default(), Footprint::of(&entry));
+        self.insert_booked(key.hash, entry, hasher);
+    }
+
+    /// Stores an entry that is in the ledger already, over any other of its key.
+    #[inline]
+    pub(crate) fn put_booked(&mut self, hash: u64, entry: Entry, hasher: &SipState) {
+        let Some(old) = self.entries.find_mut(hash, |old| old.key() == entry.key()) else {
+            return self.insert_booked(hash, entry, hasher);
+        };
+        // Two that are due together have one place in the schedule, so the new one is booked again.
+        let (nothing, new) = (Footprint::default(), Footprint::of(&entry));
+        self.ledger.post(hash, new, nothing);
+        self.ledger.post(hash, Footprint::of(old), nothing);
+        self.ledger.post(hash, nothing, new);
+        *old = entry;
+    }
+
+    #[inline]
+    fn insert_booked(&mut self, hash: u64, entry: Entry, hasher: &SipState) {
+        let rehash = |entry: &Entry| hasher.hash_bytes(entry.key());
+        self.entries.insert_unique_prefetching(hash, entry, rehash, Entry::prefetch);
+    }
+
+    pub(crate) fn remove(&mut self, key: Key<'_>, hasher: &SipState) -> Option<Entry> {
+        let rehash = |entry: &Entry| hasher.hash_bytes(entry.key());
+        let entry = self.entries.remove_prefetching(
+            key.hash,
+            |entry| key.matches(entry),
+            rehash,
+            Entry::prefetch,
+        )?;
+        self.ledger.post(key.hash, Footprint::of(&entry), Footprint::default());
+        Some(entry)
+    }
+
+    /// The entry that expires first, in whole or in part.
+    pub(crate) fn first_due(&self, hasher: &SipState) -> Option<&Entry> {
+        let &(due, hash) = self.ledger.schedule.first()?;
+        let is_it =
+            |entry: &Entry| entry.due() == Some(due) && hasher.hash_bytes(entry.key()) == hash;
+        self.entries.find(hash, is_it)
+    }
+
+    /// The schedule's share is estimated, at nodes two thirds full.
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let schedule = self.ledger.schedule.len() * size_of::<(Timestamp, u64)>() * 3 / 2;
+        self.entries.heap_bytes() + self.ledger.entry_bytes + schedule
+    }
+}
+
+/// What an entry adds to the ledger.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Footprint {
+    bytes: usize,
+    deadline: Option<Timestamp>,
+    due: Option<Timestamp>,
+}
+
+impl Footprint {
+    #[inline]
+    pub(crate) fn of(entry: &Entry) -> Self {
+        Self { bytes: entry.heap_bytes(), deadline: entry.deadline(), due: entry.due() }
+    }
+}
+
+/// Totals over a database's entries, and the order in which they expire.
+#[derive(Default)]
+pub(crate) struct Ledger {
+    entry_bytes: usize,
+    pub(crate) deadlines: usize,
+    deadline_sum: u128,
+    /// Keys are named by their 64-bit keyed hash, which saves a copy of each.
+    schedule: BTreeSet<(Timestamp, u64)>,
+    /// The first time in `schedule`, which every operation compares with the clock.
+    pub(crate) next_due: Option<Timestamp>,
+}
+
+impl Ledger {
+    /// Books a change to the entry whose key has `hash`.
+    #[inline]
+    pub(crate) fn post(&mut self, hash: u64, before: Footprint, after: Footprint) {
+        self.entry_bytes = self.entry_bytes + after.bytes - before.bytes;
+        if before.deadline != after.deadline {
+            let millis = |time: Option<Timestamp>| u128::from(time.map_or(0, Timestamp::as_millis));
+            self.deadline_sum =
+                self.deadline_sum + millis(after.deadline) - millis(before.deadline);
+            self.deadlines += usize::from(after.deadline.is_some());
+            self.deadlines -= usize::from(before.deadline.is_some());
+        }
+        if before.due != after.due {
+            self.reschedule(hash, before.due, after.due);
+        }
+    }
+
+    pub(crate) fn mean_deadline(&self) -> Option<Timestamp> {
+        Some(Timestamp::from_millis(self.deadline_sum.checked_div(self.deadlines as u128)? as u64))
+    }
+
+    fn reschedule(&mut self, hash: u64, from: Option<Timestamp>, to: Option<Timestamp>) {
+        if let Some(due) = from {
+            self.schedule.remove(&(due, hash));
+        }
+        self.schedule.extend(to.map(|due| (due, hash)));
+        self.next_due = self.schedule.first().map(|&(due, _)| due);
+    }
+}

@@ -1,0 +1,13 @@
+//! Storage: tables of entries, and the values in them.
+
+mod database;
+mod entry;
+pub(crate) mod reclaim;
+mod value;
+
+pub use database::DatabaseId;
+pub(crate) use database::{Database, Footprint, Key};
+pub use entry::MAX_KEY_LEN;
+pub(crate) use entry::{Content, Entry};
+pub(crate) use value::{Create, Stored};
+pub use value::{Value, ValueRef};

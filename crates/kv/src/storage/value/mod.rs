@@ -1,0 +1,255 @@
+//! The types of value that a key can hold.
+
+mod chunks;
+mod create;
+mod shared;
+
+use std::borrow::Cow;
+use std::fmt;
+
+use bitmap::Bitmap;
+use dict::{Hash, Set};
+use hll::RedisSketch;
+use quicklist::QuickList;
+use serde::{Deserialize, Serialize};
+use skiplist_zset::SortedSet;
+use stream_log::Stream;
+
+use self::shared::{Shared, Variant};
+use crate::base::{Config, Error, Kind, Result, Timestamp};
+use crate::storage::{Content, Entry};
+
+/// A borrowed value, in the form in which it is stored.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum ValueRef<'a> {
+    /// A short string that was written whole.
+    Bytes(&'a [u8]),
+    /// A string that is long, or has been edited in place.
+    Bitmap(&'a Bitmap),
+    /// A string that has been used as a HyperLogLog sketch.
+    Sketch(&'a RedisSketch),
+    /// A list.
+    List(&'a QuickList),
+    /// A sorted set.
+    SortedSet(&'a SortedSet),
+    /// A hash.
+    Hash(&'a Hash),
+    /// A set.
+    Set(&'a Set),
+    /// A stream.
+    Stream(&'a Stream),
+}
+
+impl<'a> ValueRef<'a> {
+    /// The value's type.
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Bytes(_) | Self::Bitmap(_) | Self::Sketch(_) => Kind::String,
+            Self::List(_) => Kind::List,
+            Self::SortedSet(_) => Kind::SortedSet,
+            Self::Hash(_) => Kind::Hash,
+            Self::Set(_) => Kind::Set,
+            Self::Stream(_) => Kind::Stream,
+        }
+    }
+
+    /// The value's bytes, if it is a string. Only a sparse bitmap or a sketch has to build them.
+    #[inline]
+    pub fn to_bytes(self) -> Result<Cow<'a, [u8]>> {
+        match self {
+            Self::Bytes(bytes) => Ok(Cow::Borrowed(bytes)),
+            Self::Bitmap(bitmap) => Ok(bitmap.bytes(..)),
+            Self::Sketch(sketch) => Ok(Cow::Owned(sketch.to_bytes())),
+            other => Err(other.wrong_type(Kind::String)),
+        }
+    }
+
+    /// The value's length in bytes, if it is a string.
+    pub fn byte_len(self) -> Result<usize> {
+        match self {
+            Self::Bytes(bytes) => Ok(bytes.len()),
+            Self::Bitmap(bitmap) => Ok(bitmap.byte_len()),
+            Self::Sketch(sketch) => Ok(sketch.byte_len()),
+            other => Err(other.wrong_type(Kind::String)),
+        }
+    }
+
+    /// A short lower-case name for the form in which the value is stored.
+    pub fn encoding_name(self) -> &'static str {
+        match self {
+            Self::Bytes(_) => "inline",
+            Self::Bitmap(bitmap) if bitmap.encoding() == bitmap::Encoding::Dense => "raw",
+            Self::Bitmap(_) => "sparse-bitmap",
+            Self::Sketch(sketch) if sketch.encoding() == hll::Encoding::Sparse => "sparse-hll",
+            Self::Sketch(_) => "dense-hll",
+            Self::List(list) if list.encoding() == quicklist::Encoding::Packed => "packed",
+            Self::List(_) => "quicklist",
+            Self::SortedSet(set) => match set.encoding() {
+                skiplist_zset::Encoding::Packed => "packed",
+                skiplist_zset::Encoding::Classic => "skiplist",
+                _ => "blocked-skiplist",
+            },
+            Self::Hash(hash) if hash.encoding() == dict::hash::Encoding::Packed => "packed",
+            Self::Set(set) if set.encoding() == dict::set::Encoding::Packed => "packed",
+            Self::Set(set) if set.encoding() == dict::set::Encoding::Integers => "intset",
+            Self::Hash(_) | Self::Set(_) => "hashtable",
+            Self::Stream(_) => "stream",
+        }
+    }
+
+    pub(crate) fn wrong_type(self, expected: Kind) -> Error {
+        Error::WrongType { expected, found: self.kind() }
+    }
+}
+
+/// Equal by content, whatever the form.
+impl PartialEq for ValueRef<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Bitmap(ours), Self::Bitmap(theirs)) => ours == theirs,
+            (Self::List(ours), Self::List(theirs)) => ours == theirs,
+            (Self::SortedSet(ours), Self::SortedSet(theirs)) => ours == theirs,
+            (Self::Hash(ours), Self::Hash(theirs)) => ours == theirs,
+            (Self::Set(ours), Self::Set(theirs)) => ours == theirs,
+            (Self::Stream(ours), Self::Stream(theirs)) => ours == theirs,
+            _ => {
+                self.byte_len().is_ok()
+                    && self.byte_len() == other.byte_len()
+                    && self.to_bytes() == other.to_bytes()
+            }
+        }
+    }
+}
+
+/// An owned value of any type, made with `From`. Clones share it until one of them is written to.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Value(Shared);
+
+impl Value {
+    /// Borrows the value.
+    #[inline]
+    pub fn get(&self) -> ValueRef<'_> {
+        self.0.get()
+    }
+
+    #[inline]
+    pub(crate) fn heap_bytes(&self) -> usize {
+        /// The structure itself lies on the heap too, after its reference count.
+        fn boxed<T>(_: &T) -> usize {
+            size_of::<usize>() + size_of::<T>()
+        }
+
+        match self.get() {
+            ValueRef::Bytes(bytes) => bytes.len(),
+            ValueRef::Bitmap(bitmap) => boxed(bitmap) + bitmap.heap_bytes(),
+            ValueRef::Sketch(sketch) => boxed(sketch) + sketch.heap_bytes(),
+            ValueRef::List(list) => boxed(list) + list.heap_bytes(),
+            ValueRef::SortedSet(set) => boxed(set) + set.heap_bytes(),
+            ValueRef::Hash(hash) => boxed(hash) + hash.heap_bytes(),
+            ValueRef::Set(set) => boxed(set) + set.heap_bytes(),
+            ValueRef::Stream(stream) => boxed(stream) + stream.heap_bytes(),
+        }
+    }
+
+    /// The value under the settings in `config`, if it is of a type whose stored form has none.
+    #[inline]
+    pub(crate) fn configured(mut self, config: &Config) -> Result<Self> {
+        match self.get() {
+            ValueRef::SortedSet(set) if set.config() != config.sorted_set => {
+                self.edit(|set: &mut SortedSet| set.set_config(config.sorted_set))?
+            }
+            ValueRef::Hash(hash) if hash.config() != config.hash => {
+                self.edit(|hash: &mut Hash| hash.set_config(config.hash))
+            }
+            ValueRef::Set(set) if set.config() != config.set => {
+                self.edit(|set: &mut Set| set.set_config(config.set))
+            }
+            ValueRef::Stream(stream) if stream.config() != config.stream => {
+                self.edit(|stream: &mut Stream| stream.set_config(config.stream))
+            }
+            _ => {}
+        }
+        Ok(self)
+    }
+
+    #[cold]
+    fn edit<T: Variant, R>(&mut self, edit: impl FnOnce(&mut T) -> R) -> R {
+        edit(self.0.make_mut().expect("the caller matched the type"))
+    }
+
+    /// Whether this is an empty collection, which no key may hold. Strings and streams may be empty.
+    #[inline]
+    pub(crate) fn is_spent(&self) -> bool {
+        match self.get() {
+            ValueRef::Bytes(_)
+            | ValueRef::Bitmap(_)
+            | ValueRef::Sketch(_)
+            | ValueRef::Stream(_) => false,
+            ValueRef::List(list) => list.is_empty(),
+            ValueRef::SortedSet(set) => set.is_empty(),
+            ValueRef::Hash(hash) => hash.is_empty(),
+            ValueRef::Set(set) => set.is_empty(),
+        }
+    }
+
+    /// The earliest deadline of a part of the value.
+    #[inline]
+    pub(crate) fn next_deadline(&self) -> Option<Timestamp> {
+        let ValueRef::Hash(hash) = self.get() else { return None };
+        hash.next_deadline().map(Timestamp::from_millis)
+    }
+}
+
+impl From<Vec<u8>> for Value {
+    fn from(bytes: Vec<u8>) -> Self {
+        Bitmap::from(bytes).into()
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        self.get() == other.get()
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.get().fmt(f)
+    }
+}
+
+/// How the keyspace starts a structure.
+pub(crate) trait Create: Sized {
+    const KIND: Kind;
+
+    /// The value that a first write starts from.
+    fn empty(config: &Config) -> Self;
+
+    /// The value that a write starts from when the key holds another form. Only strings have any.
+    fn convert(value: ValueRef<'_>, _config: &Config) -> Result<Self> {
+        Err(value.wrong_type(Self::KIND))
+    }
+}
+
+/// A structure that a [`Value`] can hold.
+pub(crate) trait Stored: Create + Variant + Into<Value> {
+    /// The structure in `value`, or the error that names what is there instead.
+    #[inline]
+    fn expect(value: ValueRef<'_>) -> Result<&Self> {
+        Self::within(value).ok_or_else(|| value.wrong_type(Self::KIND))
+    }
+
+    /// The structure in `entry`, converted or copied away from other owners if need be.
+    #[inline]
+    fn unshare<'e>(entry: &'e mut Entry, config: &Config) -> Result<&'e mut Self> {
+        if Self::within(entry.get()).is_none() {
+            let converted = Self::convert(entry.get(), config)?;
+            *entry = entry.with(Content::Value(converted.into()), entry.deadline());
+        }
+        Ok(entry.value_mut().and_then(|value| value.0.make_mut()).expect("just converted"))
+    }
+}
+
+impl<T: Create + Variant + Into<Value>> Stored for T {}

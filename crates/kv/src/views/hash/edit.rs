@@ -1,0 +1,80 @@
+//! The three changes that every write to a hash comes down to.
+
+use dict::Hash;
+use dict::hash::Expiry;
+
+use crate::base::{Result, Timestamp};
+use crate::storage::Key;
+use crate::write::effect::HashChange;
+use crate::write::{Edit, Keyspace};
+
+impl HashChange<'_> {
+    pub(crate) fn apply(self, keyspace: &mut Keyspace, key: Key<'_>) -> Result<()> {
+        keyspace.write(key, |hash, edit| {
+            match self {
+                Self::Set { name, value, deadline } => {
+                    set_field(hash, edit, name, value, deadline.map(Timestamp::as_millis).into())
+                }
+                Self::Deadline { name, deadline } => set_deadline(hash, edit, name, deadline),
+                Self::Remove { name } => remove_field(hash, edit, name),
+            };
+            Ok(())
+        })
+    }
+}
+
+/// Says whether the field is new.
+#[inline]
+pub(super) fn set_field(
+    hash: &mut Hash,
+    edit: &mut Edit<'_>,
+    name: &[u8],
+    value: &[u8],
+    expiry: Expiry,
+) -> bool {
+    let is_new = hash.insert_with(name, value, expiry);
+    record_set(hash, edit, name, value, expiry);
+    is_new
+}
+
+#[inline]
+pub(super) fn record_set(
+    hash: &Hash,
+    edit: &mut Edit<'_>,
+    name: &[u8],
+    value: &[u8],
+    expiry: Expiry,
+) {
+    edit.record(|| {
+        let deadline = match expiry {
+            Expiry::Never => None,
+            Expiry::At(deadline) => Some(deadline),
+            _ => hash.get_with_deadline(name).and_then(|(_, deadline)| deadline),
+        };
+        HashChange::Set { name, value, deadline: deadline.map(Timestamp::from_millis) }
+    });
+}
+
+/// Says whether there is such a field.
+pub(super) fn set_deadline(
+    hash: &mut Hash,
+    edit: &mut Edit<'_>,
+    name: &[u8],
+    deadline: Option<Timestamp>,
+) -> bool {
+    let found = hash.set_deadline(name, deadline.map(Timestamp::as_millis));
+    if found {
+        edit.record(|| HashChange::Deadline { name, deadline });
+    }
+    found
+}
+
+/// Says whether there was such a field.
+#[inline]
+pub(super) fn remove_field(hash: &mut Hash, edit: &mut Edit<'_>, name: &[u8]) -> bool {
+    let found = hash.remove(name);
+    if found {
+        edit.record(|| HashChange::Remove { name });
+    }
+    found
+}

@@ -1,0 +1,119 @@
+//! The deadlines of fields.
+
+use std::time::Duration;
+
+use dict::hash::Expiry as FieldExpiry;
+use dict::{Hash, Item};
+
+use super::HashView;
+use super::edit::{remove_field, set_deadline};
+use crate::base::{Result, Timestamp};
+use crate::write::{Edit, ExpireIf, Expiry};
+
+/// What came of giving a field an [`Expiry`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// There is no such field.
+    Missing,
+    /// The condition did not hold, or there was no deadline to take away.
+    Unchanged,
+    /// The field has the new deadline, or none.
+    Changed,
+    /// The deadline was not in the future, so the field is gone.
+    Removed,
+}
+
+/// An [`Expiry`] with the clock read.
+#[derive(Clone, Copy)]
+pub(super) struct Fate {
+    pub(super) expiry: FieldExpiry,
+    pub(super) is_past: bool,
+}
+
+impl Fate {
+    fn outcome(self, old: Option<Timestamp>, condition: ExpireIf) -> Outcome {
+        match self.expiry {
+            FieldExpiry::Never if old.is_some() => Outcome::Changed,
+            FieldExpiry::At(new) if condition.allows(old, Timestamp::from_millis(new)) => {
+                if self.is_past { Outcome::Removed } else { Outcome::Changed }
+            }
+            _ => Outcome::Unchanged,
+        }
+    }
+}
+
+impl HashView<'_> {
+    /// The deadline of a field, if it exists and has one.
+    pub fn deadline(&mut self, name: impl AsRef<[u8]>) -> Result<Option<Timestamp>> {
+        let hash = self.keyspace.read::<Hash>(self.key)?;
+        Ok(hash.and_then(|hash| hash.get_with_deadline(name)?.1).map(Timestamp::from_millis))
+    }
+
+    /// The time left to a field, if it exists and has a deadline.
+    pub fn time_to_live(&mut self, name: impl AsRef<[u8]>) -> Result<Option<Duration>> {
+        Ok(self
+            .deadline(name)?
+            .map(|deadline| deadline.saturating_duration_since(self.keyspace.now())))
+    }
+
+    /// Gives a field a deadline.
+    pub fn expire(&mut self, name: impl AsRef<[u8]>, expiry: impl Into<Expiry>) -> Result<Outcome> {
+        let mut last = Outcome::Missing;
+        self.expire_many([name], expiry, ExpireIf::Always, |_, outcome| last = outcome)
+            .map(|()| last)
+    }
+
+    /// Takes away a field's deadline, and says whether it had one.
+    pub fn persist(&mut self, name: impl AsRef<[u8]>) -> Result<bool> {
+        Ok(self.expire(name, Expiry::Never)? == Outcome::Changed)
+    }
+
+    /// Gives a deadline to each field for which `condition` holds, and shows `visit` each field's
+    /// value and outcome. [`Expiry::Never`] takes deadlines away, whatever the condition.
+    pub fn expire_many(
+        &mut self,
+        names: impl IntoIterator<Item: AsRef<[u8]>>,
+        expiry: impl Into<Expiry>,
+        condition: ExpireIf,
+        mut visit: impl FnMut(Option<Item<'_>>, Outcome),
+    ) -> Result<()> {
+        self.write_expiring(expiry.into(), |hash, edit, fate| {
+            for name in names {
+                let name = name.as_ref();
+                let (value, old) = hash.get_with_deadline(name).unzip();
+                let outcome = old.map_or(Outcome::Missing, |old| {
+                    fate.outcome(old.map(Timestamp::from_millis), condition)
+                });
+                visit(value, outcome);
+                match (outcome, fate.expiry) {
+                    (Outcome::Removed, _) => remove_field(hash, edit, name),
+                    (Outcome::Changed, FieldExpiry::At(new)) => {
+                        set_deadline(hash, edit, name, Some(Timestamp::from_millis(new)))
+                    }
+                    (Outcome::Changed, _) => set_deadline(hash, edit, name, None),
+                    (Outcome::Missing | Outcome::Unchanged, _) => false,
+                };
+            }
+        })
+    }
+
+    pub(super) fn write_expiring<R>(
+        &mut self,
+        expiry: Expiry,
+        write: impl FnOnce(&mut Hash, &mut Edit<'_>, Fate) -> R,
+    ) -> Result<R> {
+        self.keyspace.hold_time(|keyspace| {
+            let now = keyspace.now();
+            let deadline = expiry.deadline(None, now);
+            let fate = Fate {
+                expiry: if expiry == Expiry::Keep {
+                    FieldExpiry::Keep
+                } else {
+                    deadline.map(Timestamp::as_millis).into()
+                },
+                is_past: deadline.is_some_and(|deadline| deadline <= now),
+            };
+            keyspace.write(self.key, |hash, edit| Ok(write(hash, edit, fate)))
+        })
+    }
+}

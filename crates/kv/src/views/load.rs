@@ -1,0 +1,123 @@
+//! Filling a keyspace in bulk.
+//!
+//! Keys arrive in no useful order, and in a large table each would cost a walk of the page tables,
+//! which no prefetch hides. So new entries wait in bins, one for each stretch of the table.
+
+use std::fmt;
+
+use crate::base::{Result, Timestamp};
+use crate::storage::{Content, DatabaseId, Entry, Footprint, Key};
+use crate::write::{Change, Effect, Keyspace};
+
+const BIN_BITS: u32 = 6;
+/// The most entries that wait: a megabyte of bins.
+const MAX_WAITING: usize = 1 << 16;
+/// How many entries ahead the table's lines are asked for.
+const LOOKAHEAD: usize = 8;
+
+/// Takes the effects of a [`Keyspace::load`].
+pub struct Loader<'a> {
+    keyspace: &'a mut Keyspace,
+    /// Where the waiting entries belong. They are in its ledger already.
+    database: DatabaseId,
+    /// Entries and their keys' hashes, in order of arrival.
+    bins: [Vec<(u64, Entry)>; 1 << BIN_BITS],
+    waiting: usize,
+}
+
+impl Keyspace {
+    /// [Applies](Self::apply) the effects that `fill` gives, as one transaction. That is faster
+    /// where most of them set a whole key, as those of a [`Snapshot`](crate::Snapshot) do.
+    ///
+    /// Fails only if a log cannot store the transaction.
+    pub fn load<T>(&mut self, fill: impl FnOnce(&mut Loader<'_>) -> T) -> Result<T> {
+        self.transaction(|keyspace| {
+            let (database, bins) = (keyspace.selected, [const { Vec::new() }; _]);
+            Ok(fill(&mut Loader { keyspace, database, bins, waiting: 0 }))
+        })
+    }
+}
+
+impl Loader<'_> {
+    /// As [`Keyspace::apply`].
+    #[inline]
+    pub fn apply(&mut self, effect: Effect<'_>) -> Result<()> {
+        match effect {
+            Effect::Key { database, key, change: Change::Set { text, deadline } } => {
+                self.put(database, key, Content::Text(text), deadline)
+            }
+            Effect::Key { database, key, change: Change::Put { value, deadline } }
+                if !value.is_spent() =>
+            {
+                let value = value.configured(&self.keyspace.config)?;
+                self.put(database, key, Content::Value(value), deadline)
+            }
+            other => {
+                self.flush();
+                self.keyspace.apply(other)
+            }
+        }
+    }
+
+    /// As [`Keyspace::reserve`], for `database`.
+    pub fn reserve(&mut self, database: DatabaseId, len: usize) {
+        self.flush();
+        self.keyspace.in_database(database, |keyspace| keyspace.reserve(len));
+    }
+
+    fn put(
+        &mut self,
+        database: DatabaseId,
+        key: &[u8],
+        content: Content<'_>,
+        deadline: Option<Timestamp>,
+    ) -> Result<()> {
+        Key::check_len(key)?;
+        self.keyspace.admit_write()?;
+        if database != self.database || self.waiting == MAX_WAITING {
+            self.flush();
+            self.database = database;
+        }
+        let keyspace = &mut *self.keyspace;
+        keyspace.journal.record_change(database, key, || content.clone().into_change(deadline));
+        keyspace.watchers.notify(database, key);
+        keyspace.waiters.notify(database, key);
+
+        let (key, entry) = (keyspace.hashed(key), Entry::new(key, content, deadline));
+        entry.touch(keyspace.time);
+        let database = &mut keyspace.databases[database.index()];
+        database.ledger.post(key.hash, Footprint::default(), Footprint::of(&entry));
+        let bin = database.entries.position(key.hash) >> (u32::BITS - BIN_BITS);
+        self.bins[bin as usize].push((key.hash, entry));
+        self.waiting += 1;
+        Ok(())
+    }
+
+    fn flush(&mut self) {
+        if std::mem::take(&mut self.waiting) == 0 {
+            return;
+        }
+        let database = &mut self.keyspace.databases[self.database.index()];
+        for bin in &mut self.bins {
+            let mut entries = bin.drain(..);
+            while let Some((hash, entry)) = entries.next() {
+                if let Some((ahead, _)) = entries.as_slice().get(LOOKAHEAD) {
+                    database.entries.prefetch(*ahead);
+                }
+                database.put_booked(hash, entry, &self.keyspace.hasher);
+            }
+        }
+    }
+}
+
+impl Drop for Loader<'_> {
+    fn drop(&mut self) {
+        self.flush();
+    }
+}
+
+impl fmt::Debug for Loader<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Loader").finish_non_exhaustive()
+    }
+}

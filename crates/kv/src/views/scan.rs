@@ -1,0 +1,114 @@
+//! Going through the keys of a database.
+
+use std::time::Duration;
+
+use crate::base::Timestamp;
+use crate::storage::{Entry, ValueRef};
+use crate::write::Keyspace;
+
+/// A position in a scan of keys, fields or members.
+///
+/// It is a place in the space of hashes, not an offset, so a scan returns everything that is present
+/// from its start to its end, however the table grows or shrinks meanwhile.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Cursor(pub u64);
+
+impl Cursor {
+    /// Where a scan starts, and what its last step returns.
+    pub const START: Self = Self(0);
+}
+
+/// A key with all that is stored for it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Record<'a> {
+    /// The key.
+    pub key: &'a [u8],
+    /// Its value.
+    pub value: ValueRef<'a>,
+    /// Its deadline.
+    pub deadline: Option<Timestamp>,
+}
+
+impl<'a> Record<'a> {
+    pub(crate) fn of(entry: &'a Entry) -> Self {
+        Self { key: entry.key(), value: entry.get(), deadline: entry.deadline() }
+    }
+
+    fn if_alive(entry: &'a Entry, now: Timestamp) -> Option<Self> {
+        entry.deadline().is_none_or(|deadline| deadline >= now).then(|| Self::of(entry))
+    }
+}
+
+impl Keyspace {
+    /// How many keys the database has, counting those that have expired but are not yet removed.
+    pub fn len(&self) -> usize {
+        self.database().entries.len()
+    }
+
+    /// Whether [`len`](Self::len) is zero.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// How many of those keys have a deadline.
+    pub fn expiring_len(&self) -> usize {
+        self.database().ledger.deadlines
+    }
+
+    /// The mean time left to the keys that have a deadline. O(1).
+    pub fn mean_time_to_live(&mut self) -> Option<Duration> {
+        let now = self.now();
+        Some(self.database().ledger.mean_deadline()?.saturating_duration_since(now))
+    }
+
+    /// Every key of the database, in no particular order. A hash is lent as it is stored, and a field
+    /// lives through the millisecond of its deadline. So to leave out those that have just expired,
+    /// read it [as of](dict::Hash::as_of) the millisecond before now.
+    pub fn records(&mut self) -> impl Iterator<Item = Record<'_>> {
+        let now = self.now();
+        self.database().entries.iter().filter_map(move |entry| Record::if_alive(entry, now))
+    }
+
+    /// Visits about `count` of the [`records`](Self::records) from `cursor` on, and returns where to go on.
+    ///
+    /// ```
+    /// # use kv::{Cursor, Pattern};
+    /// # let mut db = kv::Keyspace::new();
+    /// # db.set_strings([("user:1", ""), ("user:2", ""), ("job:1", "")], kv::Expiry::Never)?;
+    /// let (mut cursor, mut users) = (Cursor::START, 0);
+    /// loop {
+    ///     cursor = db.scan(cursor, 100, |record| {
+    ///         users += usize::from(Pattern::new("user:*").matches(record.key));
+    ///     });
+    ///     if cursor == Cursor::START {
+    ///         break;
+    ///     }
+    /// }
+    /// assert_eq!(users, 2);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
+    pub fn scan<'a>(
+        &'a mut self,
+        cursor: Cursor,
+        count: usize,
+        mut visit: impl FnMut(Record<'a>),
+    ) -> Cursor {
+        let now = self.now();
+        let rehash = |entry: &Entry| self.hasher.hash_bytes(entry.key());
+        let visit = |entry| Record::if_alive(entry, now).into_iter().for_each(&mut visit);
+        Cursor(self.database().entries.scan_many(cursor.0, count, rehash, visit))
+    }
+
+    /// A key picked uniformly at random.
+    pub fn random_key(&mut self) -> Option<Vec<u8>> {
+        loop {
+            let entries = &self.databases[self.selected.index()].entries;
+            let key = entries.random(&mut *self.rng)?.key().to_vec();
+            // Looking removes an expired key, so the loop ends.
+            if self.key(&key).exists() {
+                return Some(key);
+            }
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Set algebra over several keys, where a key that does not exist is an empty set.
+
+use std::sync::LazyLock;
+
+use dict::{Item, Set};
+
+use super::SetView;
+use crate::base::Result;
+use crate::storage::{Content, Create};
+use crate::write::Keyspace;
+
+/// A way to make one set of several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Combination {
+    /// The members that are in any.
+    Union,
+    /// The members that are in all.
+    Intersection,
+    /// The members of the first that are in no other.
+    Difference,
+}
+
+impl Keyspace {
+    /// The members of a combination of the sets at `keys`, found as they are asked for: `take` and
+    /// `count` size up an intersection without building it.
+    pub fn combine_sets<'a, K: AsRef<[u8]>>(
+        &'a mut self,
+        combination: Combination,
+        keys: &[K],
+    ) -> Result<impl Iterator<Item = Item<'a>> + use<'a, K>> {
+        static EMPTY: LazyLock<Set> = LazyLock::new(Set::new);
+        let mut sets = self.read_many(keys)?.into_iter().map(|set| set.unwrap_or(&*EMPTY));
+        let members: Box<dyn Iterator<Item = Item<'a>>> = match combination {
+            Combination::Union => Box::new(Set::union(sets)),
+            Combination::Intersection => Box::new(Set::intersection(sets)),
+            Combination::Difference => Box::new(sets.next().unwrap_or(&*EMPTY).difference(sets)),
+        };
+        Ok(members)
+    }
+}
+
+impl SetView<'_> {
+    /// Replaces what the key holds, of any type, with a combination of the sets at `keys`, and
+    /// returns its size. The key may be one of them, and loses its deadline.
+    pub fn store(&mut self, combination: Combination, keys: &[impl AsRef<[u8]>]) -> Result<usize> {
+        self.keyspace.transaction(|keyspace| {
+            let mut set = Set::empty(&keyspace.config);
+            set.extend(keyspace.combine_sets(combination, keys)?);
+            let len = set.len();
+            keyspace.put(self.key, Content::Value(set.into()), None).map(|()| len)
+        })
+    }
+}

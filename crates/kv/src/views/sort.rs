@@ -1,0 +1,341 @@
+//! Sorting a collection, by its elements or by other keys that they name.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use quicklist::QuickList;
+
+use crate::base::number::parse_f64;
+use crate::base::{Error, Kind, Result};
+use crate::storage::{Content, Create, ValueRef};
+use crate::write::Keyspace;
+
+/// What to take for an element: a weight to sort it by, or a column of the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Lookup<'a> {
+    /// The element itself.
+    Element,
+    /// The string at the key `prefix`, element, `suffix`, or a field of the hash there.
+    Key {
+        /// What comes before the element in the key.
+        prefix: &'a [u8],
+        /// What comes after it.
+        suffix: &'a [u8],
+        /// The field, if the key is to hold a hash.
+        field: Option<&'a [u8]>,
+    },
+    /// Nothing. Sorting by it keeps the collection's own order.
+    Nothing,
+}
+
+/// How to sort. The default is by the elements, as numbers, rising.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Sort<'a> {
+    by: Lookup<'a>,
+    alphabetical: bool,
+    descending: bool,
+    skip: usize,
+    take: usize,
+    columns: Vec<Lookup<'a>>,
+}
+
+impl<'a> Sort<'a> {
+    /// The default order.
+    pub fn new() -> Self {
+        let columns = Vec::new();
+        Self {
+            by: Lookup::Element,
+            alphabetical: false,
+            descending: false,
+            skip: 0,
+            take: usize::MAX,
+            columns,
+        }
+    }
+
+    /// Sorts by `weight`. A missing weight is 0 among numbers, and first among bytes. Elements of
+    /// equal weight are in the order of their bytes.
+    pub fn by(self, weight: Lookup<'a>) -> Self {
+        Self { by: weight, ..self }
+    }
+
+    /// Compares weights as bytes, not as numbers.
+    pub fn alphabetical(self) -> Self {
+        Self { alphabetical: true, ..self }
+    }
+
+    /// Reverses the order.
+    pub fn descending(self) -> Self {
+        Self { descending: true, ..self }
+    }
+
+    /// Leaves out the first `skip` elements, and all after the next `take`.
+    pub fn limit(self, skip: usize, take: usize) -> Self {
+        Self { skip, take, ..self }
+    }
+
+    /// Adds a column. The result has each element's columns in turn, or without any the elements.
+    pub fn get(mut self, column: Lookup<'a>) -> Self {
+        self.columns.push(column);
+        self
+    }
+}
+
+impl Default for Sort<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// A weight longer than this is copied only once, however often its element repeats.
+const MAX_UNSHARED_WEIGHT_LEN: usize = 64;
+
+#[derive(PartialEq, PartialOrd)]
+enum Weight {
+    Number(f64),
+    Bytes(Option<Rc<[u8]>>),
+}
+
+impl Keyspace {
+    /// Sorts the list, set or sorted set at `key`. A column that finds nothing is `None`.
+    /// O(n + m log m) for the first m of n elements.
+    ///
+    /// Alphabetical weights, and then the columns, are copied. Either fails with
+    /// [`Error::SortTooLarge`] at twice the longest string allowed, or at 32 times the size of the
+    /// keyspace if that is more.
+    ///
+    /// ```
+    /// # use kv::sort::{Lookup, Sort};
+    /// # let mut db = kv::Keyspace::new();
+    /// db.set("team").insert_many(["ann", "bob"])?;
+    /// db.set_strings([("age:ann", "41"), ("age:bob", "9")], kv::Expiry::Never)?;
+    /// let by_age = Sort::new().by(Lookup::Key { prefix: b"age:", suffix: b"", field: None });
+    /// assert_eq!(db.sort("team", &by_age)?, [Some(b"bob".to_vec()), Some(b"ann".to_vec())]);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
+    pub fn sort(&mut self, key: impl AsRef<[u8]>, sort: &Sort<'_>) -> Result<Vec<Option<Vec<u8>>>> {
+        let mut cells = Vec::new();
+        let copy = |cell: ValueRef<'_>| cell.to_bytes().map(Vec::from);
+        self.sort_within_budget(key.as_ref(), sort, |cell| {
+            cell.map(copy).transpose().map(|cell| cells.push(cell))
+        })?;
+        Ok(cells)
+    }
+
+    /// Lends `visit` each string that [`sort`](Self::sort) would copy, up to its first error.
+    ///
+    /// ```
+    /// # use kv::sort::Sort;
+    /// # let mut db = kv::Keyspace::new();
+    /// db.set("sizes").insert_many(["10", "9"])?;
+    /// let mut lengths = Vec::new();
+    /// db.sort_each("sizes", &Sort::new(), |cell| cell.unwrap().byte_len().map(|n| lengths.push(n)))?;
+    /// assert_eq!(lengths, [1, 2]);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
+    pub fn sort_each<E: From<Error>>(
+        &mut self,
+        key: impl AsRef<[u8]>,
+        sort: &Sort<'_>,
+        visit: impl FnMut(Option<ValueRef<'_>>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.hold_time(|keyspace| {
+            let elements = keyspace.sorted_elements(key.as_ref(), sort)?;
+            keyspace.visit_cells(&elements, sort, Access::Read, visit)
+        })
+    }
+
+    /// Replaces `destination` with a list of what [`sort`](Self::sort) gives, with empty items for
+    /// `None`, and returns its length. A set, having no order to keep, is sorted by its bytes then.
+    pub fn sort_into(
+        &mut self,
+        destination: impl AsRef<[u8]>,
+        key: impl AsRef<[u8]>,
+        sort: &Sort<'_>,
+    ) -> Result<usize> {
+        self.transaction(|keyspace| {
+            let mut sort = sort.clone();
+            if sort.by == Lookup::Nothing && keyspace.key(&key).kind() == Some(Kind::Set) {
+                sort = sort.by(Lookup::Element).alphabetical();
+            }
+            let mut list = QuickList::empty(&keyspace.config);
+            keyspace.sort_within_budget(key.as_ref(), &sort, |cell| {
+                list.push_back(cell.unwrap_or(ValueRef::Bytes(&[])).to_bytes()?)?;
+                Ok(())
+            })?;
+            let len = list.len();
+            keyspace.put(keyspace.hashed(&destination), Content::Value(list.into()), None)?;
+            Ok(len)
+        })
+    }
+
+    /// Measures the columns before `copy` sees any, so that a refusal has allocated nothing.
+    fn sort_within_budget(
+        &mut self,
+        key: &[u8],
+        sort: &Sort<'_>,
+        copy: impl FnMut(Option<ValueRef<'_>>) -> Result<()>,
+    ) -> Result<()> {
+        self.hold_time(|keyspace| {
+            let elements = keyspace.sorted_elements(key, sort)?;
+            if !sort.columns.is_empty() {
+                let mut budget = keyspace.sort_budget();
+                keyspace.visit_cells(&elements, sort, Access::Peek, |cell| budget.spend(cell))?;
+            }
+            keyspace.visit_cells(&elements, sort, Access::Read, copy)
+        })
+    }
+
+    fn visit_cells<E>(
+        &mut self,
+        elements: &[Vec<u8>],
+        sort: &Sort<'_>,
+        access: Access,
+        mut visit: impl FnMut(Option<ValueRef<'_>>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let columns = if sort.columns.is_empty() { &[Lookup::Element][..] } else { &sort.columns };
+        for element in elements {
+            for &column in columns {
+                self.look_up(column, element, access, &mut visit)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The elements within the limit, in the collection's own order.
+    fn elements(&mut self, key: &[u8], sort: &Sort<'_>) -> Result<Vec<Vec<u8>>> {
+        fn copy(items: impl Iterator<Item: AsRef<[u8]>>, sort: &Sort<'_>) -> Vec<Vec<u8>> {
+            items.skip(sort.skip).take(sort.take).map(|item| item.as_ref().to_vec()).collect()
+        }
+        fn directed(
+            items: impl DoubleEndedIterator<Item: AsRef<[u8]>>,
+            sort: &Sort<'_>,
+        ) -> Vec<Vec<u8>> {
+            if sort.descending { copy(items.rev(), sort) } else { copy(items, sort) }
+        }
+
+        match self.lookup(self.hashed(key)) {
+            None => Ok(Vec::new()),
+            Some(ValueRef::List(list)) => Ok(directed(list.iter(), sort)),
+            Some(ValueRef::SortedSet(set)) => {
+                Ok(directed(set.iter().map(|(member, _)| member), sort))
+            }
+            Some(ValueRef::Set(set)) => Ok(copy(set.iter(), sort)),
+            Some(other) => Err(other.wrong_type(Kind::List)),
+        }
+    }
+
+    fn sorted_elements(&mut self, key: &[u8], sort: &Sort<'_>) -> Result<Vec<Vec<u8>>> {
+        if sort.by == Lookup::Nothing {
+            return self.elements(key, sort);
+        }
+        let elements = self.elements(key, &Sort::new())?;
+        let (mut budget, mut shared) = (self.sort_budget(), HashMap::<_, Rc<[u8]>>::new());
+        let weigh = |element: Vec<u8>| {
+            let weight = self.look_up(sort.by, &element, Access::Read, |weight| match weight {
+                _ if !sort.alphabetical => number(weight),
+                None => Ok(Weight::Bytes(None)),
+                Some(_) if shared.contains_key(&element) => {
+                    Ok(Weight::Bytes(shared.get(&element).cloned()))
+                }
+                Some(text) => {
+                    budget.spend(weight)?;
+                    let text: Rc<[u8]> = text.to_bytes()?.into();
+                    if text.len() > MAX_UNSHARED_WEIGHT_LEN.max(element.len()) {
+                        shared.insert(element.clone(), text.clone());
+                    }
+                    Ok(Weight::Bytes(Some(text)))
+                }
+            });
+            Ok((weight?, element))
+        };
+        let mut weighed = elements.into_iter().map(weigh).collect::<Result<Vec<_>>>()?;
+
+        let order = |first: &(Weight, Vec<u8>), second: &(Weight, Vec<u8>)| {
+            let rising = match (&first.0, &second.0) {
+                (Weight::Bytes(Some(a)), Weight::Bytes(Some(b))) if Rc::ptr_eq(a, b) => {
+                    Ordering::Equal
+                }
+                _ => first.partial_cmp(second).unwrap_or(Ordering::Equal),
+            };
+            if sort.descending { rising.reverse() } else { rising }
+        };
+        let end = sort.skip.saturating_add(sort.take);
+        if end < weighed.len() {
+            weighed.select_nth_unstable_by(end, order);
+            weighed.truncate(end);
+        }
+        weighed.sort_unstable_by(order);
+        Ok(weighed.into_iter().skip(sort.skip).map(|(_, element)| element).collect())
+    }
+
+    /// Many elements can name one huge string, so what is copied for them needs a bound.
+    fn sort_budget(&self) -> Budget {
+        let limit = (2 * self.config.string_limit()).max(self.heap_bytes().saturating_mul(32));
+        Budget { limit, spent: 0 }
+    }
+
+    /// Lends `visit` the string that `lookup` names for `element`.
+    fn look_up<R>(
+        &mut self,
+        lookup: Lookup<'_>,
+        element: &[u8],
+        access: Access,
+        visit: impl FnOnce(Option<ValueRef<'_>>) -> R,
+    ) -> R {
+        let Lookup::Key { prefix, suffix, field } = lookup else {
+            return visit((lookup == Lookup::Element).then_some(ValueRef::Bytes(element)));
+        };
+        let key = [prefix, element, suffix].concat();
+        let value = match access {
+            Access::Read => self.key(&key).get(),
+            Access::Peek => self.key(&key).peek(),
+        };
+        match (value, field) {
+            (Some(ValueRef::Hash(hash)), Some(field)) => {
+                visit(hash.get(field).as_deref().map(ValueRef::Bytes))
+            }
+            (Some(value), None) if value.kind() == Kind::String => visit(Some(value)),
+            _ => visit(None),
+        }
+    }
+}
+
+/// Whether a lookup counts as a use of its key.
+#[derive(Clone, Copy)]
+enum Access {
+    Read,
+    Peek,
+}
+
+struct Budget {
+    limit: usize,
+    spent: usize,
+}
+
+impl Budget {
+    /// Counts a copy of `cell`.
+    fn spend(&mut self, cell: Option<ValueRef<'_>>) -> Result<()> {
+        let bytes = size_of::<Vec<u8>>() + cell.map_or(Ok(0), ValueRef::byte_len)?;
+        self.spent = self.spent.saturating_add(bytes);
+        if self.spent < self.limit {
+            Ok(())
+        } else {
+            Err(Error::SortTooLarge { limit: self.limit })
+        }
+    }
+}
+
+fn number(weight: Option<ValueRef<'_>>) -> Result<Weight> {
+    let Some(weight) = weight else { return Ok(Weight::Number(0.0)) };
+    // No number holds a NUL, so a sparse bitmap is refused without being built.
+    if matches!(weight, ValueRef::Bitmap(_))
+        && weight.chunks(0..usize::MAX)?.any(|chunk| chunk.contains(&0))
+    {
+        return Err(Error::NotAFloat);
+    }
+    parse_f64(&weight.to_bytes()?).map(Weight::Number).ok_or(Error::NotAFloat)
+}

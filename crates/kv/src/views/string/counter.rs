@@ -1,0 +1,130 @@
+//! Strings as numbers. An increment keeps the key's deadline, and a missing key counts as 0.
+
+use std::ops::{Bound, RangeBounds, RangeInclusive};
+
+use super::StringView;
+use crate::base::number::{MAX_TERM_LEN, add_floats, stored_float, stored_integer};
+use crate::base::{Error, Result, Timestamp};
+use crate::storage::Content;
+
+/// What to do with an increment whose result would lie outside its bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OutOfBounds {
+    /// Change nothing.
+    Refuse,
+    /// Store the nearest bound.
+    Saturate,
+}
+
+/// The outcome of an increment with bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bounded<T> {
+    /// The counter was written.
+    Applied {
+        /// What it holds now.
+        value: T,
+        /// How far it moved.
+        change: T,
+    },
+    /// The counter was left as it was.
+    Refused {
+        /// What it holds.
+        value: T,
+    },
+}
+
+impl StringView<'_> {
+    /// Adds `by` to the integer in the string, and returns the sum.
+    #[inline]
+    pub fn increment(&mut self, by: i64) -> Result<i64> {
+        let (old, deadline) = self.number(stored_integer)?;
+        let new = old.checked_add(by).ok_or(Error::Overflow)?;
+        self.store(itoa::Buffer::new().format(new), deadline).map(|()| new)
+    }
+
+    /// Adds `by` to the number in the string, and returns the sum.
+    pub fn increment_float(&mut self, by: f64) -> Result<f64> {
+        let (old, deadline) = self.number(stored_float)?;
+        let new = add_floats(old, by)?;
+        self.store(&new.to_string(), deadline).map(|()| new)
+    }
+
+    /// Adds `by` to the integer in the string, keeping the sum within `bounds`, as a rate limiter
+    /// does. No sum lies within empty bounds.
+    pub fn increment_within(
+        &mut self,
+        by: i64,
+        bounds: impl RangeBounds<i64>,
+        policy: OutOfBounds,
+    ) -> Result<Bounded<i64>> {
+        let (old, deadline) = self.number(stored_integer)?;
+        let widen = |bound: Bound<&i64>| bound.map(|&end| i128::from(end));
+        let wide = nearest(widen(bounds.start_bound()), |end| end + 1, i64::MIN.into())
+            ..=nearest(widen(bounds.end_bound()), |end| end - 1, i64::MAX.into());
+        let Some(new) = policy.confine(i128::from(old) + i128::from(by), wide) else {
+            return Ok(Bounded::Refused { value: old });
+        };
+        let value = new as i64;
+        let change = value.checked_sub(old).ok_or(Error::Overflow)?;
+        self.store(itoa::Buffer::new().format(value), deadline)?;
+        Ok(Bounded::Applied { value, change })
+    }
+
+    /// [`increment_within`](Self::increment_within), for any finite number.
+    pub fn increment_float_within(
+        &mut self,
+        by: f64,
+        bounds: impl RangeBounds<f64>,
+        policy: OutOfBounds,
+    ) -> Result<Bounded<f64>> {
+        let (old, deadline) = self.number(stored_float)?;
+        let bounds = nearest(bounds.start_bound().cloned(), f64::next_up, f64::MIN)
+            ..=nearest(bounds.end_bound().cloned(), f64::next_down, f64::MAX);
+        let Some(value) = policy.confine(add_floats(old, by)?, bounds) else {
+            return Ok(Bounded::Refused { value: old });
+        };
+        // A bound that it stopped at may have more digits than a sum keeps.
+        let value = add_floats(value, 0.0)?;
+        let change = add_floats(value, -old)?;
+        self.store(&value.to_string(), deadline)?;
+        Ok(Bounded::Applied { value, change })
+    }
+
+    #[inline]
+    fn number<T: Default>(
+        &mut self,
+        parse: fn(&[u8]) -> Result<T>,
+    ) -> Result<(T, Option<Timestamp>)> {
+        let Some(entry) = self.keyspace.peek(self.key) else { return Ok((T::default(), None)) };
+        let value = entry.get();
+        // A sparse bitmap may stand for 512 MiB, so what is too long for a number is not built.
+        let text =
+            if value.byte_len()? <= MAX_TERM_LEN { value.to_bytes()? } else { Default::default() };
+        Ok((parse(&text)?, entry.deadline()))
+    }
+
+    #[inline]
+    fn store(&mut self, text: &str, deadline: Option<Timestamp>) -> Result<()> {
+        self.keyspace.put(self.key, Content::Text(text.as_bytes()), deadline)
+    }
+}
+
+/// The last value that `bound` lets in.
+fn nearest<T>(bound: Bound<T>, inwards: fn(T) -> T, furthest: T) -> T {
+    match bound {
+        Bound::Included(end) => end,
+        Bound::Excluded(end) => inwards(end),
+        Bound::Unbounded => furthest,
+    }
+}
+
+impl OutOfBounds {
+    fn confine<T: PartialOrd + Copy>(self, sum: T, bounds: RangeInclusive<T>) -> Option<T> {
+        if bounds.contains(&sum) {
+            return Some(sum);
+        }
+        let nearest = if sum < *bounds.start() { *bounds.start() } else { *bounds.end() };
+        (self == Self::Saturate && !bounds.is_empty()).then_some(nearest)
+    }
+}

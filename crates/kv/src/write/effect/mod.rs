@@ -1,0 +1,120 @@
+//! Effects: the outcomes of writes, for a log to store and a keyspace to replay.
+
+mod bits;
+mod hash;
+mod list;
+mod set;
+mod sketch;
+mod stream;
+mod zset;
+
+pub use bits::BitsChange;
+pub use hash::HashChange;
+pub use list::ListChange;
+use serde::{Deserialize, Serialize};
+pub use set::SetChange;
+pub use sketch::SketchChange;
+pub use stream::{GroupChange, StreamChange};
+pub use zset::SortedSetChange;
+
+use crate::base::Timestamp;
+use crate::storage::{Content, DatabaseId, Value};
+
+/// The outcome of a write.
+///
+/// An effect holds what happened (the absolute deadline, the member that was picked), never what
+/// was asked, so [applying](crate::Keyspace::apply) the same effects at any later time, in order,
+/// rebuilds the same keyspace.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Effect<'a> {
+    /// One key changed.
+    Key {
+        /// Where the key is.
+        database: DatabaseId,
+        /// The key.
+        key: &'a [u8],
+        /// What happened to it.
+        change: Change<'a>,
+    },
+    /// A database lost all of its keys.
+    Clear {
+        /// The database.
+        database: DatabaseId,
+    },
+    /// Two databases exchanged their contents.
+    Swap {
+        /// One of them.
+        first: DatabaseId,
+        /// The other.
+        second: DatabaseId,
+    },
+}
+
+/// What happened to one key. A collection that a change empties is removed with it.
+///
+/// Stored logs hold its serde form, in which a variant is known by its position. So in this enum
+/// and those inside it, new variants go last and none is ever changed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Change<'a> {
+    /// The key now holds this string.
+    Set {
+        /// The string.
+        #[serde(with = "serde_bytes")]
+        text: &'a [u8],
+        /// The key's deadline.
+        deadline: Option<Timestamp>,
+    },
+    /// The key now holds this value.
+    Put {
+        /// The value.
+        value: Value,
+        /// The key's deadline.
+        deadline: Option<Timestamp>,
+    },
+    /// The key was removed, or expired.
+    Remove,
+    /// The key has this deadline now.
+    Deadline(Option<Timestamp>),
+    /// The key's value and deadline went to another key, replacing what that held.
+    Move {
+        /// The other key's database.
+        database: DatabaseId,
+        /// The other key.
+        #[serde(with = "serde_bytes")]
+        key: &'a [u8],
+    },
+    /// A HyperLogLog sketch changed.
+    Sketch(SketchChange),
+    /// Part of a string was written.
+    Splice {
+        /// Where the bytes start. A gap before them holds zeros.
+        offset: usize,
+        /// The bytes.
+        #[serde(with = "serde_bytes")]
+        bytes: &'a [u8],
+    },
+    /// A field of a hash changed.
+    Hash(#[serde(borrow)] HashChange<'a>),
+    /// A set gained or lost a member.
+    Members(#[serde(borrow)] SetChange<'a>),
+    /// A sorted set changed.
+    SortedSet(#[serde(borrow)] SortedSetChange<'a>),
+    /// A list changed.
+    List(#[serde(borrow)] ListChange<'a>),
+    /// Bits of a string were written.
+    Bits(BitsChange),
+    /// A stream changed.
+    Stream(#[serde(borrow)] StreamChange<'a>),
+}
+
+impl<'a> Content<'a> {
+    /// The change that gives a key this content.
+    pub(crate) fn into_change(self, deadline: Option<Timestamp>) -> Change<'a> {
+        match self {
+            Self::Text(text) => Change::Set { text, deadline },
+            Self::Value(value) => Change::Put { value, deadline },
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Deadlines, and the removal of what has passed its own.
+//!
+//! As in Redis, a key is alive up to and including the millisecond of its deadline.
+
+use std::time::Duration;
+
+use dict::Hash;
+use smallvec::SmallVec;
+
+use super::effect::HashChange;
+use crate::base::Timestamp;
+use crate::storage::{DatabaseId, Key};
+use crate::write::Keyspace;
+
+/// The deadline that a write gives its key.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Expiry {
+    /// No deadline.
+    #[default]
+    Never,
+    /// The deadline that the key has, if any.
+    Keep,
+    /// This time. One that is not in the future removes the key.
+    At(Timestamp),
+    /// This long from now.
+    After(Duration),
+}
+
+impl Expiry {
+    /// The deadline that this gives at `now` to something whose deadline is `old`.
+    pub(crate) fn deadline(self, old: Option<Timestamp>, now: Timestamp) -> Option<Timestamp> {
+        match self {
+            Self::Never => None,
+            Self::Keep => old,
+            Self::At(time) => Some(time),
+            Self::After(duration) => Some(now.saturating_add(duration)),
+        }
+    }
+}
+
+impl From<Duration> for Expiry {
+    fn from(duration: Duration) -> Self {
+        Self::After(duration)
+    }
+}
+
+impl From<Timestamp> for Expiry {
+    fn from(time: Timestamp) -> Self {
+        Self::At(time)
+    }
+}
+
+/// When to change a deadline. Having none counts as later than any.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExpireIf {
+    /// In every case.
+    #[default]
+    Always,
+    /// If there is no deadline yet.
+    Unset,
+    /// If there is one.
+    Set,
+    /// If the new one is later.
+    Later,
+    /// If the new one is sooner.
+    Sooner,
+    /// If there is one, and the new one is sooner.
+    SetAndSooner,
+}
+
+impl ExpireIf {
+    pub(crate) fn allows(self, old: Option<Timestamp>, new: Timestamp) -> bool {
+        match self {
+            Self::Always => true,
+            Self::Unset => old.is_none(),
+            Self::Set => old.is_some(),
+            Self::Later => old.is_some_and(|old| new > old),
+            Self::Sooner => old.is_none_or(|old| new < old),
+            Self::SetAndSooner => old.is_some_and(|old| new < old),
+        }
+    }
+}
+
+/// What an [`Expiry`] comes to for one key at one time.
+pub(crate) enum Fate {
+    Lives(Option<Timestamp>),
+    Ends,
+}
+
+impl Keyspace {
+    /// Does up to `limit` steps of the work that falls due with time, and says whether more is due.
+    /// A step removes an expired key or hash field, or retries a waiter that asked for this time.
+    ///
+    /// No view shows expired data, and other operations remove a little of it as they go, so
+    /// this only frees memory sooner. A [`Db`](crate::Db) calls it in the background.
+    pub fn maintain(&mut self, limit: usize) -> bool {
+        let mut steps = limit;
+        // A log that fails here refuses the next write.
+        let _ = self.transaction(|keyspace| {
+            steps -= keyspace.waiters.notify_due(keyspace.time, steps);
+            for database in DatabaseId::all() {
+                keyspace.in_database(database, |keyspace| {
+                    while steps > 0 && keyspace.has_expired() {
+                        steps -= keyspace.expire_first(steps).clamp(1, steps);
+                    }
+                });
+            }
+            Ok(())
+        });
+        self.next_maintenance().is_some_and(|due| due <= self.time)
+    }
+
+    /// The first time at which [`maintain`](Self::maintain) has something to do.
+    pub fn next_maintenance(&self) -> Option<Timestamp> {
+        let deadline = self.databases.iter().filter_map(|database| database.ledger.next_due).min();
+        let expiry = deadline.map(|deadline| deadline.saturating_add(Duration::from_millis(1)));
+        expiry.into_iter().chain(self.waiters.next_retry()).min()
+    }
+
+    #[inline]
+    pub(crate) fn fate(&mut self, key: Key<'_>, expiry: Expiry) -> Fate {
+        match expiry {
+            Expiry::Never => Fate::Lives(None),
+            Expiry::Keep => Fate::Lives(self.peek(key).and_then(|entry| entry.deadline())),
+            Expiry::At(time) if time > self.now() => Fate::Lives(Some(time)),
+            Expiry::After(duration) if !duration.is_zero() => {
+                Fate::Lives(Some(self.now().saturating_add(duration)))
+            }
+            Expiry::At(_) | Expiry::After(_) => Fate::Ends,
+        }
+    }
+
+    /// Removes `key`, or fields of it, if they have expired. Every operation starts here, so no
+    /// other code has to look at deadlines. A database without any does not read the clock.
+    #[inline]
+    pub(crate) fn purge(&mut self, key: Key<'_>) {
+        let next_due = self.database().ledger.next_due;
+        if next_due.is_some_and(|due| due < self.now()) && !self.mode.replaying {
+            self.purge_now(key);
+        }
+    }
+
+    #[cold]
+    fn purge_now(&mut self, key: Key<'_>) {
+        self.expire(key, usize::MAX);
+        // One more for each operation keeps pace with any rate of writes.
+        if self.has_expired() {
+            self.expire_first(1);
+        }
+        // A log that fails here refuses the next write.
+        let _ = self.settle();
+    }
+
+    fn has_expired(&self) -> bool {
+        self.database().ledger.next_due.is_some_and(|due| due < self.time)
+    }
+
+    fn expire_first(&mut self, limit: usize) -> usize {
+        let Some(entry) = self.database().first_due(&self.hasher) else { return 0 };
+        let key = SmallVec::<[u8; 64]>::from_slice(entry.key());
+        self.expire(self.hashed(&key), limit)
+    }
+
+    /// Removes `key` if it has expired, or else up to `limit` of its expired fields. Returns how
+    /// many things it removed.
+    fn expire(&mut self, key: Key<'_>, limit: usize) -> usize {
+        let Some(entry) = self.database().find(key) else { return 0 };
+        if entry.deadline().is_some_and(|deadline| deadline < self.time) {
+            self.discard(key);
+            self.stats.expired_keys += 1;
+            1
+        } else if entry.due().is_some_and(|due| due < self.time) {
+            let fields = expire_fields(self, key, limit);
+            self.stats.expired_fields += fields as u64;
+            fields
+        } else {
+            0
+        }
+    }
+}
+
+/// Removes up to `limit` fields whose deadline is before `keyspace.time`, and returns how many.
+fn expire_fields(keyspace: &mut Keyspace, key: Key<'_>, limit: usize) -> usize {
+    // Like a key, a field lives through the millisecond of its deadline.
+    let Some(last_past) = keyspace.time.as_millis().checked_sub(1) else { return 0 };
+    let expired = keyspace.edit_in_place(key, |hash: &mut Hash, edit| {
+        Ok(hash.expire(last_past, limit, |name| edit.record(|| HashChange::Remove { name })))
+    });
+    expired.ok().and_then(Result::ok).unwrap_or(0)
+}

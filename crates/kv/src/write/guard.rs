@@ -1,0 +1,337 @@
+//! The write guard: the only code that changes an entry, but for a bulk [load](Keyspace::load).
+//!
+//! A write either edits a value in place ([`Keyspace::write`]) or puts or takes a whole entry.
+//! Each way books the entry's memory and deadline, records an effect, and ends in
+//! [`Keyspace::announce`], which tells the key's watchers and waiters.
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+
+use rand::Rng;
+
+use crate::base::{Config, Result, Timestamp};
+use crate::storage::{Content, DatabaseId, Entry, Footprint, Key, Stored, reclaim};
+use crate::write::{Change, Effect, Journal, Keyspace};
+
+/// What an edit may use beside its value.
+pub(crate) struct Edit<'a> {
+    pub(crate) config: &'a Config,
+    pub(crate) rng: &'a mut dyn Rng,
+    journal: &'a mut Journal,
+    database: DatabaseId,
+    key: &'a [u8],
+    changed: bool,
+    /// Whether the key's watchers are to hear of it.
+    watched: bool,
+}
+
+impl Edit<'_> {
+    /// Says that the value has changed, and how. `change` runs only if a log is attached.
+    ///
+    /// An edit that records nothing must change nothing, and creates no key.
+    #[inline]
+    pub(crate) fn record<'c, C: Into<Change<'c>>>(&mut self, change: impl FnOnce() -> C) {
+        self.watched = true;
+        self.record_unwatched(change);
+    }
+
+    /// [`record`](Self::record) for bookkeeping, such as a consumer group's, which as in Redis does
+    /// not count as a change to those who watch an existing key.
+    #[inline]
+    pub(crate) fn record_unwatched<'c, C: Into<Change<'c>>>(&mut self, change: impl FnOnce() -> C) {
+        self.changed = true;
+        self.journal.record_change(self.database, self.key, || change().into());
+    }
+
+    /// Says that the caller gets data that the edit removes, which an error would lose.
+    #[inline]
+    pub(crate) fn hand_over(&mut self) {
+        self.journal.hands_over = true;
+    }
+
+    /// Says that a consumer has been seen, which only a [checkpoint](Keyspace::checkpoint) logs.
+    #[inline]
+    pub(crate) fn note_poll(&mut self) {
+        self.journal.has_unlogged_polls = true;
+    }
+}
+
+impl Keyspace {
+    /// Edits the value of `key`, starting from an empty one if there is none.
+    #[inline]
+    pub(crate) fn write<T: Stored, R>(
+        &mut self,
+        key: Key<'_>,
+        edit: impl FnOnce(&mut T, &mut Edit<'_>) -> Result<R>,
+    ) -> Result<R> {
+        self.admit(key)?;
+        match self.edit_in_place(key, edit) {
+            Ok(result) => self.settle().and(result),
+            Err(edit) => self.create(key, edit),
+        }
+    }
+
+    /// Edits the value of `key`, or returns `None` if there is none.
+    #[inline]
+    pub(crate) fn write_existing<T: Stored, R>(
+        &mut self,
+        key: Key<'_>,
+        edit: impl FnOnce(&mut T, &mut Edit<'_>) -> Result<R>,
+    ) -> Result<Option<R>> {
+        self.admit(key)?;
+        let result = self.edit_in_place(key, edit).ok().transpose();
+        self.settle().and(result)
+    }
+
+    /// Replaces whatever `key` holds. An empty collection removes the key instead.
+    #[inline]
+    pub(crate) fn put(
+        &mut self,
+        key: Key<'_>,
+        content: Content<'_>,
+        deadline: Option<Timestamp>,
+    ) -> Result<()> {
+        if matches!(&content, Content::Value(value) if value.is_spent()) {
+            return self.remove(key).map(drop);
+        }
+        self.admit(key)?;
+        self.journal
+            .record_change(self.selected, key.bytes, || content.clone().into_change(deadline));
+        self.install(key, content, deadline);
+        self.settle()
+    }
+
+    /// Removes `key`, and says whether it was there.
+    pub(crate) fn remove(&mut self, key: Key<'_>) -> Result<bool> {
+        self.admit(key)?;
+        let removed = self.discard(key);
+        self.settle().map(|()| removed)
+    }
+
+    /// Gives `key` another deadline, if it exists.
+    pub(crate) fn set_deadline(&mut self, key: Key<'_>, deadline: Option<Timestamp>) -> Result<()> {
+        self.admit(key)?;
+        let database = &mut self.databases[self.selected.index()];
+        if let Some(entry) = database.entries.find_mut(key.hash, |entry| key.matches(entry)) {
+            let before = Footprint::of(entry);
+            *entry = entry.with(entry.content(), deadline);
+            entry.touch(self.time);
+            database.ledger.post(key.hash, before, Footprint::of(entry));
+            self.journal.record_change(self.selected, key.bytes, || Change::Deadline(deadline));
+            self.announce(key);
+        }
+        self.settle()
+    }
+
+    /// Moves `from`, if it exists, over the key `to` in `database`.
+    pub(crate) fn relocate(
+        &mut self,
+        from: Key<'_>,
+        database: DatabaseId,
+        to: Key<'_>,
+    ) -> Result<()> {
+        Key::check_len(to.bytes)?;
+        self.admit(from)?;
+        if let Some(entry) = self.databases[self.selected.index()].remove(from, &self.hasher) {
+            self.in_database(database, |keyspace| {
+                keyspace.install(to, entry.content(), entry.deadline())
+            });
+            self.journal.record_change(self.selected, from.bytes, || Change::Move {
+                database,
+                key: to.bytes,
+            });
+            self.announce(from);
+        }
+        self.settle()
+    }
+
+    /// Removes every key of the selected database, whose memory is freed in the background.
+    pub fn clear(&mut self) -> Result<()> {
+        self.admit_write()?;
+        let database = self.selected;
+        if !self.is_empty() {
+            self.announce_all(database, database);
+            let old = std::mem::take(&mut self.databases[database.index()]);
+            reclaim::dispose(old.heap_bytes(), old);
+            self.journal.record(|| Effect::Clear { database });
+        }
+        self.settle()
+    }
+
+    /// Removes every key of every database.
+    pub fn clear_all(&mut self) -> Result<()> {
+        self.transaction(|keyspace| {
+            DatabaseId::all().try_for_each(|id| keyspace.in_database(id, Self::clear))
+        })
+    }
+
+    /// Exchanges the contents of two databases. Watchers and waiters stay with their number.
+    pub fn swap(&mut self, first: DatabaseId, second: DatabaseId) -> Result<()> {
+        self.admit_write()?;
+        if first != second {
+            self.announce_all(first, second);
+            self.announce_all(second, first);
+            self.databases.swap(first.index(), second.index());
+            self.journal.record(|| Effect::Swap { first, second });
+        }
+        self.settle()
+    }
+
+    /// Ends a write: outside a transaction, serves waiters and commits the log.
+    #[inline]
+    pub(crate) fn settle(&mut self) -> Result<()> {
+        if self.mode.in_transaction {
+            return Ok(());
+        }
+        if self.waiters.any_ready() {
+            // What the waiters take is not this caller's.
+            let hands_over = self.journal.hands_over;
+            self.serve_waiters();
+            self.journal.hands_over = hands_over;
+        }
+        if self.mode.in_batch {
+            return Ok(());
+        }
+        let committed = self.journal.commit();
+        if !self.journal.is_behind() {
+            self.waiters.deliver(self.journal.unstored());
+        }
+        committed
+    }
+
+    /// Starts a write.
+    #[inline]
+    fn admit(&mut self, key: Key<'_>) -> Result<()> {
+        Key::check_len(key.bytes)?;
+        self.purge(key);
+        self.admit_write()
+    }
+
+    /// Hands `edit` back if the key is absent.
+    #[inline]
+    pub(crate) fn edit_in_place<T: Stored, R, F>(
+        &mut self,
+        key: Key<'_>,
+        edit: F,
+    ) -> Result<Result<R>, F>
+    where
+        F: FnOnce(&mut T, &mut Edit<'_>) -> Result<R>,
+    {
+        let database = &mut self.databases[self.selected.index()];
+        let Some(entry) = database.entries.find_mut(key.hash, |entry| key.matches(entry)) else {
+            return Err(edit);
+        };
+        let mut context = Edit {
+            config: &self.config,
+            rng: &mut *self.rng,
+            journal: &mut self.journal,
+            database: self.selected,
+            key: key.bytes,
+            changed: false,
+            watched: false,
+        };
+        let before = Footprint::of(entry);
+        entry.touch(self.time);
+        let result = panic::catch_unwind(AssertUnwindSafe(|| {
+            T::unshare(entry, &self.config).and_then(|value| edit(value, &mut context))
+        }));
+        database.ledger.post(key.hash, before, Footprint::of(entry));
+        if context.changed || result.is_err() {
+            if entry.value().is_some_and(crate::storage::Value::is_spent) {
+                database.remove(key, &self.hasher);
+            }
+            if context.watched {
+                self.watchers.notify(self.selected, key.bytes);
+            }
+            self.waiters.notify(self.selected, key.bytes);
+        }
+        Ok(result.unwrap_or_else(|panic| self.resume(key, panic)))
+    }
+
+    /// Carries on a panic in a caller's closure or iterator. The effects of the edit that it cut
+    /// short may differ from what was done, so the log is told what the key holds now.
+    #[cold]
+    fn resume(&mut self, key: Key<'_>, panic: Box<dyn Any + Send>) -> ! {
+        let entry = self.databases[self.selected.index()].find(key);
+        self.journal.record_change(self.selected, key.bytes, || {
+            entry.map_or(Change::Remove, |entry| entry.content().into_change(entry.deadline()))
+        });
+        self.announce(key);
+        panic::resume_unwind(panic)
+    }
+
+    fn create<T: Stored, R>(
+        &mut self,
+        key: Key<'_>,
+        edit: impl FnOnce(&mut T, &mut Edit<'_>) -> Result<R>,
+    ) -> Result<R> {
+        let mut entry = Entry::new(key.bytes, Content::Value(T::empty(&self.config).into()), None);
+        let mut context = Edit {
+            config: &self.config,
+            rng: &mut *self.rng,
+            journal: &mut self.journal,
+            database: self.selected,
+            key: key.bytes,
+            changed: false,
+            watched: false,
+        };
+        let result = panic::catch_unwind(AssertUnwindSafe(|| {
+            T::unshare(&mut entry, &self.config).and_then(|value| edit(value, &mut context))
+        }));
+        let changed = context.changed;
+        let result = result.unwrap_or_else(|panic| self.resume(key, panic));
+        if changed && !entry.value().is_some_and(crate::storage::Value::is_spent) {
+            entry.touch(self.time);
+            self.databases[self.selected.index()].insert(key, entry, &self.hasher);
+            self.announce(key);
+        }
+        self.settle().and(result)
+    }
+
+    /// Puts an entry in place, and leaves the effect to the caller.
+    #[inline]
+    fn install(&mut self, key: Key<'_>, content: Content<'_>, deadline: Option<Timestamp>) {
+        let database = &mut self.databases[self.selected.index()];
+        if let Some(entry) = database.entries.find_mut(key.hash, |entry| key.matches(entry)) {
+            let before = Footprint::of(entry);
+            if !matches!(content, Content::Text(text) if entry.overwrite(text, deadline)) {
+                let old = std::mem::replace(entry, entry.with(content, deadline));
+                reclaim::dispose(old.heap_bytes(), old);
+            }
+            entry.touch(self.time);
+            database.ledger.post(key.hash, before, Footprint::of(entry));
+        } else {
+            let entry = Entry::new(key.bytes, content, deadline);
+            entry.touch(self.time);
+            database.insert(key, entry, &self.hasher);
+        }
+        self.announce(key);
+    }
+
+    /// Removes `key`, alive or not, and leaves settling to the caller.
+    pub(crate) fn discard(&mut self, key: Key<'_>) -> bool {
+        let Some(old) = self.databases[self.selected.index()].remove(key, &self.hasher) else {
+            return false;
+        };
+        reclaim::dispose(old.heap_bytes(), old);
+        self.journal.record_change(self.selected, key.bytes, || Change::Remove);
+        self.announce(key);
+        true
+    }
+
+    #[inline]
+    fn announce(&mut self, key: Key<'_>) {
+        self.watchers.notify(self.selected, key.bytes);
+        self.waiters.notify(self.selected, key.bytes);
+    }
+
+    /// Announces that `database` is about to lose its keys, and to gain those of `incoming`.
+    fn announce_all(&mut self, database: DatabaseId, incoming: DatabaseId) {
+        let involved = |key: &[u8]| {
+            let key = Key::new(key, &self.hasher);
+            [database, incoming].iter().any(|id| self.databases[id.index()].find(key).is_some())
+        };
+        self.watchers.notify_where(database, involved);
+        self.waiters.notify_where(database, involved);
+    }
+}

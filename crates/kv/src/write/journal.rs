@@ -1,0 +1,219 @@
+//! The keyspace's end of its log: admitting writes, handing over their effects, and committing.
+
+use std::io;
+
+use super::effect::{GroupChange, StreamChange};
+use crate::base::{Error, LogError, Result};
+use crate::storage::{DatabaseId, ValueRef};
+use crate::write::{Change, Effect, Keyspace};
+
+/// Receives the effects of a keyspace's writes.
+pub trait Log: Send + 'static {
+    /// Asked before the first write of a commit. After an error the write fails with [`Error::Log`]
+    /// and changes nothing. Keys still expire meanwhile, so effects may come all the same.
+    fn check(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Takes the next effect.
+    fn record(&mut self, effect: &Effect<'_>);
+
+    /// Ends a transaction: the effects since the last commit have to be kept whole or not at all.
+    /// After an error their writes fail with [`Error::Unstored`].
+    fn commit(&mut self) -> io::Result<()>;
+
+    /// Asked after a failed commit: whether the log has kept the effects, to store them later.
+    ///
+    /// If so, `commit` is called again, with or without new effects, and succeeds once all are stored.
+    /// If not, the log is never called again, and the keyspace refuses every write.
+    fn retries(&self) -> bool {
+        false
+    }
+}
+
+impl Keyspace {
+    /// Sends the effects of all later writes to `log`.
+    ///
+    /// Fails if the keyspace has a log, as one in a store does, or had one that failed.
+    pub fn attach_log(&mut self, log: impl Log) -> Result<()> {
+        match &self.journal.attached {
+            Attached::Nothing => self.journal.attached = Attached::Log(Box::new(log)),
+            Attached::Log(_) => return Err(Error::LogAttached),
+            Attached::Failed(failure) => return Err(Error::Log(failure.clone())),
+        }
+        Ok(())
+    }
+
+    /// How many effects the keyspace has had, whether or not a log was attached.
+    pub fn changes(&self) -> u64 {
+        self.journal.changes
+    }
+
+    /// Fails with [`Error::Log`] if the log would refuse a write now.
+    ///
+    /// Once a transaction or a batch has been refused or has made a write, the same answer holds to
+    /// its end, so that it is never refused in part.
+    #[inline]
+    pub fn check_writable(&mut self) -> Result<()> {
+        if self.journal.admitted {
+            return Ok(());
+        }
+        self.journal.ask(self.mode.in_transaction || self.mode.in_batch).map_err(Error::Log)
+    }
+
+    /// Starts a write, unless the log refuses it.
+    #[inline]
+    pub(crate) fn admit_write(&mut self) -> Result<()> {
+        self.check_writable().inspect(|()| self.journal.admitted = true)
+    }
+
+    /// Commits the log now, even in a batch, so that it holds just what the keyspace does.
+    ///
+    /// Fails in a transaction, with [`Error::Unstored`] while the log has yet to store a write, and
+    /// with [`Error::Log`] if it has failed for good.
+    pub fn commit(&mut self) -> Result<()> {
+        if self.mode.in_transaction {
+            return Err(Error::InTransaction);
+        }
+        self.scope(|mode| mode.in_batch = false).settle()?;
+        match (&self.journal.attached, &self.journal.unstored) {
+            (Attached::Failed(failure), _) => Err(Error::Log(failure.clone())),
+            (_, Some(failure)) => Err(Error::Unstored(failure.clone())),
+            (_, None) => Ok(()),
+        }
+    }
+
+    /// [Commits](Self::commit) after logging what is too frequent to log as it happens: when each
+    /// consumer last polled its stream in vain. A store does this as it closes. O(n) in the keys if
+    /// any consumer has.
+    pub fn checkpoint(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.journal.has_unlogged_polls) {
+            record_polls(self);
+        }
+        self.commit()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Journal {
+    attached: Attached,
+    changes: u64,
+    /// The log has let a write of this commit in, so it is not asked again.
+    admitted: bool,
+    /// The log has refused a write of this transaction or batch.
+    refusal: Option<LogError>,
+    /// The log has effects that are not committed.
+    uncommitted: bool,
+    /// Why the log has not stored a write that was admitted.
+    unstored: Option<LogError>,
+    /// This commit removes data that its caller gets, as a pop does.
+    pub(crate) hands_over: bool,
+    /// A consumer has been seen later than the log says.
+    pub(crate) has_unlogged_polls: bool,
+}
+
+#[derive(Default)]
+enum Attached {
+    #[default]
+    Nothing,
+    Log(Box<dyn Log>),
+    /// A log that failed and does not retry.
+    Failed(LogError),
+}
+
+impl Journal {
+    #[inline]
+    pub(crate) fn record<'a>(&mut self, effect: impl FnOnce() -> Effect<'a>) {
+        self.changes += 1;
+        if let Attached::Log(log) = &mut self.attached {
+            log.record(&effect());
+            self.uncommitted = true;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn record_change<'a, 'c: 'a>(
+        &mut self,
+        database: DatabaseId,
+        key: &'a [u8],
+        change: impl FnOnce() -> Change<'c>,
+    ) {
+        self.record(|| Effect::Key { database, key, change: change() });
+    }
+
+    /// Lets the writes of this commit in without asking, if the log can store them later.
+    pub(crate) fn admit_regardless(&mut self) {
+        self.admitted |= matches!(self.attached, Attached::Log(_));
+    }
+
+    pub(crate) fn unstored(&self) -> Option<&LogError> {
+        self.unstored.as_ref()
+    }
+
+    /// Whether the log has kept an admitted write that it has not stored yet.
+    #[inline]
+    pub(crate) fn is_behind(&self) -> bool {
+        self.unstored.is_some() && matches!(self.attached, Attached::Log(_))
+    }
+
+    #[inline]
+    fn ask(&mut self, keep_refusal: bool) -> Result<(), LogError> {
+        match (&mut self.attached, &self.refusal) {
+            (Attached::Nothing, _) => Ok(()),
+            (Attached::Failed(failure), _) => Err(failure.clone()),
+            (Attached::Log(_), Some(refusal)) if keep_refusal => Err(refusal.clone()),
+            (Attached::Log(log), _) => log.check().map_err(|cause| {
+                let refusal = LogError::from(cause);
+                self.refusal = keep_refusal.then(|| refusal.clone());
+                refusal
+            }),
+        }
+    }
+
+    /// Fails if this commit has a write that the log did not store. Expiry alone is no such write.
+    /// A pop that the log will store later succeeds, or nobody would ever get its item.
+    #[inline]
+    pub(crate) fn commit(&mut self) -> Result<()> {
+        let admitted = std::mem::take(&mut self.admitted);
+        let hands_over = std::mem::take(&mut self.hands_over);
+        let Attached::Log(log) = &mut self.attached else { return Ok(()) };
+        self.refusal = None;
+        let has_effects = std::mem::take(&mut self.uncommitted);
+        if !has_effects && self.unstored.is_none() {
+            return Ok(());
+        }
+        let Err(cause) = log.commit() else {
+            self.unstored = None;
+            return Ok(());
+        };
+        let failure = LogError::from(cause);
+        if !log.retries() {
+            self.attached = Attached::Failed(failure.clone());
+        }
+        if !(admitted && has_effects) {
+            return Ok(());
+        }
+        self.unstored = Some(failure.clone());
+        if hands_over && self.is_behind() { Ok(()) } else { Err(Error::Unstored(failure)) }
+    }
+}
+
+/// Logs the times of each consumer that has been seen since it last took on an entry.
+fn record_polls(keyspace: &mut Keyspace) {
+    for database in DatabaseId::all() {
+        for entry in keyspace.databases[database.index()].entries.iter() {
+            let ValueRef::Stream(stream) = entry.get() else { continue };
+            for (group_name, group) in stream.groups() {
+                for consumer in group.consumers().filter(|it| it.active_at() != Some(it.seen_at()))
+                {
+                    let (name, seen_at) = (consumer.name(), consumer.seen_at());
+                    let change =
+                        GroupChange::Consumer { name, seen_at, active_at: consumer.active_at() };
+                    keyspace.journal.record_change(database, entry.key(), || {
+                        StreamChange::Group { name: group_name, change }.into()
+                    });
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,275 @@
+//! The keyspace: what it is made of, its clock, and its transactions.
+
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+use std::ops::{Deref, DerefMut};
+
+use dict::SipState;
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+use crate::base::{Clock, Config, Error, Result, SystemClock, Timestamp};
+use crate::storage::{Database, DatabaseId, Key};
+use crate::write::{Journal, Waiters, Watchers};
+
+/// Keys and their values, owned by one thread at a time. [`Db`](crate::Db) shares one.
+///
+/// A value is reached through the view for its type, such as [`string`](Self::string); what all
+/// keys have in common is on [`key`](Self::key). There are 16 numbered databases, and everything
+/// acts on the [selected](Self::select) one unless it says otherwise.
+pub struct Keyspace {
+    pub(crate) databases: Box<[Database; DatabaseId::COUNT]>,
+    pub(crate) selected: DatabaseId,
+    pub(crate) hasher: SipState,
+    pub(crate) config: Config,
+    pub(crate) rng: Box<dyn Rng + Send>,
+    pub(crate) journal: Journal,
+    pub(crate) watchers: Watchers,
+    pub(crate) waiters: Waiters,
+    pub(crate) stats: Stats,
+    clock: Box<dyn Clock>,
+    /// The latest reading of the clock.
+    pub(crate) time: Timestamp,
+    pub(crate) mode: Mode,
+}
+
+/// What the calls in progress have switched on.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Mode {
+    pub(crate) time_held: bool,
+    pub(crate) in_transaction: bool,
+    pub(crate) in_batch: bool,
+    /// Effects say when keys expired, so during their replay nothing expires by the clock.
+    pub(crate) replaying: bool,
+}
+
+/// Counts of what has happened to a keyspace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Reads that found their key.
+    pub hits: u64,
+    /// Reads that did not.
+    pub misses: u64,
+    /// Keys removed at their deadline.
+    pub expired_keys: u64,
+    /// Hash fields removed at their deadline.
+    pub expired_fields: u64,
+}
+
+impl Keyspace {
+    /// An empty keyspace on the system clock, with a randomly seeded generator.
+    pub fn new() -> Self {
+        Self {
+            databases: Box::default(),
+            selected: DatabaseId::default(),
+            hasher: SipState::default(),
+            config: Config::default(),
+            rng: Box::new(SmallRng::seed_from_u64(RandomState::new().hash_one(()))),
+            journal: Journal::default(),
+            watchers: Watchers::default(),
+            waiters: Waiters::default(),
+            stats: Stats::default(),
+            clock: Box::new(SystemClock),
+            time: SystemClock.now(),
+            mode: Mode::default(),
+        }
+    }
+
+    /// Reads the time from `clock`.
+    #[must_use]
+    pub fn with_clock(self, clock: impl Clock) -> Self {
+        Self { time: clock.now(), clock: Box::new(clock), ..self }
+    }
+
+    /// Makes random picks with `rng`.
+    #[must_use]
+    pub fn with_rng(self, rng: impl Rng + Send + 'static) -> Self {
+        Self { rng: Box::new(rng), ..self }
+    }
+
+    /// Makes random picks with a generator seeded by `seed`. Picks from a hash table also depend
+    /// on its order, which differs from one process to the next.
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        self.with_rng(SmallRng::seed_from_u64(seed))
+    }
+
+    /// Uses `config` instead of the default settings.
+    #[must_use]
+    pub fn with_config(self, config: Config) -> Self {
+        Self { config, ..self }
+    }
+
+    /// The settings.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The settings, to change.
+    pub fn config_mut(&mut self) -> &mut Config {
+        &mut self.config
+    }
+
+    /// The counts since the keyspace was made, or since [`reset_stats`](Self::reset_stats).
+    pub fn stats(&self) -> Stats {
+        self.stats
+    }
+
+    /// Sets the counts to zero.
+    pub fn reset_stats(&mut self) {
+        self.stats = Stats::default();
+    }
+
+    /// The bytes allocated for the keys and values of all databases. O(1).
+    pub fn heap_bytes(&self) -> usize {
+        self.databases.iter().map(Database::heap_bytes).sum()
+    }
+
+    /// Makes `database` the one that operations act on.
+    #[inline]
+    pub fn select(&mut self, database: DatabaseId) {
+        self.selected = database;
+    }
+
+    /// The database that operations act on.
+    #[inline]
+    pub fn selected(&self) -> DatabaseId {
+        self.selected
+    }
+
+    /// The time by the keyspace's clock, which stands still in a transaction.
+    #[inline]
+    pub fn now(&mut self) -> Timestamp {
+        if !self.mode.time_held {
+            self.time = self.clock.now();
+        }
+        self.time
+    }
+
+    /// Runs `work` on one reading of the clock, which saves a batch of operations a reading each.
+    #[inline]
+    pub fn hold_time<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.now();
+        work(&mut self.scope(|mode| mode.time_held = true))
+    }
+
+    /// Runs `work` as one step: time stands still, waiters are served only after it, and a log
+    /// stores all of its writes or none. Transactions nest, and the outermost one counts.
+    ///
+    /// As in Redis there is no rollback: if `work` fails, the writes it has made so far stay.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// let balance = db.transaction(|db| {
+    ///     db.string("ann").increment(-30)?;
+    ///     db.string("bob").increment(30)
+    /// })?;
+    /// assert_eq!(balance, 30);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
+    #[inline]
+    pub fn transaction<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.hold_time(|keyspace| {
+            let result = work(&mut keyspace.scope(|mode| mode.in_transaction = true));
+            keyspace.settle().and(result)
+        })
+    }
+
+    /// Runs `work` with one reading of the clock and one commit of the log, at its end, so that many
+    /// writes share a sync. Unlike a transaction it serves waiters after each write, but they get
+    /// their results only with the commit.
+    ///
+    /// No write in it is stored before it returns. It fails only with [`Error::Unstored`].
+    pub fn batch<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T> {
+        let earlier = self.journal.unstored().cloned();
+        self.hold_time(|keyspace| {
+            let result = work(&mut keyspace.scope(|mode| mode.in_batch = true));
+            // `work` may have committed early.
+            let failure = keyspace.journal.unstored().filter(|&it| Some(it) != earlier.as_ref());
+            let failure = failure.cloned();
+            keyspace.settle()?;
+            match failure.filter(|_| keyspace.journal.unstored().is_some()) {
+                Some(failure) => Err(Error::Unstored(failure)),
+                None => Ok(result),
+            }
+        })
+    }
+
+    /// Makes room for `len` keys in the selected database, if it is empty.
+    pub fn reserve(&mut self, len: usize) {
+        if self.is_empty() {
+            self.databases[self.selected.index()].entries = dict::Table::with_capacity(len);
+        }
+    }
+
+    /// Runs `work` with `database` selected.
+    pub fn in_database<T>(&mut self, database: DatabaseId, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.selected, database);
+        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(self)));
+        self.selected = outer;
+        result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    /// The keyspace in another mode, until the scope is dropped.
+    #[inline]
+    pub(crate) fn scope(&mut self, switch: impl FnOnce(&mut Mode)) -> Scope<'_> {
+        let outer = self.mode;
+        switch(&mut self.mode);
+        Scope { keyspace: self, outer }
+    }
+
+    #[inline]
+    pub(crate) fn hashed<'k>(&self, key: &'k (impl AsRef<[u8]> + ?Sized)) -> Key<'k> {
+        Key::new(key.as_ref(), &self.hasher)
+    }
+
+    #[inline]
+    pub(crate) fn database(&self) -> &Database {
+        &self.databases[self.selected.index()]
+    }
+}
+
+impl Default for Keyspace {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Keyspace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Keyspace")
+            .field("selected", &self.selected)
+            .field("len", &self.len())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Restores the mode even if a caller's closure panics, so that a shared keyspace stays usable.
+pub(crate) struct Scope<'a> {
+    keyspace: &'a mut Keyspace,
+    outer: Mode,
+}
+
+impl Deref for Scope<'_> {
+    type Target = Keyspace;
+
+    #[inline]
+    fn deref(&self) -> &Keyspace {
+        self.keyspace
+    }
+}
+
+impl DerefMut for Scope<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Keyspace {
+        self.keyspace
+    }
+}
+
+impl Drop for Scope<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.keyspace.mode = self.outer;
+    }
+}

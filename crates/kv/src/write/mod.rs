@@ -1,0 +1,22 @@
+//! The keyspace and its write path: the guard that every write passes, and all that it tells.
+
+pub(crate) mod effect;
+mod expiry;
+mod guard;
+mod journal;
+mod keyspace;
+mod lookup;
+pub(crate) mod waiters;
+mod watch;
+
+pub use effect::{Change, Effect};
+pub(crate) use expiry::Fate;
+pub use expiry::{ExpireIf, Expiry};
+pub(crate) use guard::Edit;
+pub(crate) use journal::Journal;
+pub use journal::Log;
+pub use keyspace::{Keyspace, Stats};
+pub use waiters::Request;
+pub(crate) use waiters::Waiters;
+pub use watch::Watch;
+pub(crate) use watch::Watchers;
