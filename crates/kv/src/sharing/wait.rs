@@ -51,7 +51,7 @@ impl Keyspace {
     pub fn abandon<R: Request>(&mut self, ticket: Ticket<R>) -> Result<()> {
         self.waiters.remove(ticket.id);
         self.in_database(ticket.database, |keyspace| {
-            keyspace.transaction(|keyspace| ticket.give_back(keyspace))
+            keyspace.transaction_without_rollback(|keyspace| ticket.give_back(keyspace))
         })
     }
 }

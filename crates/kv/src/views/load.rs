@@ -31,7 +31,7 @@ impl Keyspace {
     ///
     /// Fails only if a log cannot store the transaction.
     pub fn load<T>(&mut self, fill: impl FnOnce(&mut Loader<'_>) -> T) -> Result<T> {
-        self.transaction(|keyspace| {
+        self.transaction_without_rollback(|keyspace| {
             let (database, bins) = (keyspace.selected, [const { Vec::new() }; _]);
             Ok(fill(&mut Loader { keyspace, database, bins, waiting: 0 }))
         })

@@ -98,7 +98,7 @@ impl Keyspace {
     pub fn maintain(&mut self, limit: usize) -> bool {
         let mut steps = limit;
         // A log that fails here refuses the next write.
-        let _ = self.transaction(|keyspace| {
+        let _ = self.transaction_without_rollback(|keyspace| {
             steps -= keyspace.waiters.notify_due(keyspace.time, steps);
             for database in DatabaseId::all() {
                 keyspace.in_database(database, |keyspace| {

@@ -160,7 +160,7 @@ impl Keyspace {
 
     /// Removes every key of every database.
     pub fn clear_all(&mut self) -> Result<()> {
-        self.transaction(|keyspace| {
+        self.transaction_without_rollback(|keyspace| {
             DatabaseId::all().try_for_each(|id| keyspace.in_database(id, Self::clear))
         })
     }

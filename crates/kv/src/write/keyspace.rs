@@ -170,6 +170,17 @@ impl Keyspace {
     /// ```
     #[inline]
     pub fn transaction<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.transaction_without_rollback(work)
+    }
+
+    /// A [transaction](Self::transaction) as Redis's `MULTI` means it: if `work` fails, the writes
+    /// that it has made stay, and are logged together. It keeps nothing for undoing, and so is
+    /// faster. Inside a `transaction`, its writes are undone with that one's.
+    #[inline]
+    pub fn transaction_without_rollback<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         self.hold_time(|keyspace| {
             let result = work(&mut keyspace.scope(|mode| mode.in_transaction = true));
             keyspace.settle().and(result)

@@ -144,7 +144,10 @@ fn a_panic_in_a_transaction_leaves_the_clock_running() {
     let db = Db::from(db);
     db.lock().string("a").set_expiring("1", SECOND).unwrap();
     assert!(
-        catch_unwind(AssertUnwindSafe(|| db.transaction::<()>(|_| panic!("on purpose")))).is_err()
+        catch_unwind(AssertUnwindSafe(
+            || db.transaction(|_| -> kv::Result<()> { panic!("on purpose") })
+        ))
+        .is_err()
     );
     clock.advance(2 * SECOND);
     assert!(!db.lock().key("a").exists());

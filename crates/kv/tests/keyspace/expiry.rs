@@ -90,7 +90,7 @@ fn time_stands_still_in_a_transaction() {
     db.string("a").set_expiring("1", SECOND).unwrap();
     let seen = db.transaction(|db| {
         clock.advance(2 * SECOND);
-        Ok(db.key("a").exists())
+        Ok::<_, kv::Error>(db.key("a").exists())
     });
     assert_eq!((seen, db.key("a").exists()), (Ok(true), false));
 }

@@ -62,7 +62,10 @@ fn waiters_are_served_in_order_and_before_a_newcomer() {
 fn a_waiter_on_several_keys_takes_one_item_from_the_first_that_has_one() {
     let (mut db, _) = keyspace();
     let mut ticket = queue(&mut db, Pop::new(["urgent", "routine", "urgent"], End::Front));
-    db.transaction(|db| Ok(push(db, "routine", &["r"]) + push(db, "urgent", &["u", "v"]))).unwrap();
+    db.transaction(|db| {
+        Ok::<_, kv::Error>(push(db, "routine", &["r"]) + push(db, "urgent", &["u", "v"]))
+    })
+    .unwrap();
     assert_eq!(ticket.take().unwrap().unwrap().key, b"urgent");
     assert_eq!([items(&mut db, "urgent"), items(&mut db, "routine")], [["v"], ["r"]]);
 }

@@ -51,7 +51,7 @@ fn waiters_are_served_in_order_after_the_transaction() {
     db.transaction(|db| {
         db.string("permits").set("2")?;
         assert_eq!(db.waiting(), 3);
-        Ok(())
+        Ok::<_, kv::Error>(())
     })
     .unwrap();
     assert_eq!(tickets.each_mut().map(Ticket::take), [Some(Ok(true)), Some(Ok(true)), None]);

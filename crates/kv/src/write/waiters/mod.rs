@@ -50,7 +50,7 @@ pub trait Request: Send + 'static {
 impl Keyspace {
     /// Performs `request` if it can succeed now.
     pub fn try_request<R: Request>(&mut self, request: &mut R) -> Result<Option<R::Output>> {
-        self.transaction(|keyspace| request.attempt(keyspace))
+        self.transaction_without_rollback(|keyspace| request.attempt(keyspace))
     }
 
     /// How many requests are waiting, in all databases.
