@@ -101,6 +101,7 @@ mod serde;
 mod stream;
 #[cfg(test)]
 mod testing;
+mod undo;
 
 pub use config::{Config, Encoding};
 pub use error::Error;
@@ -115,6 +116,8 @@ pub use log::{Batch, Entry, EntryBuf, Fields, IntoIter, Range};
 pub use pack::Item;
 pub use remove::{Deletion, RefPolicy, Trim};
 pub use stream::{Counters, Stream};
+#[doc(hidden)]
+pub use undo::Undo;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -100,7 +100,7 @@ impl Stream {
     /// Deletes an entry, and returns whether there was one. Where it is pending, it stays so.
     /// O(log n + a block), and a counter for each shelf of 64 blocks on the way to the nearer end.
     pub fn delete(&mut self, id: Id) -> bool {
-        let found = self.log.remove(id);
+        let found = self.recorder.removing(&mut self.log, (id, id), |log| log.remove(id));
         if found {
             self.counters.max_deleted_id = self.counters.max_deleted_id.max(id);
         }
@@ -113,7 +113,7 @@ impl Stream {
     pub fn delete_with(&mut self, id: Id, policy: RefPolicy) -> Deletion {
         match policy {
             RefPolicy::KeepRefs => {}
-            RefPolicy::DeleteRefs => self.groups.forget([id].into_iter()),
+            RefPolicy::DeleteRefs => self.groups.forget([id].into_iter(), &mut self.recorder),
             RefPolicy::OnlyAcked => {
                 if id > self.groups.delivered_to_all() || self.groups.is_pending(id) {
                     return Deletion::StillReferenced;
@@ -179,9 +179,10 @@ impl Stream {
                 return removed;
             }
             if trim.refs == RefPolicy::DeleteRefs {
-                self.groups.forget(run.take(count).ids());
+                self.groups.forget(run.take(count).ids(), &mut self.recorder);
             }
-            self.log.remove_front(count);
+            self.recorder
+                .removing(&mut self.log, (Id::MIN, Id::MIN), |log| log.remove_front(count));
             removed += count;
             if is_partial {
                 return removed;
@@ -208,7 +209,7 @@ impl Stream {
     }
 
     fn trim_acked(&mut self, trim: Trim) -> usize {
-        let Self { log, groups, .. } = self;
+        let Self { log, groups, recorder, .. } = self;
         let delivered = groups.delivered_to_all();
         let mut removed = 0;
         let mut passed = Id::MIN;
@@ -221,7 +222,7 @@ impl Stream {
             let ids = Range::new(log, id::above(passed)).map(|entry| entry.id());
             let mut excess = ids.take_while(|id| *id <= delivered && is_excess(id));
             let Some(id) = excess.find(|&id| !groups.is_pending(id)) else { break };
-            log.remove(id);
+            recorder.removing(log, (id, id), |log| log.remove(id));
             removed += 1;
             passed = id;
         }

@@ -64,6 +64,11 @@ impl<T> Roster<T> {
         self.slots.get(slot)?.as_ref().map(|(name, value)| (&**name, value))
     }
 
+    /// The name of a slot that is in use.
+    pub(crate) fn name(&self, handle: Handle) -> &Name {
+        &self.slots[handle.0].as_ref().expect("a handle names a slot in use").0
+    }
+
     /// Whether this slot has this name.
     #[inline(always)]
     pub(crate) fn is_named(&self, handle: Handle, name: &[u8]) -> bool {

@@ -8,6 +8,7 @@ use crate::error::ensure;
 use crate::group::Groups;
 use crate::idempotency::Tokens;
 use crate::log::Log;
+use crate::undo::Recorder;
 use crate::{Config, Encoding, Entry, EntryBuf, Error, Id, IntoIter, Item, NewId, Range};
 
 /// A log of entries under rising IDs, with the consumer groups that work through it.
@@ -21,6 +22,7 @@ pub struct Stream {
     pub(crate) counters: Counters,
     pub(crate) groups: Groups,
     pub(crate) tokens: Option<Box<Tokens>>,
+    pub(crate) recorder: Recorder,
 }
 
 /// What a stream remembers of entries that may be long gone.
@@ -44,7 +46,13 @@ impl Stream {
     /// An empty stream with these settings. O(1).
     pub const fn with_config(config: Config) -> Self {
         let counters = Counters { last_id: Id::MIN, entries_added: 0, max_deleted_id: Id::MIN };
-        Self { log: Log::new(config), counters, groups: Groups::new(), tokens: None }
+        Self {
+            log: Log::new(config),
+            counters,
+            groups: Groups::new(),
+            tokens: None,
+            recorder: Recorder::OFF,
+        }
     }
 
     /// The settings. O(1).
@@ -72,7 +80,8 @@ impl Stream {
     /// Removes all entries, as trimming to nothing does: groups stay, and IDs go on rising.
     /// O(blocks).
     pub fn clear(&mut self) {
-        self.log = Log::new(self.log.config);
+        self.recorder
+            .removing(&mut self.log, (Id::MIN, Id::MAX), |log| *log = Log::new(log.config));
     }
 
     /// Appends an entry, and returns its ID. O(its bytes).

@@ -214,7 +214,7 @@ impl<'a> GroupMut<'a> {
         let unchanged = terms.uncounted.then_some(old.deliveries);
         new.deliveries = terms.deliveries.or(unchanged).unwrap_or(new.deliveries);
         self.state.members[owner].active_at = Some(now);
-        self.state.put(new);
+        self.put(new);
         let idle = now.saturating_sub(old.delivered_at);
         Claimed { entry, idle, earlier_deliveries: old.deliveries }
     }
@@ -235,7 +235,7 @@ impl<'a> GroupMut<'a> {
 
     fn release_counted(&mut self, id: Id, deliveries: Option<u64>, why: Release) -> bool {
         let Some(deliveries) = deliveries.map(|count| why.apply(count)) else { return false };
-        self.state.put(Record { id, owner: None, delivered_at: 0, deliveries });
+        self.put(Record { id, owner: None, delivered_at: 0, deliveries });
         true
     }
 

@@ -6,6 +6,7 @@ use core::ops::RangeBounds;
 
 use super::position::LagInputs;
 use super::state::State;
+use super::undo::Steps;
 use super::{Group, MAX_DELIVERIES, Pending, Position};
 use crate::log::{Cursor, Log, Run};
 use crate::pel::Record;
@@ -22,6 +23,8 @@ pub struct GroupMut<'a> {
     pub(super) log: &'a Log,
     pub(super) counters: &'a Counters,
     pub(super) state: &'a mut State,
+    /// Where to note what changes, while the stream is recording.
+    pub(super) undo: Option<&'a mut Steps>,
 }
 
 impl<'a> GroupMut<'a> {
@@ -55,7 +58,7 @@ impl<'a> GroupMut<'a> {
         let (run, cursor, len) = match rest {
             Some(run) if (1..=run.len()).contains(&limit) && position.counts_on(self.counters) => {
                 let run = run.take(limit);
-                let last = self.state.deliver(owner, now, &run, position.last_delivered_id);
+                let last = self.deliver(owner, now, &run, position.last_delivered_id);
                 self.state.position = position.counted_on(limit, last);
                 self.state.cursor = cursor.after(&run);
                 (run, cursor, limit)
@@ -83,7 +86,7 @@ impl<'a> GroupMut<'a> {
         };
         let (mut run, mut cursor) = (first_run.take(limit), first_cursor);
         while !run.is_empty() {
-            last = self.state.deliver(owner, now, &run, last);
+            last = self.deliver(owner, now, &run, last);
             self.state.cursor = cursor.after(&run);
             len += run.len();
             if len == limit {
@@ -122,7 +125,7 @@ impl<'a> GroupMut<'a> {
         let held: Vec<_> = self.state.held_by(owner, ids).take(limit).collect();
         let mut find = self.log.finder();
         let redeliver = |record: Record| {
-            (record.id, find(record.id).inspect(|_| self.state.put(record.redelivered(owner, now))))
+            (record.id, find(record.id).inspect(|_| self.put(record.redelivered(owner, now))))
         };
         held.into_iter().map(redeliver).collect()
     }
@@ -131,6 +134,7 @@ impl<'a> GroupMut<'a> {
     /// O(1) in the order of delivery.
     #[inline]
     pub fn ack(&mut self, id: Id) -> bool {
+        self.note_pending(id);
         self.state.forget(id)
     }
 
@@ -149,6 +153,9 @@ impl<'a> GroupMut<'a> {
     /// Removes a consumer, and returns the number of entries that it held. Those stop being
     /// pending, so claim them first if they still matter. O(k log p), amortised.
     pub fn remove_consumer(&mut self, name: impl AsRef<[u8]>) -> Option<usize> {
+        if let Some(steps) = &mut self.undo {
+            steps.leaving_member(self.state, name.as_ref());
+        }
         self.state.remove_member(name.as_ref())
     }
 
@@ -170,7 +177,7 @@ impl<'a> GroupMut<'a> {
         let owner = consumer.map(|name| self.handle_of(name, delivered_at));
         let delivered_at = if owner.is_some() { delivered_at } else { 0 };
         let deliveries = deliveries.min(MAX_DELIVERIES);
-        self.state.put(Record { id, owner, delivered_at, deliveries });
+        self.put(Record { id, owner, delivered_at, deliveries });
     }
 
     /// Finds or creates a consumer, and notes that it has been seen.
@@ -183,7 +190,31 @@ impl<'a> GroupMut<'a> {
 
     #[inline]
     fn handle_of(&mut self, name: &[u8], now: u64) -> Handle {
+        if let Some(steps) = &mut self.undo {
+            steps.member(self.state, name);
+        }
         self.state.members.find(name).unwrap_or_else(|| self.state.add_member(name, now))
+    }
+
+    #[inline(always)]
+    fn deliver(&mut self, owner: Option<Handle>, now: u64, run: &Run<'_>, previous: Id) -> Id {
+        if let (Some(steps), Some(_)) = (&mut self.undo, owner) {
+            steps.delivery(self.state, run);
+        }
+        self.state.deliver(owner, now, run, previous)
+    }
+
+    #[inline]
+    pub(super) fn put(&mut self, record: Record) {
+        self.note_pending(record.id);
+        self.state.put(record);
+    }
+
+    #[inline(always)]
+    fn note_pending(&mut self, id: Id) {
+        if let Some(steps) = &mut self.undo {
+            steps.pending(self.state, id);
+        }
     }
 }
 

@@ -6,12 +6,17 @@ mod position;
 mod set;
 mod spans;
 mod state;
+mod undo;
 mod view;
+
+use alloc::boxed::Box;
 
 pub use claim::{Claim, Claimed, Claims, DeadLetter, Release};
 pub use deliver::GroupMut;
 pub use position::Position;
 pub(crate) use set::Groups;
+use state::State;
+pub(crate) use undo::GroupsUndo;
 pub use view::{Consumer, Group, Pending, PendingFilter};
 
 use crate::{Error, Id, Stream};
@@ -54,7 +59,10 @@ impl Stream {
     #[inline]
     pub fn group_or_create(&mut self, name: impl AsRef<[u8]>, position: Position) -> GroupMut<'_> {
         if !self.groups.activate(name.as_ref()) {
-            self.groups.insert(name.as_ref(), position);
+            self.groups.insert(name.as_ref(), Box::new(State::new(position)));
+            if let Some(undo) = self.recorder.get() {
+                undo.groups.created(name.as_ref());
+            }
         }
         self.active_group()
     }
@@ -62,7 +70,11 @@ impl Stream {
     /// Removes a group with its consumers and pending entries, and returns whether there was one.
     /// O(its blocks).
     pub fn remove_group(&mut self, name: impl AsRef<[u8]>) -> bool {
-        self.groups.remove(name.as_ref())
+        let Some(state) = self.groups.remove(name.as_ref()) else { return false };
+        if let Some(undo) = self.recorder.get() {
+            undo.groups.removed(name.as_ref(), state);
+        }
+        true
     }
 
     /// Looks at a group. O(log groups) at worst, and usually O(1).
@@ -91,7 +103,8 @@ impl Stream {
 
     #[inline(always)]
     fn active_group(&mut self) -> GroupMut<'_> {
-        GroupMut { log: &self.log, counters: &self.counters, state: self.groups.active_mut() }
+        let undo = self.recorder.get().map(|undo| undo.groups.enter(&self.groups));
+        GroupMut { log: &self.log, counters: &self.counters, state: self.groups.active_mut(), undo }
     }
 
     /// The groups with their names, in the order of those. O(1) a step.

@@ -2,12 +2,13 @@
 
 use alloc::boxed::Box;
 
-use super::Position;
 use super::spans::{Span, SpanTree};
 use super::state::State;
 use crate::Id;
 use crate::error::ensure;
+use crate::names::Name;
 use crate::roster::{Handle, Roster};
+use crate::undo::Recorder;
 
 /// Up to this many groups are simply asked one by one.
 const FEW_GROUPS: usize = 8;
@@ -91,6 +92,10 @@ impl Groups {
         self.settled_bytes -= self.active_bytes();
     }
 
+    pub(super) fn active(&self) -> (&Name, &State) {
+        (self.roster.name(self.active), &self.roster[self.active])
+    }
+
     #[inline(always)]
     pub(super) fn active_mut(&mut self) -> &mut State {
         &mut self.roster[self.active]
@@ -103,25 +108,25 @@ impl Groups {
     }
 
     /// Adds a group under a name that is not in use, and makes it the active one.
-    pub(super) fn insert(&mut self, name: &[u8], position: Position) {
+    pub(super) fn insert(&mut self, name: &[u8], state: Box<State>) {
         self.update_active_span();
         self.settled_bytes += self.active_bytes();
-        self.active = self.roster.insert(name, Box::new(State::new(position)));
+        self.active = self.roster.insert(name, state);
         if self.active.0 >= self.spans.leaves() {
             self.spans = SpanTree::new();
         }
     }
 
-    pub(super) fn remove(&mut self, name: &[u8]) -> bool {
+    pub(super) fn remove(&mut self, name: &[u8]) -> Option<Box<State>> {
         if !self.activate(name) {
-            return false;
+            return None;
         }
-        self.roster.remove(self.active);
+        let state = self.roster.remove(self.active);
         if self.roster.compact(0).is_some() {
             (self.active, self.spans) = (Handle(0), SpanTree::new());
             self.settled_bytes = self.measure_settled();
         }
-        true
+        state
     }
 
     fn update_active_span(&mut self) {
@@ -180,13 +185,21 @@ impl Groups {
     }
 
     /// Takes `ids`, which rise, out of every group's pending entries.
-    pub(crate) fn forget(&mut self, ids: impl DoubleEndedIterator<Item = Id> + Clone) {
+    pub(crate) fn forget(
+        &mut self,
+        ids: impl DoubleEndedIterator<Item = Id> + Clone,
+        recorder: &mut Recorder,
+    ) {
         let Some(bounds) = ids.clone().next().zip(ids.clone().next_back()) else { return };
         self.update_spans();
         let mut from = 0;
         while let Some(handle) = self.next_candidate(from, bounds) {
             if self.state(handle).is_some_and(|state| state.pel().len() > 0) {
                 self.switch_to(handle);
+                if let Some(undo) = recorder.get() {
+                    let steps = undo.groups.enter(self);
+                    ids.clone().for_each(|id| steps.pending(self.active().1, id));
+                }
                 let state = self.active_mut();
                 ids.clone().for_each(|id| _ = state.forget(id));
             }

@@ -10,7 +10,7 @@ use super::Position;
 use crate::Id;
 use crate::error::ensure;
 use crate::log::{Cursor, Run};
-use crate::pel::{Filter, IdSet, Pel, Record, StaleFloors};
+use crate::pel::{Filter, IdSet, Order, Pel, Record, StaleFloors};
 use crate::roster::{Handle, Roster};
 
 /// The most pending entries that are left out of their consumers' sets. It bounds the scan.
@@ -94,6 +94,10 @@ impl State {
 
     pub(super) fn raise(&mut self, floors: StaleFloors) {
         self.pel.raise(floors);
+    }
+
+    pub(super) fn set_order(&mut self, order: Order) {
+        self.pel.set_order(order);
     }
 
     pub(super) fn released(&self) -> usize {

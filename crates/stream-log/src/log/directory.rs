@@ -12,6 +12,8 @@
 
 use alloc::collections::VecDeque;
 use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::ops::Range;
 
 use pack::prefetch;
 
@@ -22,6 +24,10 @@ use crate::heap::arc_bytes;
 
 const SHELF_BITS: u32 = if cfg!(test) { 2 } else { 6 };
 const SHELF_BLOCKS: usize = 1 << SHELF_BITS;
+
+/// How many shelves to either side a removal may change: it may empty a block and then join two
+/// neighbours, and each of those may merge two shelves.
+const REMOVAL_REACH: usize = 3;
 
 /// Where a block is: its shelf, then its position on that. Places order as their blocks do, and
 /// hold until a block is removed.
@@ -76,6 +82,14 @@ struct Contents {
     /// Apart from the blocks, so that a search reads few cache lines.
     last_ids: VecDeque<Id>,
     blocks: VecDeque<SealedBlock>,
+}
+
+/// Neighbouring shelves as they were before some removals. They share their contents.
+pub(super) struct SavedShelves {
+    /// How many shelves come before them and after them, which the removals leave alone.
+    before: usize,
+    after: usize,
+    shelves: Vec<Shelf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -213,6 +227,21 @@ impl Directory {
         });
     }
 
+    /// The exact reverse of [`push`](Self::push): it merges no shelves.
+    pub(super) fn pop(&mut self) -> Option<SealedBlock> {
+        let last = self.shelves.len().checked_sub(1)?;
+        let block = self.edit(last, |contents| {
+            contents.last_ids.pop_back();
+            contents.blocks.pop_back()
+        })?;
+        self.totals.subtract(&block);
+        if self.shelves[last].contents.blocks.is_empty() {
+            self.remove_shelf(last);
+        }
+        self.first_size = self.measure_first();
+        Some(block)
+    }
+
     #[cold]
     fn add_shelf(&mut self) {
         // A stream that has filled one shelf will probably fill the next.
@@ -342,6 +371,56 @@ impl Directory {
         }
         ensure(self.first_size == self.measure_first(), "the first block's size is stale")?;
         ensure(totals == self.totals, "the blocks' totals are miscounted")
+    }
+}
+
+/// Saving shelves before removals, and putting them back.
+impl Directory {
+    /// The shelves that may change when entries from `first` through `last` are removed.
+    pub(super) fn reach(&self, first: Id, last: Id) -> Range<usize> {
+        let [first, last] =
+            [first, last].map(|id| self.shelves.partition_point(|it| it.last_id < id));
+        first.saturating_sub(REMOVAL_REACH)..self.shelves.len().min(last + 1 + REMOVAL_REACH)
+    }
+
+    /// No shelves yet, which are to start at `start`.
+    pub(super) fn save_from(&self, start: usize) -> SavedShelves {
+        SavedShelves { before: start, after: self.shelves.len() - start, shelves: Vec::new() }
+    }
+
+    /// Whether `shelf` is among those that `saved` stands for, or is the next.
+    pub(super) fn adjoins(&self, saved: &SavedShelves, shelf: usize) -> bool {
+        (saved.before..=self.shelves.len() - saved.after).contains(&shelf)
+    }
+
+    pub(super) fn save_up_to(&self, saved: &mut SavedShelves, end: usize) {
+        while self.shelves.len() - saved.after < end {
+            saved.shelves.push(self.shelves[self.shelves.len() - saved.after].clone());
+            saved.after -= 1;
+        }
+    }
+
+    pub(super) fn restore(&mut self, SavedShelves { before, after, shelves }: SavedShelves) {
+        let (entries, count) = (self.totals.entries, shelves.len());
+        let end_rank = self.shelves.front().map_or(0, |first| first.rank.wrapping_add(entries));
+        let mut rank = self.shelves.get(before).map_or(end_rank, |shelf| shelf.rank);
+        for Shelf { contents, .. } in self.shelves.drain(before..self.shelves.len() - after) {
+            contents.blocks.iter().for_each(|block| self.totals.subtract(block));
+            self.totals.heap_bytes -= contents.own_bytes();
+        }
+        for (at, mut shelf) in (before..).zip(shelves) {
+            shelf.rank = rank;
+            for block in &shelf.contents.blocks {
+                self.totals.add(block);
+                rank = rank.wrapping_add(block.len());
+            }
+            self.totals.heap_bytes += shelf.contents.own_bytes();
+            self.shelves.insert(at, shelf);
+        }
+        if count > 0 {
+            self.rerank(before + count - 1, entries.wrapping_sub(self.totals.entries));
+        }
+        self.first_size = self.measure_first();
     }
 }
 

@@ -7,6 +7,7 @@ mod encode;
 mod entry;
 mod into_iter;
 mod open;
+mod patch;
 mod range;
 mod sealed;
 
@@ -17,6 +18,7 @@ use encode::{NewFields, Shape};
 pub use entry::{Entry, EntryBuf, Fields};
 pub use into_iter::IntoIter;
 use open::{OpenBlock, Progress};
+pub(crate) use patch::Patch;
 pub use range::{Batch, Range};
 use sealed::SealedBlock;
 
@@ -43,6 +45,14 @@ pub(crate) struct Log {
 pub(crate) struct Checkpoint {
     sealed_blocks: usize,
     open: Progress,
+    trimmed: usize,
+}
+
+impl Checkpoint {
+    /// Whether nothing was appended between the two, given that no block was rewritten.
+    fn has_the_entries_of(self, other: Self) -> bool {
+        (self.sealed_blocks, self.open.len) == (other.sealed_blocks, other.open.len)
+    }
 }
 
 impl Log {
@@ -106,21 +116,28 @@ impl Log {
     }
 
     pub(crate) fn checkpoint(&self) -> Checkpoint {
-        Checkpoint { sealed_blocks: self.sealed.totals().blocks, open: self.open.progress() }
+        Checkpoint {
+            sealed_blocks: self.sealed.totals().blocks,
+            open: self.open.progress(),
+            trimmed: self.trimmed,
+        }
     }
 
     /// Undoes the appends since `checkpoint`, so that even later blocks end where they would have.
-    /// Nothing else may have changed.
+    /// Nothing else may have changed but the start mark. The blocks and shelves are then just as
+    /// they were, so an earlier checkpoint still holds.
     pub(crate) fn rewind(&mut self, checkpoint: Checkpoint) {
         for sealed_since in (checkpoint.sealed_blocks..self.sealed.totals().blocks).rev() {
-            let Some((place, block)) = self.sealed.before(Place::OPEN) else { break };
+            let Some(block) = self.sealed.pop() else { break };
             if sealed_since == checkpoint.sealed_blocks {
                 self.open = OpenBlock::concat(&[block.run()]);
             }
-            self.sealed.remove(place);
         }
         self.open.rewind(checkpoint.open);
-        self.shrink_open();
+        self.trimmed = checkpoint.trimmed;
+        if self.is_open_oversized() {
+            self.open = self.open.keeping(&[self.open.run()]);
+        }
     }
 
     /// The live entries of a sealed block, or else of the open one.
@@ -244,8 +261,12 @@ impl Log {
         true
     }
 
+    fn is_open_oversized(&self) -> bool {
+        self.open.heap_bytes() > 8 * self.open.packed_bytes() + NEVER_REWRITTEN_BYTES
+    }
+
     fn shrink_open(&mut self) {
-        if self.open.heap_bytes() > 8 * self.open.packed_bytes() + NEVER_REWRITTEN_BYTES {
+        if self.is_open_oversized() {
             self.rewrite(Place::OPEN, None);
         }
     }

@@ -65,6 +65,13 @@ impl Floor<6> for Stamp {
     }
 }
 
+/// How far a list has come in the order of delivery, which decides the next record's place in it.
+#[derive(Clone, Copy)]
+pub(crate) struct Order {
+    turn: u64,
+    last_stamped: Id,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Pel {
     table: Table<6, Stamp>,
@@ -92,6 +99,19 @@ impl Pel {
     #[inline]
     pub(crate) fn get(&self, id: Id) -> Option<Record> {
         self.table.get(id).map(Record::from)
+    }
+
+    /// A record, and the order from which [`insert`](Self::insert) would give it the same place.
+    pub(crate) fn get_with_order(&self, id: Id) -> Option<(Record, Order)> {
+        self.table.get(id).map(|row| (row.into(), Order { turn: row[TURN], last_stamped: id }))
+    }
+
+    pub(crate) fn order(&self) -> Order {
+        Order { turn: self.turn, last_stamped: self.last_stamped }
+    }
+
+    pub(crate) fn set_order(&mut self, order: Order) {
+        (self.turn, self.last_stamped) = (order.turn, order.last_stamped);
     }
 
     /// The smallest and the greatest ID.

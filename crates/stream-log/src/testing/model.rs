@@ -335,6 +335,27 @@ fn check(stream: &Stream, model: &Model) {
     assert_eq!(group.pending(..).map(held).collect::<Vec<_>>(), model.by_id());
 }
 
+/// A write to what the model leaves out: tokens, and other groups, which hold back no deletion.
+fn write_beside_the_model(stream: &mut Stream, pick: u8, now: u64) {
+    let name = [pick % 3];
+    match pick {
+        0..3 => {
+            stream.group_or_create(name, Position::after(Id::MAX)).create_consumer("idle", now);
+        }
+        3..6 => _ = stream.remove_group(name),
+        6..24 => {
+            let id = Id::new(u64::from(pick) * 100, 0);
+            stream.restore_token(crate::Token { producer: &name, token: &[pick / 3], id });
+        }
+        24..27 => stream.expire_tokens(100_000 + u64::from(pick % 3) * 900),
+        27..29 => {
+            let window = crate::TokenWindow::default().with_tokens(u64::from(pick) - 25);
+            stream.set_token_window(window.unwrap());
+        }
+        _ => {}
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(50))]
 
@@ -365,6 +386,50 @@ proptest! {
             check(&stream, &model);
             check_range(&stream, &model, (Unbounded, Unbounded), 0);
             assert_eq!(stream.clone(), stream);
+        }
+    }
+
+    #[test]
+    fn undoing_recordings_gives_back_the_stream_and_its_blocks(
+        entries in prop::sample::select(&[1, 2, 3, 12, 100][..]),
+        rounds in prop::collection::vec(
+            (prop::collection::vec((any_op(), 0..60u8), 0..60), 1..20usize, prop::bool::weighted(0.4)),
+            0..14,
+        ),
+    ) {
+        let mut stream = Stream::with_config(Config::new().with_max_block_entries(entries));
+        stream.create_group("g", Position::START).unwrap();
+        let mut model = Model { now: 1000, ..Model::default() };
+        for (ops, per_recording, is_undone) in rounds {
+            let (before, mut changed, mut recordings) = (stream.clone(), model.clone(), Vec::new());
+            for ops in ops.chunks(per_recording) {
+                stream.start_recording();
+                for (op, other) in ops {
+                    if !matches!(op, Op::Fork | Op::Swap) {
+                        apply(&mut stream, &mut changed, op.clone());
+                    }
+                    write_beside_the_model(&mut stream, *other, changed.now);
+                }
+                recordings.extend(stream.stop_recording());
+            }
+            if is_undone {
+                stream.start_recording();
+                if per_recording % 4 == 0 {
+                    stream.clear();
+                }
+                recordings.extend(stream.stop_recording());
+                recordings.into_iter().rev().for_each(|undo| stream.undo(*undo));
+                assert_eq!(stream, before);
+                let seen = |it: &Stream| {
+                    let consumers = it.groups().flat_map(|(_, group)| group.consumers());
+                    let times: Vec<_> = consumers.map(|consumer| consumer.seen_at()).collect();
+                    (times, it.encoding(), it.entry_bytes(), it.tokens_expired_at())
+                };
+                assert_eq!(seen(&stream), seen(&before));
+            } else {
+                model = changed;
+            }
+            check(&stream, &model);
         }
     }
 

@@ -1,9 +1,12 @@
 //! Appending at most once, for producers that resend what may or may not have arrived.
 
+mod undo;
+
 use alloc::collections::VecDeque;
 use core::hash::Hasher;
 
 use siphasher::sip128::{Hasher128, SipHasher13};
+pub(crate) use undo::TokensUndo;
 
 use crate::error::ensure;
 use crate::names::{Name, NameMap, name_bytes, node_bytes};
@@ -282,13 +285,20 @@ impl Stream {
 
     /// Remembers a token as recorded in a file or a log, as its producer's newest. O(log tokens).
     pub fn restore_token(&mut self, token: Token<'_>) {
-        self.tokens.get_or_insert_default().remember(token);
+        let tokens = self.tokens.get_or_insert_default();
+        if let Some(undo) = self.recorder.get() {
+            undo.tokens.before_remembering(tokens, token);
+        }
+        tokens.remember(token);
     }
 
     /// Frees the tokens that have expired by `now`. They are ignored even without this call.
     /// O(producers + tokens freed).
     pub fn expire_tokens(&mut self, now: u64) {
         if let Some(tokens) = &mut self.tokens {
+            if let Some(undo) = self.recorder.get() {
+                undo.tokens.before_sweep(tokens, now);
+            }
             tokens.sweep(now);
         }
     }
@@ -319,6 +329,9 @@ impl Stream {
     pub fn set_token_window(&mut self, window: TokenWindow) {
         if window != self.token_window() {
             let tokens = self.tokens.get_or_insert_default();
+            if let Some(undo) = self.recorder.get() {
+                undo.tokens.before_reset(tokens);
+            }
             **tokens = Tokens { window, counters: tokens.counters, ..Tokens::default() };
         }
     }
