@@ -105,6 +105,37 @@ impl Bitmap {
         Ok(())
     }
 
+    /// Cuts the bitmap to `byte_len` bytes, if it is longer. It frees the spare room if that is
+    /// then over half of the length. O(*n*) in the bytes cut, or O(*p*) if sparse.
+    ///
+    /// ```
+    /// let mut bits = bitmap::Bitmap::new();
+    /// bits.set(3, true)?;
+    /// bits.set(1_000_000, true)?;
+    /// bits.truncate(1);
+    /// assert_eq!((bits.byte_len(), bits.count_ones()), (1, 1));
+    /// # Ok::<(), bitmap::Error>(())
+    /// ```
+    pub fn truncate(&mut self, byte_len: usize) {
+        if byte_len >= self.byte_len() {
+            return;
+        }
+        let cut = byte_len as u64 * 8..self.len();
+        match &mut self.repr {
+            Repr::Dense { bytes, .. } => {
+                bytes.truncate(byte_len);
+                if bytes.capacity() - byte_len > byte_len / 2 {
+                    bytes.shrink_to_fit();
+                }
+            }
+            Repr::Sparse { sparse, byte_len: own, .. } => {
+                sparse.fill(cut, false);
+                *own = byte_len as u32;
+            }
+        }
+        self.settle();
+    }
+
     /// Overwrites the bytes from `index`, as Redis's `SETRANGE` does: a gap after the old end is
     /// filled with zeros, and writing no bytes changes nothing. O(*n*), and O(*p*) more if sparse.
     ///

@@ -101,3 +101,18 @@ fn a_pinned_form_survives_growth_and_clearing() {
         assert_eq!((bitmap.encoding(), bitmap.len()), (encoding, 0));
     }
 }
+
+#[test]
+fn truncating_keeps_the_bytes_before_the_cut_in_either_form() {
+    for gap in [3, 5000] {
+        let mut bitmap = Bitmap::new();
+        (0..300).for_each(|n| _ = bitmap.set(n * gap, true).unwrap());
+        let bytes = bitmap.bytes(..).into_owned();
+        for len in [usize::MAX, bytes.len() - 1, bytes.len() / 2, 1, 0] {
+            bitmap.truncate(len);
+            assert_eq!(bitmap.check_invariants(), Ok(()));
+            assert_eq!(bitmap, Bitmap::from(&bytes[..len.min(bytes.len())]));
+        }
+        assert_eq!(bitmap.heap_bytes(), 0);
+    }
+}

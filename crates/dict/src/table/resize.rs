@@ -187,6 +187,35 @@ impl<T: Clone> Table<T> {
         }
     }
 
+    /// The size of a table that has one segment, for [`set_small_size`](Self::set_small_size). O(1).
+    #[inline]
+    pub fn small_size(&self) -> Option<usize> {
+        let [segment] = &*self.directory else { return None };
+        Some(segment.groups.count())
+    }
+
+    /// Gives a table of one segment an earlier [size](Self::small_size) again, if its values fit. So undoing some
+    /// insertions or removals can also undo their change to [`heap_bytes`](Self::heap_bytes). O(n) if the size changes.
+    ///
+    /// ```
+    /// let mut table = dict::Table::new();
+    /// table.insert_unique(0, 0_u64, |&n| n);
+    /// let (size, bytes) = (table.small_size().unwrap(), table.heap_bytes());
+    /// (1..40).for_each(|n| _ = table.insert_unique(n, n, |&n| n));
+    /// (1..40).for_each(|n| _ = table.remove(n, |&other| other == n, |&n| n));
+    /// table.set_small_size(size, |&n| n);
+    /// assert_eq!(table.heap_bytes(), bytes);
+    /// ```
+    pub fn set_small_size(&mut self, size: usize, hasher: impl Fn(&T) -> u64) {
+        if self.small_size().is_some_and(|now| now != size)
+            && (1..=usize::from(self.split_groups)).contains(&size)
+            && self.len <= Segment::<T>::limit(size)
+        {
+            let keys = self.prepare_to_move(0, &rehasher(hasher, |_| ()));
+            self.rebuild(0, size, &keys);
+        }
+    }
+
     /// Fits the segment at `position` to its values, and merges it with its sibling while both are small.
     #[cold]
     pub(super) fn shrink(&mut self, position: u32, hasher: &Rehasher<'_, T>) {
