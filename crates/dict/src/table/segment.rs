@@ -129,6 +129,21 @@ impl<T> Segment<T> {
         wanted.end
     }
 
+    /// Visits what the home group of position `at` holds, and returns the first position of the next group.
+    #[inline]
+    pub(super) fn sweep<'a>(&'a self, at: u32, visit: impl FnMut(&'a T)) -> u64 {
+        let count = self.groups.count() as u64;
+        let span = 1u64 << (32 - self.depth);
+        let first = u64::from(at) & !(span - 1);
+        if count == 0 {
+            return first + span;
+        }
+        let group = self.home(at);
+        let lanes = self.groups.control(group).occupied();
+        lanes.filter_map(|lane| self.groups.get(Cell { group, lane })).for_each(visit);
+        first + ((group as u64 + 1) * span).div_ceil(count)
+    }
+
     pub(super) fn check_invariants(&self, key_of: impl Fn(&T) -> Key) -> Result<(), &'static str> {
         if self.groups.values().count() != self.len()
             || self.len() > Self::limit(self.groups.count())

@@ -52,6 +52,15 @@ impl<T> Table<T> {
         cursor
     }
 
+    /// Visits the values stored at `hand` (ten or so, perhaps none) and returns the next place, going round and round. O(1).
+    ///
+    /// Unlike [`scan`](Self::scan) it hashes nothing, and a value that moves between calls may be missed or seen twice in
+    /// a round. That suits sampling, as for eviction.
+    #[inline]
+    pub fn sweep<'a>(&'a self, hand: u32, visit: impl FnMut(&'a T)) -> u32 {
+        self.segment(hand).map_or(0, |(_, segment)| segment.sweep(hand, visit) as u32)
+    }
+
     /// A value picked uniformly at random. O(1) expected.
     pub fn random<R: Rng + ?Sized>(&self, rng: &mut R) -> Option<&T> {
         if self.is_empty() {

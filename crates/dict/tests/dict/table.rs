@@ -220,3 +220,19 @@ fn shrinking_fits_every_segment_to_its_values() {
         assert!((0..3_000).all(|value| table.find(value, |&own| own == value).is_some()));
     }
 }
+
+#[test]
+fn a_round_of_sweeps_visits_each_value_once() {
+    let hash = |value: &u64| dict::SipState::new().hash_bytes(&value.to_le_bytes());
+    for len in [0, 1, 20, 5000] {
+        let mut table = Table::with_segment_len(100);
+        (0..len).for_each(|value| _ = table.insert_unique(hash(&value), value, hash));
+        let mut seen = Vec::new();
+        let mut hand = table.sweep(0, |&value| seen.push(value));
+        while hand != 0 {
+            hand = table.sweep(hand, |&value| seen.push(value));
+        }
+        seen.sort_unstable();
+        assert!(seen.into_iter().eq(0..len));
+    }
+}
