@@ -48,14 +48,14 @@ pub(crate) fn distinct<'a, P: Population<'a>, R: Rng + ?Sized>(
 }
 
 /// Independent picks without end, unless there is nothing to pick.
-pub(crate) fn repeating<'a, P: Population<'a>, R: Rng + ?Sized>(
+pub(crate) fn repeating<'a, P: Population<'a>, R: Rng>(
     population: P,
-    rng: &mut R,
+    mut rng: R,
 ) -> impl Iterator<Item = P::Element> {
     let list: Option<Vec<_>> =
         (!population.picks_quickly()).then(|| population.elements().collect());
     iter::from_fn(move || match &list {
-        Some(list) => list.choose(rng).copied(),
-        None => population.pick(rng),
+        Some(list) => list.choose(&mut rng).copied(),
+        None => population.pick(&mut rng),
     })
 }

@@ -22,8 +22,12 @@
 //!
 //! A value is reached through a view of its key. A missing key reads as empty, the first write
 //! creates it, and a collection that is emptied is removed. A key of another type gives
-//! [`Error::WrongType`]. A method that lends stored data takes the view by value, and `read` lends
-//! the structure itself, with all of its own methods.
+//! [`Error::WrongType`]. A view's `read` lends the structure itself, with all of its own methods.
+//!
+//! A [`Reader`] has the same views without their writes. [`Db::read`] gives one to many threads at
+//! once, and [`Keyspace::read`] and a [`Snapshot`] give one behind `&self`. Its views are `Copy`. On
+//! a view that writes, a method that lends stored data takes the view by value, so that the data
+//! outlives it; to keep the view, read through its `as_shared`.
 //!
 //! | view | holds | structure |
 //! |---|---|---|
@@ -71,13 +75,13 @@ pub use base::{
 };
 /// The version of `rand` whose generators [`Keyspace::with_rng`] takes.
 pub use rand;
-pub use sharing::{Db, DbGuard, Ticket, Wait, Waiting};
-pub use storage::{DatabaseId, MAX_KEY_LEN, Value, ValueRef};
+pub use sharing::{Db, DbGuard, DbReadGuard, Ticket, Wait, Waiting};
+pub use storage::{DatabaseId, Hasher, MAX_KEY_LEN, Value, ValueRef};
 pub use views::{
-    Cursor, IfTaken, KeyView, Loader, Record, Snapshot, bits, hash, list, set, sketch, sort,
-    stream, string, zset,
+    Access, Cursor, Exclusive, IfTaken, IntoKey, KeyView, Loader, Record, Shared, Snapshot, bits,
+    hash, list, set, sketch, sort, stream, string, zset,
 };
-pub use write::{Change, Effect, ExpireIf, Expiry, Keyspace, Log, Request, Stats, Watch};
+pub use write::{Change, Effect, ExpireIf, Expiry, Keyspace, Log, Reader, Request, Stats, Watch};
 // The crates of the structures that values are made of.
 pub use {bitmap, dict, hll, quicklist, skiplist_zset, stream_log};
 

@@ -82,7 +82,7 @@ impl<'a, S> Live<'a, S> {
     }
 
     /// See [`Hash::choices`]. O(1) a pick.
-    pub fn choices<R: Rng + ?Sized>(self, rng: &mut R) -> impl Iterator<Item = Field<'a>> {
+    pub fn choices<R: Rng>(self, rng: R) -> impl Iterator<Item = Field<'a>> {
         sample::repeating(self, rng)
     }
 

@@ -19,7 +19,7 @@ impl<S> Set<S> {
     }
 
     /// Uniform picks that may repeat, without end unless the set is empty. O(1) expected a pick.
-    pub fn choices<R: Rng + ?Sized>(&self, rng: &mut R) -> impl Iterator<Item = Item<'_>> {
+    pub fn choices<R: Rng>(&self, rng: R) -> impl Iterator<Item = Item<'_>> {
         sample::repeating(self, rng)
     }
 }

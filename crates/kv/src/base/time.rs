@@ -64,6 +64,21 @@ impl Clock for SystemClock {
     }
 }
 
+/// A clock that many threads may read. A caller's need only be `Send`, so it has a lock.
+pub(crate) enum SharedClock {
+    System,
+    Custom(parking_lot::Mutex<Box<dyn Clock>>),
+}
+
+impl SharedClock {
+    pub(crate) fn now(&self) -> Timestamp {
+        match self {
+            Self::System => SystemClock.now(),
+            Self::Custom(clock) => clock.lock().now(),
+        }
+    }
+}
+
 /// A clock that moves only when told to, for tests. Clones show the same time.
 #[derive(Clone, Debug, Default)]
 pub struct ManualClock(Arc<AtomicU64>);

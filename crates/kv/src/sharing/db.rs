@@ -1,14 +1,19 @@
 //! A keyspace shared between threads and tasks.
 
+use std::fmt;
 use std::ops::{Deref, DerefMut};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use super::lock::{Lock, ReadGuard, WriteGuard};
 use super::upkeep;
 use crate::base::Result;
 use crate::storage::DatabaseId;
-use crate::write::Keyspace;
+use crate::write::{Keyspace, Reader};
 
 /// A handle to a shared [`Keyspace`]. Clones are cheap and reach the same data.
+///
+/// Any number of threads [`read`](Self::read) at once, and one at a time [`lock`](Self::lock)s to write.
+/// A panic under the lock leaves the keyspace usable.
 ///
 /// A background thread removes expired keys, and ends after the last handle is dropped.
 ///
@@ -19,12 +24,12 @@ use crate::write::Keyspace;
 ///         threads.spawn(|| db.lock().string("hits").increment(1));
 ///     }
 /// });
-/// assert_eq!(db.lock().string("hits").get()?.as_deref(), Some(&b"4"[..]));
+/// assert_eq!(db.read().string("hits").get()?.as_deref(), Some(&b"4"[..]));
 /// # Ok::<(), kv::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Db {
-    keyspace: Arc<Mutex<Keyspace>>,
+    keyspace: Arc<Lock<Keyspace>>,
     database: DatabaseId,
 }
 
@@ -41,16 +46,53 @@ impl Db {
     }
 
     /// Gives this thread the keyspace until the guard is dropped, with the handle's database
-    /// selected. Locking again on the same thread before then deadlocks.
+    /// selected.
+    ///
+    /// # Panics
+    ///
+    /// If this thread already holds a guard of the same keyspace, for which it would wait for ever.
+    #[inline]
+    #[track_caller]
     pub fn lock(&self) -> DbGuard<'_> {
-        let mut keyspace = lock(&self.keyspace);
-        keyspace.select(self.database);
+        let mut keyspace = self.keyspace.write();
+        // Readers keep this line in their caches as long as nobody writes to it.
+        if keyspace.selected() != self.database {
+            keyspace.select(self.database);
+        }
         DbGuard(keyspace)
+    }
+
+    /// Lets this thread read the handle's database, beside other readers, until the guard is dropped.
+    /// Writers wait meanwhile, so for a long read take a [snapshot](Keyspace::snapshot).
+    ///
+    /// ```
+    /// # let db = kv::Db::new();
+    /// # db.lock().set_strings([("user:7", "ann"), ("motd", "hello")], kv::Expiry::Never)?;
+    /// let reader = db.read();
+    /// let (name, motd) = (reader.string(format!("user:{}", 7)).get()?, reader.string("motd").get()?);
+    /// assert_eq!([motd.unwrap(), name.unwrap()].join(&b' '), b"hello ann");
+    /// # Ok::<(), kv::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If this thread already holds a guard of the same keyspace. Even a second reader would
+    /// deadlock with a writer that came between the two.
+    #[inline]
+    #[track_caller]
+    pub fn read(&self) -> DbReadGuard<'_> {
+        DbReadGuard { keyspace: self.keyspace.read(), database: self.database }
     }
 
     /// Locks the keyspace and runs a [transaction](Keyspace::transaction).
     pub fn transaction<T>(&self, work: impl FnOnce(&mut Keyspace) -> Result<T>) -> Result<T> {
         self.lock().transaction(work)
+    }
+}
+
+impl fmt::Debug for Db {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Db").field("database", &self.database).finish_non_exhaustive()
     }
 }
 
@@ -62,31 +104,54 @@ impl Default for Db {
 
 impl From<Keyspace> for Db {
     fn from(keyspace: Keyspace) -> Self {
-        let db = Self { database: keyspace.selected(), keyspace: Arc::new(Mutex::new(keyspace)) };
+        let db = Self { database: keyspace.selected(), keyspace: Arc::new(Lock::new(keyspace)) };
         upkeep::spawn(Arc::downgrade(&db.keyspace));
         db
     }
 }
 
-/// A panic in a caller's closure leaves the keyspace as a failed transaction does, so it is usable.
-pub(super) fn lock(keyspace: &Mutex<Keyspace>) -> MutexGuard<'_, Keyspace> {
-    keyspace.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Exclusive use of a [`Db`]'s keyspace.
-#[derive(Debug)]
-pub struct DbGuard<'a>(MutexGuard<'a, Keyspace>);
+pub struct DbGuard<'a>(WriteGuard<'a, Keyspace>);
 
 impl Deref for DbGuard<'_> {
     type Target = Keyspace;
 
+    #[inline]
     fn deref(&self) -> &Keyspace {
         &self.0
     }
 }
 
 impl DerefMut for DbGuard<'_> {
+    #[inline]
     fn deref_mut(&mut self) -> &mut Keyspace {
         &mut self.0
+    }
+}
+
+impl fmt::Debug for DbGuard<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Keyspace::fmt(self, f)
+    }
+}
+
+/// Shared use of a [`Db`]'s keyspace, as a [`Reader`].
+pub struct DbReadGuard<'a> {
+    keyspace: ReadGuard<'a, Keyspace>,
+    database: DatabaseId,
+}
+
+impl Deref for DbReadGuard<'_> {
+    type Target = Reader;
+
+    #[inline]
+    fn deref(&self) -> &Reader {
+        Reader::new(&self.keyspace, self.database)
+    }
+}
+
+impl fmt::Debug for DbReadGuard<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Reader::fmt(self, f)
     }
 }

@@ -1,12 +1,14 @@
 //! Sharing a keyspace between threads and tasks, and waiting for data.
 
 mod db;
+mod held;
+mod lock;
 mod ticket;
 mod upkeep;
 mod wait;
 mod waiting;
 
-pub use db::{Db, DbGuard};
+pub use db::{Db, DbGuard, DbReadGuard};
 pub use ticket::Ticket;
 pub use wait::Wait;
 pub use waiting::Waiting;

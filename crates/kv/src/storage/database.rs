@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use dict::{SipState, Table};
+use dict::Table;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::base::{Error, Result, Timestamp};
-use crate::storage::{Entry, MAX_KEY_LEN};
+use crate::storage::{Entry, KeyHasher, MAX_KEY_LEN};
 
 /// The number of one of a keyspace's 16 databases. The default is 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -57,8 +57,8 @@ pub(crate) struct Key<'a> {
 }
 
 impl<'a> Key<'a> {
-    #[inline]
-    pub(crate) fn new(bytes: &'a [u8], hasher: &SipState) -> Self {
+    #[inline(always)]
+    pub(crate) fn new(bytes: &'a [u8], hasher: &KeyHasher) -> Self {
         // No longer key is stored, so it is not worth the time to hash.
         let hash = if bytes.len() > MAX_KEY_LEN { 0 } else { hasher.hash_bytes(bytes) };
         Self { bytes, hash }
@@ -82,20 +82,20 @@ pub(crate) struct Database {
 }
 
 impl Database {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(&self, key: Key<'_>) -> Option<&Entry> {
         self.entries.find(key.hash, |entry| key.matches(entry))
     }
 
     /// Adds the entry of a key that is absent.
-    pub(crate) fn insert(&mut self, key: Key<'_>, entry: Entry, hasher: &SipState) {
+    pub(crate) fn insert(&mut self, key: Key<'_>, entry: Entry, hasher: &KeyHasher) {
         self.ledger.post(key.hash, Footprint::default(), Footprint::of(&entry));
         self.insert_booked(key.hash, entry, hasher);
     }
 
     /// Stores an entry that is in the ledger already, over any other of its key.
     #[inline]
-    pub(crate) fn put_booked(&mut self, hash: u64, entry: Entry, hasher: &SipState) {
+    pub(crate) fn put_booked(&mut self, hash: u64, entry: Entry, hasher: &KeyHasher) {
         let Some(old) = self.entries.find_mut(hash, |old| old.key() == entry.key()) else {
             return self.insert_booked(hash, entry, hasher);
         };
@@ -108,12 +108,12 @@ impl Database {
     }
 
     #[inline]
-    fn insert_booked(&mut self, hash: u64, entry: Entry, hasher: &SipState) {
+    fn insert_booked(&mut self, hash: u64, entry: Entry, hasher: &KeyHasher) {
         let rehash = |entry: &Entry| hasher.hash_bytes(entry.key());
         self.entries.insert_unique_prefetching(hash, entry, rehash, Entry::prefetch);
     }
 
-    pub(crate) fn remove(&mut self, key: Key<'_>, hasher: &SipState) -> Option<Entry> {
+    pub(crate) fn remove(&mut self, key: Key<'_>, hasher: &KeyHasher) -> Option<Entry> {
         let rehash = |entry: &Entry| hasher.hash_bytes(entry.key());
         let entry = self.entries.remove_prefetching(
             key.hash,
@@ -126,7 +126,7 @@ impl Database {
     }
 
     /// The entry that expires first, in whole or in part.
-    pub(crate) fn first_due(&self, hasher: &SipState) -> Option<&Entry> {
+    pub(crate) fn first_due(&self, hasher: &KeyHasher) -> Option<&Entry> {
         let &(due, hash) = self.ledger.schedule.first()?;
         let is_it =
             |entry: &Entry| entry.due() == Some(due) && hasher.hash_bytes(entry.key()) == hash;

@@ -213,6 +213,18 @@ impl Entry {
         entry
     }
 
+    /// `false` if there is certainly no deadline on the key or in its value.
+    #[inline]
+    pub(crate) fn may_expire(&self) -> bool {
+        self.has(HAS_DEADLINE | HAS_VALUE)
+    }
+
+    /// Whether the key's deadline has not passed, and nor have those of all its fields.
+    pub(crate) fn is_alive(&self, now: Timestamp) -> bool {
+        self.deadline().is_none_or(|deadline| deadline >= now)
+            && !matches!(self.get(), ValueRef::Hash(hash) if hash.as_of(now.as_millis()).is_empty())
+    }
+
     /// The earliest deadline of the key or of any part of its value.
     #[inline]
     pub(crate) fn due(&self) -> Option<Timestamp> {

@@ -2,6 +2,7 @@
 
 mod database;
 mod entry;
+mod hasher;
 pub(crate) mod reclaim;
 mod value;
 
@@ -9,5 +10,7 @@ pub use database::DatabaseId;
 pub(crate) use database::{Database, Footprint, Key};
 pub use entry::MAX_KEY_LEN;
 pub(crate) use entry::{Content, Entry};
+pub use hasher::Hasher;
+pub(crate) use hasher::KeyHasher;
 pub(crate) use value::{Create, Stored};
 pub use value::{Value, ValueRef};

@@ -1,5 +1,6 @@
 //! The views of keys, a folder for each type, and the operations on many keys.
 
+mod access;
 pub mod bits;
 pub mod hash;
 mod key;
@@ -16,6 +17,9 @@ pub mod stream;
 pub mod string;
 pub mod zset;
 
+use access::sealed::Lend;
+use access::view;
+pub use access::{Access, Exclusive, IntoKey, Shared};
 pub use key::{IfTaken, KeyView};
 pub use load::Loader;
 pub use scan::{Cursor, Record};

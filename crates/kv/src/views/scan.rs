@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::base::Timestamp;
 use crate::storage::{Entry, ValueRef};
-use crate::write::Keyspace;
+use crate::write::{Keyspace, Reader};
 
 /// A position in a scan of keys, fields or members.
 ///
@@ -36,38 +36,16 @@ impl<'a> Record<'a> {
     }
 
     fn if_alive(entry: &'a Entry, now: Timestamp) -> Option<Self> {
-        entry.deadline().is_none_or(|deadline| deadline >= now).then(|| Self::of(entry))
+        entry.is_alive(now).then(|| Self::of(entry))
     }
 }
 
-impl Keyspace {
-    /// How many keys the database has, counting those that have expired but are not yet removed.
-    pub fn len(&self) -> usize {
-        self.database().entries.len()
-    }
-
-    /// Whether [`len`](Self::len) is zero.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// How many of those keys have a deadline.
-    pub fn expiring_len(&self) -> usize {
-        self.database().ledger.deadlines
-    }
-
-    /// The mean time left to the keys that have a deadline. O(1).
-    pub fn mean_time_to_live(&mut self) -> Option<Duration> {
+impl Reader {
+    /// Every key of the database, in no particular order. A hash is lent as it is stored: to
+    /// leave out its expired fields, read it [as of](dict::Hash::as_of) [now](Self::now).
+    pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
         let now = self.now();
-        Some(self.database().ledger.mean_deadline()?.saturating_duration_since(now))
-    }
-
-    /// Every key of the database, in no particular order. A hash is lent as it is stored, and a field
-    /// lives through the millisecond of its deadline. So to leave out those that have just expired,
-    /// read it [as of](dict::Hash::as_of) the millisecond before now.
-    pub fn records(&mut self) -> impl Iterator<Item = Record<'_>> {
-        let now = self.now();
-        self.database().entries.iter().filter_map(move |entry| Record::if_alive(entry, now))
+        self.stored().entries.iter().filter_map(move |entry| Record::if_alive(entry, now))
     }
 
     /// Visits about `count` of the [`records`](Self::records) from `cursor` on, and returns where to go on.
@@ -89,24 +67,37 @@ impl Keyspace {
     /// # Ok::<(), kv::Error>(())
     /// ```
     pub fn scan<'a>(
-        &'a mut self,
+        &'a self,
         cursor: Cursor,
         count: usize,
         mut visit: impl FnMut(Record<'a>),
     ) -> Cursor {
         let now = self.now();
-        let rehash = |entry: &Entry| self.hasher.hash_bytes(entry.key());
+        let rehash = |entry: &Entry| self.keyspace.hasher.hash_bytes(entry.key());
         let visit = |entry| Record::if_alive(entry, now).into_iter().for_each(&mut visit);
-        Cursor(self.database().entries.scan_many(cursor.0, count, rehash, visit))
+        Cursor(self.stored().entries.scan_many(cursor.0, count, rehash, visit))
+    }
+}
+
+impl Keyspace {
+    /// How many of the database's keys have a deadline.
+    pub fn expiring_len(&self) -> usize {
+        self.database().ledger.deadlines
+    }
+
+    /// The mean time left to the keys that have a deadline. O(1).
+    pub fn mean_time_to_live(&self) -> Option<Duration> {
+        let now = self.read().now();
+        Some(self.database().ledger.mean_deadline()?.saturating_duration_since(now))
     }
 
     /// A key picked uniformly at random.
     pub fn random_key(&mut self) -> Option<Vec<u8>> {
         loop {
             let entries = &self.databases[self.selected.index()].entries;
-            let key = entries.random(&mut *self.rng)?.key().to_vec();
+            let key = entries.random(&mut **self.rng.get_mut())?.key().to_vec();
             // Looking removes an expired key, so the loop ends.
-            if self.key(&key).exists() {
+            if self.peek(self.hashed(&key)).is_some() {
                 return Some(key);
             }
         }

@@ -1,52 +1,68 @@
 //! The whole keyspace at one instant.
 
 use std::fmt;
-
-use dict::Table;
+use std::ops::Deref;
+use std::sync::Arc;
 
 use crate::storage::{DatabaseId, Entry};
 use crate::views::Record;
-use crate::write::{Effect, Keyspace};
+use crate::write::{Effect, Keyspace, Reader};
 
 /// Everything that a keyspace held at one instant, readable on any thread while writes go on.
 ///
 /// It shares memory with the keyspace. The first write to a shared table segment or value copies
 /// that segment or value.
+///
+/// It has the views and other reads of a [`Reader`]. In them, its clock stands still.
 #[derive(Clone)]
-pub struct Snapshot(Vec<Table<Entry>>);
+pub struct Snapshot(Arc<Keyspace>);
 
 impl Keyspace {
     /// Takes a snapshot of all databases, at the cost of a reference count for each thousand keys.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot(self.databases.iter().map(|database| database.entries.clone()).collect())
+        Snapshot(Arc::new(self.freeze()))
     }
 }
 
 impl Snapshot {
+    /// The database that was selected when the snapshot was taken. [`Reader::database`] gives another.
+    #[inline]
+    pub fn read(&self) -> &Reader {
+        self.0.read()
+    }
+
     /// The keys of `database`, with those that had expired but were not yet removed, so that later
     /// effects apply to them.
     pub fn records(&self, database: DatabaseId) -> impl ExactSizeIterator<Item = Record<'_>> {
-        self.0[database.index()].iter().map(Record::of)
+        self.0.databases[database.index()].entries.iter().map(Record::of)
     }
 
     /// The effects that rebuild `database` from nothing, one for each of its records.
     pub fn effects(&self, database: DatabaseId) -> impl ExactSizeIterator<Item = Effect<'_>> {
-        self.0[database.index()].iter().map(move |entry| {
+        self.0.databases[database.index()].entries.iter().map(move |entry| {
             let change = entry.content().into_change(entry.deadline());
             Effect::Key { database, key: entry.key(), change }
         })
     }
 }
 
+impl Deref for Snapshot {
+    type Target = Reader;
+
+    #[inline]
+    fn deref(&self) -> &Reader {
+        self.read()
+    }
+}
+
 /// Equal if the same keys have equal values and deadlines.
 impl PartialEq for Snapshot {
     fn eq(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).all(|(ours, theirs)| {
+        self.0.databases.iter().zip(other.0.databases.iter()).all(|(ours, theirs)| {
             let in_theirs = |entry: &Entry| {
-                let hash = dict::SipState::new().hash_bytes(entry.key());
-                theirs.find(hash, |other| Record::of(other) == Record::of(entry)).is_some()
+                theirs.find(other.0.hashed(entry.key())).map(Record::of) == Some(Record::of(entry))
             };
-            ours.len() == theirs.len() && ours.iter().all(in_theirs)
+            ours.entries.len() == theirs.entries.len() && ours.entries.iter().all(in_theirs)
         })
     }
 }

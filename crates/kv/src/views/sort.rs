@@ -9,7 +9,7 @@ use quicklist::QuickList;
 use crate::base::number::parse_f64;
 use crate::base::{Error, Kind, Result};
 use crate::storage::{Content, Create, ValueRef};
-use crate::write::Keyspace;
+use crate::write::{Keyspace, Reader};
 
 /// What to take for an element: a weight to sort it by, or a column of the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,6 +100,32 @@ enum Weight {
 }
 
 impl Keyspace {
+    /// Replaces `destination` with a list of what [`sort`](Reader::sort) gives, with empty items for
+    /// `None`, and returns its length. A set, having no order to keep, is sorted by its bytes then.
+    pub fn sort_into(
+        &mut self,
+        destination: impl AsRef<[u8]>,
+        key: impl AsRef<[u8]>,
+        sort: &Sort<'_>,
+    ) -> Result<usize> {
+        self.transaction_without_rollback(|keyspace| {
+            let mut sort = sort.clone();
+            if sort.by == Lookup::Nothing && keyspace.key(&key).kind() == Some(Kind::Set) {
+                sort = sort.by(Lookup::Element).alphabetical();
+            }
+            let mut list = QuickList::empty(&keyspace.config);
+            keyspace.sort_within_budget(key.as_ref(), &sort, |cell| {
+                list.push_back(cell.unwrap_or(ValueRef::Bytes(&[])).to_bytes()?)?;
+                Ok(())
+            })?;
+            let len = list.len();
+            keyspace.put(keyspace.hashed(&destination), Content::Value(list.into()), None)?;
+            Ok(len)
+        })
+    }
+}
+
+impl Reader {
     /// Sorts the list, set or sorted set at `key`. A column that finds nothing is `None`.
     /// O(n + m log m) for the first m of n elements.
     ///
@@ -116,7 +142,7 @@ impl Keyspace {
     /// assert_eq!(db.sort("team", &by_age)?, [Some(b"bob".to_vec()), Some(b"ann".to_vec())]);
     /// # Ok::<(), kv::Error>(())
     /// ```
-    pub fn sort(&mut self, key: impl AsRef<[u8]>, sort: &Sort<'_>) -> Result<Vec<Option<Vec<u8>>>> {
+    pub fn sort(&self, key: impl AsRef<[u8]>, sort: &Sort<'_>) -> Result<Vec<Option<Vec<u8>>>> {
         let mut cells = Vec::new();
         let copy = |cell: ValueRef<'_>| cell.to_bytes().map(Vec::from);
         self.sort_within_budget(key.as_ref(), sort, |cell| {
@@ -137,60 +163,32 @@ impl Keyspace {
     /// # Ok::<(), kv::Error>(())
     /// ```
     pub fn sort_each<E: From<Error>>(
-        &mut self,
+        &self,
         key: impl AsRef<[u8]>,
         sort: &Sort<'_>,
         visit: impl FnMut(Option<ValueRef<'_>>) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.hold_time(|keyspace| {
-            let elements = keyspace.sorted_elements(key.as_ref(), sort)?;
-            keyspace.visit_cells(&elements, sort, Access::Read, visit)
-        })
-    }
-
-    /// Replaces `destination` with a list of what [`sort`](Self::sort) gives, with empty items for
-    /// `None`, and returns its length. A set, having no order to keep, is sorted by its bytes then.
-    pub fn sort_into(
-        &mut self,
-        destination: impl AsRef<[u8]>,
-        key: impl AsRef<[u8]>,
-        sort: &Sort<'_>,
-    ) -> Result<usize> {
-        self.transaction(|keyspace| {
-            let mut sort = sort.clone();
-            if sort.by == Lookup::Nothing && keyspace.key(&key).kind() == Some(Kind::Set) {
-                sort = sort.by(Lookup::Element).alphabetical();
-            }
-            let mut list = QuickList::empty(&keyspace.config);
-            keyspace.sort_within_budget(key.as_ref(), &sort, |cell| {
-                list.push_back(cell.unwrap_or(ValueRef::Bytes(&[])).to_bytes()?)?;
-                Ok(())
-            })?;
-            let len = list.len();
-            keyspace.put(keyspace.hashed(&destination), Content::Value(list.into()), None)?;
-            Ok(len)
-        })
+        let elements = self.sorted_elements(key.as_ref(), sort)?;
+        self.visit_cells(&elements, sort, Access::Read, visit)
     }
 
     /// Measures the columns before `copy` sees any, so that a refusal has allocated nothing.
     fn sort_within_budget(
-        &mut self,
+        &self,
         key: &[u8],
         sort: &Sort<'_>,
         copy: impl FnMut(Option<ValueRef<'_>>) -> Result<()>,
     ) -> Result<()> {
-        self.hold_time(|keyspace| {
-            let elements = keyspace.sorted_elements(key, sort)?;
-            if !sort.columns.is_empty() {
-                let mut budget = keyspace.sort_budget();
-                keyspace.visit_cells(&elements, sort, Access::Peek, |cell| budget.spend(cell))?;
-            }
-            keyspace.visit_cells(&elements, sort, Access::Read, copy)
-        })
+        let elements = self.sorted_elements(key, sort)?;
+        if !sort.columns.is_empty() {
+            let mut budget = self.sort_budget();
+            self.visit_cells(&elements, sort, Access::Peek, |cell| budget.spend(cell))?;
+        }
+        self.visit_cells(&elements, sort, Access::Read, copy)
     }
 
     fn visit_cells<E>(
-        &mut self,
+        &self,
         elements: &[Vec<u8>],
         sort: &Sort<'_>,
         access: Access,
@@ -206,7 +204,7 @@ impl Keyspace {
     }
 
     /// The elements within the limit, in the collection's own order.
-    fn elements(&mut self, key: &[u8], sort: &Sort<'_>) -> Result<Vec<Vec<u8>>> {
+    fn elements(&self, key: &[u8], sort: &Sort<'_>) -> Result<Vec<Vec<u8>>> {
         fn copy(items: impl Iterator<Item: AsRef<[u8]>>, sort: &Sort<'_>) -> Vec<Vec<u8>> {
             items.skip(sort.skip).take(sort.take).map(|item| item.as_ref().to_vec()).collect()
         }
@@ -217,7 +215,7 @@ impl Keyspace {
             if sort.descending { copy(items.rev(), sort) } else { copy(items, sort) }
         }
 
-        match self.lookup(self.hashed(key)) {
+        match self.key(key).get() {
             None => Ok(Vec::new()),
             Some(ValueRef::List(list)) => Ok(directed(list.iter(), sort)),
             Some(ValueRef::SortedSet(set)) => {
@@ -228,7 +226,7 @@ impl Keyspace {
         }
     }
 
-    fn sorted_elements(&mut self, key: &[u8], sort: &Sort<'_>) -> Result<Vec<Vec<u8>>> {
+    fn sorted_elements(&self, key: &[u8], sort: &Sort<'_>) -> Result<Vec<Vec<u8>>> {
         if sort.by == Lookup::Nothing {
             return self.elements(key, sort);
         }
@@ -274,13 +272,14 @@ impl Keyspace {
 
     /// Many elements can name one huge string, so what is copied for them needs a bound.
     fn sort_budget(&self) -> Budget {
-        let limit = (2 * self.config.string_limit()).max(self.heap_bytes().saturating_mul(32));
+        let limit = (2 * self.keyspace.config.string_limit())
+            .max(self.keyspace.heap_bytes().saturating_mul(32));
         Budget { limit, spent: 0 }
     }
 
     /// Lends `visit` the string that `lookup` names for `element`.
     fn look_up<R>(
-        &mut self,
+        &self,
         lookup: Lookup<'_>,
         element: &[u8],
         access: Access,
@@ -295,9 +294,12 @@ impl Keyspace {
             Access::Peek => self.key(&key).peek(),
         };
         match (value, field) {
-            (Some(ValueRef::Hash(hash)), Some(field)) => {
-                visit(hash.get(field).as_deref().map(ValueRef::Bytes))
-            }
+            (Some(ValueRef::Hash(hash)), Some(field)) => visit(
+                hash.as_of(self.expiry_time().as_millis())
+                    .get(field)
+                    .as_deref()
+                    .map(ValueRef::Bytes),
+            ),
             (Some(value), None) if value.kind() == Kind::String => visit(Some(value)),
             _ => visit(None),
         }

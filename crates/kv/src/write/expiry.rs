@@ -93,7 +93,7 @@ impl Keyspace {
     /// Does up to `limit` steps of the work that falls due with time, and says whether more is due.
     /// A step removes an expired key or hash field, or retries a waiter that asked for this time.
     ///
-    /// No view shows expired data, and other operations remove a little of it as they go, so
+    /// No view shows expired data, and writes remove a little of it as they go, so
     /// this only frees memory sooner. A [`Db`](crate::Db) calls it in the background.
     pub fn maintain(&mut self, limit: usize) -> bool {
         let mut steps = limit;
@@ -132,8 +132,8 @@ impl Keyspace {
         }
     }
 
-    /// Removes `key`, or fields of it, if they have expired. Every operation starts here, so no
-    /// other code has to look at deadlines. A database without any does not read the clock.
+    /// Removes `key`, or fields of it, if they have expired. Every write starts here, so none
+    /// has to look at deadlines. A database without any does not read the clock.
     #[inline]
     pub(crate) fn purge(&mut self, key: Key<'_>) {
         let next_due = self.database().ledger.next_due;
@@ -183,10 +183,9 @@ impl Keyspace {
 
 /// Removes up to `limit` fields whose deadline is before `keyspace.time`, and returns how many.
 fn expire_fields(keyspace: &mut Keyspace, key: Key<'_>, limit: usize) -> usize {
-    // Like a key, a field lives through the millisecond of its deadline.
-    let Some(last_past) = keyspace.time.as_millis().checked_sub(1) else { return 0 };
+    let now = keyspace.time.as_millis();
     let expired = keyspace.edit_in_place(key, |hash: &mut Hash, edit| {
-        Ok(hash.expire(last_past, limit, |name| edit.record(|| HashChange::Remove { name })))
+        Ok(hash.expire(now, limit, |name| edit.record(|| HashChange::Remove { name })))
     });
     expired.ok().and_then(Result::ok).unwrap_or(0)
 }

@@ -223,7 +223,7 @@ impl Keyspace {
         };
         let mut context = Edit {
             config: &self.config,
-            rng: &mut *self.rng,
+            rng: &mut **self.rng.get_mut(),
             journal: &mut self.journal,
             database: self.selected,
             key: key.bytes,
@@ -268,7 +268,7 @@ impl Keyspace {
         let mut entry = Entry::new(key.bytes, Content::Value(T::empty(&self.config).into()), None);
         let mut context = Edit {
             config: &self.config,
-            rng: &mut *self.rng,
+            rng: &mut **self.rng.get_mut(),
             journal: &mut self.journal,
             database: self.selected,
             key: key.bytes,

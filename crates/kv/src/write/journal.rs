@@ -2,6 +2,8 @@
 
 use std::io;
 
+use sync_wrapper::SyncWrapper;
+
 use super::effect::{GroupChange, StreamChange};
 use crate::base::{Error, LogError, Result};
 use crate::storage::{DatabaseId, ValueRef};
@@ -37,7 +39,9 @@ impl Keyspace {
     /// Fails if the keyspace has a log, as one in a store does, or had one that failed.
     pub fn attach_log(&mut self, log: impl Log) -> Result<()> {
         match &self.journal.attached {
-            Attached::Nothing => self.journal.attached = Attached::Log(Box::new(log)),
+            Attached::Nothing => {
+                self.journal.attached = Attached::Log(SyncWrapper::new(Box::new(log)))
+            }
             Attached::Log(_) => return Err(Error::LogAttached),
             Attached::Failed(failure) => return Err(Error::Log(failure.clone())),
         }
@@ -116,7 +120,7 @@ pub(crate) struct Journal {
 enum Attached {
     #[default]
     Nothing,
-    Log(Box<dyn Log>),
+    Log(SyncWrapper<Box<dyn Log>>),
     /// A log that failed and does not retry.
     Failed(LogError),
 }
@@ -126,7 +130,7 @@ impl Journal {
     pub(crate) fn record<'a>(&mut self, effect: impl FnOnce() -> Effect<'a>) {
         self.changes += 1;
         if let Attached::Log(log) = &mut self.attached {
-            log.record(&effect());
+            log.get_mut().record(&effect());
             self.uncommitted = true;
         }
     }
@@ -162,7 +166,7 @@ impl Journal {
             (Attached::Nothing, _) => Ok(()),
             (Attached::Failed(failure), _) => Err(failure.clone()),
             (Attached::Log(_), Some(refusal)) if keep_refusal => Err(refusal.clone()),
-            (Attached::Log(log), _) => log.check().map_err(|cause| {
+            (Attached::Log(log), _) => log.get_mut().check().map_err(|cause| {
                 let refusal = LogError::from(cause);
                 self.refusal = keep_refusal.then(|| refusal.clone());
                 refusal
@@ -182,12 +186,12 @@ impl Journal {
         if !has_effects && self.unstored.is_none() {
             return Ok(());
         }
-        let Err(cause) = log.commit() else {
+        let Err(cause) = log.get_mut().commit() else {
             self.unstored = None;
             return Ok(());
         };
         let failure = LogError::from(cause);
-        if !log.retries() {
+        if !log.get_mut().retries() {
             self.attached = Attached::Failed(failure.clone());
         }
         if !(admitted && has_effects) {

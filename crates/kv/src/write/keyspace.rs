@@ -4,15 +4,16 @@ use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::ops::{Deref, DerefMut};
 
-use dict::SipState;
+use parking_lot::Mutex;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use crate::base::{Clock, Config, Error, Result, SystemClock, Timestamp};
-use crate::storage::{Database, DatabaseId, Key};
+use crate::base::{Clock, Config, Counters, Error, Result, SharedClock, SystemClock, Timestamp};
+use crate::storage::{Database, DatabaseId, Hasher, Key, KeyHasher};
 use crate::write::{Journal, Waiters, Watchers};
 
-/// Keys and their values, owned by one thread at a time. [`Db`](crate::Db) shares one.
+/// Keys and their values. Writes take `&mut self`, and [`read`](Self::read) gives the reads behind
+/// `&self`. [`Db`](crate::Db) shares one between threads.
 ///
 /// A value is reached through the view for its type, such as [`string`](Self::string); what all
 /// keys have in common is on [`key`](Self::key). There are 16 numbered databases, and everything
@@ -20,18 +21,23 @@ use crate::write::{Journal, Waiters, Watchers};
 pub struct Keyspace {
     pub(crate) databases: Box<[Database; DatabaseId::COUNT]>,
     pub(crate) selected: DatabaseId,
-    pub(crate) hasher: SipState,
+    pub(crate) hasher: KeyHasher,
     pub(crate) config: Config,
-    pub(crate) rng: Box<dyn Rng + Send>,
+    pub(crate) rng: Mutex<Box<dyn Rng + Send>>,
     pub(crate) journal: Journal,
     pub(crate) watchers: Watchers,
     pub(crate) waiters: Waiters,
     pub(crate) stats: Stats,
-    clock: Box<dyn Clock>,
+    /// The counts that readers keep, which `stats` lacks.
+    pub(super) reads: Counters<2>,
+    pub(super) clock: SharedClock,
     /// The latest reading of the clock.
     pub(crate) time: Timestamp,
     pub(crate) mode: Mode,
 }
+
+pub(super) const HITS: usize = 0;
+pub(super) const MISSES: usize = 1;
 
 /// What the calls in progress have switched on.
 #[derive(Clone, Copy, Default)]
@@ -41,6 +47,8 @@ pub(crate) struct Mode {
     pub(crate) in_batch: bool,
     /// Effects say when keys expired, so during their replay nothing expires by the clock.
     pub(crate) replaying: bool,
+    /// A snapshot shares entries with its keyspace, and reading it is no use of them.
+    pub(crate) is_snapshot: bool,
 }
 
 /// Counts of what has happened to a keyspace.
@@ -60,17 +68,31 @@ pub struct Stats {
 impl Keyspace {
     /// An empty keyspace on the system clock, with a randomly seeded generator.
     pub fn new() -> Self {
+        Self::with_hasher(Hasher::default())
+    }
+
+    /// As [`new`](Self::new), with another hash function for the keys.
+    ///
+    /// ```
+    /// let db = kv::Db::from(kv::Keyspace::with_hasher(kv::Hasher::Foldhash));
+    /// db.lock().string("a").set("1")?;
+    /// assert!(db.read().key("a").exists());
+    /// # Ok::<(), kv::Error>(())
+    /// ```
+    pub fn with_hasher(hasher: Hasher) -> Self {
+        let rng = SmallRng::seed_from_u64(RandomState::new().hash_one(()));
         Self {
             databases: Box::default(),
             selected: DatabaseId::default(),
-            hasher: SipState::default(),
+            hasher: KeyHasher::new(hasher),
             config: Config::default(),
-            rng: Box::new(SmallRng::seed_from_u64(RandomState::new().hash_one(()))),
+            rng: Mutex::new(Box::new(rng)),
             journal: Journal::default(),
             watchers: Watchers::default(),
             waiters: Waiters::default(),
             stats: Stats::default(),
-            clock: Box::new(SystemClock),
+            reads: Counters::new(),
+            clock: SharedClock::System,
             time: SystemClock.now(),
             mode: Mode::default(),
         }
@@ -79,13 +101,13 @@ impl Keyspace {
     /// Reads the time from `clock`.
     #[must_use]
     pub fn with_clock(self, clock: impl Clock) -> Self {
-        Self { time: clock.now(), clock: Box::new(clock), ..self }
+        Self { time: clock.now(), clock: SharedClock::Custom(Mutex::new(Box::new(clock))), ..self }
     }
 
     /// Makes random picks with `rng`.
     #[must_use]
     pub fn with_rng(self, rng: impl Rng + Send + 'static) -> Self {
-        Self { rng: Box::new(rng), ..self }
+        Self { rng: Mutex::new(Box::new(rng)), ..self }
     }
 
     /// Makes random picks with a generator seeded by `seed`. Picks from a hash table also depend
@@ -113,12 +135,12 @@ impl Keyspace {
 
     /// The counts since the keyspace was made, or since [`reset_stats`](Self::reset_stats).
     pub fn stats(&self) -> Stats {
-        self.stats
+        Stats { hits: self.reads.total(HITS), misses: self.reads.total(MISSES), ..self.stats }
     }
 
     /// Sets the counts to zero.
     pub fn reset_stats(&mut self) {
-        self.stats = Stats::default();
+        (self.stats, self.reads) = (Stats::default(), Counters::new());
     }
 
     /// The bytes allocated for the keys and values of all databases. O(1).
@@ -222,6 +244,24 @@ impl Keyspace {
         result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
+    /// A keyspace that shares this one's entries, and whose clock stands still. It is only to be
+    /// read, so it gets no ledgers.
+    pub(crate) fn freeze(&self) -> Self {
+        let share = |index: usize| Database {
+            entries: self.databases[index].entries.clone(),
+            ..Database::default()
+        };
+        Self {
+            databases: Box::new(std::array::from_fn(share)),
+            selected: self.selected,
+            hasher: self.hasher.clone(),
+            config: self.config.clone(),
+            time: self.read().now(),
+            mode: Mode { time_held: true, is_snapshot: true, ..Mode::default() },
+            ..Self::new()
+        }
+    }
+
     /// The keyspace in another mode, until the scope is dropped.
     #[inline]
     pub(crate) fn scope(&mut self, switch: impl FnOnce(&mut Mode)) -> Scope<'_> {
@@ -230,7 +270,7 @@ impl Keyspace {
         Scope { keyspace: self, outer }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn hashed<'k>(&self, key: &'k (impl AsRef<[u8]> + ?Sized)) -> Key<'k> {
         Key::new(key.as_ref(), &self.hasher)
     }

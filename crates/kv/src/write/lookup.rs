@@ -1,81 +1,95 @@
-//! How views find their values.
+//! Finding the entries of keys. Nothing here writes, but for counts and the time of last use.
 
-use rand::Rng;
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
 
-use crate::base::Result;
-use crate::storage::{Entry, Key, Stored, ValueRef};
-use crate::write::Keyspace;
+use super::keyspace::{HITS, MISSES};
+use super::{Keyspace, Reader};
+use crate::base::{Result, Timestamp};
+use crate::storage::{Database, Entry, Key, Stored, ValueRef};
 
 impl Keyspace {
-    /// The live entry of `key`. This does not count as a use of it.
+    /// The live entry of `key`, for a write that is about to follow: what has expired is removed
+    /// first. This does not count as a use of the key.
     #[inline]
     pub(crate) fn peek(&mut self, key: Key<'_>) -> Option<&Entry> {
         self.purge(key);
         self.database().find(key)
     }
+}
 
-    /// The value of `key`, of whatever type.
-    #[inline]
-    pub(crate) fn lookup(&mut self, key: Key<'_>) -> Option<ValueRef<'_>> {
-        self.lookup_with_rng(key).0
+impl Reader {
+    /// How many keys the database has, counting those that have expired but are not yet removed.
+    pub fn len(&self) -> usize {
+        self.stored().entries.len()
     }
 
-    /// The value of `key`, which has to be a `T`.
-    #[inline]
-    pub(crate) fn read<T: Stored>(&mut self, key: Key<'_>) -> Result<Option<&T>> {
-        self.lookup(key).map(T::expect).transpose()
+    /// Whether [`len`](Self::len) is zero.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 
-    /// The value of `key`, with the generator to pick from it.
-    pub(crate) fn read_with_rng<T: Stored>(
-        &mut self,
-        key: Key<'_>,
-    ) -> Result<Option<(&T, &mut dyn Rng)>> {
-        let (value, rng) = self.lookup_with_rng(key);
-        Ok(value.map(T::expect).transpose()?.map(|value| (value, rng)))
+    /// The time by the keyspace's clock. For a snapshot, the time at which it was taken.
+    #[inline]
+    pub fn now(&self) -> Timestamp {
+        if self.keyspace.mode.time_held { self.keyspace.time } else { self.keyspace.clock.now() }
+    }
+
+    #[inline]
+    pub(crate) fn stored(&self) -> &Database {
+        &self.keyspace.databases[self.selected().index()]
+    }
+
+    /// The live entry of `key`. Only an entry with a deadline costs a reading of the clock.
+    #[inline(always)]
+    pub(crate) fn find(&self, key: Key<'_>) -> Option<&Entry> {
+        let entry = self.stored().find(key)?;
+        (!entry.may_expire() || self.is_alive(entry)).then_some(entry)
+    }
+
+    fn is_alive(&self, entry: &Entry) -> bool {
+        entry.due().is_none() || entry.is_alive(self.expiry_time())
+    }
+
+    /// The time that deadlines are compared with.
+    pub(crate) fn expiry_time(&self) -> Timestamp {
+        if self.keyspace.mode.replaying { Timestamp::default() } else { self.now() }
+    }
+
+    /// Counts a read that found `entry`, and gives its value.
+    #[inline(always)]
+    pub(crate) fn visit<'a>(&self, entry: Option<&'a Entry>) -> Option<ValueRef<'a>> {
+        let Some(entry) = entry else {
+            self.keyspace.reads.increment(MISSES);
+            return None;
+        };
+        self.keyspace.reads.increment(HITS);
+        if !self.keyspace.mode.is_snapshot {
+            entry.touch(self.keyspace.time);
+        }
+        Some(entry.get())
     }
 
     /// The values of several keys at one instant.
-    pub(crate) fn lookup_many<K: AsRef<[u8]>>(&mut self, keys: &[K]) -> Vec<Option<ValueRef<'_>>> {
-        if self.database().ledger.next_due.is_some() {
-            self.hold_time(|keyspace| {
-                keys.iter().for_each(|key| keyspace.purge(keyspace.hashed(key)))
-            });
-        }
-        let database = &self.databases[self.selected.index()];
-        let find = |key: &K| database.find(Key::new(key.as_ref(), &self.hasher));
-        keys.iter().map(|key| self.stats.count_read(find(key), self.time)).collect()
+    pub(crate) fn lookup_many<K: AsRef<[u8]>>(&self, keys: &[K]) -> Vec<Option<ValueRef<'_>>> {
+        let mut now = None;
+        let mut is_alive = |entry: &&Entry| {
+            entry.due().is_none() || entry.is_alive(*now.get_or_insert_with(|| self.expiry_time()))
+        };
+        let find = |key: &K| self.stored().find(self.keyspace.hashed(key));
+        keys.iter().map(|key| self.visit(find(key).filter(&mut is_alive))).collect()
     }
 
     /// The values of several keys, which all have to be `T`s.
     pub(crate) fn read_many<T: Stored, K: AsRef<[u8]>>(
-        &mut self,
+        &self,
         keys: &[K],
     ) -> Result<Vec<Option<&T>>> {
         self.lookup_many(keys).into_iter().map(|value| value.map(T::expect).transpose()).collect()
     }
 
-    #[inline]
-    fn lookup_with_rng(&mut self, key: Key<'_>) -> (Option<ValueRef<'_>>, &mut dyn Rng) {
-        self.purge(key);
-        let entry = self.databases[self.selected.index()].find(key);
-        (self.stats.count_read(entry, self.time), &mut *self.rng)
-    }
-}
-
-impl crate::write::Stats {
-    #[inline]
-    fn count_read<'a>(
-        &mut self,
-        entry: Option<&'a Entry>,
-        now: crate::base::Timestamp,
-    ) -> Option<ValueRef<'a>> {
-        let Some(entry) = entry else {
-            self.misses += 1;
-            return None;
-        };
-        self.hits += 1;
-        entry.touch(now);
-        Some(entry.get())
+    /// A generator for one read, seeded by the keyspace's, so that readers hold its lock only briefly.
+    pub(crate) fn rng(&self) -> SmallRng {
+        SmallRng::from_rng(&mut **self.keyspace.rng.lock())
     }
 }

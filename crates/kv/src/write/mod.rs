@@ -6,6 +6,7 @@ mod guard;
 mod journal;
 mod keyspace;
 mod lookup;
+mod reader;
 pub(crate) mod waiters;
 mod watch;
 
@@ -16,6 +17,7 @@ pub(crate) use guard::Edit;
 pub(crate) use journal::Journal;
 pub use journal::Log;
 pub use keyspace::{Keyspace, Stats};
+pub use reader::Reader;
 pub use waiters::Request;
 pub(crate) use waiters::Waiters;
 pub use watch::Watch;

@@ -17,6 +17,7 @@ fn a_key_lives_through_its_deadline_and_no_longer() {
     clock.advance(MILLISECOND);
     assert_eq!(db.records().count(), 0);
     assert_eq!(text(&mut db, "a"), None);
+    assert_eq!(db.key("a").remove(), Ok(false));
     assert_eq!((db.len(), db.expiring_len(), db.stats().expired_keys), (0, 0, 1));
 }
 

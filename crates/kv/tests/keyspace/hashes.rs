@@ -20,6 +20,7 @@ fn a_field_lives_through_its_deadline_and_the_key_goes_with_the_last() {
     assert_eq!((db.hash("h").len(), db.hash("h").contains("a")), (Ok(1), Ok(false)));
     clock.advance(SECOND);
     assert!(!db.key("h").exists());
+    db.maintain(usize::MAX);
     assert_eq!(db.stats().expired_fields, 2);
 }
 

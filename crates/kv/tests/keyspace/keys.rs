@@ -87,7 +87,7 @@ fn idle_time_counts_from_the_last_use() {
     clock.advance(5 * SECOND);
     assert!(db.key("a").exists());
     assert_eq!(db.key("a").idle_time(), Some(5 * SECOND));
-    text(&mut db, "a");
+    db.hold_time(|db| text(db, "a"));
     assert_eq!(db.key("a").idle_time(), Some(std::time::Duration::ZERO));
 }
 

@@ -10,7 +10,9 @@ fn check(path: &Path, allowed: &[&str]) {
         return fs::read_dir(path).unwrap().for_each(|file| check(&file.unwrap().path(), allowed));
     }
     let source = fs::read_to_string(path).unwrap();
-    for line in source.lines().filter(|line| !line.trim_start().starts_with("//")) {
+    let is_prose =
+        |line: &str| ["//", "#[doc"].iter().any(|start| line.trim_start().starts_with(start));
+    for line in source.lines().filter(|line| !is_prose(line)) {
         for import in line.split("crate::").skip(1) {
             let is_allowed = allowed.iter().any(|layer| import.starts_with(layer));
             assert!(is_allowed, "{} may name only {allowed:?}: {line}", path.display());

@@ -8,6 +8,7 @@ mod keys;
 mod layers;
 mod lists;
 mod lists_blocking;
+mod reading;
 mod sets;
 mod sketches;
 mod sorting;

@@ -101,7 +101,7 @@ pub(super) fn pexpiretime(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 
 fn write_deadline(cx: &mut Context<'_>, args: &mut Args<'_>, unit: u32, origin: Origin) -> Result {
     let (origin, unit) = (origin.millis(cx), u64::from(unit));
-    let mut key = cx.ks.key(args.bytes()?);
+    let key = cx.ks.key(args.bytes()?);
     match key.deadline() {
         Some(deadline) => {
             let millis = deadline.as_millis().saturating_sub(origin).min(i64::MAX as u64);

@@ -112,7 +112,7 @@ fn write_outcomes(
 
 pub(super) fn httl(cx: &mut Context<'_>, args: &mut Args<'_>, time: Time) -> Result {
     let origin = time.origin(cx);
-    let hash = cx.ks.hash(args.bytes()?).read()?;
+    let hash = cx.ks.read().hash(args.bytes()?).read()?;
     let names = only_fields(args)?;
     cx.out.array(names.len());
     for name in names {

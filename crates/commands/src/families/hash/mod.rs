@@ -104,7 +104,7 @@ fn hget(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 }
 
 fn hmget(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    let hash = cx.ks.hash(args.bytes()?).read()?;
+    let hash = cx.ks.read().hash(args.bytes()?).read()?;
     cx.out.array(args.len());
     for name in args.rest() {
         cx.out.bulk_or_null(hash.and_then(|hash| hash.get(name)));
@@ -208,7 +208,7 @@ fn hscan(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let (key, cursor) = (args.bytes()?, args.cursor()?);
     let (place, mut len, mut next) = (cx.out.begin(), 0, Cursor::START);
     // Redis does not read the options unless there is something to scan.
-    if let Some(hash) = cx.ks.hash(key).read()? {
+    if let Some(hash) = cx.ks.read().hash(key).read()? {
         let options = ScanOptions::parse(args, Some(Kind::Hash))?;
         next = Cursor(hash.scan(cursor.0, options.count, |field| {
             if options.matches(&field.name) {

@@ -1,7 +1,5 @@
 //! The deadlines of fields.
 
-use std::time::Duration;
-
 use dict::hash::Expiry as FieldExpiry;
 use dict::{Hash, Item};
 
@@ -43,19 +41,6 @@ impl Fate {
 }
 
 impl HashView<'_> {
-    /// The deadline of a field, if it exists and has one.
-    pub fn deadline(&mut self, name: impl AsRef<[u8]>) -> Result<Option<Timestamp>> {
-        let hash = self.keyspace.read::<Hash>(self.key)?;
-        Ok(hash.and_then(|hash| hash.get_with_deadline(name)?.1).map(Timestamp::from_millis))
-    }
-
-    /// The time left to a field, if it exists and has a deadline.
-    pub fn time_to_live(&mut self, name: impl AsRef<[u8]>) -> Result<Option<Duration>> {
-        Ok(self
-            .deadline(name)?
-            .map(|deadline| deadline.saturating_duration_since(self.keyspace.now())))
-    }
-
     /// Gives a field a deadline.
     pub fn expire(&mut self, name: impl AsRef<[u8]>, expiry: impl Into<Expiry>) -> Result<Outcome> {
         let mut last = Outcome::Missing;
@@ -102,7 +87,7 @@ impl HashView<'_> {
         expiry: Expiry,
         write: impl FnOnce(&mut Hash, &mut Edit<'_>, Fate) -> R,
     ) -> Result<R> {
-        self.keyspace.hold_time(|keyspace| {
+        self.at.keyspace.hold_time(|keyspace| {
             let now = keyspace.now();
             let deadline = expiry.deadline(None, now);
             let fate = Fate {
@@ -113,7 +98,7 @@ impl HashView<'_> {
                 },
                 is_past: deadline.is_some_and(|deadline| deadline <= now),
             };
-            keyspace.write(self.key, |hash, edit| Ok(write(hash, edit, fate)))
+            keyspace.write(self.at.key.get(), |hash, edit| Ok(write(hash, edit, fate)))
         })
     }
 }

@@ -4,17 +4,17 @@
 
 mod blocking;
 mod replay;
-
-use std::ops::{Bound, RangeBounds};
+mod write;
 
 pub use crate::write::effect::ListChange;
 pub use blocking::{Batch, Move, Pop, PopMany, Popped};
 pub use quicklist::{ChunkSize, Config, Encoding, End, Error, Item, Iter, QuickList, Search};
-pub(crate) use replay::apply;
+
+use std::ops::RangeBounds;
 
 use crate::base::Result;
-use crate::storage::{Key, Stored};
-use crate::write::{Edit, Keyspace};
+use crate::views::{Access, view};
+pub(crate) use replay::apply;
 
 /// Which side of an item another goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,16 +25,12 @@ pub enum Side {
     After,
 }
 
-/// A key that holds a list, or nothing yet. See [`Keyspace::list`].
-///
-/// A missing key reads as an empty list, and a list that is emptied takes its key with it.
-#[derive(Debug)]
-pub struct ListView<'a> {
-    keyspace: &'a mut Keyspace,
-    key: Key<'a>,
-}
+view! {
+    /// A key that holds a list, or nothing yet. See [`Keyspace::list`].
+    ///
+    /// A missing key reads as an empty list, and a list that is emptied takes its key with it.
+    struct ListView;
 
-impl Keyspace {
     /// The list at `key`.
     ///
     /// ```
@@ -46,27 +42,24 @@ impl Keyspace {
     /// assert!(db.list("jobs").range(..)?.eq(["email"]));
     /// # Ok::<(), kv::Error>(())
     /// ```
-    #[inline]
-    pub fn list<'a>(&'a mut self, key: &'a (impl AsRef<[u8]> + ?Sized)) -> ListView<'a> {
-        ListView { key: self.hashed(key), keyspace: self }
-    }
+    fn list;
 }
 
-impl<'a> ListView<'a> {
+impl<'a, A: Access<'a>> ListView<'a, A> {
     /// The list itself, for every read that it offers.
     #[inline]
     pub fn read(self) -> Result<Option<&'a QuickList>> {
-        self.keyspace.read(self.key)
+        self.at.into_shared().read()
     }
 
     /// The number of items. O(1).
     #[inline]
-    pub fn len(&mut self) -> Result<usize> {
-        Ok(self.keyspace.read(self.key)?.map_or(0, QuickList::len))
+    pub fn len(&self) -> Result<usize> {
+        Ok(self.at.shared().read()?.map_or(0, QuickList::len))
     }
 
     /// Whether there are no items, and so no key. O(1).
-    pub fn is_empty(&mut self) -> Result<bool> {
+    pub fn is_empty(&self) -> Result<bool> {
         Ok(self.len()? == 0)
     }
 
@@ -79,209 +72,4 @@ impl<'a> ListView<'a> {
     pub fn range(self, range: impl RangeBounds<usize>) -> Result<Iter<'a>> {
         Ok(self.read()?.map(|list| list.range(range)).unwrap_or_default())
     }
-
-    /// Adds an item at `end`, and returns the new length. O(1).
-    #[inline]
-    pub fn push(&mut self, end: End, item: impl AsRef<[u8]>) -> Result<usize> {
-        self.push_many(end, [item.as_ref()])
-    }
-
-    /// Pushes each of `items` at `end` in turn, and returns the new length. O(items).
-    #[inline]
-    pub fn push_many<I>(&mut self, end: End, items: I) -> Result<usize>
-    where
-        I: IntoIterator<Item: AsRef<[u8]>, IntoIter: Clone>,
-    {
-        self.keyspace.write(self.key, |list, edit| push_many(list, edit, end, items.into_iter()))
-    }
-
-    /// As [`push_many`](Self::push_many), but returns `None` and does nothing if the key is missing.
-    pub fn push_many_existing<I>(&mut self, end: End, items: I) -> Result<Option<usize>>
-    where
-        I: IntoIterator<Item: AsRef<[u8]>, IntoIter: Clone>,
-    {
-        self.edit(|list, edit| push_many(list, edit, end, items.into_iter()))
-    }
-
-    /// Adds an item at `end`, and keeps only the `max_len` items nearest to it. Returns how many
-    /// it removed. O(1).
-    pub fn push_bounded(
-        &mut self,
-        end: End,
-        item: impl AsRef<[u8]>,
-        max_len: usize,
-    ) -> Result<usize> {
-        let item = item.as_ref();
-        self.keyspace.write(self.key, |list: &mut QuickList, edit| {
-            let count = list.push_bounded(end, item, max_len)?;
-            edit.record(|| ListChange::Push { end, item });
-            if count > 0 {
-                edit.record(|| ListChange::Pop { end: end.opposite(), count });
-            }
-            Ok(count)
-        })
-    }
-
-    /// Removes and returns the item at `end`. O(1).
-    pub fn pop(&mut self, end: End) -> Result<Option<Vec<u8>>> {
-        self.pop_with(end, <[u8]>::to_vec)
-    }
-
-    /// Removes the item at `end` after lending it to `read`, which saves a copy. O(1).
-    #[inline]
-    pub fn pop_with<T>(&mut self, end: End, read: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
-        let popped = self.edit(|list, edit| {
-            let result = list.peek(end).map(|item| read(&item));
-            list.pop(end);
-            edit.hand_over();
-            edit.record(|| ListChange::Pop { end, count: 1 });
-            Ok(result)
-        });
-        Ok(popped?.flatten())
-    }
-
-    /// Removes and returns up to `count` items from `end`, the outermost first. O(count).
-    pub fn pop_many(&mut self, end: End, count: usize) -> Result<Vec<Vec<u8>>> {
-        let items = self.pop_many_with(end, count, |items| items.map(Item::into_vec).collect())?;
-        Ok(items.unwrap_or_default())
-    }
-
-    /// Removes up to `count` items from `end` after lending them to `read`, the outermost first.
-    /// Returns `None` if the key is missing. O(count).
-    pub fn pop_many_with<T>(
-        &mut self,
-        end: End,
-        count: usize,
-        read: impl FnOnce(&mut dyn ExactSizeIterator<Item = Item<'_>>) -> T,
-    ) -> Result<Option<T>> {
-        self.edit(|list, edit| {
-            let result = match end {
-                End::Front => read(&mut list.range(..count)),
-                End::Back => read(&mut list.range(list.len().saturating_sub(count)..).rev()),
-            };
-            let count = list.discard(end, count);
-            if count > 0 {
-                edit.hand_over();
-                edit.record(|| ListChange::Pop { end, count });
-            }
-            Ok(result)
-        })
-    }
-
-    /// Moves the item at `from` to the `to` end of the list `destination`, which may be this one,
-    /// and returns it. O(1).
-    pub fn move_to(
-        &mut self,
-        from: End,
-        destination: impl AsRef<[u8]>,
-        to: End,
-    ) -> Result<Option<Vec<u8>>> {
-        let key = self.key;
-        self.keyspace.transaction(|keyspace| {
-            let source = keyspace.peek(key).map(|entry| QuickList::expect(entry.get()));
-            let item = source.transpose()?.and_then(|list| list.peek(from));
-            let Some(item) = item.map(Item::into_vec) else { return Ok(None) };
-            // Pushing first loses nothing if the destination refuses, and a list that moves its
-            // only item to itself keeps its key and deadline.
-            keyspace.list(&destination).push(to, &item)?;
-            ListView { keyspace, key }.pop_with(from, |_| item)
-        })
-    }
-
-    /// Replaces the item at `index`. O(log n).
-    ///
-    /// Fails with [`NoSuchKey`](crate::Error::NoSuchKey) or [`Error::IndexOutOfRange`].
-    pub fn set(&mut self, index: usize, item: impl AsRef<[u8]>) -> Result<()> {
-        let item = item.as_ref();
-        let done = self.edit(|list, edit| {
-            list.set(index, item)?;
-            edit.record(|| ListChange::Set { index, item });
-            Ok(())
-        });
-        done?.ok_or(crate::base::Error::NoSuchKey)
-    }
-
-    /// Adds an item so that it has `index`, and returns the new length. Costs as
-    /// [`QuickList::insert`].
-    pub fn insert(&mut self, index: usize, item: impl AsRef<[u8]>) -> Result<usize> {
-        self.keyspace.write(self.key, |list, edit| insert(list, edit, index, item.as_ref()))
-    }
-
-    /// Adds an item beside the first that equals `pivot`. Returns the new length, or `None` if no
-    /// item does. O(items examined).
-    ///
-    /// Fails with [`NoSuchKey`](crate::Error::NoSuchKey).
-    pub fn insert_beside(
-        &mut self,
-        side: Side,
-        pivot: impl AsRef<[u8]>,
-        item: impl AsRef<[u8]>,
-    ) -> Result<Option<usize>> {
-        let len = self.edit(|list, edit| {
-            let index = list.position(pivot).map(|at| at + usize::from(side == Side::After));
-            index.map(|index| insert(list, edit, index, item.as_ref())).transpose()
-        });
-        len?.ok_or(crate::base::Error::NoSuchKey)
-    }
-
-    /// Removes up to `limit` items that equal `item`, nearest to `from` first. Returns how many.
-    /// O(items examined).
-    pub fn remove_matches(
-        &mut self,
-        item: impl AsRef<[u8]>,
-        from: End,
-        limit: usize,
-    ) -> Result<usize> {
-        let item = item.as_ref();
-        let count = self.edit(|list, edit| {
-            let count = list.remove_matches(item, from, limit);
-            if count > 0 {
-                edit.record(|| ListChange::RemoveMatches { item, from, count });
-            }
-            Ok(count)
-        });
-        Ok(count?.unwrap_or(0))
-    }
-
-    /// Keeps only the items in `range`. Returns how many it removed. O(chunks removed).
-    pub fn trim(&mut self, range: impl RangeBounds<usize>) -> Result<usize> {
-        let count = self.edit(|list, edit| {
-            let start = match range.start_bound() {
-                Bound::Included(&start) => start,
-                Bound::Excluded(&before) => before.saturating_add(1),
-                Bound::Unbounded => 0,
-            };
-            let count = list.trim(range);
-            // As in Redis, a trim that removes nothing still counts as a write to a watched key.
-            edit.record(|| ListChange::Trim { start, len: list.len() });
-            Ok(count)
-        });
-        Ok(count?.unwrap_or(0))
-    }
-
-    #[inline]
-    fn edit<T>(
-        &mut self,
-        edit: impl FnOnce(&mut QuickList, &mut Edit<'_>) -> Result<T>,
-    ) -> Result<Option<T>> {
-        self.keyspace.write_existing(self.key, edit)
-    }
-}
-
-#[inline]
-fn push_many(
-    list: &mut QuickList,
-    edit: &mut Edit<'_>,
-    end: End,
-    items: impl Iterator<Item: AsRef<[u8]>> + Clone,
-) -> Result<usize> {
-    list.push_many(end, items.clone())?;
-    items.for_each(|item| edit.record(|| ListChange::Push { end, item: item.as_ref() }));
-    Ok(list.len())
-}
-
-fn insert(list: &mut QuickList, edit: &mut Edit<'_>, index: usize, item: &[u8]) -> Result<usize> {
-    list.insert(index, item)?;
-    edit.record(|| ListChange::Insert { index, item });
-    Ok(list.len())
 }

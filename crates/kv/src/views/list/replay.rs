@@ -3,11 +3,12 @@
 use super::ListView;
 use crate::base::Result;
 use crate::storage::Key;
+use crate::views::Exclusive;
 use crate::write::Keyspace;
 use crate::write::effect::ListChange;
 
 pub(crate) fn apply(keyspace: &mut Keyspace, key: Key<'_>, change: ListChange<'_>) -> Result<()> {
-    let mut list = ListView { keyspace, key };
+    let mut list = ListView::new(Exclusive::hashed(keyspace, key));
     match change {
         ListChange::Push { end, item } => list.push(end, item).map(drop),
         ListChange::Pop { end, count } => list.pop_many_with(end, count, |_| ()).map(drop),

@@ -7,7 +7,7 @@ use dict::{Item, Set};
 use super::SetView;
 use crate::base::Result;
 use crate::storage::{Content, Create};
-use crate::write::Keyspace;
+use crate::write::Reader;
 
 /// A way to make one set of several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,11 +21,11 @@ pub enum Combination {
     Difference,
 }
 
-impl Keyspace {
+impl Reader {
     /// The members of a combination of the sets at `keys`, found as they are asked for: `take` and
     /// `count` size up an intersection without building it.
     pub fn combine_sets<'a, K: AsRef<[u8]>>(
-        &'a mut self,
+        &'a self,
         combination: Combination,
         keys: &[K],
     ) -> Result<impl Iterator<Item = Item<'a>> + use<'a, K>> {
@@ -44,11 +44,11 @@ impl SetView<'_> {
     /// Replaces what the key holds, of any type, with a combination of the sets at `keys`, and
     /// returns its size. The key may be one of them, and loses its deadline.
     pub fn store(&mut self, combination: Combination, keys: &[impl AsRef<[u8]>]) -> Result<usize> {
-        self.keyspace.transaction(|keyspace| {
+        self.at.keyspace.transaction_without_rollback(|keyspace| {
             let mut set = Set::empty(&keyspace.config);
             set.extend(keyspace.combine_sets(combination, keys)?);
             let len = set.len();
-            keyspace.put(self.key, Content::Value(set.into()), None).map(|()| len)
+            keyspace.put(self.at.key.get(), Content::Value(set.into()), None).map(|()| len)
         })
     }
 }

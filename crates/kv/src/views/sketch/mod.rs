@@ -4,24 +4,27 @@
 //! first use as a sketch validates the string and keeps it in a form that is fast to update; its
 //! bytes stay the same.
 
+mod write;
 pub use crate::write::effect::SketchChange;
 pub use hll::{HyperLogLog, RedisSketch};
 
+pub(super) use write::apply;
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
 use crate::base::Result;
-use crate::storage::{Content, Entry, Key, Stored, ValueRef};
-use crate::write::Keyspace;
+use crate::storage::{Create, ValueRef};
+use crate::views::{Shared, view};
+use crate::write::Reader;
 
-/// A key that holds a sketch, or nothing yet. See [`Keyspace::hll`].
-///
-/// Every method fails with [`Error::Sketch`](crate::Error::Sketch) if it meets a string that is
-/// not a valid sketch.
-#[derive(Debug)]
-pub struct SketchView<'a> {
-    keyspace: &'a mut Keyspace,
-    key: Key<'a>,
-}
+view! {
+    /// A key that holds a sketch, or nothing yet. See [`Keyspace::hll`].
+    ///
+    /// Every method fails with [`Error::Sketch`](crate::Error::Sketch) if it meets a string that is
+    /// not a valid sketch.
+    struct SketchView;
 
-impl Keyspace {
     /// The HyperLogLog sketch at `key`.
     ///
     /// ```
@@ -32,130 +35,51 @@ impl Keyspace {
     /// assert_eq!(db.hll("week").count()?, 3);
     /// # Ok::<(), kv::Error>(())
     /// ```
-    #[inline]
-    pub fn hll<'a>(&'a mut self, key: &'a (impl AsRef<[u8]> + ?Sized)) -> SketchView<'a> {
-        SketchView { key: self.hashed(key), keyspace: self }
+    fn hll;
+}
+
+impl<'a> SketchView<'a, Shared<'a>> {
+    /// The sketch, for bounds, intersections and the like. It is borrowed, unless it is still stored
+    /// as a plain string.
+    pub fn read(self) -> Result<Option<Cow<'a, HyperLogLog>>> {
+        Ok(self.sketch()?.map(|sketch| match sketch {
+            Cow::Borrowed(sketch) => Cow::Borrowed(sketch.as_hyperloglog()),
+            Cow::Owned(sketch) => Cow::Owned(sketch.as_hyperloglog().clone()),
+        }))
     }
 
+    /// The estimated number of distinct items, which is 0 if the key does not exist. O(1), unless
+    /// the sketch is still stored as a plain string.
+    pub fn count(self) -> Result<u64> {
+        Ok(self.sketch()?.map_or(0, |sketch| sketch.count()))
+    }
+
+    fn sketch(self) -> Result<Option<Cow<'a, RedisSketch>>> {
+        self.at.value().map(|value| self.at.reader.as_sketch(value)).transpose()
+    }
+}
+
+impl Reader {
     /// The estimated number of distinct items in the sketches at `keys` together.
-    pub fn count_hll_union(&mut self, keys: &[impl AsRef<[u8]>]) -> Result<u64> {
-        self.hold_time(|keyspace| Ok(RedisSketch::count_union(read_all(keyspace, keys)?)))
-    }
-}
-
-impl<'a> SketchView<'a> {
-    /// The sketch, for bounds, intersections and the like.
-    pub fn read(self) -> Result<Option<&'a HyperLogLog>> {
-        make_live(self.keyspace, self.key)?;
-        Ok(self.keyspace.read(self.key)?.map(RedisSketch::as_hyperloglog))
+    pub fn count_hll_union(&self, keys: &[impl AsRef<[u8]>]) -> Result<u64> {
+        Ok(RedisSketch::count_union(self.sketches(keys)?.iter().map(|sketch| &**sketch)))
     }
 
-    /// Adds an item, and says whether the sketch changed. O(1).
-    #[inline]
-    pub fn insert(&mut self, item: impl AsRef<[u8]>) -> Result<bool> {
-        self.insert_many([item])
+    /// The sketches that exist at `keys`.
+    fn sketches(&self, keys: &[impl AsRef<[u8]>]) -> Result<Vec<Cow<'_, RedisSketch>>> {
+        // A plain string is parsed only once, however often its key is named.
+        let mut parsed = HashSet::new();
+        let values = self.lookup_many(keys).into_iter().zip(keys).filter_map(|(value, key)| {
+            value
+                .filter(|value| matches!(value, ValueRef::Sketch(_)) || parsed.insert(key.as_ref()))
+        });
+        values.map(|value| self.as_sketch(value)).collect()
     }
 
-    /// Adds items, and says whether the sketch changed or was created. O(1) for each.
-    #[inline]
-    pub fn insert_many(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<bool> {
-        let mut hashes = items.into_iter().map(RedisSketch::hash).peekable();
-        if hashes.peek().is_none() {
-            let key = self.key;
-            return self.keyspace.hold_time(|keyspace| {
-                let is_new = make_live(keyspace, key)?.is_none();
-                if is_new {
-                    apply(keyspace, key, SketchChange::Create)?;
-                }
-                Ok(is_new)
-            });
+    fn as_sketch<'a>(&self, value: ValueRef<'a>) -> Result<Cow<'a, RedisSketch>> {
+        match value {
+            ValueRef::Sketch(sketch) => Ok(Cow::Borrowed(sketch)),
+            other => RedisSketch::convert(other, &self.keyspace.config).map(Cow::Owned),
         }
-        self.keyspace.write(self.key, |sketch: &mut RedisSketch, edit| {
-            sketch.set_sparse_max_bytes(edit.config.hll_sparse_max_bytes);
-            let (encoding, mut changed) = (sketch.encoding(), false);
-            for hash in hashes.filter(|&hash| sketch.insert_hash(hash)) {
-                edit.record(|| SketchChange::Insert { hash });
-                changed = true;
-            }
-            if sketch.encoding() != encoding {
-                edit.record(|| SketchChange::MakeDense);
-            }
-            Ok(changed)
-        })
     }
-
-    /// The estimated number of distinct items, which is 0 if the key does not exist. O(1).
-    ///
-    /// As in Redis, the first count after a change is stored in the string's header, and so is a
-    /// write. If the log has failed, the count is returned without being stored.
-    pub fn count(&mut self) -> Result<u64> {
-        let key = self.key;
-        if let Some(ValueRef::Sketch(sketch)) = self.keyspace.lookup(key)
-            && let Some(count) = sketch.cached_count()
-        {
-            return Ok(count);
-        }
-        self.keyspace.hold_time(|keyspace| {
-            let Some(sketch) = make_live(keyspace, key)? else { return Ok(0) };
-            let count = sketch.count();
-            if sketch.cached_count().is_none() {
-                // This fails only with the log, and the count is right all the same.
-                let _ = apply(keyspace, key, SketchChange::CacheCount);
-            }
-            Ok(count)
-        })
-    }
-
-    /// Merges in the sketches at `sources`, creating this one if need be. Each takes a pass over
-    /// at most 12 KiB.
-    pub fn merge(&mut self, sources: &[impl AsRef<[u8]>]) -> Result<()> {
-        let key = self.key;
-        self.keyspace.hold_time(|keyspace| {
-            let mut union = make_live(keyspace, key)?.cloned().unwrap_or_default();
-            union.set_sparse_max_bytes(keyspace.config.hll_sparse_max_bytes);
-            union.merge_many(read_all(keyspace, sources)?);
-            let deadline = keyspace.peek(key).and_then(Entry::deadline);
-            keyspace.put(key, Content::Value(union.into()), deadline)
-        })
-    }
-}
-
-/// Parses the sketch at `key` if it is still a plain string. That is not a change.
-fn parse(keyspace: &mut Keyspace, key: Key<'_>) -> Result<()> {
-    if keyspace.peek(key).is_some_and(|entry| !matches!(entry.get(), ValueRef::Sketch(_))) {
-        keyspace.edit_in_place(key, |_: &mut RedisSketch, _| Ok(())).unwrap_or(Ok(()))?;
-    }
-    Ok(())
-}
-
-/// The sketch at `key`, parsed.
-fn make_live<'k>(keyspace: &'k mut Keyspace, key: Key<'_>) -> Result<Option<&'k RedisSketch>> {
-    parse(keyspace, key)?;
-    keyspace.database().find(key).map(|entry| RedisSketch::expect(entry.get())).transpose()
-}
-
-/// The sketches that exist at `keys`.
-fn read_all<'k>(
-    keyspace: &'k mut Keyspace,
-    keys: &[impl AsRef<[u8]>],
-) -> Result<impl Iterator<Item = &'k RedisSketch>> {
-    for key in keys {
-        parse(keyspace, keyspace.hashed(key))?;
-    }
-    Ok(keyspace.read_many(keys)?.into_iter().flatten())
-}
-
-pub(crate) fn apply(keyspace: &mut Keyspace, key: Key<'_>, change: SketchChange) -> Result<()> {
-    keyspace.write(key, |sketch: &mut RedisSketch, edit| {
-        // The limit may have been another when the change was made, so promotion has its own.
-        sketch.set_sparse_max_bytes(usize::MAX);
-        match change {
-            SketchChange::Create => {}
-            SketchChange::Insert { hash } => _ = sketch.insert_hash(hash),
-            SketchChange::CacheCount => _ = sketch.refresh_count(),
-            SketchChange::MakeDense => sketch.make_dense(),
-        }
-        edit.record(|| change);
-        Ok(())
-    })
 }

@@ -279,7 +279,7 @@ impl<'a> GroupView<'a> {
         &mut self,
         job: impl FnOnce(&mut Work<'_, '_>) -> Result<R>,
     ) -> Result<R> {
-        let (name, now) = (self.name, self.stream.keyspace.now().as_millis());
+        let (name, now) = (self.name, self.stream.at.keyspace.now().as_millis());
         self.stream
             .edit(|stream, edit| job(&mut Work { group: stream.group_mut(name)?, name, now, edit }))
     }

@@ -80,7 +80,7 @@ impl Read {
         mut visit: impl FnMut(&[u8], Batch<'_>) -> ControlFlow<()>,
     ) -> Result<()> {
         for (key, start) in &mut self.streams {
-            let stream = keyspace.stream(key).read()?;
+            let stream = keyspace.stream(&*key).read()?;
             if *start == Start::New {
                 *start = Start::After(stream.map_or(Id::MIN, Stream::last_id));
             }

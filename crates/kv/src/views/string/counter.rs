@@ -96,7 +96,9 @@ impl StringView<'_> {
         &mut self,
         parse: fn(&[u8]) -> Result<T>,
     ) -> Result<(T, Option<Timestamp>)> {
-        let Some(entry) = self.keyspace.peek(self.key) else { return Ok((T::default(), None)) };
+        let Some(entry) = self.at.keyspace.peek(self.at.key.get()) else {
+            return Ok((T::default(), None));
+        };
         let value = entry.get();
         // A sparse bitmap may stand for 512 MiB, so what is too long for a number is not built.
         let text =
@@ -106,7 +108,7 @@ impl StringView<'_> {
 
     #[inline]
     fn store(&mut self, text: &str, deadline: Option<Timestamp>) -> Result<()> {
-        self.keyspace.put(self.key, Content::Text(text.as_bytes()), deadline)
+        self.at.keyspace.put(self.at.key.get(), Content::Text(text.as_bytes()), deadline)
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::base::{Error, Result};
 use crate::storage::ValueRef;
-use crate::write::Keyspace;
+use crate::write::Reader;
 
 /// A longest common subsequence. Where several are as long, it is the one that Redis picks.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,17 +25,17 @@ pub struct Match {
     pub second: Range<usize>,
 }
 
-impl Keyspace {
+impl Reader {
     /// The longest common subsequence of two strings; a missing key is an empty one.
     ///
     /// Time and memory grow with the product of the lengths. As in Redis, that product may be at
     /// most a quarter of [`Config::max_string_len`](crate::Config::max_string_len).
     pub fn longest_common_subsequence(
-        &mut self,
+        &self,
         first: impl AsRef<[u8]>,
         second: impl AsRef<[u8]>,
     ) -> Result<Subsequence> {
-        let limit = self.config.string_limit() / 4;
+        let limit = self.keyspace.config.string_limit() / 4;
         let values = self.lookup_many(&[first.as_ref(), second.as_ref()]);
         let [first, second] = [0, 1].map(|index| values[index].unwrap_or(ValueRef::Bytes(&[])));
         let (rows, columns) = (first.byte_len()?, second.byte_len()?);

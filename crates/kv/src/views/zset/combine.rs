@@ -6,7 +6,7 @@ use skiplist_zset::{Combination, OnNan, Source};
 use super::{Aggregate, EMPTY, SortedSet, SortedSetView};
 use crate::base::{Kind, Result};
 use crate::storage::ValueRef;
-use crate::write::Keyspace;
+use crate::write::Reader;
 
 /// A way to make one sorted set of several. As in Redis, arithmetic that would give NaN gives 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,10 +37,10 @@ impl Operation<'_> {
     pub const INTERSECTION: Self = Self::Intersection { weights: &[], aggregate: Aggregate::Sum };
 }
 
-impl Keyspace {
+impl Reader {
     /// A combination of the sorted or plain sets at `keys`.
     pub fn combine_zsets(
-        &mut self,
+        &self,
         operation: Operation<'_>,
         keys: &[impl AsRef<[u8]>],
     ) -> Result<SortedSet> {
@@ -56,20 +56,12 @@ impl Keyspace {
     }
 
     /// How many members are in all the sorted or plain sets at `keys`, counting up to `limit`.
-    pub fn zset_intersection_len(
-        &mut self,
-        keys: &[impl AsRef<[u8]>],
-        limit: usize,
-    ) -> Result<usize> {
+    pub fn zset_intersection_len(&self, keys: &[impl AsRef<[u8]>], limit: usize) -> Result<usize> {
         Ok(self.combination(keys, &[])?.intersection_len(limit))
     }
 
-    fn combination(
-        &mut self,
-        keys: &[impl AsRef<[u8]>],
-        weights: &[f64],
-    ) -> Result<Combination<'_>> {
-        let none = Combination::new().on_nan(OnNan::Zero).config(self.config.sorted_set);
+    fn combination(&self, keys: &[impl AsRef<[u8]>], weights: &[f64]) -> Result<Combination<'_>> {
+        let none = Combination::new().on_nan(OnNan::Zero).config(self.keyspace.config.sorted_set);
         let weights = weights.iter().chain(std::iter::repeat(&1.0));
         self.lookup_many(keys).into_iter().zip(weights).try_fold(none, |all, (value, &weight)| {
             let source: &dyn Source<f64> = match value {

@@ -1,0 +1,126 @@
+//! The writes of a hash.
+
+use dict::hash::Expiry as FieldExpiry;
+
+use super::edit::{record_set, remove_field, set_field};
+use super::{Condition, Hash, HashView, Item};
+use crate::base::number::{add_floats, stored_float};
+use crate::base::{Error, Result};
+use crate::views::Lend;
+use crate::write::Expiry;
+
+impl<'a> HashView<'a> {
+    /// The hash itself, for any read. This first removes all of its expired fields, which a
+    /// [shared](Self::as_shared) view only leaves out.
+    #[inline]
+    pub fn read(mut self) -> Result<Option<&'a Hash>> {
+        self.at.remove_expired();
+        self.at.into_shared().read()
+    }
+
+    /// Sets a field, which loses any deadline, and says whether it is new.
+    #[inline]
+    pub fn set(&mut self, name: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Result<bool> {
+        Ok(self.set_many([(name, value)])? == 1)
+    }
+
+    /// Sets several fields, which lose any deadlines, and counts the new ones.
+    #[inline]
+    pub fn set_many<N: AsRef<[u8]>, V: AsRef<[u8]>>(
+        &mut self,
+        fields: impl IntoIterator<Item = (N, V)>,
+    ) -> Result<usize> {
+        self.at.keyspace.write(self.at.key.get(), |hash, edit| {
+            let set = |(name, value): &(N, V)| {
+                set_field(hash, edit, name.as_ref(), value.as_ref(), FieldExpiry::Never)
+            };
+            Ok(fields.into_iter().filter(set).count())
+        })
+    }
+
+    /// Sets several fields and their deadlines if `condition` holds, and says whether it did.
+    pub fn set_many_if<N: AsRef<[u8]>, V: AsRef<[u8]>>(
+        &mut self,
+        fields: impl IntoIterator<Item = (N, V), IntoIter: Clone>,
+        condition: Condition,
+        expiry: impl Into<Expiry>,
+    ) -> Result<bool> {
+        let fields = fields.into_iter();
+        self.write_expiring(expiry.into(), |hash, edit, fate| {
+            let mut present = fields.clone().map(|(name, _)| hash.contains(name));
+            let holds = match condition {
+                Condition::Always => true,
+                Condition::AllMissing => present.all(|present| !present),
+                Condition::AllPresent => present.all(|present| present),
+            };
+            for (name, value) in fields.take_while(|_| holds) {
+                if fate.is_past {
+                    remove_field(hash, edit, name.as_ref());
+                } else {
+                    set_field(hash, edit, name.as_ref(), value.as_ref(), fate.expiry);
+                }
+            }
+            holds
+        })
+    }
+
+    /// Adds `by` to the integer in a field, which starts at zero and keeps its deadline.
+    #[inline]
+    pub fn increment(&mut self, name: impl AsRef<[u8]>, by: i64) -> Result<i64> {
+        let name = name.as_ref();
+        self.at.keyspace.write(self.at.key.get(), |hash: &mut Hash, edit| {
+            let sum = hash.increment(name, by).map_err(|error| match error {
+                dict::Error::Overflow => Error::Overflow,
+                _ => Error::NotAnInteger,
+            })?;
+            record_set(hash, edit, name, &Item::from_int(sum), FieldExpiry::Keep);
+            Ok(sum)
+        })
+    }
+
+    /// Adds `by` to the number in a field, which starts at zero and keeps its deadline.
+    pub fn increment_float(&mut self, name: impl AsRef<[u8]>, by: f64) -> Result<f64> {
+        let name = name.as_ref();
+        self.at.keyspace.write(self.at.key.get(), |hash: &mut Hash, edit| {
+            let sum =
+                add_floats(hash.get(name).map_or(Ok(0.0), |value| stored_float(&value))?, by)?;
+            set_field(hash, edit, name, sum.to_string().as_bytes(), FieldExpiry::Keep);
+            Ok(sum)
+        })
+    }
+
+    /// Removes a field, and says whether it was there.
+    pub fn remove(&mut self, name: impl AsRef<[u8]>) -> Result<bool> {
+        Ok(self.remove_many([name])? == 1)
+    }
+
+    /// Removes several fields, and counts those that were there.
+    pub fn remove_many(&mut self, names: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<usize> {
+        let removed = self.at.keyspace.write_existing(self.at.key.get(), |hash, edit| {
+            Ok(names.into_iter().filter(|name| remove_field(hash, edit, name.as_ref())).count())
+        });
+        Ok(removed?.unwrap_or(0))
+    }
+
+    /// Removes a field, and returns its value.
+    pub fn take(&mut self, name: impl AsRef<[u8]>) -> Result<Option<Vec<u8>>> {
+        let mut taken = None;
+        self.take_many([name], |value| taken = value.map(Vec::from)).map(|()| taken)
+    }
+
+    /// Removes several fields, and shows `visit` the value that each had.
+    pub fn take_many(
+        &mut self,
+        names: impl IntoIterator<Item: AsRef<[u8]>>,
+        mut visit: impl FnMut(Option<Item<'_>>),
+    ) -> Result<()> {
+        self.at.keyspace.write(self.at.key.get(), |hash: &mut Hash, edit| {
+            edit.hand_over();
+            for name in names {
+                visit(hash.get(&name));
+                remove_field(hash, edit, name.as_ref());
+            }
+            Ok(())
+        })
+    }
+}

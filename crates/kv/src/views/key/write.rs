@@ -1,0 +1,129 @@
+//! The writes of any key: replacing, removing, expiring and moving it.
+
+use std::time::Duration;
+
+use super::{IfTaken, KeyView};
+use crate::base::{Error, Result, Timestamp};
+use crate::storage::{Content, DatabaseId, Entry, Key, Value};
+use crate::views::string::check_len;
+use crate::write::{ExpireIf, Expiry, Fate, Keyspace};
+
+impl KeyView<'_> {
+    /// Replaces what it holds. An empty list, set, sorted set or hash removes it.
+    pub fn put(&mut self, value: impl Into<Value>, expiry: impl Into<Expiry>) -> Result<()> {
+        let value = value.into();
+        if let Ok(len) = value.get().byte_len() {
+            // A bit field that starts within the limit may end past it, and such a string can be put back.
+            check_len(&self.at.keyspace.config, len.saturating_sub(size_of::<u64>()))?;
+        }
+        match self.at.keyspace.fate(self.at.key.get(), expiry.into()) {
+            Fate::Lives(deadline) => {
+                self.at.keyspace.put(self.at.key.get(), Content::of(&value), deadline)
+            }
+            Fate::Ends => self.remove().map(drop),
+        }
+    }
+
+    /// Removes it, and says whether it existed. A big value is freed in the background.
+    pub fn remove(&mut self) -> Result<bool> {
+        self.at.keyspace.remove(self.at.key.get())
+    }
+
+    /// Gives it a deadline, from a [`Duration`] or a [`Timestamp`], and says whether it exists.
+    pub fn expire(&mut self, expiry: impl Into<Expiry>) -> Result<bool> {
+        self.expire_if(expiry, ExpireIf::Always)
+    }
+
+    /// Gives it a deadline if `condition` holds, and says whether it exists and that held.
+    pub fn expire_if(&mut self, expiry: impl Into<Expiry>, condition: ExpireIf) -> Result<bool> {
+        let (key, expiry) = (self.at.key.get(), expiry.into());
+        self.at.keyspace.hold_time(|keyspace| {
+            let Some(old) = keyspace.peek(key).map(Entry::deadline) else { return Ok(false) };
+            let new = expiry.deadline(old, keyspace.time);
+            if !condition.allows(old, new.unwrap_or(Timestamp::from_millis(u64::MAX))) {
+                return Ok(false);
+            }
+            match keyspace.fate(key, expiry) {
+                Fate::Ends => keyspace.remove(key),
+                Fate::Lives(None) if old.is_none() => Ok(true),
+                Fate::Lives(deadline) => keyspace.set_deadline(key, deadline).map(|()| true),
+            }
+        })
+    }
+
+    /// Takes away its deadline, and says whether it had one.
+    pub fn persist(&mut self) -> Result<bool> {
+        self.expire_if(Expiry::Never, ExpireIf::Set)
+    }
+
+    /// Gives its value and deadline to the key `to`, in O(1), and says whether it did.
+    ///
+    /// Fails with [`Error::NoSuchKey`] if this key does not exist.
+    pub fn rename(&mut self, to: impl AsRef<[u8]>, if_taken: IfTaken) -> Result<bool> {
+        match self.move_to(self.at.keyspace.selected, to, if_taken) {
+            Err(Error::SameKey) if self.exists() => Ok(if_taken == IfTaken::Replace),
+            Err(Error::SameKey) => Err(Error::NoSuchKey),
+            other => other,
+        }
+    }
+
+    /// Gives its value and deadline to the key `to` of `database`, and says whether it did.
+    ///
+    /// Fails with [`Error::SameKey`] or [`Error::NoSuchKey`].
+    pub fn move_to(
+        &mut self,
+        database: DatabaseId,
+        to: impl AsRef<[u8]>,
+        if_taken: IfTaken,
+    ) -> Result<bool> {
+        self.transfer(database, to.as_ref(), if_taken, |keyspace, from, to| {
+            keyspace.relocate(from, database, to)
+        })
+    }
+
+    /// Copies its value and deadline to the key `to` of `database`, and says whether it did. The
+    /// two share the value until one of them is written to.
+    ///
+    /// Fails with [`Error::SameKey`] or [`Error::NoSuchKey`].
+    pub fn copy_to(
+        &mut self,
+        database: DatabaseId,
+        to: impl AsRef<[u8]>,
+        if_taken: IfTaken,
+    ) -> Result<bool> {
+        self.transfer(database, to.as_ref(), if_taken, |keyspace, from, to| {
+            let entry = keyspace.peek(from).cloned().ok_or(Error::NoSuchKey)?;
+            keyspace.in_database(database, |keyspace| {
+                keyspace.put(to, entry.content(), entry.deadline())
+            })
+        })
+    }
+
+    /// Dates its last use `idle` before now, and says whether it exists.
+    pub fn set_idle_time(&mut self, idle: Duration) -> bool {
+        let used_at = self.at.keyspace.now().saturating_sub(idle);
+        self.at.keyspace.peek(self.at.key.get()).inspect(|entry| entry.touch(used_at)).is_some()
+    }
+
+    /// The checks that a move and a copy share.
+    fn transfer(
+        &mut self,
+        database: DatabaseId,
+        to: &[u8],
+        if_taken: IfTaken,
+        transfer: impl FnOnce(&mut Keyspace, Key<'_>, Key<'_>) -> Result<()>,
+    ) -> Result<bool> {
+        let (from, to) = (self.at.key.get(), self.at.keyspace.hashed(to));
+        if database == self.at.keyspace.selected && from.bytes == to.bytes {
+            return Err(Error::SameKey);
+        }
+        self.at.keyspace.transaction_without_rollback(|keyspace| {
+            keyspace.peek(from).ok_or(Error::NoSuchKey)?;
+            let taken = keyspace.in_database(database, |keyspace| keyspace.peek(to).is_some());
+            if taken && if_taken == IfTaken::Keep {
+                return Ok(false);
+            }
+            transfer(keyspace, from, to).map(|()| true)
+        })
+    }
+}

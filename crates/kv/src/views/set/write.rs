@@ -1,0 +1,95 @@
+//! The writes of a set.
+
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+
+use super::{Set, SetChange, SetView};
+use crate::base::Result;
+use crate::storage::{Key, Stored};
+use crate::views::Exclusive;
+use crate::write::Keyspace;
+
+impl SetView<'_> {
+    /// Adds `member`, and says whether it is new.
+    #[inline]
+    pub fn insert(&mut self, member: impl AsRef<[u8]>) -> Result<bool> {
+        Ok(self.insert_many([member])? == 1)
+    }
+
+    /// Adds several members, and counts the new ones.
+    #[inline]
+    pub fn insert_many(&mut self, members: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<usize> {
+        self.at.keyspace.write(self.at.key.get(), |set: &mut Set, edit| {
+            let added = members.into_iter().filter(|member| set.insert(member));
+            Ok(added.inspect(|member| edit.record(|| SetChange::Insert(member.as_ref()))).count())
+        })
+    }
+
+    /// Removes `member`, and says whether it was there.
+    pub fn remove(&mut self, member: impl AsRef<[u8]>) -> Result<bool> {
+        Ok(self.remove_many([member])? == 1)
+    }
+
+    /// Removes several members, and counts those that were there.
+    pub fn remove_many(&mut self, members: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<usize> {
+        let removed = self.at.keyspace.write_existing(self.at.key.get(), |set: &mut Set, edit| {
+            let removed = members.into_iter().filter(|member| set.remove(member));
+            Ok(removed.inspect(|member| edit.record(|| SetChange::Remove(member.as_ref()))).count())
+        });
+        Ok(removed?.unwrap_or(0))
+    }
+
+    /// Removes a member picked uniformly at random.
+    pub fn pop(&mut self) -> Result<Option<Vec<u8>>> {
+        Ok(self.pop_many(1)?.pop())
+    }
+
+    /// Removes and returns `count` members picked uniformly at random, or all if there are fewer.
+    pub fn pop_many(&mut self, count: usize) -> Result<Vec<Vec<u8>>> {
+        let mut popped = Vec::new();
+        self.pop_each(count, |member| popped.push(member.to_vec())).map(|_| popped)
+    }
+
+    /// As [`pop_many`](Self::pop_many), but lends each member to `visit`, and counts them.
+    pub fn pop_each(&mut self, count: usize, mut visit: impl FnMut(&[u8])) -> Result<usize> {
+        let popped = self.at.keyspace.write_existing(self.at.key.get(), |set: &mut Set, edit| {
+            edit.hand_over();
+            // The edit cannot lend its generator while it records, so it seeds another.
+            Ok(set.pop_each(&mut SmallRng::from_rng(edit.rng), count, |member| {
+                edit.record(|| SetChange::Remove(member));
+                visit(member);
+            }))
+        });
+        Ok(popped?.unwrap_or(0))
+    }
+
+    /// Moves `member` to the set at `destination` in one step, and says whether it was here.
+    pub fn move_member(
+        &mut self,
+        member: impl AsRef<[u8]>,
+        destination: impl AsRef<[u8]>,
+    ) -> Result<bool> {
+        let (from, to) = (self.at.key.get(), self.at.keyspace.hashed(&destination));
+        Key::check_len(to.bytes)?;
+        self.at.keyspace.transaction_without_rollback(|keyspace| {
+            let Some(source) = keyspace.peek(from) else { return Ok(false) };
+            let found = Set::expect(source.get())?.contains(&member);
+            keyspace.peek(to).map(|entry| Set::expect(entry.get())).transpose()?;
+            if found && from.bytes != to.bytes {
+                SetView::new(Exclusive::hashed(keyspace, from)).remove(&member)?;
+                SetView::new(Exclusive::hashed(keyspace, to)).insert(&member)?;
+            }
+            Ok(found)
+        })
+    }
+}
+
+impl SetChange<'_> {
+    pub(crate) fn apply(self, keyspace: &mut Keyspace, key: Key<'_>) -> Result<()> {
+        let mut set = SetView::new(Exclusive::hashed(keyspace, key));
+        match self {
+            Self::Insert(member) => set.insert(member).map(drop),
+            Self::Remove(member) => set.remove(member).map(drop),
+        }
+    }
+}

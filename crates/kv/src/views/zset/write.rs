@@ -1,0 +1,160 @@
+//! The writes of a sorted set.
+
+use std::ops::{Range, RangeBounds};
+
+use super::{Error, Inserted, Iter, Outcome, SortedSet, SortedSetChange, SortedSetView, When};
+use crate::base::Result;
+use crate::storage::{Content, Create};
+use crate::write::{Edit, Keyspace};
+
+impl SortedSetView<'_> {
+    /// Adds a member or sets its score.
+    #[inline]
+    pub fn insert(&mut self, member: impl AsRef<[u8]>, score: f64) -> Result<Outcome> {
+        self.insert_if(member, score, When::Always)
+    }
+
+    /// Adds a member or sets its score, if `when` allows.
+    #[inline]
+    pub fn insert_if(
+        &mut self,
+        member: impl AsRef<[u8]>,
+        score: f64,
+        when: When,
+    ) -> Result<Outcome> {
+        self.at.keyspace.write(self.at.key.get(), |set: &mut SortedSet, edit| {
+            Ok(record(edit, member.as_ref(), set.insert_if(&member, score, when)?))
+        })
+    }
+
+    /// [`insert_if`](Self::insert_if) for several members in one step. If a score is NaN, none is
+    /// written.
+    pub fn insert_many<M: AsRef<[u8]>>(
+        &mut self,
+        entries: impl IntoIterator<Item = (M, f64), IntoIter: Clone>,
+        when: When,
+    ) -> Result<Inserted> {
+        let entries = entries.into_iter();
+        if entries.clone().any(|(_, score)| score.is_nan()) {
+            return Err(Error::NotANumber.into());
+        }
+        self.at.keyspace.write(self.at.key.get(), |set: &mut SortedSet, edit| {
+            let mut inserted = Inserted::default();
+            for (member, score) in entries {
+                match record(edit, member.as_ref(), set.insert_if(&member, score, when)?) {
+                    Outcome::Added(_) => inserted.added += 1,
+                    Outcome::Changed { .. } => inserted.changed += 1,
+                    Outcome::Unchanged(_) | Outcome::Refused => {}
+                }
+            }
+            Ok(inserted)
+        })
+    }
+
+    /// Adds `amount` to a member's score, and returns the sum. A new member starts from zero.
+    pub fn increment(&mut self, member: impl AsRef<[u8]>, amount: f64) -> Result<f64> {
+        Ok(self.increment_if(member, amount, When::Always)?.score().unwrap_or(amount))
+    }
+
+    /// Adds `amount` to a member's score, if `when` allows the sum.
+    pub fn increment_if(
+        &mut self,
+        member: impl AsRef<[u8]>,
+        amount: f64,
+        when: When,
+    ) -> Result<Outcome> {
+        self.at.keyspace.write(self.at.key.get(), |set: &mut SortedSet, edit| {
+            Ok(record(edit, member.as_ref(), set.increment_if(&member, amount, when)?))
+        })
+    }
+
+    /// Removes `member`, and returns its score.
+    pub fn remove(&mut self, member: impl AsRef<[u8]>) -> Result<Option<f64>> {
+        let removed =
+            self.at.keyspace.write_existing(self.at.key.get(), |set: &mut SortedSet, edit| {
+                let member = member.as_ref();
+                Ok(set.remove(member).inspect(|_| edit.record(|| SortedSetChange::Remove(member))))
+            });
+        Ok(removed?.flatten())
+    }
+
+    /// Removes several members, and counts those that were there.
+    pub fn remove_many(&mut self, members: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<usize> {
+        let removed =
+            self.at.keyspace.write_existing(self.at.key.get(), |set: &mut SortedSet, edit| {
+                let removed = members.into_iter().filter(|member| set.remove(member).is_some());
+                Ok(removed
+                    .inspect(|it| edit.record(|| SortedSetChange::Remove(it.as_ref())))
+                    .count())
+            });
+        Ok(removed?.unwrap_or(0))
+    }
+
+    /// Removes the members in a range of ranks, and counts them.
+    pub fn remove_range(&mut self, ranks: impl RangeBounds<usize>) -> Result<usize> {
+        self.remove_selected(|set| Ok(set.range(ranks)))
+    }
+
+    /// Removes the members in a range of scores, and counts them.
+    pub fn remove_range_by_score(&mut self, scores: impl RangeBounds<f64>) -> Result<usize> {
+        self.remove_selected(|set| set.range_by_score(scores))
+    }
+
+    /// Removes whatever range `select` takes of the set, and counts its members.
+    pub fn remove_selected(
+        &mut self,
+        select: impl FnOnce(&SortedSet) -> Result<Iter<'_>, Error>,
+    ) -> Result<usize> {
+        self.remove_ranks(|set, _| Ok(select(set)?.ranks()))
+    }
+
+    #[inline]
+    pub(super) fn remove_ranks(
+        &mut self,
+        select: impl FnOnce(&SortedSet, &mut Edit<'_>) -> Result<Range<usize>>,
+    ) -> Result<usize> {
+        let removed =
+            self.at.keyspace.write_existing(self.at.key.get(), |set: &mut SortedSet, edit| {
+                let Range { start, end } = select(set, edit)?;
+                let removed = set.remove_range(start..end);
+                if removed > 0 {
+                    edit.record(|| SortedSetChange::RemoveRanks { start, end });
+                }
+                Ok(removed)
+            });
+        Ok(removed?.unwrap_or(0))
+    }
+
+    /// Replaces what the key holds, of any type, with whatever range `select` takes of the sorted
+    /// set at `source`, and returns its size. The key may be the source, and loses its deadline.
+    pub fn store_selected(
+        &mut self,
+        source: impl AsRef<[u8]>,
+        select: impl FnOnce(&SortedSet) -> Result<Iter<'_>, Error>,
+    ) -> Result<usize> {
+        self.replace(|keyspace| {
+            let mut copy = SortedSet::empty(&keyspace.config);
+            copy.load_sorted(select(keyspace.zset(&source).read_or_empty()?)?)?;
+            Ok(copy)
+        })
+    }
+
+    pub(super) fn replace(
+        &mut self,
+        build: impl FnOnce(&mut Keyspace) -> Result<SortedSet>,
+    ) -> Result<usize> {
+        self.at.keyspace.transaction_without_rollback(|keyspace| {
+            let set = build(keyspace)?;
+            let len = set.len();
+            keyspace.put(self.at.key.get(), Content::Value(set.into()), None).map(|()| len)
+        })
+    }
+}
+
+#[inline]
+fn record(edit: &mut Edit<'_>, member: &[u8], outcome: Outcome) -> Outcome {
+    if let Outcome::Added(score) | Outcome::Changed { new: score, .. } = outcome {
+        edit.record(|| SortedSetChange::Insert { member, score });
+    }
+    outcome
+}
