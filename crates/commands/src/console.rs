@@ -15,7 +15,7 @@ const POLL_PERIOD: Duration = Duration::from_millis(10);
 /// Runs commands on a keyspace that no other client uses, as scripts and the prompt do.
 ///
 /// A blocking command that finds no data waits out its timeout. One without a timeout fails, since
-/// nobody could ever bring the data.
+/// nobody could ever bring the data. So do `SUBSCRIBE` and `MONITOR`.
 #[derive(Debug)]
 pub struct Console {
     db: Db,
@@ -35,10 +35,12 @@ impl Console {
     pub fn with_host(db: Db, host: impl Host + 'static) -> Self {
         let mut engine = Engine::default().with_host(host);
         let client = engine.open(None, Waker::noop().clone()).expect("a new engine has room");
+        engine.others_mut().for_each(|session| session.is_alone = true);
         Self { db, engine, client, out: Reply::new(), status: Status::Ready }
     }
 
-    /// Runs one command and returns its reply, which is null if there is none.
+    /// Runs one command and returns its reply, which is null if there is none, and an array if there
+    /// are several.
     pub fn run(&mut self, words: &[impl AsRef<[u8]>]) -> Value {
         let argv: Vec<&[u8]> = words.iter().map(AsRef::as_ref).collect();
         let writes = self.engine.writes();
@@ -53,7 +55,12 @@ impl Console {
             self.db.lock().maintain(usize::MAX);
             self.batch(|_| {});
         }
-        let reply = Value::read(&mut self.out.as_bytes()).unwrap_or(Value::Null);
+        let mut bytes = self.out.as_bytes();
+        let mut reply = Value::read(&mut bytes).unwrap_or(Value::Null);
+        if !bytes.is_empty() {
+            let others = std::iter::from_fn(|| Value::read(&mut bytes).ok());
+            reply = Value::Array([reply].into_iter().chain(others).collect());
+        }
         self.out.clear();
         match (self.engine.writes() != writes).then(|| self.db.lock().commit()) {
             Some(Err(error)) => Value::Error(format!("UNSTORED {error}; the reply is {reply}")),

@@ -5,7 +5,7 @@ use std::time::Instant;
 use kv::{Keyspace, Request, Wait};
 
 use crate::args::Timeout;
-use crate::engine::{Blocked, Engine, Outcome, Session};
+use crate::engine::{Blocked, Engine, Outcome, Session, WhileBusy};
 use crate::error::{Error, Result};
 use crate::resp::Reply;
 use crate::table::Entry;
@@ -18,8 +18,16 @@ pub(crate) struct Context<'a> {
     /// It has every session but this client's.
     pub(crate) engine: &'a mut Engine,
     pub(crate) entry: &'static Entry,
-    /// EXEC is running the command, so it cannot wait.
-    pub(crate) in_exec: bool,
+    pub(crate) caller: Caller,
+    pub(crate) while_busy: &'a mut WhileBusy<'a>,
+}
+
+/// Who asked for the command. Only a client's own can wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Caller {
+    Client,
+    Exec,
+    Script,
 }
 
 impl Context<'_> {
@@ -40,9 +48,50 @@ impl Context<'_> {
     /// Runs `work` as one transaction of the keyspace. Every command that writes is run this way.
     #[inline]
     pub(crate) fn atomically(&mut self, work: impl FnOnce(&mut Context<'_>) -> Result) -> Result {
-        let Self { ref mut out, ref mut session, ref mut engine, entry, in_exec, .. } = *self;
-        self.ks
-            .transaction(|ks| Ok(work(&mut Context { ks, out, session, engine, entry, in_exec })))?
+        let Self { ks, out, session, engine, while_busy, .. } = self;
+        let (entry, caller) = (self.entry, self.caller);
+        ks.transaction_without_rollback(|ks| {
+            Ok(work(&mut Context {
+                ks,
+                out,
+                session,
+                engine,
+                entry,
+                caller,
+                while_busy: *while_busy,
+            }))
+        })?
+    }
+
+    /// Lends `work` a context for a script's calls, whose replies go to `out`.
+    #[allow(dead_code)]
+    pub(crate) fn for_script<T>(
+        &mut self,
+        out: &mut Reply,
+        work: impl FnOnce(&mut Context<'_>) -> T,
+    ) -> T {
+        let Self { ks, session, engine, while_busy, .. } = self;
+        let (entry, caller) = (self.entry, Caller::Script);
+        work(&mut Context { ks, out, session, engine, entry, caller, while_busy: *while_busy })
+    }
+
+    /// Lets other clients be heard in the middle of a long script. All but a few of their commands
+    /// are refused with `BUSY`.
+    #[allow(dead_code)]
+    pub(crate) fn serve_while_busy(&mut self) {
+        self.engine.busy = true;
+        (self.while_busy)(self.engine, self.ks);
+        self.engine.busy = false;
+    }
+
+    /// Fails if nobody could ever send this client a message.
+    pub(crate) fn check_can_listen(&self) -> Result {
+        if self.session.is_alone {
+            return Err(
+                "ERR this would wait forever, as there is no other client to hear from".into()
+            );
+        }
+        Ok(())
     }
 
     /// Performs `request` now or when it becomes possible, and replies with `write`. If it does not
@@ -72,7 +121,7 @@ impl Context<'_> {
         timeout: Timeout,
         write: impl FnOnce(&mut Reply, Outcome<R::Output>) -> Result + Send + 'static,
     ) -> Result {
-        if self.in_exec {
+        if self.caller != Caller::Client {
             let result = self.ks.try_request(&mut request).transpose();
             return write(self.out, result.map_or(Outcome::CannotWait, Outcome::Done));
         }

@@ -18,8 +18,8 @@
 //!
 //! One [table] gives each command its arity, keys, flags, help and handler. A handler parses
 //! its arguments, calls the keyspace and writes straight into the [`Reply`]. The [`Engine`] holds
-//! what belongs to clients and not to data: sessions, settings and statistics. A [`Console`] is an
-//! engine with one client.
+//! what belongs to clients and not to data: sessions, subscriptions, settings and statistics. A
+//! [`Console`] is an engine with one client.
 
 mod args;
 mod console;
@@ -35,11 +35,11 @@ pub mod table;
 
 pub use console::Console;
 pub use engine::{
-    Batch, ClientId, Engine, Host, LastSave, Peer, Settings, Status, Storage, Traffic,
+    Batch, ClientId, Engine, Host, LastSave, OutputLimit, Peer, Settings, Status, Storage, Traffic,
 };
-pub use resp::{Limits, Parser, Protocol, ProtocolError, Reply, Value};
+pub use resp::{Chunk, Limits, Parser, Protocol, ProtocolError, Reply, Value};
 pub use script::{Line, Script, ScriptError};
-pub use setting::{SettingError, configure};
+pub use setting::{SettingError, configure, setting_names};
 
 /// The version of Redis whose replies these are.
 pub const REDIS_VERSION: &str = "8.8.0";

@@ -30,6 +30,14 @@ pub fn configure(
     setting.set(config, settings, value.as_bytes()).map_err(SettingError::Invalid)
 }
 
+/// Every name that [`configure`] knows.
+pub fn setting_names() -> impl Iterator<Item = &'static str> {
+    Setting::all().flat_map(Setting::names)
+}
+
+/// Changes a setting from its text, or says why not.
+type SetText = fn(&mut kv::Config, &mut Settings, &[u8]) -> Result<(), String>;
+
 /// A setting under its name in Redis.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Setting {
@@ -46,6 +54,7 @@ pub(crate) struct Setting {
 enum Place {
     Keyspace(fn(&kv::Config) -> i64, fn(&mut kv::Config, i64)),
     Engine(fn(&Settings) -> i64, fn(&mut Settings, i64)),
+    Text(fn(&kv::Config, &Settings) -> String, SetText),
     Password,
     Fixed(fn(&Settings) -> &'static str),
 }
@@ -67,6 +76,15 @@ impl Setting {
         set: fn(&mut Settings, i64),
     ) -> Self {
         Self::new(name, Place::Engine(get, set))
+    }
+
+    /// A setting with a syntax of its own.
+    pub(crate) const fn text(
+        name: &'static str,
+        get: fn(&kv::Config, &Settings) -> String,
+        set: SetText,
+    ) -> Self {
+        Self::new(name, Place::Text(get, set))
     }
 
     pub(crate) const fn password(name: &'static str) -> Self {
@@ -112,6 +130,7 @@ impl Setting {
         match self.place {
             Place::Keyspace(get, _) => get(config).to_string().into(),
             Place::Engine(get, _) => get(settings).to_string().into(),
+            Place::Text(get, _) => get(config, settings).into(),
             Place::Password => settings.password.clone().unwrap_or_default(),
             Place::Fixed(value) => value(settings).into(),
         }
@@ -127,6 +146,7 @@ impl Setting {
         match self.place {
             Place::Keyspace(_, set) => set(config, self.parse(text)?),
             Place::Engine(_, set) => set(settings, self.parse(text)?),
+            Place::Text(_, set) => set(config, settings, text)?,
             Place::Password if text.is_empty() && settings.password_required => {
                 return Err("a server that listens beyond loopback needs a password".into());
             }
@@ -152,7 +172,7 @@ impl Setting {
 }
 
 /// `k` is a thousand and `kb` is 1024, and so on for `m` and `g`.
-fn parse_bytes(text: &[u8]) -> Option<i64> {
+pub(crate) fn parse_bytes(text: &[u8]) -> Option<i64> {
     let (digits, unit) =
         text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
     let unit: i64 = match &unit.to_ascii_lowercase()[..] {

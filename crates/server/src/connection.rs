@@ -1,14 +1,16 @@
 //! One client's socket: reading its requests, running its share of them, and writing its replies.
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use commands::{Batch, ClientId, Engine, Parser, Reply, Status, Traffic};
 use kv::Keyspace;
 use mio::event::Event;
-use mio::net::TcpStream;
 
 use crate::backlog::Backlog;
+use crate::output::Output;
+use crate::socket::Stream;
 
 /// One client's share of a turn ends at whichever of these it reaches first.
 const SHARE_COMMANDS: usize = 1024;
@@ -23,11 +25,11 @@ const MAX_STRANGER_BACKLOG: usize = 256 << 10;
 
 #[derive(Debug)]
 pub(crate) struct Connection {
-    socket: TcpStream,
+    socket: Stream,
     client: ClientId,
     parser: Parser,
     input: Backlog,
-    output: Backlog,
+    output: Output,
     status: Status,
     reading: Reading,
     /// The last write did not find the socket full, or there has been room since.
@@ -40,6 +42,8 @@ pub(crate) struct Connection {
     sent: u64,
     /// It is in the event loop's queue.
     pub(crate) scheduled: bool,
+    /// It has run in this turn, and its replies are still in the loop's buffer.
+    awaits_commit: bool,
 }
 
 /// What a read would find. Events come only on changes, so this has to be remembered.
@@ -54,13 +58,13 @@ enum Reading {
 }
 
 impl Connection {
-    pub(crate) fn new(socket: TcpStream, client: ClientId) -> Self {
+    pub(crate) fn new(socket: Stream, client: ClientId) -> Self {
         Self {
             socket,
             client,
             parser: Parser::new(),
             input: Backlog::default(),
-            output: Backlog::default(),
+            output: Output::default(),
             status: Status::Ready,
             reading: Reading::Nothing,
             writable: true,
@@ -69,6 +73,7 @@ impl Connection {
             received: 0,
             sent: 0,
             scheduled: false,
+            awaits_commit: false,
         }
     }
 
@@ -88,6 +93,11 @@ impl Connection {
             (self.status, self.reading),
             (Status::Blocked { .. }, Reading::HungUp | Reading::Ended)
         )
+    }
+
+    /// Whether it can be answered in the middle of another client's script, with no commit between.
+    pub(crate) fn can_interrupt(&self) -> bool {
+        !self.awaits_commit && !matches!(self.status, Status::Blocked { .. })
     }
 
     /// When its wait times out.
@@ -123,7 +133,9 @@ impl Connection {
         engine: &mut Engine,
         scratch: &mut [u8],
         out: &mut Reply,
+        while_busy: impl FnMut(&mut Engine, &mut Keyspace),
     ) -> Duration {
+        self.awaits_commit = true;
         let mut len = self.input.drain_into(scratch);
         // A client with requests still to run is held back by TCP, not buffered.
         if !self.can_run() {
@@ -134,13 +146,13 @@ impl Connection {
             return Duration::ZERO;
         }
         if !self.input.is_empty() && self.input.push(std::mem::take(&mut fresh)).is_err() {
-            self.kill();
+            self.kill_because(engine, "there is no memory for its input");
             return Duration::ZERO;
         }
 
         let (mut took, mut authenticated, mut kept) = (Duration::ZERO, true, Ok(()));
         let Self { client, parser, input, output, has_requests, .. } = self;
-        let status = engine.batch(ks, client, out, |batch| {
+        let status = engine.batch_with(ks, client, out, while_busy, |batch| {
             let bytes = if input.is_empty() { fresh } else { input.as_slice() };
             let mut rest = bytes;
             if output.len() < MAX_UNREAD_OUTPUT {
@@ -159,11 +171,12 @@ impl Connection {
         if self.status == Status::Closing {
             self.input = Backlog::default();
         }
-        if kept.is_err()
-            || self.input.len() > engine.settings().max_pending_input
-            || (!authenticated && self.input.len() + self.output.len() > MAX_STRANGER_BACKLOG)
-        {
-            self.status = Status::Killed;
+        if kept.is_err() {
+            self.kill_because(engine, "there is no memory for its input");
+        } else if self.input.len() > engine.settings().max_pending_input {
+            self.kill_because(engine, "its input has passed client-query-buffer-limit");
+        } else if !authenticated && self.input.len() + self.output.len() > MAX_STRANGER_BACKLOG {
+            self.kill_because(engine, "it has sent too much without logging in");
         }
         took
     }
@@ -191,20 +204,21 @@ impl Connection {
         0
     }
 
-    /// Writes the backlog and then `replies`, and keeps what the socket has no room for.
-    pub(crate) fn send(&mut self, engine: &mut Engine, replies: &[u8]) {
-        let kept = if self.output.is_empty() {
-            let written = self.write(replies);
-            self.output.push(&replies[written..])
-        } else {
-            let mut output = std::mem::take(&mut self.output);
-            let kept = output.push(replies);
-            output.consume(self.write(output.as_slice()));
-            self.output = output;
-            kept
-        };
-        if kept.is_err() {
-            self.kill();
+    /// Writes the backlog and then its `range` of `replies`, and keeps what the socket has no room for.
+    pub(crate) fn send(&mut self, engine: &mut Engine, replies: &mut Reply, range: Range<usize>) {
+        self.awaits_commit = false;
+        self.output.take_chunks(replies, range.clone());
+        let mut bytes = &replies.as_bytes()[range];
+        while self.output.is_empty() && !bytes.is_empty() && self.can_write() {
+            let result = self.socket.write(bytes);
+            bytes = &bytes[self.note_write(result)..];
+        }
+        if self.output.push(bytes).is_err() {
+            self.kill_because(engine, "there is no memory for its replies");
+        }
+        while !self.output.is_empty() && self.can_write() {
+            let result = self.output.write_to(&mut self.socket);
+            self.note_write(result);
         }
         let mut traffic = Traffic::default();
         (traffic.received, traffic.sent) = (self.received, self.sent);
@@ -212,18 +226,22 @@ impl Connection {
         engine.record_traffic(&self.client, traffic);
     }
 
-    fn write(&mut self, bytes: &[u8]) -> usize {
-        let mut written = 0;
-        while written < bytes.len() && self.writable && !self.held {
-            match self.socket.write(&bytes[written..]) {
-                Ok(len @ 1..) => written += len,
-                Err(error) if error.kind() == ErrorKind::WouldBlock => self.writable = false,
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Ok(0) | Err(_) => (self.writable, self.status) = (false, Status::Killed),
+    fn can_write(&self) -> bool {
+        self.writable && !self.held
+    }
+
+    /// Returns how many bytes the write took.
+    fn note_write(&mut self, result: io::Result<usize>) -> usize {
+        match result {
+            Ok(len @ 1..) => {
+                self.sent += len as u64;
+                return len;
             }
+            Err(error) if error.kind() == ErrorKind::WouldBlock => self.writable = false,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Ok(0) | Err(_) => (self.writable, self.status) = (false, Status::Killed),
         }
-        self.sent += written as u64;
-        written
+        0
     }
 
     /// Sends nothing until it is [released](Self::release).
@@ -242,6 +260,12 @@ impl Connection {
     /// Has it closed without another reply.
     pub(crate) fn kill(&mut self) {
         self.status = Status::Killed;
+    }
+
+    #[cold]
+    fn kill_because(&mut self, engine: &Engine, reason: &str) {
+        tracing::warn!("closing client {}: {reason}", engine.label(&self.client));
+        self.kill();
     }
 
     pub(crate) fn close(self, ks: &mut Keyspace, engine: &mut Engine) {

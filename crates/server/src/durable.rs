@@ -38,7 +38,6 @@ impl Host for Durable {
             |failure: &Option<String>| if failure.is_some() { "err" } else { "ok" }.to_owned();
         vec![
             ("rdb_bgsave_in_progress", saving.clone()),
-            ("rdb_last_save_time", (self.last_save().time.as_millis() / 1000).to_string()),
             ("rdb_last_bgsave_status", outcome(&status.save_failure)),
             ("rdb_saves", status.saves.to_string()),
             ("aof_rewrite_in_progress", saving),
@@ -47,6 +46,10 @@ impl Host for Durable {
             ("aof_current_size", (status.snapshot_bytes + status.log_bytes).to_string()),
             ("aof_base_size", status.snapshot_bytes.to_string()),
         ]
+    }
+
+    fn resident_bytes(&self) -> Option<usize> {
+        Process.resident_bytes()
     }
 
     fn storage(&self) -> Option<&dyn Storage> {

@@ -2,23 +2,22 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::io::{self, ErrorKind, Write};
-use std::net::SocketAddr;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use commands::{Engine, Peer, Reply};
 use kv::{Db, Keyspace};
-use mio::net::{TcpListener, TcpStream};
+use mio::event::Event;
 use mio::{Events, Interest, Poll, Token};
 use slab::Slab;
-use socket2::{Domain, SockRef, Socket, TcpKeepalive, Type};
 
 use crate::connection::Connection;
 use crate::signal::{Signals, Stopper};
+use crate::socket::{Listener, Stream};
 
 /// Every other token is a connection's index.
-const LISTENER: Token = Token(usize::MAX);
+const LISTENERS: Token = Token(usize::MAX);
 const SIGNALS: Token = Token(usize::MAX - 1);
 
 /// The most that one read takes.
@@ -31,22 +30,23 @@ const ACCEPTS_PER_TURN: usize = 256;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 /// How often to ask whether the log has stored the writes whose replies are held.
 const HOLD_PAUSE: Duration = Duration::from_millis(20);
-/// After this much silence, TCP checks that the client's machine is still there.
-const KEEPALIVE: Duration = Duration::from_secs(300);
+/// How long the log keeps quiet after it has told of a connection that was turned away.
+const WARNING_PAUSE: Duration = Duration::from_secs(10);
 
 pub(crate) struct EventLoop {
     poll: Poll,
-    listener: TcpListener,
+    listeners: Vec<Listener>,
     /// When to accept next, if there may be connections to accept.
     accept_at: Option<Instant>,
     signals: Arc<Signals>,
-    engine: Engine,
-    connections: Slab<Connection>,
+    warned_at: Option<Instant>,
+    /// A connection is out of its slot while it runs.
+    connections: Slab<Option<Box<Connection>>>,
+    /// Events that came during a script, and have to wait for its end.
+    deferred: Vec<Event>,
     /// The connections that have something to do, first come first served.
     queue: VecDeque<usize>,
     deadlines: BTreeSet<(Instant, usize)>,
-    scratch: Box<[u8]>,
-    replies: Reply,
     ran: Vec<Ran>,
     /// When to look at the log again, if any connection's replies are held.
     release_at: Option<Instant>,
@@ -61,37 +61,34 @@ struct Ran {
     wrote: bool,
 }
 
-/// A socket on `address` that takes no connections yet.
-pub(crate) fn bind(address: SocketAddr) -> io::Result<Socket> {
-    let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
-    // On Windows this would let another process take the port.
-    socket.set_reuse_address(cfg!(unix))?;
-    socket.set_nonblocking(true)?;
-    socket.bind(&address.into())?;
-    Ok(socket)
+/// The buffers that all connections share.
+struct Buffers {
+    input: Box<[u8]>,
+    replies: Reply,
 }
 
-pub(crate) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
-    let socket = bind(address)?;
-    socket.listen(4096)?;
-    Ok(TcpListener::from_std(socket.into()))
+impl Buffers {
+    fn new() -> Self {
+        Self { input: vec![0; READ_SIZE].into(), replies: Reply::new().sharing() }
+    }
 }
 
 impl EventLoop {
-    pub(crate) fn new(mut listener: TcpListener, engine: Engine) -> io::Result<Self> {
+    pub(crate) fn new(mut listeners: Vec<Listener>) -> io::Result<Self> {
         let poll = Poll::new()?;
-        poll.registry().register(&mut listener, LISTENER, Interest::READABLE)?;
+        for listener in &mut listeners {
+            poll.registry().register(listener.source(), LISTENERS, Interest::READABLE)?;
+        }
         Ok(Self {
             signals: Signals::new(mio::Waker::new(poll.registry(), SIGNALS)?),
             poll,
-            listener,
+            listeners,
             accept_at: None,
-            engine,
+            warned_at: None,
             connections: Slab::new(),
+            deferred: Vec::new(),
             queue: VecDeque::new(),
             deadlines: BTreeSet::new(),
-            scratch: vec![0; READ_SIZE].into(),
-            replies: Reply::new(),
             ran: Vec::new(),
             release_at: None,
         })
@@ -101,22 +98,22 @@ impl EventLoop {
         Stopper(self.signals.clone())
     }
 
-    pub(crate) fn run(mut self, db: &Db) -> io::Result<()> {
-        let mut events = Events::with_capacity(1024);
+    pub(crate) fn run(mut self, db: &Db, engine: &mut Engine) -> io::Result<()> {
+        let (mut events, mut buffers) = (Events::with_capacity(1024), Buffers::new());
         let mut result = Ok(());
-        while result.is_ok() && !self.signals.is_stopped() && !self.engine.shutdown_requested() {
-            result = self.wait(&mut events, db);
+        while result.is_ok() && !self.signals.is_stopped() && !engine.shutdown_requested() {
+            result = self.wait(&mut events, db, engine);
             if !self.queue.is_empty() {
-                self.turn(db);
+                self.turn(db, engine, &mut buffers);
             }
         }
         let mut ks = db.lock();
-        self.connections.drain().for_each(|connection| connection.close(&mut ks, &mut self.engine));
+        self.connections.drain().flatten().for_each(|connection| connection.close(&mut ks, engine));
         result
     }
 
     /// Sleeps until there is something to do, and queues it.
-    fn wait(&mut self, events: &mut Events, db: &Db) -> io::Result<()> {
+    fn wait(&mut self, events: &mut Events, db: &Db, engine: &mut Engine) -> io::Result<()> {
         let alarm = self
             .deadlines
             .first()
@@ -125,7 +122,7 @@ impl EventLoop {
             .chain(self.accept_at)
             .chain(self.release_at)
             .min();
-        let timeout = match self.queue.is_empty() {
+        let timeout = match self.queue.is_empty() && self.deferred.is_empty() {
             true => alarm.map(|alarm| alarm.saturating_duration_since(Instant::now())),
             false => Some(Duration::ZERO),
         };
@@ -134,18 +131,20 @@ impl EventLoop {
             other => other?,
         }
 
-        for event in &*events {
+        // The listeners come last, so that no index is reused while it may still have an event.
+        let mut has_newcomers = false;
+        for event in std::mem::take(&mut self.deferred).iter().chain(&*events) {
             match event.token() {
-                LISTENER => self.accept(),
+                LISTENERS => has_newcomers = true,
                 SIGNALS => {
                     self.signals.take_woken().into_iter().for_each(|index| self.schedule(index))
                 }
                 Token(index) => {
-                    let Some(connection) = self.connections.get_mut(index) else { continue };
+                    let Some(connection) = self.connection(index) else { continue };
                     connection.note(event);
                     // At once, so that nothing in this turn is handed to a client that has gone.
                     if connection.has_deserted() {
-                        self.close(index, db)
+                        self.close(index, &mut db.lock(), engine)
                     } else {
                         self.schedule(index)
                     }
@@ -153,6 +152,9 @@ impl EventLoop {
             }
         }
 
+        if has_newcomers {
+            self.accept(engine);
+        }
         if alarm.is_some() {
             let now = Instant::now();
             while let Some(&(_, index)) =
@@ -162,7 +164,7 @@ impl EventLoop {
                 self.schedule(index);
             }
             if self.accept_at.is_some_and(|at| at <= now) {
-                self.accept();
+                self.accept(engine);
             }
             if self.release_at.is_some_and(|at| at <= now) {
                 self.release(db);
@@ -174,47 +176,89 @@ impl EventLoop {
     /// Runs queued connections under one lock and one commit, and then sends their replies.
     ///
     /// A write that the log has kept but not stored is neither done nor refused, so its reply is held.
-    fn turn(&mut self, db: &Db) {
+    fn turn(&mut self, db: &Db, engine: &mut Engine, buffers: &mut Buffers) {
         let mut ks = db.lock();
         // The commit that follows says more: a wait may have been served in an earlier turn.
-        let _ = ks.batch(|ks| self.run_queued(ks));
+        let _ = ks.batch(|ks| self.run_queued(ks, engine, buffers));
         let is_stored = ks.commit().is_ok();
         drop(ks);
         let mut ran = std::mem::take(&mut self.ran);
         for Ran { index, replies, wrote } in ran.drain(..) {
-            let connection = &mut self.connections[index];
+            let Some(connection) = self.connections[index].as_deref_mut() else { continue };
             if wrote && !is_stored {
                 connection.hold();
                 self.release_at.get_or_insert_with(Instant::now);
             }
-            connection.send(&mut self.engine, &self.replies.as_bytes()[replies]);
+            connection.send(engine, &mut buffers.replies, replies);
             self.deadlines.extend(connection.deadline().map(|deadline| (deadline, index)));
             if connection.is_finished() {
-                self.close(index, db);
+                self.close(index, &mut db.lock(), engine);
             } else if connection.has_work() {
                 self.schedule(index);
             }
         }
         self.ran = ran;
-        self.replies.clear();
+        buffers.replies.clear();
     }
 
-    fn run_queued(&mut self, ks: &mut Keyspace) {
+    fn run_queued(&mut self, ks: &mut Keyspace, engine: &mut Engine, buffers: &mut Buffers) {
+        let Buffers { input, replies: out } = buffers;
         let mut took = Duration::ZERO;
-        while took < TURN_TIME
-            && self.replies.len() < TURN_OUTPUT
-            && !self.engine.shutdown_requested()
-        {
+        while took < TURN_TIME && out.len() < TURN_OUTPUT && !engine.shutdown_requested() {
             let Some(index) = self.queue.pop_front() else { break };
-            let connection = &mut self.connections[index];
+            let Some(mut connection) = self.connections[index].take() else { continue };
             connection.scheduled = false;
             if let Some(deadline) = connection.deadline() {
                 self.deadlines.remove(&(deadline, index));
             }
-            let (start, writes) = (self.replies.len(), self.engine.writes());
-            took += connection.run(ks, &mut self.engine, &mut self.scratch, &mut self.replies);
-            let (replies, wrote) = (start..self.replies.len(), self.engine.writes() != writes);
-            self.ran.push(Ran { index, replies, wrote });
+            let (start, writes) = (out.len(), engine.writes());
+            took += connection.run(ks, engine, input, out, |engine, ks| self.busy_turn(ks, engine));
+            self.connections[index] = Some(connection);
+            self.ran.push(Ran {
+                index,
+                replies: start..out.len(),
+                wrote: engine.writes() != writes,
+            });
+        }
+    }
+
+    /// A turn in the middle of a long script. It does not sleep or commit, and the engine refuses
+    /// whatever would touch the data.
+    #[cold]
+    fn busy_turn(&mut self, ks: &mut Keyspace, engine: &mut Engine) {
+        if self.signals.is_stopped() {
+            engine.request_shutdown();
+        }
+        let mut events = Events::with_capacity(256);
+        // A lasting fault stops the loop at its own next poll.
+        let _ = self.poll.poll(&mut events, Some(Duration::ZERO));
+        for event in &events {
+            match (event.token(), self.connection(event.token().0)) {
+                (LISTENERS, _) => self.accept(engine),
+                (Token(index), Some(connection)) if connection.can_interrupt() => {
+                    connection.note(event);
+                    self.schedule(index);
+                }
+                _ => self.deferred.push(event.clone()),
+            }
+        }
+
+        let mut buffers = None;
+        for index in std::mem::take(&mut self.queue) {
+            let Some(connection) = self.connection(index).filter(|c| c.can_interrupt()) else {
+                self.queue.push_back(index);
+                continue;
+            };
+            let Buffers { input, replies } = buffers.get_or_insert_with(Buffers::new);
+            connection.scheduled = false;
+            connection.run(ks, engine, input, replies, |_, _| {});
+            connection.send(engine, replies, 0..replies.len());
+            replies.clear();
+            if connection.is_finished() {
+                self.close(index, ks, engine);
+            } else if connection.has_work() {
+                self.schedule(index);
+            }
         }
     }
 
@@ -229,61 +273,77 @@ impl EventLoop {
             Ok(()) => Connection::release,
         };
         self.release_at = None;
-        let held = self.connections.iter().filter(|(_, connection)| connection.is_held());
-        for index in Vec::from_iter(held.map(|(index, _)| index)) {
-            end_hold(&mut self.connections[index]);
-            self.schedule(index);
+        for index in Vec::from_iter(self.connections.iter().map(|(index, _)| index)) {
+            if let Some(connection) = self.connection(index).filter(|c| c.is_held()) {
+                end_hold(connection);
+                self.schedule(index);
+            }
         }
     }
 
+    fn connection(&mut self, index: usize) -> Option<&mut Connection> {
+        self.connections.get_mut(index)?.as_deref_mut()
+    }
+
     fn schedule(&mut self, index: usize) {
-        if let Some(connection) = self.connections.get_mut(index).filter(|c| !c.scheduled) {
+        if let Some(connection) = self.connection(index).filter(|c| !c.scheduled) {
             connection.scheduled = true;
             self.queue.push_back(index);
         }
     }
 
-    fn close(&mut self, index: usize, db: &Db) {
-        let connection = self.connections.remove(index);
+    fn close(&mut self, index: usize, ks: &mut Keyspace, engine: &mut Engine) {
+        let Some(connection) = self.connections.remove(index) else { return };
         if connection.scheduled {
             self.queue.retain(|&queued| queued != index);
         }
         if let Some(deadline) = connection.deadline() {
             self.deadlines.remove(&(deadline, index));
         }
-        connection.close(&mut db.lock(), &mut self.engine);
+        // Its index may be another's by the time that these are read.
+        self.deferred.retain(|event| event.token() != Token(index));
+        connection.close(ks, engine);
     }
 
-    fn accept(&mut self) {
-        self.accept_at = Some(Instant::now());
+    fn accept(&mut self, engine: &mut Engine) {
+        let listeners = 0..self.listeners.len();
+        self.accept_at = listeners.filter_map(|listener| self.accept_from(listener, engine)).min();
+    }
+
+    /// Takes some of a listener's connections, and says when to come back if more may be waiting.
+    fn accept_from(&mut self, listener: usize, engine: &mut Engine) -> Option<Instant> {
         for _ in 0..ACCEPTS_PER_TURN {
-            match self.listener.accept() {
+            match self.listeners[listener].accept() {
                 // A socket that fails this early has been reset, and is simply dropped.
-                Ok((socket, remote)) => drop(self.admit(socket, remote)),
+                Ok(Some((socket, peer))) => drop(self.admit(socket, peer, engine)),
+                Ok(None) => {}
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return None,
                 Err(error) => {
-                    let is_drained = error.kind() == ErrorKind::WouldBlock;
-                    self.accept_at = (!is_drained).then(|| Instant::now() + ACCEPT_PAUSE);
-                    return;
+                    self.warn(format_args!("cannot accept connections: {error}"));
+                    return Some(Instant::now() + ACCEPT_PAUSE);
                 }
             }
         }
+        Some(Instant::now())
     }
 
-    fn admit(&mut self, mut socket: TcpStream, remote: SocketAddr) -> io::Result<()> {
-        let (slot, local) = (self.connections.vacant_entry(), socket.local_addr()?);
-        socket.set_nodelay(true)?;
-        SockRef::from(&socket).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE))?;
-        self.poll.registry().register(
-            &mut socket,
-            Token(slot.key()),
-            Interest::READABLE | Interest::WRITABLE,
-        )?;
-        match self.engine.open(Some(Peer::new(remote, local)), self.signals.waker(slot.key())) {
-            Some(client) => {
-                slot.insert(Connection::new(socket, client));
-                Ok(())
-            }
-            None => socket.write_all(b"-ERR max number of clients reached\r\n"),
+    fn admit(&mut self, mut socket: Stream, peer: Peer, engine: &mut Engine) -> io::Result<()> {
+        let index = self.connections.vacant_key();
+        let interest = Interest::READABLE | Interest::WRITABLE;
+        self.poll.registry().register(socket.source(), Token(index), interest)?;
+        let Some(client) = engine.open(Some(peer), self.signals.waker(index)) else {
+            let max = engine.settings().max_clients;
+            self.warn(format_args!("connections are being refused: maxclients is {max}"));
+            return socket.write_all(b"-ERR max number of clients reached\r\n");
+        };
+        self.connections.insert(Some(Box::new(Connection::new(socket, client))));
+        Ok(())
+    }
+
+    fn warn(&mut self, trouble: std::fmt::Arguments<'_>) {
+        if self.warned_at.is_none_or(|at| at.elapsed() > WARNING_PAUSE) {
+            self.warned_at = Some(Instant::now());
+            tracing::warn!("{trouble}");
         }
     }
 }

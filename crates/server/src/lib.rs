@@ -21,17 +21,23 @@
 //! ```
 //!
 //! All clients share one input and one output buffer. A connection holds bytes of its own only while
-//! a request is incomplete or its socket is full.
+//! a request is incomplete or its socket is full. Long strings and published messages are not copied
+//! into either: a connection sends them from where they are stored.
 
 mod backlog;
 mod connection;
 mod durable;
 mod event_loop;
+mod output;
 mod process;
 mod signal;
+mod socket;
+#[cfg(unix)]
+mod unix;
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
 use std::thread::{self, JoinHandle};
 
 pub use commands::Settings;
@@ -39,6 +45,7 @@ pub use durable::Durable;
 use event_loop::EventLoop;
 use kv::Db;
 pub use signal::Stopper;
+use socket::Listener;
 
 /// How to start a [`Server`].
 #[derive(Clone, Debug)]
@@ -46,8 +53,35 @@ pub use signal::Stopper;
 pub struct Config {
     /// Where to listen. The default is a free port on 127.0.0.1.
     pub address: SocketAddr,
+    /// A Unix socket to listen on as well.
+    pub unix_socket: Option<UnixSocket>,
     /// The password and the limits.
     pub settings: Settings,
+}
+
+/// Where a Unix socket is, and who may use it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UnixSocket {
+    /// The path of its file, which is removed when the server stops.
+    pub path: PathBuf,
+    /// The file's permissions.
+    pub mode: u32,
+}
+
+impl UnixSocket {
+    /// A socket at `path` for its owner alone.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), mode: 0o700 }
+    }
+
+    fn listen(&self) -> Result<Listener, Error> {
+        #[cfg(unix)]
+        let listener = unix::Listener::new(self).map(Listener::Unix);
+        #[cfg(not(unix))]
+        let listener = Err(io::ErrorKind::Unsupported.into());
+        listener.map_err(|cause| Error::ListenUnix(self.path.clone(), cause))
+    }
 }
 
 impl Config {
@@ -55,6 +89,12 @@ impl Config {
     #[must_use]
     pub fn with_address(self, address: impl Into<SocketAddr>) -> Self {
         Self { address: address.into(), ..self }
+    }
+
+    /// Listens on a Unix socket too, which only the process's user may use.
+    #[must_use]
+    pub fn with_unix_socket(self, path: impl Into<PathBuf>) -> Self {
+        Self { unix_socket: Some(UnixSocket::new(path)), ..self }
     }
 
     /// Makes clients log in with `password`.
@@ -67,12 +107,13 @@ impl Config {
     /// Fails if a server could not start with this now. Call it before a long load of data.
     pub fn check(&self) -> Result<(), Error> {
         self.clone().checked_settings()?;
-        event_loop::bind(self.address).map(drop).map_err(|cause| Error::Listen(self.address, cause))
+        socket::bind(self.address).map_err(|cause| Error::Listen(self.address, cause))?;
+        self.unix_socket.iter().try_for_each(|socket| socket.listen().map(drop))
     }
 
     /// The engine's settings, if they are safe for the address.
     fn checked_settings(self) -> Result<Settings, Error> {
-        let Self { address, mut settings } = self;
+        let Self { address, mut settings, .. } = self;
         settings.password.take_if(|password| password.is_empty());
         settings.password_required |= !address.ip().to_canonical().is_loopback();
         if settings.password_required && settings.password.is_none() {
@@ -84,7 +125,11 @@ impl Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { address: (Ipv4Addr::LOCALHOST, 0).into(), settings: Settings::default() }
+        Self {
+            address: (Ipv4Addr::LOCALHOST, 0).into(),
+            unix_socket: None,
+            settings: Settings::default(),
+        }
     }
 }
 
@@ -98,6 +143,9 @@ pub enum Error {
     /// The address is taken, or is not this machine's.
     #[error("cannot listen on {0}: {1}")]
     Listen(SocketAddr, io::Error),
+    /// The Unix socket's path is taken, or cannot be made.
+    #[error("cannot listen on {}: {}", .0.display(), .1)]
+    ListenUnix(PathBuf, io::Error),
     /// The operating system refused the event loop something.
     #[error("the event loop failed: {0}")]
     Io(#[from] io::Error),
@@ -128,15 +176,17 @@ impl Server {
         host: impl commands::Host + 'static,
         config: Config,
     ) -> Result<Self, Error> {
-        let address = config.address;
+        let (address, unix_socket) = (config.address, config.unix_socket.clone());
         let engine = commands::Engine::new(config.checked_settings()?).with_host(host);
-        let listener =
-            event_loop::listen(address).map_err(|cause| Error::Listen(address, cause))?;
-        let address = listener.local_addr()?;
-        let event_loop = EventLoop::new(listener, engine)?;
+        let tcp = socket::listen(address).map_err(|cause| Error::Listen(address, cause))?;
+        let address = tcp.local_addr()?;
+        let unix = unix_socket.map(|socket| socket.listen()).transpose()?;
+        let event_loop = EventLoop::new([Listener::Tcp(tcp)].into_iter().chain(unix).collect())?;
+        let mut engine = engine.with_tcp_port(address.port());
         let stopper = event_loop.stopper();
-        let thread =
-            thread::Builder::new().name("server".into()).spawn(move || event_loop.run(&db))?;
+        let thread = thread::Builder::new()
+            .name("server".into())
+            .spawn(move || event_loop.run(&db, &mut engine))?;
         Ok(Self { address, stopper, thread: Some(thread) })
     }
 

@@ -6,12 +6,12 @@ use commands::Host;
 pub(crate) struct Process;
 
 impl Host for Process {
+    fn resident_bytes(&self) -> Option<usize> {
+        memory_stats::memory_stats().map(|memory| memory.physical_mem)
+    }
+
     fn figures(&self, section: &str) -> Vec<(&'static str, String)> {
         match section {
-            "Memory" => {
-                let resident = memory_stats::memory_stats().map(|memory| memory.physical_mem);
-                resident.map(|bytes| ("used_memory_rss", bytes.to_string())).into_iter().collect()
-            }
             #[cfg(unix)]
             "CPU" => processor_time().unwrap_or_default(),
             _ => Vec::new(),

@@ -1,4 +1,4 @@
-//! From a command's words to its reply: lookup, admission, queueing, the call, and its accounting.
+//! From a command's words to its reply: queueing, the call, and its accounting.
 
 use std::fmt;
 use std::time::{Duration, Instant};
@@ -6,18 +6,15 @@ use std::time::{Duration, Instant};
 use kv::Keyspace;
 
 use super::stats::{SlowCommand, abridge};
-use super::{Engine, Interruption, Replies, Session, Status};
+use super::{Engine, Interruption, Replies, Session, Status, WhileBusy, resolve};
 use crate::args::Args;
-use crate::context::Context;
-use crate::error::{Error, Result};
+use crate::context::{Caller, Context};
+use crate::error::Error;
 use crate::resp::{Limits, ProtocolError, Reply, second_words};
 use crate::table::{self, Entry, Flag};
 
 /// What a client may send before it has authenticated.
 const STRANGER_LIMITS: Limits = Limits { words: 10, word_len: 16 << 10 };
-
-/// The most bytes of a client's words that an error quotes.
-const MAX_QUOTED: usize = 128;
 
 /// A database with fewer keys stays in the processor's cache.
 const PREFETCH_MIN_KEYS: usize = 1 << 14;
@@ -38,6 +35,8 @@ pub struct Batch<'a> {
     uncharged: bool,
     /// The id of the last command that ran.
     previous: Option<usize>,
+    /// How many commands the client had run before.
+    commands_before: u64,
 }
 
 impl<'a> Batch<'a> {
@@ -46,16 +45,19 @@ impl<'a> Batch<'a> {
         ks: &'a mut Keyspace,
         session: &'a mut Session,
         out: &'a mut Reply,
+        while_busy: &'a mut WhileBusy<'a>,
     ) -> Self {
         let (now, entry) = (Instant::now(), &table::commands()[0]);
-        let cx = Context { ks, out, session, engine, entry, in_exec: false };
+        let cx = Context { ks, out, session, engine, entry, caller: Caller::Client, while_busy };
         let mut batch = Self {
+            commands_before: cx.session.commands,
             cx,
             charged: Duration::ZERO,
             charged_until: now,
             uncharged: false,
             previous: None,
         };
+        batch.deliver();
         if let Some(blocked) = &mut batch.cx.session.blocked {
             if blocked.deadline.is_some_and(|deadline| deadline <= now) {
                 blocked.interrupt(batch.cx.ks, Interruption::Timeout);
@@ -69,6 +71,8 @@ impl<'a> Batch<'a> {
         if self.uncharged {
             self.charge();
         }
+        let commands = self.cx.session.commands - self.commands_before;
+        self.cx.engine.stats.throughput.record(self.cx.ks.now(), commands);
     }
 
     /// Whether the next command can run.
@@ -92,7 +96,7 @@ impl<'a> Batch<'a> {
     /// The bytes of replies in the buffer.
     #[inline]
     pub fn output_len(&self) -> usize {
-        self.cx.out.len()
+        self.cx.out.total_len()
     }
 
     /// About how long the batch has run, without a reading of the clock.
@@ -134,6 +138,7 @@ impl<'a> Batch<'a> {
         match resolve(argv) {
             Ok(entry) => self.dispatch(entry, argv),
             Err(_) if self.cx.session.peer.is_some() && is_http(argv[0]) => {
+                tracing::warn!("closing client {}, which sent HTTP", self.cx.session.label());
                 self.cx.session.killed = true;
             }
             Err(error) => self.cx.refuse(None, error),
@@ -141,6 +146,16 @@ impl<'a> Batch<'a> {
         self.cx.session.active_at = self.cx.ks.now();
         if self.cx.session.replies != Replies::On {
             self.silence(start);
+        }
+        self.deliver();
+    }
+
+    /// Writes the messages that have been sent to the client.
+    #[inline]
+    fn deliver(&mut self) {
+        let session = &mut *self.cx.session;
+        if !session.mailbox.is_empty() {
+            session.mailbox.deliver(self.cx.out, session.protocol);
         }
     }
 
@@ -151,6 +166,7 @@ impl<'a> Batch<'a> {
 
     /// Replies that the input is malformed, and closes the client.
     pub fn reject(&mut self, error: ProtocolError) {
+        tracing::debug!("closing client {}: {error}", self.cx.session.label());
         self.cx.out.open(self.cx.session.protocol);
         self.cx.reply_error(&format!("ERR {error}").into());
         self.cx.session.closing = true;
@@ -182,7 +198,7 @@ impl<'a> Batch<'a> {
     #[inline]
     fn dispatch(&mut self, entry: &'static Entry, argv: &[&[u8]]) {
         self.cx.session.last_command = Some(entry);
-        if let Err(error) = self.cx.admit(entry, argv.len()) {
+        if let Err(error) = self.cx.admit(entry, argv) {
             return self.cx.refuse(Some(entry), error);
         }
         if let Some(queue) = self.cx.session.queue.as_mut().filter(|_| !entry.has(Flag::Unqueued)) {
@@ -241,12 +257,22 @@ impl Context<'_> {
         let start = self.out.len();
         self.entry = entry;
         let mut args = Args::after_names(argv, entry.depth());
+        // A script is shown before the commands that it calls.
+        if !self.engine.monitors.is_empty() && entry.has(Flag::RunsScript) {
+            self.feed_monitors(entry, argv);
+        }
         let result = if entry.has(Flag::Write) {
             self.engine.writes += 1;
-            self.atomically(|cx| entry.handler()(cx, &mut args))
+            let result = self.atomically(|cx| entry.handler()(cx, &mut args));
+            let peak = &mut self.engine.stats.peak_memory;
+            *peak = self.ks.heap_bytes().max(*peak);
+            result
         } else {
             entry.handler()(self, &mut args)
         };
+        if !self.engine.monitors.is_empty() && !entry.has(Flag::RunsScript) {
+            self.feed_monitors(entry, argv);
+        }
         self.session.commands += 1;
         self.engine.stats.commands[entry.id].calls += 1;
         if let Err(error) = result.and_then(|()| self.out.check()) {
@@ -268,66 +294,11 @@ impl Context<'_> {
             at: self.ks.now(),
             took,
             words: abridge(self.entry.name(), argv),
-            address: self.session.peer.map(|peer| peer.remote),
+            address: self.session.remote_address(),
             client_name: self.session.name.clone(),
         });
         log.entries.truncate(settings.slow_log_len);
         log.next_id += 1;
-    }
-
-    #[inline]
-    pub(crate) fn needs_password(&self) -> bool {
-        !self.session.authenticated && self.engine.settings.password.is_some()
-    }
-
-    /// The checks that come before a command runs or is queued.
-    #[inline]
-    fn admit(&mut self, entry: &Entry, words: usize) -> Result {
-        if !entry.accepts(words) {
-            return Err(Error::arity(entry.name()));
-        }
-        if self.needs_password() && !entry.has(Flag::NoAuth) {
-            return Err("NOAUTH Authentication required.".into());
-        }
-        let settings = &self.engine.settings;
-        let (mut grows, mut writes) = (entry.has(Flag::Grows), entry.has(Flag::Write));
-        if let Some(queue) = &self.session.queue {
-            if entry.has(Flag::NoMulti) {
-                return Err("ERR Command not allowed inside a transaction".into());
-            }
-            if queue.bytes > settings.max_pending_input && !entry.has(Flag::Unqueued) {
-                return Err("ERR the transaction is larger than client-query-buffer-limit".into());
-            }
-            if entry.name() == "exec" {
-                let any = |flag| queue.commands.iter().any(|(entry, _)| entry.has(flag));
-                (grows, writes) = (any(Flag::Grows), any(Flag::Write));
-            }
-        }
-        if grows && settings.max_memory > 0 && self.ks.heap_bytes() > settings.max_memory {
-            return Err("OOM command not allowed when used memory > 'maxmemory'.".into());
-        }
-        // PING fails too, as in Redis, so that a health check notices.
-        if writes || entry.name() == "ping" {
-            self.ks.check_writable()?;
-        }
-        Ok(())
-    }
-
-    /// Replies that a command was not admitted, which dooms the transaction that it was meant for.
-    #[cold]
-    fn refuse(&mut self, entry: Option<&Entry>, mut error: Error) {
-        if let Some(queue) = &mut self.session.queue {
-            queue.spoil();
-        }
-        if let Some(entry) = entry {
-            self.engine.stats.commands[entry.id].rejected += 1;
-            if entry.name() == "exec" {
-                self.session.discard(self.ks);
-                let cause = error.text().strip_prefix(b"ERR ").unwrap_or(error.text());
-                error = Error::join(&[b"EXECABORT Transaction discarded because of: ", cause]);
-            }
-        }
-        self.reply_error(&error);
     }
 
     /// Replaces the reply at `start` with an error.
@@ -339,41 +310,13 @@ impl Context<'_> {
         self.reply_error(error);
     }
 
-    fn reply_error(&mut self, error: &Error) {
+    pub(super) fn reply_error(&mut self, error: &Error) {
         self.engine.stats.count_error(error);
         self.out.error(error.text());
-    }
-}
-
-/// The entry that the first word or two of `argv` name.
-#[inline]
-pub(crate) fn resolve(argv: &[&[u8]]) -> Result<&'static Entry> {
-    let entry = table::find(argv[0]).ok_or_else(|| unknown_command(argv))?;
-    match argv.get(1) {
-        Some(name) if !entry.subcommands().is_empty() => entry.subcommand(name).ok_or_else(|| {
-            let help = format!("'. Try {} HELP.", entry.name().to_uppercase());
-            Error::join(&[b"ERR unknown subcommand '", clip(name, MAX_QUOTED), help.as_bytes()])
-        }),
-        _ => Ok(entry),
     }
 }
 
 /// A web page can make a browser send a request to loopback, whose body would read as commands.
 fn is_http(name: &[u8]) -> bool {
     name.eq_ignore_ascii_case(b"POST") || name.eq_ignore_ascii_case(b"Host:")
-}
-
-#[cold]
-fn unknown_command(argv: &[&[u8]]) -> Error {
-    let mut quoted = Vec::new();
-    for word in &argv[1..] {
-        let Some(room @ 1..) = MAX_QUOTED.checked_sub(quoted.len()) else { break };
-        quoted.extend([b"'", clip(word, room), b"' "].concat());
-    }
-    let with = if quoted.is_empty() { "'" } else { "', with args beginning with: " };
-    Error::join(&[b"ERR unknown command '", clip(argv[0], MAX_QUOTED), with.as_bytes(), &quoted])
-}
-
-fn clip(word: &[u8], max: usize) -> &[u8] {
-    &word[..word.iter().take(max).take_while(|&&byte| byte != 0).count()]
 }

@@ -6,10 +6,15 @@ use kv::{Keyspace, Timestamp};
 
 /// What only the program round an [`Engine`](super::Engine) can know or do. `()` knows nothing.
 pub trait Host: fmt::Debug + Send {
-    /// More names and values for the section of `INFO` with this title, such as `Memory`.
+    /// More names and values for the section of `INFO` with this title, such as `CPU`.
     fn figures(&self, section: &str) -> Vec<(&'static str, String)> {
         let _ = section;
         Vec::new()
+    }
+
+    /// The physical memory that the process takes, in bytes.
+    fn resident_bytes(&self) -> Option<usize> {
+        None
     }
 
     /// Where the keyspace is stored, if anywhere.

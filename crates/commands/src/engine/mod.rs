@@ -1,20 +1,27 @@
 //! Clients, and the running of their commands.
 
+mod admission;
 mod batch;
 mod blocked;
 mod host;
+mod monitor;
+mod pubsub;
 mod session;
 mod settings;
 mod stats;
 
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, RandomState};
 use std::task::Waker;
 use std::time::Instant;
 
+pub(crate) use admission::resolve;
 pub use batch::Batch;
-pub(crate) use batch::resolve;
 pub(crate) use blocked::{Blocked, Interruption, Outcome};
 pub use host::{Host, LastSave, Storage};
 use kv::{Clock, Keyspace, SystemClock};
+pub use pubsub::OutputLimit;
+pub(crate) use pubsub::{Head, Mailbox, Subscribers, Subscriptions, Topic};
 pub use session::{Peer, Traffic};
 pub(crate) use session::{Queue, Replies, Session};
 pub use settings::Settings;
@@ -23,7 +30,10 @@ pub(crate) use stats::{CommandStats, SlowLog, Stats};
 
 use crate::resp::Reply;
 
-/// What a server keeps beside its keyspace: sessions, settings and statistics.
+/// What an event loop does when a long script lets it: see [`Engine::batch_with`].
+pub(crate) type WhileBusy<'a> = dyn FnMut(&mut Engine, &mut Keyspace) + 'a;
+
+/// What a server keeps beside its keyspace: sessions, subscriptions, settings and statistics.
 ///
 /// It does no I/O and owns no data. An event loop [opens](Self::open) a client for each
 /// connection, runs a [batch](Self::batch) whenever the client has sent something, has been woken
@@ -35,7 +45,17 @@ pub struct Engine {
     pub(crate) stats: Stats,
     pub(crate) slow_log: SlowLog,
     pub(crate) started_at: Instant,
+    /// Random, so that a client can tell that the server has restarted.
+    pub(crate) run_id: String,
+    pub(crate) tcp_port: u16,
     pub(crate) shutdown_requested: bool,
+    /// The batch that is running has interrupted another client's script.
+    pub(crate) busy: bool,
+    pub(crate) subscribers: Subscribers,
+    /// The slots of the clients that have sent `MONITOR`.
+    monitors: BTreeSet<usize>,
+    /// When the log last said that memory is full.
+    warned_of_memory_at: Option<Instant>,
     /// A session is out of its slot while a batch runs for it.
     sessions: Slab<Option<Box<Session>>>,
     last_id: u64,
@@ -73,7 +93,15 @@ impl Engine {
             stats: Stats::default(),
             slow_log: SlowLog::default(),
             started_at: Instant::now(),
+            run_id: (0..5)
+                .map(|_| format!("{:08x}", RandomState::new().hash_one(()) as u32))
+                .collect(),
+            tcp_port: 0,
             shutdown_requested: false,
+            busy: false,
+            subscribers: Subscribers::default(),
+            monitors: BTreeSet::new(),
+            warned_of_memory_at: None,
             sessions: Slab::new(),
             last_id: 0,
             writes: 0,
@@ -87,6 +115,12 @@ impl Engine {
         Self { host: Box::new(host), ..self }
     }
 
+    /// Sets the port that `INFO` reports.
+    #[must_use]
+    pub fn with_tcp_port(self, tcp_port: u16) -> Self {
+        Self { tcp_port, ..self }
+    }
+
     /// The settings, as `CONFIG SET` has left them.
     pub fn settings(&self) -> &Settings {
         &self.settings
@@ -95,6 +129,11 @@ impl Engine {
     /// Whether a client has sent `SHUTDOWN`.
     pub fn shutdown_requested(&self) -> bool {
         self.shutdown_requested
+    }
+
+    /// Does what `SHUTDOWN` does, so that a script which is running gives up.
+    pub fn request_shutdown(&mut self) {
+        self.shutdown_requested = true;
     }
 
     /// How many write commands have run or been served after a wait. If a [batch](Self::batch) raises
@@ -113,20 +152,25 @@ impl Engine {
         }
         self.stats.connections += 1;
         self.last_id += 1;
-        let mut session = Session::new(self.last_id, peer, waker, SystemClock.now());
+        let mut session =
+            Session::new(self.last_id, self.sessions.vacant_key(), peer, waker, SystemClock.now());
         session.authenticated = self.settings.password.is_none();
+        tracing::debug!("accepted client {}", session.label());
         Some(ClientId(self.sessions.insert(Some(Box::new(session)))))
     }
 
-    /// Removes a client, with its transaction, watches and wait.
+    /// Removes a client, with its transaction, watches, wait and subscriptions.
     pub fn close(&mut self, ks: &mut Keyspace, client: ClientId) {
         if let Some(Some(mut session)) = self.sessions.try_remove(client.0) {
+            tracing::debug!("closed client {}", session.label());
             session.release(ks);
+            self.stop_listening(&mut session);
         }
     }
 
     /// Lets `work` run commands of `client` on one reading of the clock, and returns the client's
-    /// status after them. Replies are added to `out`; the first is that of a wait that has ended.
+    /// status after them. Replies are added to `out`; first come the messages that have been
+    /// sent to it, and the reply of a wait that has ended.
     pub fn batch(
         &mut self,
         ks: &mut Keyspace,
@@ -134,12 +178,26 @@ impl Engine {
         out: &mut Reply,
         work: impl FnOnce(&mut Batch<'_>),
     ) -> Status {
+        self.batch_with(ks, client, out, |_, _| {}, work)
+    }
+
+    /// [`batch`](Self::batch), for an event loop. A script that runs for too long calls `while_busy`
+    /// again and again, which should run batches for the other clients that are
+    /// [ready](Status::Ready), so that they can be told `BUSY` and can stop the script.
+    pub fn batch_with(
+        &mut self,
+        ks: &mut Keyspace,
+        client: &ClientId,
+        out: &mut Reply,
+        mut while_busy: impl FnMut(&mut Self, &mut Keyspace),
+        work: impl FnOnce(&mut Batch<'_>),
+    ) -> Status {
         let Some(mut session) = self.sessions.get_mut(client.0).and_then(Option::take) else {
             return Status::Killed;
         };
         ks.hold_time(|ks| {
             ks.in_database(session.database, |ks| {
-                let mut batch = Batch::start(self, ks, &mut session, out);
+                let mut batch = Batch::start(self, ks, &mut session, out, &mut while_busy);
                 work(&mut batch);
                 batch.finish();
             });
@@ -156,6 +214,41 @@ impl Engine {
             self.stats.sent += traffic.sent.saturating_sub(session.traffic.sent);
             session.traffic = traffic;
         }
+    }
+
+    /// How the log names `client`.
+    pub fn label(&self, client: &ClientId) -> String {
+        self.sessions
+            .get(client.0)
+            .and_then(Option::as_deref)
+            .map(Session::label)
+            .unwrap_or_default()
+    }
+
+    pub(crate) fn add_monitor(&mut self, session: &mut Session) {
+        session.is_monitor = true;
+        self.monitors.insert(session.slot);
+    }
+
+    /// Ends a client's subscriptions and its `MONITOR`.
+    pub(crate) fn stop_listening(&mut self, session: &mut Session) {
+        self.subscribers.remove_all(session);
+        session.is_monitor = false;
+        self.monitors.remove(&session.slot);
+    }
+
+    /// Closes the other clients that are `doomed`, and counts them.
+    pub(crate) fn kill(&mut self, ks: &mut Keyspace, doomed: impl Fn(&Session) -> bool) -> usize {
+        let slots = Vec::from_iter(self.others().filter(|s| doomed(s)).map(|s| s.slot));
+        for &slot in &slots {
+            let Some(mut session) = self.sessions[slot].take() else { continue };
+            session.killed = true;
+            session.release(ks);
+            self.stop_listening(&mut session);
+            session.waker.wake_by_ref();
+            self.sessions[slot] = Some(session);
+        }
+        slots.len()
     }
 
     /// Every session but the one that is running a batch.

@@ -6,32 +6,34 @@ use std::task::Waker;
 
 use kv::{DatabaseId, Keyspace, Timestamp, Watch};
 
-use super::{Blocked, Status};
+use super::{Blocked, Mailbox, Status, Subscriptions};
 use crate::resp::Protocol;
 use crate::table::Entry;
 
-/// The two ends of a client's connection.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How a client is connected.
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Peer {
-    /// The client's end.
-    pub remote: SocketAddr,
-    /// The server's end.
-    pub local: SocketAddr,
-}
-
-impl Peer {
-    /// A connection from `remote` to `local`.
-    pub const fn new(remote: SocketAddr, local: SocketAddr) -> Self {
-        Self { remote, local }
-    }
+pub enum Peer {
+    /// By TCP.
+    Tcp {
+        /// The client's end.
+        remote: SocketAddr,
+        /// The server's end.
+        local: SocketAddr,
+    },
+    /// Through the Unix socket with this path.
+    Unix(Arc<str>),
 }
 
 #[derive(Debug)]
 pub(crate) struct Session {
     /// What `CLIENT ID` reports. Never reused.
     pub(crate) id: u64,
+    /// Its place among the engine's sessions.
+    pub(super) slot: usize,
     pub(crate) peer: Option<Peer>,
+    /// The engine will never have another client.
+    pub(crate) is_alone: bool,
     /// Tells the event loop to run a batch for this client, though it has sent nothing.
     pub(crate) waker: Waker,
     pub(crate) protocol: Protocol,
@@ -41,6 +43,11 @@ pub(crate) struct Session {
     pub(crate) queue: Option<Queue>,
     pub(crate) watch: Watch,
     pub(crate) blocked: Option<Blocked>,
+    pub(crate) subscriptions: Subscriptions,
+    pub(crate) is_monitor: bool,
+    pub(crate) mailbox: Mailbox,
+    /// `CLIENT NO-EVICT`. It always holds, as no client is ever closed to free memory.
+    pub(crate) no_evict: bool,
     pub(crate) closing: bool,
     pub(crate) killed: bool,
     /// Shared with the slow log, since it may be long.
@@ -88,10 +95,18 @@ pub(crate) struct Queue {
 }
 
 impl Session {
-    pub(super) fn new(id: u64, peer: Option<Peer>, waker: Waker, now: Timestamp) -> Self {
+    pub(super) fn new(
+        id: u64,
+        slot: usize,
+        peer: Option<Peer>,
+        waker: Waker,
+        now: Timestamp,
+    ) -> Self {
         Self {
             id,
+            slot,
             peer,
+            is_alone: false,
             waker,
             protocol: Protocol::Resp2,
             database: DatabaseId::default(),
@@ -100,6 +115,10 @@ impl Session {
             queue: None,
             watch: Watch::new(),
             blocked: None,
+            subscriptions: Subscriptions::default(),
+            is_monitor: false,
+            mailbox: Mailbox::default(),
+            no_evict: false,
             closing: false,
             killed: false,
             name: Arc::default(),
@@ -123,6 +142,34 @@ impl Session {
         }
     }
 
+    /// Whether it has subscriptions and speaks RESP2, where a reply could be taken for a message.
+    #[inline]
+    pub(crate) fn is_resp2_subscriber(&self) -> bool {
+        !self.subscriptions.is_empty() && self.protocol == Protocol::Resp2
+    }
+
+    /// The client's end of the connection, as `CLIENT LIST` spells it.
+    pub(crate) fn remote_address(&self) -> String {
+        match &self.peer {
+            Some(Peer::Tcp { remote, .. }) => remote.to_string(),
+            _ => self.local_address(),
+        }
+    }
+
+    /// The server's end.
+    pub(crate) fn local_address(&self) -> String {
+        match &self.peer {
+            Some(Peer::Tcp { local, .. }) => local.to_string(),
+            Some(Peer::Unix(path)) => format!("{path}:0"),
+            None => String::new(),
+        }
+    }
+
+    /// How the log names it.
+    pub(crate) fn label(&self) -> String {
+        format!("id={} addr={}", self.id, self.remote_address())
+    }
+
     /// Forgets the queued commands and the watched keys.
     pub(crate) fn discard(&mut self, ks: &mut Keyspace) {
         self.queue = None;
@@ -130,7 +177,7 @@ impl Session {
     }
 
     /// Lets go of all that the client has in the keyspace.
-    pub(crate) fn release(&mut self, ks: &mut Keyspace) {
+    pub(super) fn release(&mut self, ks: &mut Keyspace) {
         self.discard(ks);
         if let Some(blocked) = self.blocked.take() {
             blocked.abandon(ks);

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::OutputLimit;
+
 /// The engine's settings. `CONFIG SET` changes them under the names given here.
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -17,6 +19,8 @@ pub struct Settings {
     pub max_memory: usize,
     /// `client-query-buffer-limit`: the most bytes that a client may have sent that have not run.
     pub max_pending_input: usize,
+    /// The `pubsub` class of `client-output-buffer-limit`, which holds for monitors too.
+    pub subscriber_limit: OutputLimit,
     /// `slowlog-log-slower-than`: how long a command must take to be logged, if any are.
     pub slow_threshold: Option<Duration>,
     /// `slowlog-max-len`: how many slow commands are kept.
@@ -34,6 +38,7 @@ impl Default for Settings {
             max_clients: 10_000,
             max_memory: 0,
             max_pending_input: 1 << 30,
+            subscriber_limit: OutputLimit::default(),
             slow_threshold: Some(Duration::from_millis(10)),
             slow_log_len: 128,
             sync_policy: None,

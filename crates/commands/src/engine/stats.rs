@@ -1,7 +1,6 @@
 //! Counts of what clients have asked for, and the log of slow commands.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,6 +20,35 @@ pub(crate) struct Stats {
     pub(crate) rejected_connections: u64,
     pub(crate) received: u64,
     pub(crate) sent: u64,
+    pub(crate) output_limit_disconnections: u64,
+    /// The most bytes of data that there were after any write command.
+    pub(crate) peak_memory: usize,
+    pub(crate) throughput: Throughput,
+}
+
+/// How many commands ran in each of the latest tenths of a second.
+#[derive(Debug, Default)]
+pub(crate) struct Throughput {
+    /// Tenths since the epoch, and their counts. Each is at its number modulo the length.
+    tenths: [(u64, u64); 16],
+}
+
+impl Throughput {
+    pub(crate) fn record(&mut self, now: Timestamp, commands: u64) {
+        let now = tenth(now);
+        let (tenth, count) = &mut self.tenths[(now % 16) as usize];
+        (*tenth, *count) = (now, commands + if *tenth == now { *count } else { 0 });
+    }
+
+    /// The commands of the ten whole tenths before `now`.
+    pub(crate) fn per_second(&self, now: Timestamp) -> u64 {
+        let second = tenth(now).saturating_sub(10)..tenth(now);
+        self.tenths.iter().filter(|(tenth, _)| second.contains(tenth)).map(|(_, count)| count).sum()
+    }
+}
+
+fn tenth(time: Timestamp) -> u64 {
+    time.as_millis() as u64 / 100
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,6 +70,9 @@ impl Default for Stats {
             rejected_connections: 0,
             received: 0,
             sent: 0,
+            output_limit_disconnections: 0,
+            peak_memory: 0,
+            throughput: Throughput::default(),
         }
     }
 }
@@ -65,7 +96,7 @@ pub(crate) struct SlowCommand {
     pub(crate) at: Timestamp,
     pub(crate) took: Duration,
     pub(crate) words: Vec<Vec<u8>>,
-    pub(crate) address: Option<SocketAddr>,
+    pub(crate) address: String,
     pub(crate) client_name: Arc<str>,
 }
 
@@ -73,23 +104,27 @@ pub(crate) struct SlowCommand {
 pub(super) fn abridge(name: &str, argv: &[&[u8]]) -> Vec<Vec<u8>> {
     const MAX_WORDS: usize = 32;
     const MAX_BYTES: usize = 128;
-    let follows =
-        |at: usize, word: &str| at > 0 && argv[at - 1].eq_ignore_ascii_case(word.as_bytes());
-    let is_secret = |at: usize| match name {
-        "auth" => at > 0,
-        "hello" => at > 0 && (follows(at, "AUTH") || follows(at - 1, "AUTH")),
-        "config|set" => follows(at, "requirepass"),
-        _ => false,
-    };
     let abridged = |(at, word): (usize, &&[u8])| match word.split_at_checked(MAX_BYTES) {
         _ if at == MAX_WORDS - 1 && argv.len() > MAX_WORDS => {
             format!("... ({} more arguments)", argv.len() - at).into()
         }
-        _ if is_secret(at) => b"(redacted)".into(),
+        _ if is_secret(name, argv, at) => b"(redacted)".into(),
         Some((kept, cut)) if !cut.is_empty() => {
             [kept, format!("... ({} more bytes)", cut.len()).as_bytes()].concat()
         }
         _ => word.to_vec(),
     };
     argv.iter().enumerate().take(MAX_WORDS).map(abridged).collect()
+}
+
+/// Whether the word at `at` is a password or a user's name, in a call of the command `name`.
+pub(super) fn is_secret(name: &str, argv: &[&[u8]], at: usize) -> bool {
+    let follows =
+        |at: usize, word: &str| at > 0 && argv[at - 1].eq_ignore_ascii_case(word.as_bytes());
+    match name {
+        "auth" => at > 0,
+        "hello" => at > 0 && (follows(at, "AUTH") || follows(at - 1, "AUTH")),
+        "config|set" => follows(at, "requirepass"),
+        _ => false,
+    }
 }

@@ -8,6 +8,7 @@ mod hash;
 mod hll;
 mod list;
 mod picks;
+mod pubsub;
 mod server;
 mod set;
 mod stream;
@@ -30,6 +31,7 @@ pub(crate) static FAMILIES: &[&Family] = &[
     &generic::FAMILY,
     &dump::FAMILY,
     &transaction::FAMILY,
+    &pubsub::FAMILY,
     &connection::FAMILY,
     &server::FAMILY,
 ];

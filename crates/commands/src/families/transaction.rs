@@ -3,29 +3,41 @@
 use std::time::Instant;
 
 use super::prelude::*;
+use crate::context::Caller;
 use crate::engine::Queue;
-use crate::table::Flag::Unqueued;
+use crate::table::Flag::{AllowBusy, Unqueued};
 
 pub(super) static FAMILY: Family = Family {
     group: "transactions",
     commands: &[
         Command::new("multi", 1, multi)
+            .no_script()
+            .flag(AllowBusy)
             .fast()
             .flag(Unqueued)
             .doc("", "Starts to queue commands for EXEC."),
         Command::new("exec", 1, exec)
+            .no_script()
             .flag(Unqueued)
             .doc("", "Runs the queued commands as one step, unless a watched key has changed."),
         Command::new("discard", 1, discard)
+            .no_script()
+            .flag(AllowBusy)
             .fast()
             .flag(Unqueued)
             .doc("", "Drops the queued commands and the watches."),
         Command::new("watch", -2, watch)
+            .no_script()
+            .flag(AllowBusy)
             .fast()
             .flag(Unqueued)
             .keys(Keys::ALL)
             .doc("key [key ...]", "Makes the next EXEC fail if one of the keys changes first."),
-        Command::new("unwatch", 1, unwatch).fast().doc("", "Stops watching all keys."),
+        Command::new("unwatch", 1, unwatch)
+            .no_script()
+            .flag(AllowBusy)
+            .fast()
+            .doc("", "Stops watching all keys."),
     ],
     settings: &[],
 };
@@ -51,7 +63,7 @@ fn exec(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
     }
     cx.out.array(queue.commands.len());
     cx.atomically(|cx| {
-        cx.in_exec = true;
+        cx.caller = Caller::Exec;
         let (mut argv, mut start) = (Vec::new(), Instant::now());
         for (entry, words) in &queue.commands {
             argv.clear();

@@ -8,5 +8,5 @@ pub(crate) mod words;
 
 pub(crate) use parser::second_words;
 pub use parser::{Limits, Parser, ProtocolError};
-pub use reply::{Protocol, Reply};
+pub use reply::{Chunk, Protocol, Reply};
 pub use value::Value;

@@ -28,6 +28,8 @@ pub enum Value {
     NullArray,
     /// An array.
     Array(Vec<Value>),
+    /// A RESP3 message that is not a reply, as to a subscriber.
+    Push(Vec<Value>),
     /// A RESP3 set.
     Set(Vec<Value>),
     /// A RESP3 map.
@@ -76,6 +78,7 @@ impl Value {
             (b'_', b"") | (b'$', b"-1") => Self::Null,
             (b'*', b"-1") => Self::NullArray,
             (b'*', _) => Self::Array((0..len()?).map(|_| item()).collect::<io::Result<_>>()?),
+            (b'>', _) => Self::Push((0..len()?).map(|_| item()).collect::<io::Result<_>>()?),
             (b'~', _) => Self::Set((0..len()?).map(|_| item()).collect::<io::Result<_>>()?),
             (b'%', _) => {
                 Self::Map((0..len()?).map(|_| Ok((item()?, item()?))).collect::<io::Result<_>>()?)
@@ -98,7 +101,7 @@ impl Value {
 
     fn spans_lines(&self) -> bool {
         match self {
-            Self::Array(items) | Self::Set(items) => {
+            Self::Array(items) | Self::Push(items) | Self::Set(items) => {
                 items.len() > 1 || items.iter().any(Self::spans_lines)
             }
             Self::Map(pairs) => pairs.len() > 1 || pairs.iter().any(|pair| pair.1.spans_lines()),
@@ -115,10 +118,14 @@ impl Value {
             Self::Double(text) => write!(f, "(double) {text}"),
             Self::Bulk(bytes) => write!(f, "{}", Quoted(bytes)),
             Self::Null | Self::NullArray => f.write_str("(nil)"),
-            Self::Array(items) if items.is_empty() => f.write_str("(empty array)"),
+            Self::Array(items) | Self::Push(items) if items.is_empty() => {
+                f.write_str("(empty array)")
+            }
             Self::Set(items) if items.is_empty() => f.write_str("(empty set)"),
             Self::Map(pairs) if pairs.is_empty() => f.write_str("(empty hash)"),
-            Self::Array(items) => print_numbered(f, indent, ')', items, Self::print),
+            Self::Array(items) | Self::Push(items) => {
+                print_numbered(f, indent, ')', items, Self::print)
+            }
             Self::Set(items) => print_numbered(f, indent, '~', items, Self::print),
             Self::Map(pairs) => print_numbered(f, indent, '#', pairs, |(key, value), f, indent| {
                 key.print(f, indent)?;

@@ -30,11 +30,21 @@ pub enum Flag {
     NoMulti,
     /// Between `MULTI` and `EXEC` it runs at once instead of being queued.
     Unqueued,
+    /// A script may not call it.
+    NoScript,
+    /// It runs a script.
+    RunsScript,
+    /// It is allowed while another client's script keeps the server busy.
+    AllowBusy,
+    /// A RESP2 client may send it while it has subscriptions.
+    AllowSubscribed,
+    /// It sends a message, which like a write has effects outside its client.
+    Publishes,
 }
 
 impl Flag {
     /// The flags that `COMMAND INFO` reports, with their names there.
-    pub(crate) const NAMED: [(Self, &str); 8] = [
+    pub(crate) const NAMED: [(Self, &str); 10] = [
         (Self::Write, "write"),
         (Self::ReadOnly, "readonly"),
         (Self::Grows, "denyoom"),
@@ -43,6 +53,8 @@ impl Flag {
         (Self::Fast, "fast"),
         (Self::NoAuth, "no_auth"),
         (Self::NoMulti, "no_multi"),
+        (Self::NoScript, "noscript"),
+        (Self::AllowBusy, "allow_busy"),
     ];
 }
 
@@ -115,6 +127,10 @@ impl Command {
 
     pub(crate) const fn grows(self) -> Self {
         self.flag(Flag::Grows)
+    }
+
+    pub(crate) const fn no_script(self) -> Self {
+        self.flag(Flag::NoScript)
     }
 
     pub(crate) const fn blocking(self) -> Self {

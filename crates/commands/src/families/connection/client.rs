@@ -1,27 +1,26 @@
 //! CLIENT.
 
-use std::net::SocketAddr;
-
 use kv::Timestamp;
 
 use crate::args::ANY;
-use crate::engine::{Interruption, Replies, Session};
+use crate::engine::{Interruption, Peer, Replies, Session, Topic};
 use crate::families::prelude::*;
 use crate::table::Flag::Admin;
 
 pub(super) const SUBCOMMANDS: &[Command] = &[
-    Command::new("id", 2, id).doc("", "Returns the connection's number."),
-    Command::new("setname", 3, setname).doc("name", "Names the connection."),
-    Command::new("getname", 2, getname).doc("", "Returns the connection's name."),
-    Command::new("setinfo", 4, setinfo).doc("<LIB-NAME name | LIB-VER version>", "Says which client library is in use."),
-    Command::new("info", 2, info).doc("", "Describes the connection."),
-    Command::new("list", -2, list).flag(Admin).doc("[TYPE type | ID id [id ...]]", "Describes all connections."),
-    Command::new("kill", -3, kill).flag(Admin).doc(
+    Command::new("id", 2, id).no_script().doc("", "Returns the connection's number."),
+    Command::new("setname", 3, setname).no_script().doc("name", "Names the connection."),
+    Command::new("getname", 2, getname).no_script().doc("", "Returns the connection's name."),
+    Command::new("setinfo", 4, setinfo).no_script().doc("<LIB-NAME name | LIB-VER version>", "Says which client library is in use."),
+    Command::new("info", 2, info).no_script().doc("", "Describes the connection."),
+    Command::new("list", -2, list).no_script().flag(Admin).doc("[TYPE type | ID id [id ...]]", "Describes all connections."),
+    Command::new("kill", -3, kill).no_script().flag(Admin).doc(
         "<address | [ID id] [TYPE type] [USER username] [ADDR address] [LADDR address] [MAXAGE seconds] [SKIPME <YES | NO>]>",
         "Closes connections.",
     ),
-    Command::new("unblock", -3, unblock).flag(Admin).doc("id [TIMEOUT | ERROR]", "Ends another connection's wait."),
-    Command::new("reply", 3, reply).doc("<ON | OFF | SKIP>", "Turns replies on or off, or skips the next one."),
+    Command::new("unblock", -3, unblock).no_script().flag(Admin).doc("id [TIMEOUT | ERROR]", "Ends another connection's wait."),
+    Command::new("reply", 3, reply).no_script().doc("<ON | OFF | SKIP>", "Turns replies on or off, or skips the next one."),
+    Command::new("no-evict", 3, no_evict).no_script().flag(Admin).doc("<ON | OFF>", "Marks the connection as one that is never closed to free memory, as none is."),
     Command::HELP,
 ];
 
@@ -78,8 +77,8 @@ fn list(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let mut sessions: Vec<&Session> = cx.engine.others().chain([&*cx.session]).collect();
     sessions.sort_by_key(|session| session.id);
     if args.len() == 2 && args.eat("TYPE") {
-        let is_normal = is_normal(args)?;
-        sessions.retain(|_| is_normal);
+        let class = Class::parse(args)?;
+        sessions.retain(|session| Class::of(session) == class);
     } else if args.len() >= 2 && args.eat("ID") {
         let all = std::mem::take(&mut sessions);
         while !args.is_empty() {
@@ -92,46 +91,76 @@ fn list(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     Ok(())
 }
 
-/// Reads a type of client. Every client here is a normal one.
-fn is_normal(args: &mut Args<'_>) -> Result<bool> {
-    let name = args.keyword().ok_or(Error::SYNTAX)?;
-    match name.upper() {
-        b"NORMAL" => Ok(true),
-        b"MASTER" | b"REPLICA" | b"SLAVE" | b"PUBSUB" => Ok(false),
-        _ => Err(Error::join(&[b"ERR Unknown client type '", name.original, b"'"])),
+/// A type of client.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Normal,
+    Subscriber,
+    /// A master or a replica, of which there are none.
+    Replication,
+}
+
+impl Class {
+    fn of(session: &Session) -> Self {
+        if session.subscriptions.is_empty() { Self::Normal } else { Self::Subscriber }
+    }
+
+    fn parse(args: &mut Args<'_>) -> Result<Self> {
+        let name = args.keyword().ok_or(Error::SYNTAX)?;
+        match name.upper() {
+            b"NORMAL" => Ok(Self::Normal),
+            b"PUBSUB" => Ok(Self::Subscriber),
+            b"MASTER" | b"REPLICA" | b"SLAVE" => Ok(Self::Replication),
+            _ => Err(Error::join(&[b"ERR Unknown client type '", name.original, b"'"])),
+        }
     }
 }
 
 fn addresses(session: &Session) -> [String; 2] {
-    let text = |address: Option<SocketAddr>| address.map(|a| a.to_string()).unwrap_or_default();
-    [text(session.peer.map(|peer| peer.remote)), text(session.peer.map(|peer| peer.local))]
+    [session.remote_address(), session.local_address()]
 }
 
-/// One line of `CLIENT LIST`.
+fn flags(session: &Session) -> String {
+    let flags = [
+        ('O', session.is_monitor),
+        ('P', !session.subscriptions.is_empty()),
+        ('x', session.queue.is_some()),
+        ('b', session.blocked.is_some()),
+        ('U', matches!(session.peer, Some(Peer::Unix(_)))),
+        ('e', session.no_evict),
+    ];
+    let set = String::from_iter(flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag));
+    if set.is_empty() { "N".into() } else { set }
+}
+
+/// One line of `CLIENT LIST`. A client has no spare room for input and no copy of its arguments,
+/// so `qbuf-free` and `argv-mem` are 0.
 fn describe(session: &Session, now: Timestamp) -> String {
     let Session { id, name, database, library_name, library_version, commands, traffic, .. } =
         session;
     let [remote, local] = addresses(session);
-    let flags = match (&session.queue, &session.blocked) {
-        (Some(_), _) => 'x',
-        (None, Some(_)) => 'b',
-        (None, None) => 'N',
-    };
+    let [channels, patterns, shard_channels] =
+        [Topic::Channel, Topic::Pattern, Topic::ShardChannel]
+            .map(|topic| session.subscriptions[topic].len());
+    let queued_bytes = session.queue.as_ref().map_or(0, |queue| queue.bytes);
+    let (input, output) = (traffic.pending_input, traffic.pending_output + session.mailbox.bytes());
     format!(
         "id={id} addr={remote} laddr={local} name={name} age={age} idle={idle} flags={flags} \
-         db={database} sub=0 psub=0 ssub=0 multi={queued} watch={watched} qbuf={input} \
-         multi-mem={queued_bytes} omem={output} cmd={command} user=default resp={protocol} \
-         lib-name={library_name} lib-ver={library_version} tot-net-in={received} \
-         tot-net-out={sent} tot-cmds={commands}\n",
+         db={database} sub={channels} psub={patterns} ssub={shard_channels} multi={queued} \
+         watch={watched} qbuf={input} qbuf-free=0 argv-mem=0 multi-mem={queued_bytes} \
+         obl={unsent} oll={messages} omem={output} tot-mem={memory} cmd={command} user=default \
+         resp={protocol} lib-name={library_name} lib-ver={library_version} \
+         tot-net-in={received} tot-net-out={sent} tot-cmds={commands}\n",
         age = now.saturating_duration_since(session.opened_at).as_secs(),
         idle = now.saturating_duration_since(session.active_at).as_secs(),
+        flags = flags(session),
         queued = session.queue.as_ref().map_or(-1, |queue| queue.commands.len() as i64),
-        queued_bytes = session.queue.as_ref().map_or(0, |queue| queue.bytes),
         watched = session.watch.len(),
+        unsent = traffic.pending_output,
+        messages = session.mailbox.len(),
+        memory = size_of::<Session>() + input + queued_bytes + output,
         command = session.last_command.map_or("NULL", |entry| entry.name()),
         protocol = session.protocol.version(),
-        input = traffic.pending_input,
-        output = traffic.pending_output,
         received = traffic.received,
         sent = traffic.sent,
     )
@@ -144,7 +173,7 @@ struct Targets<'a> {
     /// Remote, then local.
     addresses: [Option<&'a [u8]>; 2],
     min_age: u64,
-    other_type: bool,
+    class: Option<Class>,
     include_self: bool,
 }
 
@@ -159,7 +188,7 @@ impl<'a> Targets<'a> {
                 }
                 b"ADDR" => targets.addresses[0] = Some(args.bytes()?),
                 b"LADDR" => targets.addresses[1] = Some(args.bytes()?),
-                b"TYPE" => targets.other_type = !is_normal(args)?,
+                b"TYPE" => targets.class = Some(Class::parse(args)?),
                 b"USER" => match args.bytes()? {
                     b"default" => {}
                     user => return Err(Error::join(&[b"ERR No such user '", user, b"'"])),
@@ -179,7 +208,7 @@ impl<'a> Targets<'a> {
 
     fn include(&self, session: &Session, now: Timestamp) -> bool {
         let mut addresses = self.addresses.iter().zip(addresses(session));
-        !self.other_type
+        self.class.is_none_or(|class| class == Class::of(session))
             && self.id.is_none_or(|id| id == session.id)
             && now.saturating_duration_since(session.opened_at).as_secs() >= self.min_age
             && addresses
@@ -196,13 +225,8 @@ fn kill(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     };
     let now = cx.ks.now();
     cx.session.closing |= targets.include_self && targets.include(cx.session, now);
-    let mut killed = usize::from(cx.session.closing);
-    for session in cx.engine.others_mut().filter(|session| targets.include(session, now)) {
-        session.killed = true;
-        session.release(cx.ks);
-        session.waker.wake_by_ref();
-        killed += 1;
-    }
+    let others = cx.engine.kill(cx.ks, |session| targets.include(session, now));
+    let killed = others + usize::from(cx.session.closing);
     match killed {
         0 if by_address => return Err("ERR No such client".into()),
         _ if by_address => cx.out.ok(),
@@ -241,6 +265,14 @@ fn reply(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     if (cx.session.replies, mode) != (Replies::Off, Replies::SkipNext) {
         cx.session.replies = mode;
     }
+    cx.out.ok();
+    Ok(())
+}
+
+const SWITCH: &[(&str, bool)] = &[("ON", true), ("OFF", false)];
+
+fn no_evict(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
+    cx.session.no_evict = args.one_of(SWITCH)?;
     cx.out.ok();
     Ok(())
 }

@@ -6,22 +6,26 @@ use kv::DatabaseId;
 
 use super::prelude::*;
 use crate::args::ANY;
+use crate::context::Caller;
 use crate::engine::Replies;
 use crate::resp::Protocol;
-use crate::table::Flag::{NoAuth, Unqueued};
+use crate::table::Flag::{AllowBusy, AllowSubscribed, NoAuth, Unqueued};
 
 pub(super) static FAMILY: Family = Family {
     group: "connection",
     commands: &[
-        Command::new("hello", -1, hello).fast().flag(NoAuth).doc(
+        Command::new("hello", -1, hello).no_script().flag(AllowBusy).fast().flag(NoAuth).doc(
             "[protocol [AUTH username password] [SETNAME name]]",
             "Chooses RESP2 or RESP3, and describes the server.",
         ),
         Command::new("auth", -2, auth)
+            .no_script()
+            .flag(AllowBusy)
             .fast()
             .flag(NoAuth)
             .doc("[username] password", "Logs in. The only user is default."),
         Command::new("ping", -1, ping)
+            .flag(AllowSubscribed)
             .fast()
             .doc("[message]", "Replies with PONG, or with the message."),
         Command::new("echo", 2, echo).fast().doc("message", "Replies with the message."),
@@ -29,11 +33,17 @@ pub(super) static FAMILY: Family = Family {
             .fast()
             .doc("database", "Switches to one of the databases 0 to 15."),
         Command::new("reset", 1, reset)
+            .no_script()
+            .flag(AllowBusy)
+            .flag(AllowSubscribed)
             .fast()
             .flag(NoAuth)
             .flag(Unqueued)
             .doc("", "Makes the connection as it was when it opened."),
         Command::new("quit", -1, quit)
+            .no_script()
+            .flag(AllowBusy)
+            .flag(AllowSubscribed)
             .fast()
             .flag(NoAuth)
             .flag(Unqueued)
@@ -122,6 +132,9 @@ fn log_in(cx: &mut Context<'_>, user: &[u8], password: &[u8]) -> Result {
 
 fn ping(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     match args.rest() {
+        words @ ([] | [_]) if cx.session.is_resp2_subscriber() && cx.caller != Caller::Script => {
+            cx.out.bulks([b"pong", words.first().copied().unwrap_or_default()]);
+        }
         [] => cx.out.simple("PONG"),
         [message] => cx.out.bulk(message),
         _ => return Err(cx.arity_error()),
@@ -143,6 +156,8 @@ fn select(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 
 fn reset(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
     cx.session.discard(cx.ks);
+    cx.engine.stop_listening(cx.session);
+    cx.session.no_evict = false;
     cx.session.protocol = Protocol::Resp2;
     cx.session.replies = Replies::On;
     cx.session.authenticated = cx.engine.settings.password.is_none();

@@ -109,6 +109,7 @@ fn categories(entry: &Entry) -> Vec<&'static str> {
         ("hash", "@hash"),
         ("hyperloglog", "@hyperloglog"),
         ("list", "@list"),
+        ("pubsub", "@pubsub"),
         ("set", "@set"),
         ("sorted-set", "@sortedset"),
         ("stream", "@stream"),
@@ -137,7 +138,8 @@ fn write_key_spec(out: &mut Reply, entry: &Entry, keys: Keys) {
     };
     out.map(3);
     out.bulk("flags");
-    write_words(out, &[if entry.has(Flag::Write) { "RW" } else { "RO" }]);
+    let access = if entry.has(Flag::Write) { "RW" } else { "RO" };
+    write_words(out, &[if entry.group() == "pubsub" { "not_key" } else { access }]);
     match keys {
         Keys::Range { first, last, step: stride } => {
             let last = if last < 0 { last } else { last - first as isize };
@@ -222,7 +224,8 @@ fn write_arguments(out: &mut Reply, arguments: &[Argument]) {
 fn getkeys(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let argv = args.rest();
     let entry = resolve(argv).map_err(|_| "ERR Invalid command specified")?;
-    if entry.keys().is_empty() {
+    // A shard channel has a key's place, for routing, and is no key.
+    if entry.keys().is_empty() || entry.group() == "pubsub" {
         return Err("ERR The command has no key arguments".into());
     }
     if !entry.accepts(argv.len()) {

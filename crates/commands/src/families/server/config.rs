@@ -11,12 +11,17 @@ use crate::table::Flag::Admin;
 
 pub(super) const SUBCOMMANDS: &[Command] = &[
     Command::new("get", -3, get)
+        .no_script()
         .flag(Admin)
         .doc("pattern [pattern ...]", "Returns the settings whose names match."),
     Command::new("set", -4, set)
+        .no_script()
         .flag(Admin)
         .doc("name value [name value ...]", "Changes settings: all of them, or none."),
-    Command::new("resetstat", 2, resetstat).flag(Admin).doc("", "Sets INFO's counts to zero."),
+    Command::new("resetstat", 2, resetstat)
+        .no_script()
+        .flag(Admin)
+        .doc("", "Sets INFO's counts to zero."),
     Command::HELP,
 ];
 

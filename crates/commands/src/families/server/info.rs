@@ -4,7 +4,7 @@ use std::fmt::{Display, Write};
 
 use kv::DatabaseId;
 
-use crate::engine::CommandStats;
+use crate::engine::{CommandStats, Topic};
 use crate::families::prelude::*;
 use crate::table;
 
@@ -74,7 +74,8 @@ fn server(cx: &mut Context<'_>, report: &mut Report) {
     report.add("os", format_args!("{} {}", std::env::consts::OS, std::env::consts::ARCH));
     report.add("arch_bits", usize::BITS);
     report.add("process_id", std::process::id());
-    report.add("tcp_port", cx.session.peer.map_or(0, |peer| peer.local.port()));
+    report.add("run_id", &cx.engine.run_id);
+    report.add("tcp_port", cx.engine.tcp_port);
     report.add("uptime_in_seconds", uptime);
     report.add("uptime_in_days", uptime / 86_400);
 }
@@ -83,6 +84,7 @@ fn clients(cx: &mut Context<'_>, report: &mut Report) {
     report.add("connected_clients", cx.sessions().count());
     report.add("maxclients", cx.engine.settings.max_clients);
     report.add("blocked_clients", cx.ks.waiting());
+    report.add("pubsub_clients", cx.sessions().filter(|s| !s.subscriptions.is_empty()).count());
     report
         .add("watching_clients", cx.sessions().filter(|session| !session.watch.is_empty()).count());
 }
@@ -90,7 +92,15 @@ fn clients(cx: &mut Context<'_>, report: &mut Report) {
 fn memory(cx: &mut Context<'_>, report: &mut Report) {
     let buffers =
         cx.sessions().map(|session| session.traffic.pending_input + session.traffic.pending_output);
-    report.add_bytes("used_memory", cx.ks.heap_bytes());
+    let used = cx.ks.heap_bytes();
+    report.add_bytes("used_memory", used);
+    report.add_bytes("used_memory_peak", used.max(cx.engine.stats.peak_memory));
+    if let Some(resident) = cx.engine.host.resident_bytes() {
+        report.add_bytes("used_memory_rss", resident);
+        let ratio = resident as f64 / used.max(1) as f64;
+        report.add("mem_fragmentation_ratio", format_args!("{ratio:.2}"));
+        report.add("mem_fragmentation_bytes", resident as i64 - used as i64);
+    }
     report.add_bytes("maxmemory", cx.engine.settings.max_memory);
     report.add("maxmemory_policy", "noeviction");
     report.add("mem_clients_normal", buffers.sum::<usize>());
@@ -100,6 +110,7 @@ fn persistence(cx: &mut Context<'_>, report: &mut Report) {
     report.add("loading", 0);
     let saved = cx.engine.host.storage().map(|storage| storage.last_save().changes);
     report.add("rdb_changes_since_last_save", cx.ks.changes() - saved.unwrap_or(0));
+    report.add("rdb_last_save_time", super::save::last_save_time(cx));
     report.add("aof_enabled", u8::from(saved.is_some()));
 }
 
@@ -108,6 +119,7 @@ fn stats(cx: &mut Context<'_>, report: &mut Report) {
     let commands = engine.commands.iter().map(|command| command.calls);
     report.add("total_connections_received", engine.connections);
     report.add("total_commands_processed", commands.sum::<u64>());
+    report.add("instantaneous_ops_per_sec", engine.throughput.per_second(cx.ks.now()));
     report.add("total_net_input_bytes", engine.received);
     report.add("total_net_output_bytes", engine.sent);
     report.add("rejected_connections", engine.rejected_connections);
@@ -116,6 +128,10 @@ fn stats(cx: &mut Context<'_>, report: &mut Report) {
     report.add("evicted_keys", 0);
     report.add("keyspace_hits", keyspace.hits);
     report.add("keyspace_misses", keyspace.misses);
+    report.add("pubsub_channels", cx.engine.subscribers[Topic::Channel].len());
+    report.add("pubsub_patterns", cx.engine.subscribers[Topic::Pattern].len());
+    report.add("pubsubshard_channels", cx.engine.subscribers[Topic::ShardChannel].len());
+    report.add("client_output_buffer_limit_disconnections", engine.output_limit_disconnections);
     report.add("total_error_replies", engine.errors.values().sum::<u64>());
 }
 

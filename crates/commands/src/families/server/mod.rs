@@ -10,7 +10,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::prelude::*;
 use crate::args::database;
-use crate::table::Flag::{Admin, NoMulti};
+use crate::context::Caller;
+use crate::table::Flag::{Admin, AllowBusy, NoMulti};
 
 pub(super) static FAMILY: Family = Family {
     group: "server",
@@ -36,6 +37,14 @@ pub(super) static FAMILY: Family = Family {
             .doc("", "Returns the Unix time as seconds and microseconds."),
         Command::new("info", -1, info::info)
             .doc("[section [section ...]]", "Returns figures about the server."),
+        Command::new("role", 1, role)
+            .no_script()
+            .fast()
+            .doc("", "Says that this is a master with no replicas."),
+        Command::new("monitor", 1, monitor)
+            .no_script()
+            .flag(Admin)
+            .doc("", "Sends this client a line for each command that runs."),
         command::COMMAND,
         Command::container("config", config::SUBCOMMANDS).doc("", "Reads and changes settings."),
         Command::container("slowlog", slowlog::SUBCOMMANDS)
@@ -44,19 +53,24 @@ pub(super) static FAMILY: Family = Family {
         Command::container("function", FUNCTION)
             .doc("", "Serves test harnesses that clear functions, of which there are none."),
         Command::new("save", 1, save::save)
+            .no_script()
             .flag(Admin)
             .flag(NoMulti)
             .doc("", "Writes a snapshot while all clients wait."),
         Command::new("bgsave", -1, save::bgsave)
+            .no_script()
             .flag(Admin)
             .doc("[SCHEDULE]", "Writes a snapshot in the background."),
         Command::new("bgrewriteaof", 1, save::bgrewriteaof)
+            .no_script()
             .flag(Admin)
             .doc("", "Replaces the log with a snapshot, as BGSAVE does."),
         Command::new("lastsave", 1, save::lastsave)
             .fast()
             .doc("", "Returns the Unix time of the latest snapshot."),
         Command::new("shutdown", -1, shutdown)
+            .no_script()
+            .flag(AllowBusy)
             .flag(Admin)
             .flag(NoMulti)
             .doc("[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", "Stops the server."),
@@ -71,6 +85,7 @@ const MEMORY: &[Command] = &[
 
 const FUNCTION: &[Command] = &[
     Command::write("flush", -2, function_flush)
+        .no_script()
         .keys(Keys::NONE)
         .doc("[ASYNC | SYNC]", "Succeeds, as there are no functions to remove."),
     Command::HELP,
@@ -117,6 +132,27 @@ fn time(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
     Ok(())
 }
 
+fn role(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
+    cx.out.array(3);
+    cx.out.bulk("master");
+    cx.out.int(0);
+    cx.out.array(0);
+    Ok(())
+}
+
+/// As in Redis, a second `MONITOR` has no reply.
+fn monitor(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
+    if cx.caller != Caller::Client {
+        return Err("ERR MONITOR isn't allowed for DENY BLOCKING client".into());
+    }
+    cx.check_can_listen()?;
+    if !cx.session.is_monitor {
+        cx.engine.add_monitor(cx.session);
+        cx.out.ok();
+    }
+    Ok(())
+}
+
 fn memory_usage(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let key = args.bytes()?;
     while !args.is_empty() {
@@ -157,6 +193,9 @@ fn shutdown(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     if save {
         save::save_now(cx.engine, cx.ks)
             .or_else(|error| if force { Ok(()) } else { Err(error) })?;
+    }
+    if !cx.session.is_alone {
+        tracing::info!("client {} sent SHUTDOWN", cx.session.label());
     }
     cx.engine.shutdown_requested = true;
     cx.session.closing = true;

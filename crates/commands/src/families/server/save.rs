@@ -47,10 +47,15 @@ pub(super) fn bgrewriteaof(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
     Ok(())
 }
 
-/// As in Redis, the start counts as a save.
-pub(super) fn lastsave(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
+/// The Unix time of the latest snapshot. As in Redis, the start counts as one.
+pub(super) fn last_save_time(cx: &mut Context<'_>) -> u64 {
     let started = cx.ks.now().saturating_sub(cx.engine.started_at.elapsed());
     let time = cx.engine.host.storage().map_or(started, |storage| storage.last_save().time);
-    cx.out.int(time.as_millis() / 1000);
+    time.as_millis() / 1000
+}
+
+pub(super) fn lastsave(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
+    let time = last_save_time(cx);
+    cx.out.int(time);
     Ok(())
 }

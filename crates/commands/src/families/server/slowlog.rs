@@ -26,7 +26,7 @@ fn get(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
         cx.out.int(entry.at.as_millis() / 1000);
         cx.out.int(entry.took.as_micros() as u64);
         cx.out.bulks(&entry.words);
-        cx.out.bulk(entry.address.map(|address| address.to_string()).unwrap_or_default());
+        cx.out.bulk(&entry.address);
         cx.out.bulk(&*entry.client_name);
     }
     Ok(())

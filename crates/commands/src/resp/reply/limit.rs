@@ -33,6 +33,12 @@ impl Reply {
         self.open_nested();
     }
 
+    /// Marks the start of messages, which have a limit of their own.
+    pub(crate) fn open_unlimited(&mut self, protocol: Protocol) {
+        self.open(protocol);
+        self.state = State::Unlimited;
+    }
+
     /// Marks the start of the reply to one of a transaction's commands. They share one limit, but
     /// only a reply that passes it is thrown away.
     #[inline]
@@ -106,18 +112,30 @@ impl Reply {
         self.buffer.resize(ahead.max(self.len + WINDOW), 0);
     }
 
-    /// Allocates for `more` bytes and a window, or else throws the current reply away.
-    pub(super) fn reserve(&mut self, more: usize) -> bool {
+    /// Whether the current reply may grow by `more` bytes. If not, it is thrown away.
+    pub(super) fn admit(&mut self, more: usize) -> bool {
         if self.overflowed() {
             self.len = self.start;
             return false;
         }
         let len = self.len.saturating_add(more);
-        let is_exempt = self.state == State::Unlimited || len <= self.start + ALWAYS_ALLOWED;
-        if len > self.end && !is_exempt {
+        if len > self.end && !self.is_exempt(len) {
             self.discard(State::TooLarge);
             return false;
         }
+        true
+    }
+
+    fn is_exempt(&self, len: usize) -> bool {
+        self.state == State::Unlimited || len <= self.start + ALWAYS_ALLOWED
+    }
+
+    /// Allocates for `more` bytes and a window, or else throws the current reply away.
+    pub(super) fn reserve(&mut self, more: usize) -> bool {
+        if !self.admit(more) {
+            return false;
+        }
+        let len = self.len.saturating_add(more);
         let needed = len + WINDOW;
         if needed <= self.buffer.capacity() {
             return true;
@@ -126,7 +144,7 @@ impl Reply {
         let ceiling = self.end.max(needed).saturating_add(needed / 8);
         let capacity = self.buffer.capacity().saturating_mul(2).clamp(needed, ceiling);
         if self.buffer.try_reserve_exact(capacity - self.buffer.len()).is_err() {
-            if !is_exempt {
+            if !self.is_exempt(len) {
                 self.discard(State::OutOfMemory);
                 return false;
             }
@@ -137,6 +155,7 @@ impl Reply {
 
     fn discard(&mut self, why: State) {
         (self.len, self.state) = (self.start, why);
+        self.trim_chunks();
         self.buffer.truncate(self.start);
         self.buffer.shrink_to(self.start.saturating_mul(2).max(RETAINED));
         self.buffer.reserve_exact(WINDOW);

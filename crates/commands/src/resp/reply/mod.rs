@@ -1,9 +1,12 @@
 //! Replies, written straight into the output buffer.
 
+mod chunk;
 mod limit;
 
+use std::collections::VecDeque;
 use std::fmt;
 
+pub use chunk::Chunk;
 use limit::{RETAINED, State};
 
 use super::double::Spelled;
@@ -39,6 +42,10 @@ pub struct Reply {
     end: usize,
     state: State,
     limit: usize,
+    is_sharing: bool,
+    /// What is sent without being in `buffer`, each after so many of its bytes.
+    chunks: VecDeque<(usize, Chunk)>,
+    chunks_len: usize,
 }
 
 /// The place of a header whose count is not known yet.
@@ -83,6 +90,9 @@ impl Reply {
             end: limit,
             state: State::Limited,
             limit,
+            is_sharing: false,
+            chunks: VecDeque::new(),
+            chunks_len: 0,
         }
     }
 
@@ -103,7 +113,9 @@ impl Reply {
 
     /// Empties the buffer, and gives back memory beyond 1 MiB.
     pub fn clear(&mut self) {
-        (self.len, self.start) = (0, 0);
+        (self.len, self.start, self.chunks_len) = (0, 0, 0);
+        self.chunks.clear();
+        self.chunks.shrink_to(RETAINED / size_of::<(usize, Chunk)>());
         self.buffer.truncate(RETAINED);
         self.buffer.shrink_to(RETAINED);
     }
@@ -119,6 +131,7 @@ impl Reply {
     /// Takes back what was written after the buffer had length `len`.
     pub(crate) fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
+        self.trim_chunks();
     }
 
     #[inline]
@@ -259,6 +272,12 @@ impl Reply {
     #[inline]
     pub(crate) fn array(&mut self, len: usize) {
         self.header(b'*', len.to_i64());
+    }
+
+    /// The header of a message that is not a reply; in RESP2, of an array.
+    #[inline]
+    pub(crate) fn push(&mut self, len: usize) {
+        self.header(if self.is_resp3() { b'>' } else { b'*' }, len.to_i64());
     }
 
     /// The header of a set; in RESP2, of an array.
