@@ -2,6 +2,7 @@
 
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
@@ -36,7 +37,7 @@ impl Listener {
         fs::set_permissions(path, Permissions::from_mode(*mode))?;
         socket.listen(BACKLOG)?;
         let peer = Peer::Unix(path.to_string_lossy().into());
-        Ok(Self { socket: UnixListener::from_std(socket.into()), peer, _file: file })
+        Ok(Self { socket: OwnedFd::from(socket).into(), peer, _file: file })
     }
 }
 
