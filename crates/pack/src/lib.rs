@@ -48,6 +48,7 @@ mod int;
 mod item;
 mod reader;
 mod run;
+mod size_class;
 mod value;
 
 // Shared with the other crates of Redwork, and no part of the stable API.
@@ -65,6 +66,8 @@ pub use int::parse_int;
 pub use item::Item;
 pub use reader::Reader;
 pub use run::Run;
+#[doc(hidden)]
+pub use size_class::{size_class, size_class_below};
 pub use value::Value;
 
 #[cfg(doctest)]
