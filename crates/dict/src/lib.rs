@@ -68,6 +68,7 @@ pub mod cow;
 mod error;
 mod few;
 pub mod hash;
+mod long_items;
 mod sample;
 #[cfg(feature = "std")]
 pub mod seed;

@@ -1,5 +1,7 @@
 //! When a hash changes its encoding.
 
+use crate::long_items::{DEFAULT_ITEM_BYTES, may_pack};
+
 /// How a [`Hash`](super::Hash) is laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -30,7 +32,7 @@ pub struct Config {
 impl Config {
     /// The default settings.
     pub const fn new() -> Self {
-        Self { max_packed_len: 512, max_packed_item_bytes: 64 }
+        Self { max_packed_len: 512, max_packed_item_bytes: DEFAULT_ITEM_BYTES }
     }
 
     /// The most fields, as `hash-max-listpack-entries`; by default 512. Zero pins [`Encoding::Table`].
@@ -40,6 +42,9 @@ impl Config {
     }
 
     /// The most bytes in a name or a value, as `hash-max-listpack-value`; by default 64.
+    ///
+    /// With a limit of 64 or more, a hash of up to 8 KiB in all stays packed whatever its items, since a table would
+    /// be much larger.
     #[must_use]
     pub fn with_max_packed_item_bytes(self, bytes: usize) -> Self {
         Self { max_packed_item_bytes: bytes.try_into().unwrap_or(u16::MAX), ..self }
@@ -56,8 +61,9 @@ impl Config {
     }
 
     #[inline]
-    pub(super) fn packs(self, fields: usize, longest: usize) -> bool {
-        fields <= self.max_packed_len.into() && longest <= self.max_packed_item_bytes.into()
+    pub(super) fn packs(self, fields: usize, longest: usize, total_bytes: usize) -> bool {
+        fields <= self.max_packed_len.into()
+            && may_pack(self.max_packed_item_bytes, longest, total_bytes)
     }
 }
 

@@ -243,7 +243,7 @@ impl<S: BuildHasher> Hash<S> {
     /// many fields to be packed.
     pub fn set_config(&mut self, config: Config) {
         match &mut self.repr {
-            Repr::Table(large) if !config.packs(large.store.len(), 0) => large.config = config,
+            Repr::Table(large) if !config.packs(large.store.len(), 0, 0) => large.config = config,
             repr => {
                 let repr = mem::replace(repr, Repr::Packed(Packed::new(config)));
                 for field in &(Hash { repr, hasher: () }) {
@@ -259,9 +259,10 @@ impl<S: BuildHasher> Hash<S> {
         fields: impl ExactSizeIterator<Item = [&'a [u8]; 2]> + Clone,
     ) -> bool {
         let (config, len) = (self.config(), fields.len());
+        let total_bytes = fields.clone().flatten().map(<[u8]>::len).sum();
         let packs = matches!(&self.repr, Repr::Packed(packed) if packed.len() == 0)
             && len <= FEW
-            && fields.clone().flatten().all(|item| config.packs(len, item.len()))
+            && fields.clone().flatten().all(|item| config.packs(len, item.len(), total_bytes))
             && are_distinct(fields.clone().map(|[name, _]| name));
         if packs {
             self.repr = Repr::Packed(Packed::from_distinct(fields, config));
@@ -279,7 +280,9 @@ impl<S: BuildHasher> Hash<S> {
         let (old, old_deadline) =
             packed.find(name).map(|found| (found.bytes, found.deadline)).unzip();
         let is_new = old.is_none();
-        if packed.config.packs(packed.len() + usize::from(is_new), name.len().max(value.len())) {
+        let (len, longest) = (packed.len() + usize::from(is_new), name.len().max(value.len()));
+        let kept_bytes = packed.heap_bytes() - old.as_ref().map_or(0, |old| old.len());
+        if packed.config.packs(len, longest, kept_bytes + name.len() + value.len()) {
             packed.put(old, name, value, expiry.applied_to(old_deadline.flatten()));
             return is_new;
         }

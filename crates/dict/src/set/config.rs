@@ -1,5 +1,7 @@
 //! When a set changes its encoding.
 
+use crate::long_items::{DEFAULT_ITEM_BYTES, may_pack};
+
 /// How a [`Set`](super::Set) is laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -36,7 +38,11 @@ pub struct Config {
 impl Config {
     /// The default settings.
     pub const fn new() -> Self {
-        Self { max_integers_len: 512, max_packed_len: 128, max_packed_item_bytes: 64 }
+        Self {
+            max_integers_len: 512,
+            max_packed_len: 128,
+            max_packed_item_bytes: DEFAULT_ITEM_BYTES,
+        }
     }
 
     /// The most members of an integer set, as `set-max-intset-entries`; by default 512.
@@ -52,6 +58,9 @@ impl Config {
     }
 
     /// The most bytes in a member of a packed set, as `set-max-listpack-value`; by default 64.
+    ///
+    /// With a limit of 64 or more, a set of up to 8 KiB in all stays packed whatever its items, since a table would
+    /// be much larger.
     #[must_use]
     pub fn with_max_packed_item_bytes(self, bytes: usize) -> Self {
         Self { max_packed_item_bytes: bytes.try_into().unwrap_or(u16::MAX), ..self }
@@ -78,8 +87,9 @@ impl Config {
     }
 
     #[inline]
-    pub(super) fn packs(self, members: usize, longest: usize) -> bool {
-        members <= self.max_packed_len.into() && longest <= self.max_packed_item_bytes.into()
+    pub(super) fn packs(self, members: usize, longest: usize, total_bytes: usize) -> bool {
+        members <= self.max_packed_len.into()
+            && may_pack(self.max_packed_item_bytes, longest, total_bytes)
     }
 }
 

@@ -141,7 +141,7 @@ impl<S: BuildHasher> Set<S> {
     /// Changes the limits, and lays the set out as a new one with them would be. O(n), or O(1) for a table that has too
     /// many members for any other encoding.
     pub fn set_config(&mut self, config: Config) {
-        let is_large = !config.holds_integers(self.len()) && !config.packs(self.len(), 0);
+        let is_large = !config.holds_integers(self.len()) && !config.packs(self.len(), 0, 0);
         match &mut self.repr {
             Repr::Table(old, _) if is_large => *old = config,
             repr => {
@@ -154,9 +154,10 @@ impl<S: BuildHasher> Set<S> {
     /// Fills an empty set in one step, if `members` are few and distinct and belong in the packed encoding.
     fn try_pack(&mut self, members: &[impl AsRef<[u8]>]) -> bool {
         let (config, bytes) = (self.config(), members.iter().map(AsRef::as_ref));
+        let total_bytes = bytes.clone().map(<[u8]>::len).sum();
         let packs = matches!(&self.repr, Repr::Integers(_, integers) if integers.len() == 0)
             && members.len() <= FEW
-            && bytes.clone().all(|member| config.packs(members.len(), member.len()))
+            && bytes.clone().all(|member| config.packs(members.len(), member.len(), total_bytes))
             && bytes.clone().any(|member| parse_int(member).is_none())
             && are_distinct(bytes.clone());
         if packs {
@@ -181,7 +182,15 @@ impl<S: BuildHasher> Set<S> {
             }
             Repr::Packed(config, packed) => match Value::new(member) {
                 value if packed.contains(value) => return false,
-                value if config.packs(packed.len() + 1, member.len()) => packed.push(value),
+                value
+                    if config.packs(
+                        packed.len() + 1,
+                        member.len(),
+                        packed.heap_bytes() + member.len(),
+                    ) =>
+                {
+                    packed.push(value)
+                }
                 _ => self.outgrow(member),
             },
         }
@@ -191,9 +200,10 @@ impl<S: BuildHasher> Set<S> {
     /// Moves to the next encoding that has room for the new `member`, and adds it.
     fn outgrow(&mut self, member: &[u8]) {
         let (config, len) = (self.config(), self.len() + 1);
+        let total_bytes = self.heap_bytes() + member.len();
         if let Repr::Integers(_, integers) = &self.repr
-            && config.packs(len, member.len())
-            && self.iter().all(|number| config.packs(len, number.len()))
+            && config.packs(len, member.len(), total_bytes)
+            && self.iter().all(|number| config.packs(len, number.len(), total_bytes))
         {
             let members: Vec<_> =
                 integers.iter().map(Value::Int).chain([Value::new(member)]).collect();

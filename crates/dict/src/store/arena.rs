@@ -3,7 +3,7 @@
 use alloc::{sync::Arc, vec::Vec};
 use core::{iter, mem};
 
-use pack::prefetch;
+use pack::{prefetch, size_class};
 
 use super::record::Record;
 use super::{ARC_HEADER, Fault};
@@ -53,6 +53,11 @@ impl Page {
     #[inline]
     fn bytes(&self) -> &[u8] {
         self.bytes.as_deref().unwrap_or_default()
+    }
+
+    /// Whether a larger copy would hold `len` more bytes, and little garbage.
+    fn is_worth_enlarging_for(&self, len: usize) -> bool {
+        ARC_HEADER + self.used + len <= MAX_PAGE && self.live >= self.used - self.used / 8
     }
 
     fn is_thin(&self) -> bool {
@@ -135,9 +140,21 @@ impl Arena {
         if len > MAX_MOVABLE {
             return self.allocate(len);
         }
-        // Pages grow with the collection, so that the open one wastes little of a small collection.
-        let size = (self.page_bytes / 8).max(len * 4).clamp(MIN_PAGE, MAX_PAGE).next_power_of_two();
-        let number = self.allocate(size - ARC_HEADER);
+        // The open page grows in steps, so that its free space is a small part of a small collection.
+        let wanted = ARC_HEADER + len + self.page_bytes / 32;
+        let size_for =
+            |used: usize| size_class((wanted + used).clamp(MIN_PAGE, MAX_PAGE)) - ARC_HEADER;
+        if let Some(open) = self.open
+            && let page = &mut self.pages[open as usize]
+            && page.is_worth_enlarging_for(len)
+        {
+            let mut larger = zeroed(size_for(page.used));
+            Arc::make_mut(&mut larger)[..page.used].copy_from_slice(&page.bytes()[..page.used]);
+            self.page_bytes += larger.len() - page.bytes().len();
+            page.bytes = Some(larger);
+            return open;
+        }
+        let number = self.allocate(size_for(0));
         let closed = self.open.replace(number);
         self.thin.extend(closed.filter(|&closed| self.pages[closed as usize].is_thin()));
         number
@@ -148,7 +165,7 @@ impl Arena {
             self.pages.push(Page::default());
             u32::try_from(self.pages.len() - 1).expect("more than four terabytes of pages")
         });
-        self.pages[number as usize].bytes = Some(iter::repeat_n(0, size).collect());
+        self.pages[number as usize].bytes = Some(zeroed(size));
         self.page_bytes += allocation_size(size);
         number
     }
@@ -159,6 +176,10 @@ impl Arena {
         let len = self.get(handle).encoded_len();
         let page = &mut self.pages[handle.page as usize];
         page.live -= len;
+        if self.open == Some(handle.page) && handle.offset() + len == page.used {
+            // A field is often rewritten just after it is added, to give it a deadline.
+            page.used -= len;
+        }
         if page.is_thin() && self.open != Some(handle.page) && !self.thin.contains(&handle.page) {
             self.thin.push(handle.page);
         }
@@ -207,6 +228,10 @@ impl Arena {
         }
         Ok(())
     }
+}
+
+fn zeroed(len: usize) -> Arc<[u8]> {
+    iter::repeat_n(0, len).collect()
 }
 
 fn allocation_size(page_len: usize) -> usize {

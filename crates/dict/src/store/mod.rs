@@ -106,8 +106,8 @@ impl Store {
         {
             self.arena.overwrite(old_handle, new);
         } else {
-            *slot = self.arena.push(new);
             self.arena.release(old_handle);
+            *slot = self.arena.push(new);
         }
         self.deadlines.replace(old_deadline.zip(Some(old_handle)), new.deadline.zip(Some(*slot)));
         self.tidy(hasher);
@@ -343,6 +343,12 @@ impl<'a> Iterator for Iter<'a> {
     fn next(&mut self) -> Option<Record<'a>> {
         self.ahead.next().into_iter().for_each(warm(self.arena));
         self.handles.next().map(|&handle| self.arena.get(handle))
+    }
+
+    /// Passes over whole segments, and reads none of the records that it skips.
+    fn nth(&mut self, n: usize) -> Option<Record<'a>> {
+        self.ahead.nth(n).into_iter().for_each(warm(self.arena));
+        self.handles.nth(n).map(|&handle| self.arena.get(handle))
     }
 }
 

@@ -167,6 +167,34 @@ fn a_hash_is_packed_in_order_up_to_its_limits() {
 }
 
 #[test]
+fn long_values_stay_packed_while_the_hash_is_small() {
+    let mut hash = Hash::from_iter([("name", vec![b'n'; 3]), ("about", vec![b'a'; 70])]);
+    assert_eq!((hash.encoding(), hash.heap_bytes()), (Encoding::Packed, 86));
+    for _ in 0..2 {
+        hash.insert("photo", [b'p'; 8000]);
+        assert_eq!(hash.encoding(), Encoding::Packed);
+    }
+    hash.insert("notes", [b'n'; 200]);
+    assert_eq!(
+        (hash.encoding(), hash.len(), hash.check_invariants()),
+        (Encoding::Table, 4, Ok(()))
+    );
+}
+
+#[test]
+fn a_table_of_long_values_has_little_free_space() {
+    for (len, size) in [(9, 1000), (20, 500), (50, 250), (129, 500), (300, 1000)] {
+        let mut hash = Hash::new();
+        for id in 0..len {
+            hash.insert(id.to_string(), vec![b'v'; size]);
+            hash.set_deadline(id.to_string(), Some(9));
+        }
+        let (bytes, most) = (hash.heap_bytes(), len * (size + 50) * 11 / 10 + 600);
+        assert!(bytes <= most, "{len} of {size} take {bytes}");
+    }
+}
+
+#[test]
 fn equality_ignores_encoding_but_not_deadlines() {
     let (packed, mut table) = (Hash::from_iter([("a", "1"), ("b", "")]), as_table());
     table.extend([("b", ""), ("a", "1")]);

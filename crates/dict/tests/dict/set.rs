@@ -224,3 +224,22 @@ fn a_difference_with_itself_hashes_nothing() {
     assert_eq!(set.difference([&other, &set]).count(), 0);
     assert_eq!(HASHES.load(Relaxed), before);
 }
+
+#[test]
+fn long_members_stay_packed_while_the_set_is_small() {
+    for mut set in [Set::new(), Set::from_iter(["7"]), Set::from_iter(["seven"])] {
+        set.insert([b'a'; 8000]);
+        assert_eq!(set.encoding(), Encoding::Packed);
+        set.insert([b'b'; 200]);
+        assert_eq!((set.encoding(), set.check_invariants()), (Encoding::Table, Ok(())));
+    }
+}
+
+#[test]
+fn skipping_in_a_table_lands_where_stepping_does() {
+    let set: Set = (0..5000).map(|id| format!("m{id}")).collect();
+    let all: Vec<_> = set.iter().collect();
+    for skip in [0, 1, 1500, 4990, 5000, 6000] {
+        assert!(set.iter().skip(skip).eq(all.iter().skip(skip).copied()));
+    }
+}

@@ -3,7 +3,7 @@
 use alloc::{boxed::Box, vec, vec::Vec};
 use core::{mem, ops::Deref};
 
-use pack::Value;
+use pack::{Value, size_class};
 
 use super::format::{SLOT, Slot, Survey, read_int, write_payload};
 use super::sizing::{GRAIN, SMALL};
@@ -142,6 +142,9 @@ impl Chunk {
                 limit *= 2;
             }
             (needed + needed / 4..=SMALL.max(32 * needed), needed + needed / 2 + 2 * needed / len)
+        } else if role == Role::Only && needed > capacity {
+            // Short lists come in millions, so one takes only the room that the allocator adds anyway.
+            (needed..=usize::MAX, size_class(needed))
         } else {
             (needed + needed / 8..=usize::MAX, role.capacity(needed, len, config))
         };

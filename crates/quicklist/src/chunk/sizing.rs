@@ -1,5 +1,7 @@
 //! How large a chunk may be, and how much free space it is given.
 
+use pack::size_class;
+
 use super::Format;
 use crate::Config;
 
@@ -45,7 +47,7 @@ impl Role {
             }
             Self::Interior => item_bytes * ITEMS_WANTED,
         };
-        stretched.max(config.max_bytes()).min(format.reach())
+        size_class(stretched).max(config.max_bytes()).min(format.reach())
     }
 
     /// The buffer to give a chunk that needs `needed` bytes for `len` items.
@@ -53,11 +55,15 @@ impl Role {
         let item_bytes = needed.div_ceil(len);
         let slack = match self {
             Self::Only => (needed / 4).max((2 * item_bytes).min(SMALL / 2)),
-            Self::End { list_bytes, .. } => (needed / 4).max(list_bytes / 8).max(STARTER),
+            Self::End { list_bytes, .. } => (list_bytes / 16).max(STARTER),
             Self::Interior => needed / 32,
         };
         let usable = (2 * item_bytes).saturating_mul(config.max_items() - len);
-        (needed + slack.min(usable)).next_multiple_of(GRAIN)
+        let wanted = needed + slack.min(usable);
+        match self {
+            Self::Only | Self::End { .. } => size_class(wanted),
+            Self::Interior => wanted.next_multiple_of(GRAIN),
+        }
     }
 
     /// Whether a chunk that has run out of room keeps its buffer, since growing would gain little.

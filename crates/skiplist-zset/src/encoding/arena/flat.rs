@@ -12,6 +12,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use dict::cow::CowVec;
+use pack::size_class;
 
 use super::{Handle, WORD};
 use crate::encoding::Key;
@@ -20,8 +21,8 @@ use crate::skiplist::CACHED_BYTES;
 
 pub(super) const MAX_BYTES: usize = CACHED_BYTES;
 const LEN_BITS: u32 = u32::BITS - MAX_BYTES.ilog2();
-/// Less than this is not worth a reallocation or a compaction.
-const MIN_STEP: usize = 384;
+/// Less garbage than this is not worth a compaction.
+const MIN_GARBAGE: usize = 384;
 
 #[inline(always)]
 pub(super) fn start(Handle(bits): Handle) -> usize {
@@ -84,7 +85,7 @@ impl Flat {
         let bytes = self.bytes.to_mut();
         let (start, len) = (bytes.len(), WORD + member.len());
         if bytes.capacity() - start < len {
-            bytes.reserve_exact(len + (start / 8).max(MIN_STEP));
+            bytes.reserve_exact(size_class(start + len) - start);
         }
         bytes.extend_from_slice(&word.to_ne_bytes());
         bytes.extend_from_slice(member);
@@ -104,7 +105,7 @@ impl Flat {
 
     #[inline]
     fn is_sparse(&self) -> bool {
-        self.garbage > self.bytes.len() / 3 && self.garbage > MIN_STEP
+        self.garbage > self.bytes.len() / 3 && self.garbage > MIN_GARBAGE
     }
 
     pub(super) fn check(&self, handles: impl Iterator<Item = Handle>) -> Result<(), &'static str> {
