@@ -77,6 +77,9 @@ impl From<kv::Error> for Error {
             kv::Error::ComparisonTooLarge { .. } => Self::new(
                 "ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len",
             ),
+            kv::Error::OutOfMemory { .. } => {
+                Self::new("OOM command not allowed when used memory > 'maxmemory'.")
+            }
             kv::Error::NotAnInteger => Self::NOT_AN_INTEGER,
             kv::Error::NotAFloat => Self::NOT_A_FLOAT,
             kv::Error::Overflow => Self::new("ERR increment or decrement would overflow"),

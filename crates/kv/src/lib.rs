@@ -70,8 +70,8 @@ mod views;
 mod sharing;
 
 pub use base::{
-    Clock, Config, Error, Kind, LogError, ManualClock, Pattern, Result, SystemClock, Timestamp,
-    number,
+    Clock, Config, Error, EvictionPolicy, Kind, LogError, ManualClock, Pattern, Result,
+    SystemClock, Timestamp, number,
 };
 /// The version of `rand` whose generators [`Keyspace::with_rng`] takes.
 pub use rand;
@@ -81,7 +81,10 @@ pub use views::{
     Access, Cursor, Exclusive, IfTaken, IntoKey, KeyView, Loader, Record, Shared, Snapshot, bits,
     hash, list, set, sketch, sort, stream, string, zset,
 };
-pub use write::{Change, Effect, ExpireIf, Expiry, Keyspace, Log, Reader, Request, Stats, Watch};
+pub use write::{
+    Change, Effect, ExpireIf, Expiry, Keyspace, Log, Reader, Removal, RemovalCause, Request, Stats,
+    Watch,
+};
 // The crates of the structures that values are made of.
 pub use {bitmap, dict, hll, quicklist, skiplist_zset, stream_log};
 

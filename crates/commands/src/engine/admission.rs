@@ -45,8 +45,8 @@ impl Context<'_> {
                 (grows, writes) = (any(Flag::Grows), any(Flag::Write));
             }
         }
-        if grows && settings.max_memory > 0 && self.ks.heap_bytes() > settings.max_memory {
-            return Err("OOM command not allowed when used memory > 'maxmemory'.".into());
+        if grows {
+            self.ks.check_memory()?;
         }
         // PING fails too, as in Redis, so that a health check notices.
         if writes || entry.name() == "ping" {

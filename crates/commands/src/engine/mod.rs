@@ -197,9 +197,12 @@ impl Engine {
         };
         ks.hold_time(|ks| {
             ks.in_database(session.database, |ks| {
-                let mut batch = Batch::start(self, ks, &mut session, out, &mut while_busy);
-                work(&mut batch);
-                batch.finish();
+                // As in Redis, a command is refused for memory by its flags, before it starts.
+                ks.overcommit(|ks| {
+                    let mut batch = Batch::start(self, ks, &mut session, out, &mut while_busy);
+                    work(&mut batch);
+                    batch.finish();
+                });
             });
         });
         let status = session.status();

@@ -15,8 +15,6 @@ pub struct Settings {
     pub password_required: bool,
     /// `maxclients`: the most connections at one time.
     pub max_clients: usize,
-    /// `maxmemory`: commands that may grow the data are refused above this many bytes, unless it is 0.
-    pub max_memory: usize,
     /// `client-query-buffer-limit`: the most bytes that a client may have sent that have not run.
     pub max_pending_input: usize,
     /// The `pubsub` class of `client-output-buffer-limit`, which holds for monitors too.
@@ -36,7 +34,6 @@ impl Default for Settings {
             password: None,
             password_required: false,
             max_clients: 10_000,
-            max_memory: 0,
             max_pending_input: 1 << 30,
             subscriber_limit: OutputLimit::default(),
             slow_threshold: Some(Duration::from_millis(10)),
@@ -49,9 +46,6 @@ impl Default for Settings {
 /// Leaves out the password.
 impl fmt::Debug for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Settings")
-            .field("max_clients", &self.max_clients)
-            .field("max_memory", &self.max_memory)
-            .finish_non_exhaustive()
+        f.debug_struct("Settings").field("max_clients", &self.max_clients).finish_non_exhaustive()
     }
 }

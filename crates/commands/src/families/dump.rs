@@ -25,8 +25,7 @@ enum Usage {
     #[default]
     Unknown,
     Idle(Duration),
-    /// Only eviction by frequency would read the figure, so as in Redis it is checked and not kept.
-    Frequency,
+    Frequency(u8),
 }
 
 #[derive(Default)]
@@ -48,10 +47,11 @@ impl Options {
                     let seconds = seconds.or(Err("ERR Invalid IDLETIME value, must be >= 0"))?;
                     options.usage = Usage::Idle(Duration::from_secs(seconds));
                 }
-                (b"FREQ", Usage::Unknown | Usage::Frequency) => {
+                (b"FREQ", Usage::Unknown | Usage::Frequency(_)) => {
                     let frequency = u8::try_from(args.int()?);
-                    frequency.or(Err("ERR Invalid FREQ value, must be >= 0 and <= 255"))?;
-                    options.usage = Usage::Frequency;
+                    let frequency =
+                        frequency.or(Err("ERR Invalid FREQ value, must be >= 0 and <= 255"))?;
+                    options.usage = Usage::Frequency(frequency);
                 }
                 _ => return Err(Error::SYNTAX),
             }
@@ -83,7 +83,7 @@ fn dump(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 fn restore(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let (key, mut millis, payload) = (args.bytes()?, args.split(1)?, args.bytes()?);
     let options = Options::parse(args)?;
-    if !options.replace && cx.ks.key(key).exists() {
+    if !options.replace && cx.ks.key(key).touch() {
         return Err("BUSYKEY Target key name already exists.".into());
     }
     let expiry = options.expiry(millis.int()?, cx.ks.now())?;
@@ -97,10 +97,14 @@ fn restore(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
         _ => Error::new("ERR Bad data format"),
     })?;
 
+    let is_lfu = cx.ks.config().eviction.is_lfu();
     let mut key = cx.ks.key(key);
     key.put(value, expiry)?;
-    if let Usage::Idle(idle) = options.usage {
-        key.set_idle_time(idle);
+    // As in Redis, only the figure that the policy goes by is kept.
+    match options.usage {
+        Usage::Idle(idle) if !is_lfu => _ = key.set_idle_time(idle),
+        Usage::Frequency(frequency) if is_lfu => _ = key.set_frequency(frequency),
+        _ => {}
     }
     cx.out.ok();
     Ok(())

@@ -171,6 +171,37 @@ fn above_maxmemory_only_commands_that_grow_are_refused() {
 }
 
 #[test]
+fn an_eviction_policy_makes_room_instead() {
+    let mut clients = Clients::new();
+    clients.run(BOB, "SET watched 1; WATCH watched");
+    assert_eq!(clients.run(ANN, "CONFIG SET maxmemory 25kb maxmemory-policy ALLKEYS-LRU"), "+OK");
+    for n in 0..10 {
+        assert_eq!(clients.run(ANN, &format!("SET {n} {}", "x".repeat(10_000))), "+OK");
+    }
+    assert_eq!(clients.run(ANN, "DBSIZE; EXISTS 8 9"), ":2 :2");
+    let info = clients.run(ANN, "INFO");
+    assert!(info.contains("evicted_keys:9") && info.contains("maxmemory_policy:allkeys-lru"));
+    assert_eq!(clients.run(BOB, "MULTI; PING; EXEC"), "+OK +QUEUED *-1");
+
+    // No key has a deadline. A command that Redis does not flag may still add a little.
+    clients.run(ANN, "SADD set a b; CONFIG SET maxmemory 1 maxmemory-policy volatile-lru");
+    assert!(clients.run(ANN, "SET a 1").starts_with("-OOM"));
+    assert_eq!(clients.run(ANN, "SMOVE set other a"), ":1");
+}
+
+#[test]
+fn a_frequency_is_reported_and_restored_only_under_lfu() {
+    let mut clients = Clients::new();
+    let restore = r#"RESTORE k 0 "\x00\x01a\t\x00o\x0c\xbeW\xdb\xb0\x1e\x05" FREQ 100"#;
+    assert!(clients.run(ANN, "SET a 1; OBJECT FREQ a").contains("policy is not selected"));
+    clients.run(ANN, "CONFIG SET maxmemory-policy allkeys-lfu");
+    assert_eq!(clients.run(ANN, "OBJECT FREQ a; STRLEN a; OBJECT FREQ a"), ":5 :1 :6");
+    assert_eq!(clients.run(ANN, &format!("{restore}; OBJECT FREQ k")), "+OK :100");
+    assert!(clients.run(ANN, "OBJECT IDLETIME a").contains("policy is selected"));
+    assert!(clients.run(ANN, "CONFIG SET maxmemory-policy x").ends_with("allkeys-lrm, noeviction"));
+}
+
+#[test]
 fn config_set_changes_all_of_its_settings_or_none() {
     let mut clients = Clients::new();
     assert!(

@@ -1,11 +1,18 @@
 //! Settings.
 
+use super::EvictionPolicy;
+
 /// Limits, and the encodings that new values start with. A value keeps the settings that it was
 /// created under. A sorted set, hash, set or stream is stored without them, and so takes these
 /// when it is [loaded](crate::Keyspace::load) or [applied](crate::Keyspace::apply).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Config {
+    /// The most [bytes](crate::Keyspace::heap_bytes) that keys and values may take. By default there
+    /// is no limit. See [`Keyspace::with_max_memory`](crate::Keyspace::with_max_memory).
+    pub max_memory: Option<usize>,
+    /// Which keys are evicted above `max_memory`. By default none are.
+    pub eviction: EvictionPolicy,
     /// The most bytes that a string may hold. The default, 512 MiB, is also the highest limit.
     pub max_string_len: usize,
     /// The length past which a HyperLogLog's string turns dense. It holds for existing ones too.
@@ -37,6 +44,8 @@ impl Config {
 impl Default for Config {
     fn default() -> Self {
         Self {
+            max_memory: None,
+            eviction: EvictionPolicy::default(),
             max_string_len: Self::MAX_STRING_LEN,
             hll_sparse_max_bytes: hll::RedisSketch::DEFAULT_SPARSE_MAX_BYTES,
             list: Default::default(),

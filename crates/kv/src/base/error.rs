@@ -35,6 +35,13 @@ pub enum Error {
         /// The limit in force.
         limit: usize,
     },
+    /// The keyspace is over [`Config::max_memory`](crate::Config::max_memory), and its policy has
+    /// nothing to evict.
+    #[error("the keyspace is over its memory limit of {limit} bytes")]
+    OutOfMemory {
+        /// The limit in force.
+        limit: usize,
+    },
     /// A sort's weights or columns are too large to copy.
     #[error("what the sort looks up reaches the limit of {limit} bytes")]
     SortTooLarge {

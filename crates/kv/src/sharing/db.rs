@@ -8,7 +8,7 @@ use super::lock::{Lock, ReadGuard, WriteGuard};
 use super::upkeep;
 use crate::base::Result;
 use crate::storage::DatabaseId;
-use crate::write::{Keyspace, Reader};
+use crate::write::{Delivery, Keyspace, Reader, Removal};
 
 /// A handle to a shared [`Keyspace`]. Clones are cheap and reach the same data.
 ///
@@ -59,7 +59,7 @@ impl Db {
         if keyspace.selected() != self.database {
             keyspace.select(self.database);
         }
-        DbGuard(keyspace)
+        DbGuard::new(keyspace)
     }
 
     /// Lets this thread read the handle's database, beside other readers, until the guard is dropped.
@@ -88,6 +88,16 @@ impl Db {
     pub fn transaction<T>(&self, work: impl FnOnce(&mut Keyspace) -> Result<T>) -> Result<T> {
         self.lock().transaction(work)
     }
+
+    /// Calls `listener` for each key of any database that expires, is evicted or is deleted, as
+    /// [`Keyspace::on_removal`] describes.
+    ///
+    /// The thread that removed a key calls it just after unlocking, so it may lock the `Db` itself.
+    /// That may be the background thread, which a slow listener holds up. Calls on different threads
+    /// may overlap, and come in any order. A listener that owns a clone of the `Db` keeps it alive.
+    pub fn on_removal(&self, listener: impl Fn(Removal) + Send + Sync + 'static) {
+        self.lock().on_removal(listener);
+    }
 }
 
 impl fmt::Debug for Db {
@@ -103,7 +113,8 @@ impl Default for Db {
 }
 
 impl From<Keyspace> for Db {
-    fn from(keyspace: Keyspace) -> Self {
+    fn from(mut keyspace: Keyspace) -> Self {
+        keyspace.notices.deferred = true;
         let db = Self { database: keyspace.selected(), keyspace: Arc::new(Lock::new(keyspace)) };
         upkeep::spawn(Arc::downgrade(&db.keyspace));
         db
@@ -111,7 +122,36 @@ impl From<Keyspace> for Db {
 }
 
 /// Exclusive use of a [`Db`]'s keyspace.
-pub struct DbGuard<'a>(WriteGuard<'a, Keyspace>);
+pub struct DbGuard<'a>(WriteGuard<'a, Keyspace>, AfterUnlock);
+
+/// What is done once the lock is free. Fields are dropped in order, so this follows the lock's guard.
+#[derive(Default)]
+struct AfterUnlock {
+    notices: Option<Delivery>,
+}
+
+impl<'a> DbGuard<'a> {
+    #[inline]
+    pub(super) fn new(keyspace: WriteGuard<'a, Keyspace>) -> Self {
+        Self(keyspace, AfterUnlock::default())
+    }
+}
+
+impl Drop for DbGuard<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.1.notices = self.0.notices.take();
+    }
+}
+
+impl Drop for AfterUnlock {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(notices) = self.notices.take() {
+            notices.run();
+        }
+    }
+}
 
 impl Deref for DbGuard<'_> {
     type Target = Keyspace;

@@ -60,7 +60,7 @@ impl<R: Request> Ticket<R> {
             Some(Ok(output)) => {
                 // A refusal would lose what was taken.
                 keyspace.journal.admit_regardless();
-                slot.request.give_back(output, keyspace)
+                keyspace.overcommit(|keyspace| slot.request.give_back(output, keyspace))
             }
             Some(Err(_)) | None => Ok(()),
         }

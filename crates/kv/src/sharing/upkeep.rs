@@ -4,6 +4,7 @@ use std::sync::Weak;
 use std::thread;
 use std::time::Duration;
 
+use super::DbGuard;
 use super::lock::Lock;
 use crate::write::Keyspace;
 
@@ -23,7 +24,7 @@ fn maintain(keyspace: &Weak<Lock<Keyspace>>) {
     loop {
         thread::sleep(pause);
         let Some(keyspace) = keyspace.upgrade() else { return };
-        let more = keyspace.write().maintain(MAINTENANCE_STEPS);
+        let more = DbGuard::new(keyspace.write()).maintain(MAINTENANCE_STEPS);
         pause = if more { MAINTENANCE_PAUSE } else { MAINTENANCE_PERIOD };
     }
 }

@@ -7,7 +7,7 @@ use dict::Table;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::base::{Error, Result, Timestamp};
-use crate::storage::{Entry, KeyHasher, MAX_KEY_LEN};
+use crate::storage::{Entry, KeyHasher, MAX_KEY_LEN, Value};
 
 /// The number of one of a keyspace's 16 databases. The default is 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -127,7 +127,7 @@ impl Database {
 
     /// The entry that expires first, in whole or in part.
     pub(crate) fn first_due(&self, hasher: &KeyHasher) -> Option<&Entry> {
-        let &(due, hash) = self.ledger.schedule.first()?;
+        let (due, hash) = self.ledger.first()?;
         let is_it =
             |entry: &Entry| entry.due() == Some(due) && hasher.hash_bytes(entry.key()) == hash;
         self.entries.find(hash, is_it)
@@ -135,7 +135,8 @@ impl Database {
 
     /// The schedule's share is estimated, at nodes two thirds full.
     pub(crate) fn heap_bytes(&self) -> usize {
-        let schedule = self.ledger.schedule.len() * size_of::<(Timestamp, u64)>() * 3 / 2;
+        let scheduled = self.ledger.deadlines.len() + self.ledger.field_deadlines.len();
+        let schedule = scheduled * size_of::<(Timestamp, u64)>() * 3 / 2;
         self.entries.heap_bytes() + self.ledger.entry_bytes + schedule
     }
 }
@@ -145,25 +146,30 @@ impl Database {
 pub(crate) struct Footprint {
     bytes: usize,
     deadline: Option<Timestamp>,
-    due: Option<Timestamp>,
+    field_deadline: Option<Timestamp>,
 }
 
 impl Footprint {
     #[inline]
     pub(crate) fn of(entry: &Entry) -> Self {
-        Self { bytes: entry.heap_bytes(), deadline: entry.deadline(), due: entry.due() }
+        let field_deadline = entry.value().and_then(Value::next_deadline);
+        Self { bytes: entry.heap_bytes(), deadline: entry.deadline(), field_deadline }
     }
 }
+
+/// Keys by time. They are named by their 64-bit keyed hash, which saves a copy of each.
+type Schedule = BTreeSet<(Timestamp, u64)>;
 
 /// Totals over a database's entries, and the order in which they expire.
 #[derive(Default)]
 pub(crate) struct Ledger {
     entry_bytes: usize,
-    pub(crate) deadlines: usize,
     deadline_sum: u128,
-    /// Keys are named by their 64-bit keyed hash, which saves a copy of each.
-    schedule: BTreeSet<(Timestamp, u64)>,
-    /// The first time in `schedule`, which every operation compares with the clock.
+    /// Those of whole keys, which a volatile policy evicts from.
+    deadlines: Schedule,
+    /// For each hash with deadlines in it, the first.
+    field_deadlines: Schedule,
+    /// The first time in either, which every operation compares with the clock.
     pub(crate) next_due: Option<Timestamp>,
 }
 
@@ -176,23 +182,38 @@ impl Ledger {
             let millis = |time: Option<Timestamp>| u128::from(time.map_or(0, Timestamp::as_millis));
             self.deadline_sum =
                 self.deadline_sum + millis(after.deadline) - millis(before.deadline);
-            self.deadlines += usize::from(after.deadline.is_some());
-            self.deadlines -= usize::from(before.deadline.is_some());
+            reschedule(&mut self.deadlines, hash, before.deadline, after.deadline);
+            self.next_due = self.first().map(|(due, _)| due);
         }
-        if before.due != after.due {
-            self.reschedule(hash, before.due, after.due);
+        if before.field_deadline != after.field_deadline {
+            reschedule(
+                &mut self.field_deadlines,
+                hash,
+                before.field_deadline,
+                after.field_deadline,
+            );
+            self.next_due = self.first().map(|(due, _)| due);
         }
+    }
+
+    #[inline]
+    pub(crate) fn deadlines(&self) -> &Schedule {
+        &self.deadlines
     }
 
     pub(crate) fn mean_deadline(&self) -> Option<Timestamp> {
-        Some(Timestamp::from_millis(self.deadline_sum.checked_div(self.deadlines as u128)? as u64))
+        let mean = self.deadline_sum.checked_div(self.deadlines.len() as u128)?;
+        Some(Timestamp::from_millis(mean as u64))
     }
 
-    fn reschedule(&mut self, hash: u64, from: Option<Timestamp>, to: Option<Timestamp>) {
-        if let Some(due) = from {
-            self.schedule.remove(&(due, hash));
-        }
-        self.schedule.extend(to.map(|due| (due, hash)));
-        self.next_due = self.schedule.first().map(|&(due, _)| due);
+    fn first(&self) -> Option<(Timestamp, u64)> {
+        self.deadlines.first().into_iter().chain(self.field_deadlines.first()).min().copied()
     }
+}
+
+fn reschedule(schedule: &mut Schedule, hash: u64, from: Option<Timestamp>, to: Option<Timestamp>) {
+    if let Some(due) = from {
+        schedule.remove(&(due, hash));
+    }
+    schedule.extend(to.map(|due| (due, hash)));
 }

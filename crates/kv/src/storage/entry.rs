@@ -14,7 +14,6 @@ use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 use std::slice;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::time::Duration;
 
 use crate::base::Timestamp;
 use crate::storage::{Value, ValueRef};
@@ -34,8 +33,8 @@ const KEY_LEN: u32 = HAS_DEADLINE - 1;
 struct Header {
     /// The two flags and the key's length.
     shape: u32,
-    /// Seconds since the epoch, modulo 2^32. Reads update it, and snapshots share it.
-    used_at: AtomicU32,
+    /// How recently and how often it is [used](super::usage). Reads update it, and snapshots share it.
+    usage: AtomicU32,
 }
 
 const _: () = assert!(align_of::<Value>() <= align_of::<Header>());
@@ -85,7 +84,7 @@ impl Entry {
         // SAFETY: `layout` is the sum of the parts written here, in this order. The header's size
         // and alignment suit the part after it, and the rest are written as bytes.
         unsafe {
-            start.cast().write(Header { shape, used_at: AtomicU32::new(0) });
+            start.cast().write(Header { shape, usage: AtomicU32::new(0) });
             let body = start.add(size_of::<Header>());
             match value {
                 Some(value) => body.cast().write(value),
@@ -150,7 +149,7 @@ impl Entry {
 
     /// The short string, which is empty if the entry has a `Value` instead.
     #[inline]
-    fn text(&self) -> &[u8] {
+    pub(crate) fn text(&self) -> &[u8] {
         // SAFETY: `text_len` bytes of text follow the key.
         unsafe { slice::from_raw_parts(self.at(self.text_offset()), self.text_len()) }
     }
@@ -206,10 +205,10 @@ impl Entry {
         self.value().cloned().map_or_else(|| Content::Text(self.text()), Content::Value)
     }
 
-    /// An entry with the same key and time of last use.
+    /// An entry with the same key and record of use.
     pub(crate) fn with(&self, content: Content<'_>, deadline: Option<Timestamp>) -> Self {
         let entry = Self::new(self.key(), content, deadline);
-        entry.header().used_at.store(self.header().used_at.load(Relaxed), Relaxed);
+        entry.set_usage(self.usage());
         entry
     }
 
@@ -241,23 +240,14 @@ impl Entry {
     }
 
     #[inline]
-    pub(crate) fn touch(&self, now: Timestamp) {
-        // Storing only a change leaves the cache line clean on most reads.
-        if self.header().used_at.load(Relaxed) != seconds(now) {
-            self.header().used_at.store(seconds(now), Relaxed);
-        }
+    pub(super) fn usage(&self) -> u32 {
+        self.header().usage.load(Relaxed)
     }
 
-    pub(crate) fn idle_time(&self, now: Timestamp) -> Duration {
-        let idle = seconds(now).wrapping_sub(self.header().used_at.load(Relaxed));
-        // A use in the future means that the clock stepped back.
-        Duration::from_secs(idle.cast_signed().try_into().unwrap_or(0))
+    #[inline]
+    pub(super) fn set_usage(&self, usage: u32) {
+        self.header().usage.store(usage, Relaxed);
     }
-}
-
-#[inline]
-fn seconds(time: Timestamp) -> u32 {
-    (time.as_millis() / 1000) as u32
 }
 
 #[inline]

@@ -4,6 +4,8 @@ mod database;
 mod entry;
 mod hasher;
 pub(crate) mod reclaim;
+mod sample;
+mod usage;
 mod value;
 
 pub use database::DatabaseId;
@@ -12,5 +14,7 @@ pub use entry::MAX_KEY_LEN;
 pub(crate) use entry::{Content, Entry};
 pub use hasher::Hasher;
 pub(crate) use hasher::KeyHasher;
+pub(crate) use sample::Hands;
+pub(crate) use usage::{UsageClock, random};
 pub(crate) use value::{Create, Stored};
 pub use value::{Value, ValueRef};

@@ -84,7 +84,7 @@ impl Loader<'_> {
         keyspace.waiters.notify(database, key);
 
         let (key, entry) = (keyspace.hashed(key), Entry::new(key, content, deadline));
-        entry.touch(keyspace.time);
+        keyspace.usage.start(&entry);
         let database = &mut keyspace.databases[database.index()];
         database.ledger.post(key.hash, Footprint::default(), Footprint::of(&entry));
         let bin = database.entries.position(key.hash) >> (u32::BITS - BIN_BITS);

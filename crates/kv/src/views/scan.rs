@@ -82,7 +82,7 @@ impl Reader {
 impl Keyspace {
     /// How many of the database's keys have a deadline.
     pub fn expiring_len(&self) -> usize {
-        self.database().ledger.deadlines
+        self.database().ledger.deadlines().len()
     }
 
     /// The mean time left to the keys that have a deadline. O(1).

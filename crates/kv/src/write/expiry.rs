@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::effect::HashChange;
 use crate::base::Timestamp;
 use crate::storage::{DatabaseId, Key};
-use crate::write::Keyspace;
+use crate::write::{Keyspace, RemovalCause};
 
 /// The deadline that a write gives its key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -91,7 +91,8 @@ pub(crate) enum Fate {
 
 impl Keyspace {
     /// Does up to `limit` steps of the work that falls due with time, and says whether more is due.
-    /// A step removes an expired key or hash field, or retries a waiter that asked for this time.
+    /// A step removes an expired key or hash field, retries a waiter that asked for this time, or
+    /// evicts a key from a keyspace whose memory limit was lowered.
     ///
     /// No view shows expired data, and writes remove a little of it as they go, so
     /// this only frees memory sooner. A [`Db`](crate::Db) calls it in the background.
@@ -107,6 +108,9 @@ impl Keyspace {
                     }
                 });
             }
+            while steps > 0 && keyspace.must_evict() && keyspace.evict_one(None) {
+                steps -= 1;
+            }
             Ok(())
         });
         self.next_maintenance().is_some_and(|due| due <= self.time)
@@ -116,7 +120,8 @@ impl Keyspace {
     pub fn next_maintenance(&self) -> Option<Timestamp> {
         let deadline = self.databases.iter().filter_map(|database| database.ledger.next_due).min();
         let expiry = deadline.map(|deadline| deadline.saturating_add(Duration::from_millis(1)));
-        expiry.into_iter().chain(self.waiters.next_retry()).min()
+        let eviction = self.must_evict().then_some(self.time);
+        expiry.into_iter().chain(eviction).chain(self.waiters.next_retry()).min()
     }
 
     #[inline]
@@ -157,7 +162,7 @@ impl Keyspace {
         self.database().ledger.next_due.is_some_and(|due| due < self.time)
     }
 
-    fn expire_first(&mut self, limit: usize) -> usize {
+    pub(super) fn expire_first(&mut self, limit: usize) -> usize {
         let Some(entry) = self.database().first_due(&self.hasher) else { return 0 };
         let key = SmallVec::<[u8; 64]>::from_slice(entry.key());
         self.expire(self.hashed(&key), limit)
@@ -168,11 +173,13 @@ impl Keyspace {
     fn expire(&mut self, key: Key<'_>, limit: usize) -> usize {
         let Some(entry) = self.database().find(key) else { return 0 };
         if entry.deadline().is_some_and(|deadline| deadline < self.time) {
-            self.discard(key);
+            self.discard(key, RemovalCause::Expired);
             self.stats.expired_keys += 1;
             1
         } else if entry.due().is_some_and(|due| due < self.time) {
+            let earlier = self.notices.len();
             let fields = expire_fields(self, key, limit);
+            self.notices.blame_expiry(earlier);
             self.stats.expired_fields += fields as u64;
             fields
         } else {

@@ -11,7 +11,7 @@ use rand::Rng;
 
 use crate::base::{Config, Result, Timestamp};
 use crate::storage::{Content, DatabaseId, Entry, Footprint, Key, Stored, reclaim};
-use crate::write::{Change, Effect, Journal, Keyspace};
+use crate::write::{Change, Effect, Growth, Journal, Keyspace, RemovalCause};
 
 /// What an edit may use beside its value.
 pub(crate) struct Edit<'a> {
@@ -64,7 +64,7 @@ impl Keyspace {
         key: Key<'_>,
         edit: impl FnOnce(&mut T, &mut Edit<'_>) -> Result<R>,
     ) -> Result<R> {
-        self.admit(key)?;
+        self.admit(key, Growth::Possible)?;
         match self.edit_in_place(key, edit) {
             Ok(result) => self.settle().and(result),
             Err(edit) => self.create(key, edit),
@@ -78,7 +78,19 @@ impl Keyspace {
         key: Key<'_>,
         edit: impl FnOnce(&mut T, &mut Edit<'_>) -> Result<R>,
     ) -> Result<Option<R>> {
-        self.admit(key)?;
+        self.admit(key, Growth::Negligible)?;
+        let result = self.edit_in_place(key, edit).ok().transpose();
+        self.settle().and(result)
+    }
+
+    /// [`write_existing`](Self::write_existing) for an edit that adds data, and so needs memory.
+    #[inline]
+    pub(crate) fn grow_existing<T: Stored, R>(
+        &mut self,
+        key: Key<'_>,
+        edit: impl FnOnce(&mut T, &mut Edit<'_>) -> Result<R>,
+    ) -> Result<Option<R>> {
+        self.admit(key, Growth::Possible)?;
         let result = self.edit_in_place(key, edit).ok().transpose();
         self.settle().and(result)
     }
@@ -94,7 +106,7 @@ impl Keyspace {
         if matches!(&content, Content::Value(value) if value.is_spent()) {
             return self.remove(key).map(drop);
         }
-        self.admit(key)?;
+        self.admit(key, Growth::Possible)?;
         self.journal
             .record_change(self.selected, key.bytes, || content.clone().into_change(deadline));
         self.install(key, content, deadline);
@@ -103,19 +115,19 @@ impl Keyspace {
 
     /// Removes `key`, and says whether it was there.
     pub(crate) fn remove(&mut self, key: Key<'_>) -> Result<bool> {
-        self.admit(key)?;
-        let removed = self.discard(key);
+        self.admit(key, Growth::Negligible)?;
+        let removed = self.discard(key, RemovalCause::Deleted);
         self.settle().map(|()| removed)
     }
 
     /// Gives `key` another deadline, if it exists.
     pub(crate) fn set_deadline(&mut self, key: Key<'_>, deadline: Option<Timestamp>) -> Result<()> {
-        self.admit(key)?;
+        self.admit(key, Growth::Negligible)?;
         let database = &mut self.databases[self.selected.index()];
         if let Some(entry) = database.entries.find_mut(key.hash, |entry| key.matches(entry)) {
             let before = Footprint::of(entry);
             *entry = entry.with(entry.content(), deadline);
-            entry.touch(self.time);
+            self.usage.record(entry, self.config.eviction, true);
             database.ledger.post(key.hash, before, Footprint::of(entry));
             self.journal.record_change(self.selected, key.bytes, || Change::Deadline(deadline));
             self.announce(key);
@@ -131,7 +143,7 @@ impl Keyspace {
         to: Key<'_>,
     ) -> Result<()> {
         Key::check_len(to.bytes)?;
-        self.admit(from)?;
+        self.admit(from, Growth::Negligible)?;
         if let Some(entry) = self.databases[self.selected.index()].remove(from, &self.hasher) {
             self.in_database(database, |keyspace| {
                 keyspace.install(to, entry.content(), entry.deadline())
@@ -151,6 +163,7 @@ impl Keyspace {
         let database = self.selected;
         if !self.is_empty() {
             self.announce_all(database, database);
+            self.note_clear();
             let old = std::mem::take(&mut self.databases[database.index()]);
             reclaim::dispose(old.heap_bytes(), old);
             self.journal.record(|| Effect::Clear { database });
@@ -177,7 +190,7 @@ impl Keyspace {
         self.settle()
     }
 
-    /// Ends a write: outside a transaction, serves waiters and commits the log.
+    /// Ends a write: outside a transaction, serves waiters, evicts and commits the log.
     #[inline]
     pub(crate) fn settle(&mut self) -> Result<()> {
         if self.mode.in_transaction {
@@ -189,6 +202,7 @@ impl Keyspace {
             self.serve_waiters();
             self.journal.hands_over = hands_over;
         }
+        self.evict_for_step();
         if self.mode.in_batch {
             return Ok(());
         }
@@ -196,14 +210,16 @@ impl Keyspace {
         if !self.journal.is_behind() {
             self.waiters.deliver(self.journal.unstored());
         }
+        self.notices.deliver_unless_deferred();
         committed
     }
 
     /// Starts a write.
     #[inline]
-    fn admit(&mut self, key: Key<'_>) -> Result<()> {
+    fn admit(&mut self, key: Key<'_>, growth: Growth) -> Result<()> {
         Key::check_len(key.bytes)?;
         self.purge(key);
+        self.admit_memory(key, growth)?;
         self.admit_write()
     }
 
@@ -231,16 +247,19 @@ impl Keyspace {
             watched: false,
         };
         let before = Footprint::of(entry);
-        entry.touch(self.time);
         let result = panic::catch_unwind(AssertUnwindSafe(|| {
             T::unshare(entry, &self.config).and_then(|value| edit(value, &mut context))
         }));
         database.ledger.post(key.hash, before, Footprint::of(entry));
+        self.usage.record(entry, self.config.eviction, context.changed);
         if context.changed || result.is_err() {
-            if entry.value().is_some_and(crate::storage::Value::is_spent) {
-                database.remove(key, &self.hasher);
+            let watched = context.watched;
+            if entry.value().is_some_and(crate::storage::Value::is_spent)
+                && let Some(old) = database.remove(key, &self.hasher)
+            {
+                self.note_removal(&old, RemovalCause::Deleted);
             }
-            if context.watched {
+            if watched {
                 self.watchers.notify(self.selected, key.bytes);
             }
             self.waiters.notify(self.selected, key.bytes);
@@ -281,7 +300,7 @@ impl Keyspace {
         let changed = context.changed;
         let result = result.unwrap_or_else(|panic| self.resume(key, panic));
         if changed && !entry.value().is_some_and(crate::storage::Value::is_spent) {
-            entry.touch(self.time);
+            self.usage.start(&entry);
             self.databases[self.selected.index()].insert(key, entry, &self.hasher);
             self.announce(key);
         }
@@ -298,21 +317,22 @@ impl Keyspace {
                 let old = std::mem::replace(entry, entry.with(content, deadline));
                 reclaim::dispose(old.heap_bytes(), old);
             }
-            entry.touch(self.time);
+            self.usage.record(entry, self.config.eviction, true);
             database.ledger.post(key.hash, before, Footprint::of(entry));
         } else {
             let entry = Entry::new(key.bytes, content, deadline);
-            entry.touch(self.time);
+            self.usage.start(&entry);
             database.insert(key, entry, &self.hasher);
         }
         self.announce(key);
     }
 
     /// Removes `key`, alive or not, and leaves settling to the caller.
-    pub(crate) fn discard(&mut self, key: Key<'_>) -> bool {
+    pub(crate) fn discard(&mut self, key: Key<'_>, cause: RemovalCause) -> bool {
         let Some(old) = self.databases[self.selected.index()].remove(key, &self.hasher) else {
             return false;
         };
+        self.note_removal(&old, cause);
         reclaim::dispose(old.heap_bytes(), old);
         self.journal.record_change(self.selected, key.bytes, || Change::Remove);
         self.announce(key);

@@ -9,8 +9,8 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
 use crate::base::{Clock, Config, Counters, Error, Result, SharedClock, SystemClock, Timestamp};
-use crate::storage::{Database, DatabaseId, Hasher, Key, KeyHasher};
-use crate::write::{Journal, Waiters, Watchers};
+use crate::storage::{Database, DatabaseId, Hasher, Key, KeyHasher, UsageClock};
+use crate::write::{Evictor, Journal, Notices, Waiters, Watchers};
 
 /// Keys and their values. Writes take `&mut self`, and [`read`](Self::read) gives the reads behind
 /// `&self`. [`Db`](crate::Db) shares one between threads.
@@ -27,6 +27,9 @@ pub struct Keyspace {
     pub(crate) journal: Journal,
     pub(crate) watchers: Watchers,
     pub(crate) waiters: Waiters,
+    pub(crate) notices: Notices,
+    pub(crate) evictor: Evictor,
+    pub(crate) usage: UsageClock,
     pub(crate) stats: Stats,
     /// The counts that readers keep, which `stats` lacks.
     pub(super) reads: Counters<2>,
@@ -47,8 +50,8 @@ pub(crate) struct Mode {
     pub(crate) in_batch: bool,
     /// Effects say when keys expired, so during their replay nothing expires by the clock.
     pub(crate) replaying: bool,
-    /// A snapshot shares entries with its keyspace, and reading it is no use of them.
-    pub(crate) is_snapshot: bool,
+    /// No write is refused for want of memory.
+    pub(crate) overcommitting: bool,
 }
 
 /// Counts of what has happened to a keyspace.
@@ -63,6 +66,8 @@ pub struct Stats {
     pub expired_keys: u64,
     /// Hash fields removed at their deadline.
     pub expired_fields: u64,
+    /// Keys removed to stay within [`Config::max_memory`].
+    pub evicted_keys: u64,
 }
 
 impl Keyspace {
@@ -81,6 +86,7 @@ impl Keyspace {
     /// ```
     pub fn with_hasher(hasher: Hasher) -> Self {
         let rng = SmallRng::seed_from_u64(RandomState::new().hash_one(()));
+        let time = SystemClock.now();
         Self {
             databases: Box::default(),
             selected: DatabaseId::default(),
@@ -90,18 +96,23 @@ impl Keyspace {
             journal: Journal::default(),
             watchers: Watchers::default(),
             waiters: Waiters::default(),
+            notices: Notices::default(),
+            evictor: Evictor::default(),
+            usage: UsageClock::new(time),
             stats: Stats::default(),
             reads: Counters::new(),
             clock: SharedClock::System,
-            time: SystemClock.now(),
+            time,
             mode: Mode::default(),
         }
     }
 
     /// Reads the time from `clock`.
     #[must_use]
-    pub fn with_clock(self, clock: impl Clock) -> Self {
-        Self { time: clock.now(), clock: SharedClock::Custom(Mutex::new(Box::new(clock))), ..self }
+    pub fn with_clock(mut self, clock: impl Clock) -> Self {
+        self.time = clock.now();
+        self.usage.rebase(self.time);
+        Self { clock: SharedClock::Custom(Mutex::new(Box::new(clock))), ..self }
     }
 
     /// Makes random picks with `rng`.
@@ -165,6 +176,7 @@ impl Keyspace {
     pub fn now(&mut self) -> Timestamp {
         if !self.mode.time_held {
             self.time = self.clock.now();
+            self.usage.advance(self.time);
         }
         self.time
     }
@@ -251,13 +263,15 @@ impl Keyspace {
             entries: self.databases[index].entries.clone(),
             ..Database::default()
         };
+        let time = self.read().now();
         Self {
             databases: Box::new(std::array::from_fn(share)),
             selected: self.selected,
             hasher: self.hasher.clone(),
             config: self.config.clone(),
-            time: self.read().now(),
-            mode: Mode { time_held: true, is_snapshot: true, ..Mode::default() },
+            time,
+            usage: self.usage.as_of(time),
+            mode: Mode { time_held: true, ..Mode::default() },
             ..Self::new()
         }
     }

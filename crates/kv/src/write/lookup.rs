@@ -6,7 +6,7 @@ use rand::rngs::SmallRng;
 use super::keyspace::{HITS, MISSES};
 use super::{Keyspace, Reader};
 use crate::base::{Result, Timestamp};
-use crate::storage::{Database, Entry, Key, Stored, ValueRef};
+use crate::storage::{Database, Entry, Key, Stored, UsageClock, ValueRef};
 
 impl Keyspace {
     /// The live entry of `key`, for a write that is about to follow: what has expired is removed
@@ -64,9 +64,7 @@ impl Reader {
             return None;
         };
         self.keyspace.reads.increment(HITS);
-        if !self.keyspace.mode.is_snapshot {
-            entry.touch(self.keyspace.time);
-        }
+        self.keyspace.touch(entry);
         Some(entry.get())
     }
 
@@ -91,5 +89,10 @@ impl Reader {
     /// A generator for one read, seeded by the keyspace's, so that readers hold its lock only briefly.
     pub(crate) fn rng(&self) -> SmallRng {
         SmallRng::from_rng(&mut **self.keyspace.rng.lock())
+    }
+
+    /// The clock that dates the uses of keys, brought up to now.
+    pub(crate) fn usage(&self) -> UsageClock {
+        self.keyspace.usage.as_of(self.now())
     }
 }

@@ -1,16 +1,19 @@
 //! The keyspace and its write path: the guard that every write passes, and all that it tells.
 
 pub(crate) mod effect;
+mod eviction;
 mod expiry;
 mod guard;
 mod journal;
 mod keyspace;
 mod lookup;
 mod reader;
+mod removal;
 pub(crate) mod waiters;
 mod watch;
 
 pub use effect::{Change, Effect};
+pub(crate) use eviction::{Evictor, Growth};
 pub(crate) use expiry::Fate;
 pub use expiry::{ExpireIf, Expiry};
 pub(crate) use guard::Edit;
@@ -18,6 +21,8 @@ pub(crate) use journal::Journal;
 pub use journal::Log;
 pub use keyspace::{Keyspace, Stats};
 pub use reader::Reader;
+pub(crate) use removal::{Delivery, Notices};
+pub use removal::{Removal, RemovalCause};
 pub use waiters::Request;
 pub(crate) use waiters::Waiters;
 pub use watch::Watch;

@@ -2,6 +2,7 @@
 
 mod bits;
 mod effects;
+mod eviction;
 mod expiry;
 mod hashes;
 mod keys;
@@ -9,6 +10,7 @@ mod layers;
 mod lists;
 mod lists_blocking;
 mod reading;
+mod removal;
 mod sets;
 mod sketches;
 mod sorting;

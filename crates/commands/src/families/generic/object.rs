@@ -14,7 +14,7 @@ pub(super) const SUBCOMMANDS: &[Command] = &[
         .doc("key", "Returns 1 for a key that exists."),
     Command::read("freq", 3, freq)
         .keys(Keys::SECOND)
-        .doc("key", "Fails, as in a Redis that does not evict by frequency."),
+        .doc("key", "Returns how often a key is used, under an LFU policy."),
     Command::HELP,
 ];
 
@@ -24,7 +24,11 @@ fn encoding(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 }
 
 fn idletime(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    cx.out.int_or_null(cx.ks.key(args.bytes()?).idle_time().map(|idle| idle.as_secs()));
+    let idle = cx.ks.key(args.bytes()?).idle_time();
+    if idle.is_some() && cx.ks.config().eviction.is_lfu() {
+        return Err(untracked("selected, idle time"));
+    }
+    cx.out.int_or_null(idle.map(|idle| idle.as_secs()));
     Ok(())
 }
 
@@ -34,13 +38,17 @@ fn refcount(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 }
 
 fn freq(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    if cx.ks.key(args.bytes()?).exists() {
-        return Err(Error::new(
-            "ERR An LFU maxmemory policy is not selected, access frequency not tracked. Please note \
-             that when switching between policies at runtime LRU and LFU data will take some time \
-             to adjust.",
-        ));
+    let frequency = cx.ks.key(args.bytes()?).frequency();
+    if frequency.is_some() && !cx.ks.config().eviction.is_lfu() {
+        return Err(untracked("not selected, access frequency"));
     }
-    cx.out.null();
+    cx.out.int_or_null(frequency.map(u64::from));
     Ok(())
+}
+
+fn untracked(what: &str) -> Error {
+    Error::from(format!(
+        "ERR An LFU maxmemory policy is {what} not tracked. Please note that when switching between \
+         policies at runtime LRU and LFU data will take some time to adjust."
+    ))
 }

@@ -28,7 +28,13 @@ pub(super) const SUBCOMMANDS: &[Command] = &[
 const MIB: i64 = 1 << 20;
 
 pub(super) const SETTINGS: &[Setting] = &[
-    Setting::engine("maxmemory", |s| s.max_memory as i64, |s, v| s.max_memory = size(v)).bytes(),
+    Setting::keyspace(
+        "maxmemory",
+        |c| c.max_memory.unwrap_or(0) as i64,
+        |c, v| c.max_memory = (v > 0).then(|| size(v)),
+    )
+    .bytes(),
+    Setting::text("maxmemory-policy", |c, _| c.eviction.name().into(), set_eviction_policy),
     Setting::engine("maxclients", |s| s.max_clients as i64, |s, v| s.max_clients = size(v))
         .range(1..=u32::MAX as i64),
     Setting::keyspace(
@@ -53,12 +59,23 @@ pub(super) const SETTINGS: &[Setting] = &[
     .range(-1..=i64::MAX),
     Setting::engine("slowlog-max-len", |s| s.slow_log_len as i64, |s, v| s.slow_log_len = size(v)),
     Setting::fixed("databases", |_| "16"),
-    Setting::fixed("maxmemory-policy", |_| "noeviction"),
     Setting::fixed("timeout", |_| "0"),
     Setting::fixed("save", |_| ""),
     Setting::fixed("appendonly", |s| if s.sync_policy.is_some() { "yes" } else { "no" }),
     Setting::fixed("appendfsync", |s| s.sync_policy.unwrap_or("everysec")),
 ];
+
+fn set_eviction_policy(
+    config: &mut kv::Config,
+    _: &mut crate::Settings,
+    name: &[u8],
+) -> std::result::Result<(), String> {
+    config.eviction = kv::EvictionPolicy::from_name(name).ok_or_else(|| {
+        let names: Vec<_> = kv::EvictionPolicy::ALL.iter().map(|policy| policy.name()).collect();
+        format!("argument(s) must be one of the following: {}", names.join(", "))
+    })?;
+    Ok(())
+}
 
 fn get(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let mut found: Vec<(&[u8], &Setting)> = Vec::new();

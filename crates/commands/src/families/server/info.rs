@@ -101,8 +101,8 @@ fn memory(cx: &mut Context<'_>, report: &mut Report) {
         report.add("mem_fragmentation_ratio", format_args!("{ratio:.2}"));
         report.add("mem_fragmentation_bytes", resident as i64 - used as i64);
     }
-    report.add_bytes("maxmemory", cx.engine.settings.max_memory);
-    report.add("maxmemory_policy", "noeviction");
+    report.add_bytes("maxmemory", cx.ks.config().max_memory.unwrap_or(0));
+    report.add("maxmemory_policy", cx.ks.config().eviction);
     report.add("mem_clients_normal", buffers.sum::<usize>());
 }
 
@@ -125,7 +125,7 @@ fn stats(cx: &mut Context<'_>, report: &mut Report) {
     report.add("rejected_connections", engine.rejected_connections);
     report.add("expired_keys", keyspace.expired_keys);
     report.add("expired_subkeys", keyspace.expired_fields);
-    report.add("evicted_keys", 0);
+    report.add("evicted_keys", keyspace.evicted_keys);
     report.add("keyspace_hits", keyspace.hits);
     report.add("keyspace_misses", keyspace.misses);
     report.add("pubsub_channels", cx.engine.subscribers[Topic::Channel].len());

@@ -112,7 +112,7 @@ fn set_all(
 
 /// Whether `key` passes a test of existence.
 fn passes(cx: &mut Context<'_>, key: &[u8], test: Test) -> bool {
-    cx.ks.key(key).exists() == (test == Test::Present)
+    cx.ks.key(key).touch() == (test == Test::Present)
 }
 
 pub(super) fn append(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {

@@ -92,7 +92,18 @@ impl<'a, A: Access<'a>> KeyView<'a, A> {
     /// [`Keyspace::maintain`](crate::Keyspace::maintain).
     pub fn idle_time(&self) -> Option<Duration> {
         let shared = self.at.shared();
-        shared.entry.map(|entry| entry.idle_time(shared.reader.now()))
+        Some(shared.reader.usage().idle_time(shared.entry?))
+    }
+
+    /// How often it is used, from 0 to 255, as Redis's `OBJECT FREQ` gives it. Uses are counted only
+    /// under an [LFU policy](crate::EvictionPolicy::is_lfu).
+    ///
+    /// A new key has 5, and each of its first four uses adds one. From there the figure grows as the
+    /// square root of the uses: a thousand make about 20. It falls by one about every minute, and
+    /// sooner in a cache that is refilled many times meanwhile.
+    pub fn frequency(&self) -> Option<u8> {
+        let shared = self.at.shared();
+        Some(shared.reader.usage().frequency(shared.entry?))
     }
 
     fn entry(&self) -> Option<&Entry> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{IfTaken, KeyView};
 use crate::base::{Error, Result, Timestamp};
-use crate::storage::{Content, DatabaseId, Entry, Key, Value};
+use crate::storage::{Content, DatabaseId, Entry, Key, UsageClock, Value};
 use crate::views::string::check_len;
 use crate::write::{ExpireIf, Expiry, Fate, Keyspace};
 
@@ -41,11 +41,12 @@ impl KeyView<'_> {
             let Some(old) = keyspace.peek(key).map(Entry::deadline) else { return Ok(false) };
             let new = expiry.deadline(old, keyspace.time);
             if !condition.allows(old, new.unwrap_or(Timestamp::from_millis(u64::MAX))) {
+                keyspace.touch_key(key);
                 return Ok(false);
             }
             match keyspace.fate(key, expiry) {
                 Fate::Ends => keyspace.remove(key),
-                Fate::Lives(None) if old.is_none() => Ok(true),
+                Fate::Lives(None) if old.is_none() => Ok(keyspace.touch_key(key)),
                 Fate::Lives(deadline) => keyspace.set_deadline(key, deadline).map(|()| true),
             }
         })
@@ -61,7 +62,7 @@ impl KeyView<'_> {
     /// Fails with [`Error::NoSuchKey`] if this key does not exist.
     pub fn rename(&mut self, to: impl AsRef<[u8]>, if_taken: IfTaken) -> Result<bool> {
         match self.move_to(self.at.keyspace.selected, to, if_taken) {
-            Err(Error::SameKey) if self.exists() => Ok(if_taken == IfTaken::Replace),
+            Err(Error::SameKey) if self.touch() => Ok(if_taken == IfTaken::Replace),
             Err(Error::SameKey) => Err(Error::NoSuchKey),
             other => other,
         }
@@ -101,8 +102,23 @@ impl KeyView<'_> {
 
     /// Dates its last use `idle` before now, and says whether it exists.
     pub fn set_idle_time(&mut self, idle: Duration) -> bool {
-        let used_at = self.at.keyspace.now().saturating_sub(idle);
-        self.at.keyspace.peek(self.at.key.get()).inspect(|entry| entry.touch(used_at)).is_some()
+        self.set_usage(|usage, entry| usage.set_idle_time(entry, idle))
+    }
+
+    /// Sets its [frequency](Self::frequency), and says whether it exists.
+    pub fn set_frequency(&mut self, frequency: u8) -> bool {
+        self.set_usage(|usage, entry| usage.set_frequency(entry, frequency))
+    }
+
+    /// Counts as a use of it, though not as a hit or a miss, and says whether it exists.
+    pub fn touch(&mut self) -> bool {
+        self.at.keyspace.touch_key(self.at.key.get())
+    }
+
+    fn set_usage(&mut self, set: impl FnOnce(&UsageClock, &Entry)) -> bool {
+        let now = self.at.keyspace.now();
+        let usage = self.at.keyspace.usage.as_of(now);
+        self.at.keyspace.peek(self.at.key.get()).inspect(|entry| set(&usage, entry)).is_some()
     }
 
     /// The checks that a move and a copy share.
@@ -118,8 +134,10 @@ impl KeyView<'_> {
             return Err(Error::SameKey);
         }
         self.at.keyspace.transaction_without_rollback(|keyspace| {
-            keyspace.peek(from).ok_or(Error::NoSuchKey)?;
-            let taken = keyspace.in_database(database, |keyspace| keyspace.peek(to).is_some());
+            if !keyspace.touch_key(from) {
+                return Err(Error::NoSuchKey);
+            }
+            let taken = keyspace.in_database(database, |keyspace| keyspace.touch_key(to));
             if taken && if_taken == IfTaken::Keep {
                 return Ok(false);
             }

@@ -31,7 +31,7 @@ impl ListView<'_> {
     where
         I: IntoIterator<Item: AsRef<[u8]>, IntoIter: Clone>,
     {
-        self.edit(|list, edit| push_many(list, edit, end, items.into_iter()))
+        self.grow(|list, edit| push_many(list, edit, end, items.into_iter()))
     }
 
     /// Adds an item at `end`, and keeps only the `max_len` items nearest to it. Returns how many
@@ -124,7 +124,7 @@ impl ListView<'_> {
     /// Fails with [`NoSuchKey`](crate::Error::NoSuchKey) or [`IndexOutOfRange`](super::Error::IndexOutOfRange).
     pub fn set(&mut self, index: usize, item: impl AsRef<[u8]>) -> Result<()> {
         let item = item.as_ref();
-        let done = self.edit(|list, edit| {
+        let done = self.grow(|list, edit| {
             list.set(index, item)?;
             edit.record(|| ListChange::Set { index, item });
             Ok(())
@@ -150,7 +150,7 @@ impl ListView<'_> {
         pivot: impl AsRef<[u8]>,
         item: impl AsRef<[u8]>,
     ) -> Result<Option<usize>> {
-        let len = self.edit(|list, edit| {
+        let len = self.grow(|list, edit| {
             let index = list.position(pivot).map(|at| at + usize::from(side == Side::After));
             index.map(|index| insert(list, edit, index, item.as_ref())).transpose()
         });
@@ -190,6 +190,13 @@ impl ListView<'_> {
             Ok(count)
         });
         Ok(count?.unwrap_or(0))
+    }
+
+    fn grow<T>(
+        &mut self,
+        edit: impl FnOnce(&mut QuickList, &mut Edit<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.at.keyspace.grow_existing(self.at.key.get(), edit)
     }
 
     #[inline]

@@ -107,17 +107,25 @@ impl StringView<'_> {
             .peek(self.at.key.get())
             .map_or(Ok(0), |entry| entry.get().byte_len())?;
         match bytes.as_ref() {
-            [] => Ok(len),
+            [] => {
+                self.at.keyspace.touch_key(self.at.key.get());
+                Ok(len)
+            }
             bytes => splice(self.at.keyspace, self.at.key.get(), offset, bytes),
         }
     }
 
     #[inline]
     fn check(&mut self, condition: Condition<'_>) -> Result<bool> {
-        match condition {
-            Condition::Always => Ok(true),
-            _ => condition.holds(self.at.keyspace.peek(self.at.key.get()).map(|entry| entry.get())),
+        if condition == Condition::Always {
+            return Ok(true);
         }
+        let holds = condition.holds(self.at.keyspace.peek(self.at.key.get()).map(|it| it.get()));
+        // A write that goes ahead records the use itself.
+        if !matches!(holds, Ok(true)) {
+            self.at.keyspace.touch_key(self.at.key.get());
+        }
+        holds
     }
 }
 

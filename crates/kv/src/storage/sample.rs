@@ -1,0 +1,75 @@
+//! Samples of a database's entries, for eviction to choose from.
+//!
+//! A sample is the next few entries under a hand that goes round the table, as in the CLOCK
+//! algorithm. Unlike random picks, that passes no entry over, and reads the table in order.
+
+use std::ops::Bound::{Excluded, Unbounded};
+
+use smallvec::SmallVec;
+
+use super::{Database, Entry};
+use crate::base::Timestamp;
+
+pub(crate) type Sample<'a> = SmallVec<[&'a Entry; 64]>;
+
+/// The most groups of the table that one sample looks at.
+const MAX_GROUPS: usize = 32;
+
+/// Where the last sample of a database ended.
+#[derive(Default)]
+pub(crate) struct Hands {
+    table: u32,
+    /// Neighbours in the schedule tend to be of one age, so several hands go round it, each at its
+    /// own speed.
+    schedule: [(Timestamp, u64); 4],
+}
+
+impl Database {
+    /// About `len` entries, and at least one if there is any.
+    pub(crate) fn sample(&self, hands: &mut Hands, len: usize) -> Sample<'_> {
+        let mut sample = Sample::new();
+        for _ in 0..MAX_GROUPS {
+            if sample.len() >= len.min(self.entries.len()) {
+                break;
+            }
+            hands.table = self.entries.sweep(hands.table, |entry| {
+                entry.prefetch();
+                sample.push(entry);
+            });
+        }
+        if sample.is_empty() {
+            sample.extend(self.entries.iter().next());
+        }
+        sample
+    }
+
+    /// The same among the entries that have a deadline.
+    pub(crate) fn sample_volatile(&self, hands: &mut Hands, len: usize) -> Sample<'_> {
+        let schedule = self.ledger.deadlines();
+        let mut sample = Sample::new();
+        if 2 * schedule.len() > self.entries.len() {
+            sample = self.sample(hands, len * self.entries.len() / schedule.len());
+            sample.retain(|entry| entry.deadline().is_some());
+        }
+        if sample.is_empty() {
+            for (hand, tenths) in hands.schedule.iter_mut().zip(1..) {
+                let round = schedule.range((Excluded(*hand), Unbounded)).chain(schedule);
+                for &place in round.take((len * tenths).div_ceil(10)) {
+                    sample.extend(self.scheduled(place));
+                    *hand = place;
+                }
+            }
+        }
+        sample
+    }
+
+    /// The `len` entries with the nearest deadlines.
+    pub(crate) fn soonest(&self, len: usize) -> Sample<'_> {
+        self.ledger.deadlines().iter().take(len).filter_map(|&it| self.scheduled(it)).collect()
+    }
+
+    /// The entry at this place in the schedule, or rarely another with the same deadline.
+    fn scheduled(&self, (deadline, hash): (Timestamp, u64)) -> Option<&Entry> {
+        self.entries.find(hash, |entry| entry.deadline() == Some(deadline))
+    }
+}
