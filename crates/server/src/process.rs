@@ -1,4 +1,4 @@
-//! What the operating system knows about this process, for `INFO`.
+//! What the operating system and the allocator know about this process, for `INFO`.
 
 use commands::Host;
 
@@ -12,11 +12,27 @@ impl Host for Process {
 
     fn figures(&self, section: &str) -> Vec<(&'static str, String)> {
         match section {
+            #[cfg(all(unix, feature = "jemalloc"))]
+            "Memory" => allocator_sizes().unwrap_or_default(),
             #[cfg(unix)]
             "CPU" => processor_time().unwrap_or_default(),
             _ => Vec::new(),
         }
     }
+}
+
+/// The bytes in blocks that are in use, in the pages that hold them, and in all resident pages.
+#[cfg(all(unix, feature = "jemalloc"))]
+fn allocator_sizes() -> tikv_jemalloc_ctl::Result<Vec<(&'static str, String)>> {
+    use tikv_jemalloc_ctl::{epoch, stats};
+
+    epoch::advance()?;
+    let sizes = [
+        ("allocator_allocated", stats::allocated::read()?),
+        ("allocator_active", stats::active::read()?),
+        ("allocator_resident", stats::resident::read()?),
+    ];
+    Ok(sizes.map(|(name, bytes)| (name, bytes.to_string())).into())
 }
 
 #[cfg(unix)]
