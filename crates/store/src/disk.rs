@@ -12,7 +12,7 @@ use crate::error::At;
 use crate::folder::{Access, File, Folder};
 use crate::{Error, Result};
 
-/// A folder that is locked for as long as this lives. All access goes through one handle, so moving
+/// A folder, and any lock on it, held for as long as this lives. All access goes through one handle, so moving
 /// the folder or changing the working directory never puts another folder in its place.
 pub(crate) struct Disk {
     path: PathBuf,
@@ -22,23 +22,31 @@ pub(crate) struct Disk {
 }
 
 impl Disk {
-    /// The lock ends with the process.
-    pub(crate) fn lock(path: &Path) -> Result<Self> {
+    /// Opens the folder without locking it.
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         let dir = Dir::open_ambient_dir(path, cap_std::ambient_authority()).at(path)?;
         // Unix locks the folder itself, which writes nothing. Windows can lock only a file.
         let locked = match cfg!(unix) {
             true => dir.open("."),
             false => dir.open_with("lock", OpenOptions::new().write(true).create(true)),
         };
-        let locked = locked.at(path)?.into_std();
-        match locked.try_lock() {
-            Ok(()) => Ok(Self { path: path.into(), dir, locked }),
-            Err(TryLockError::WouldBlock) => Err(Error::InUse { path: path.into() }),
-            Err(TryLockError::Error(cause)) => Err(cause).at(path),
+        Ok(Self { path: path.into(), dir, locked: locked.at(path)?.into_std() })
+    }
+
+    /// Keeps stores out of the folder but lets other readers in. Returns `false` if a store has it.
+    pub(crate) fn try_lock_shared(&self) -> Result<bool> {
+        self.is_granted(self.locked.try_lock_shared())
+    }
+
+    fn is_granted(&self, attempt: Result<(), TryLockError>) -> Result<bool> {
+        match attempt {
+            Ok(()) => Ok(true),
+            Err(TryLockError::WouldBlock) => Ok(false),
+            Err(TryLockError::Error(cause)) => Err(cause).at(&self.path),
         }
     }
 
-    /// Locks the folder, first making it and its parents if need be.
+    /// Locks the folder, first making it and its parents if need be. The lock ends with the process.
     pub(crate) fn create(path: &Path) -> Result<Self> {
         let absolute = std::path::absolute(path).at(path)?;
         let new = absolute.ancestors().take_while(|folder| !folder.exists()).count();
@@ -48,7 +56,9 @@ impl Disk {
                 fs::File::open(parent).and_then(|parent| parent.sync_all()).at(parent)?;
             }
         }
-        Self::lock(path)
+        let folder = Self::open(path)?;
+        let is_locked = folder.is_granted(folder.locked.try_lock())?;
+        if is_locked { Ok(folder) } else { Err(Error::InUse { path: path.into() }) }
     }
 }
 

@@ -148,7 +148,9 @@ enum Found {
 pub(crate) struct Reader {
     path: PathBuf,
     file: Arc<dyn File>,
+    /// Its length when it was opened. What a store appends later is not read.
     len: u64,
+    version: u32,
     /// The sync mark. Snapshots and logs of format 1 have none.
     synced: Option<Range<u64>>,
     window: Vec<u8>,
@@ -159,11 +161,20 @@ impl Reader {
     pub(crate) fn open(folder: &dyn Folder, name: Name) -> Result<Self> {
         let (path, file) = (name.path(folder), name.open(folder, Access::Read)?);
         let len = file.len().at(&path)?;
-        let mut reader =
-            Self { len, path, file, synced: None, window: Vec::new(), window_offset: 0 };
-        let version = reader.read_version(name)?;
-        if version > 1 && matches!(name, Name::Log(_)) {
+        let mut reader = Self {
+            len,
+            path,
+            file,
+            version: 0,
+            synced: None,
+            window: Vec::new(),
+            window_offset: 0,
+        };
+        reader.version = reader.read_version(name)?;
+        if reader.version > 1 && matches!(name, Name::Log(_)) {
             reader.synced = Some(reader.read_sync_mark()?);
+            // If a store has the log open, the mark may be later than the length that was read.
+            reader.len = reader.file.len().at(&reader.path)?.max(LOG_START);
         }
         Ok(reader)
     }
@@ -198,6 +209,10 @@ impl Reader {
 
     pub(crate) fn len(&self) -> u64 {
         self.len
+    }
+
+    pub(crate) fn version(&self) -> u32 {
+        self.version
     }
 
     /// How far the file had been synced, if it says.

@@ -26,7 +26,7 @@
 //! | a crash | a torn tail after the last sync is cut off, and reported in [`Store::recovery`] |
 //! | damage before the last sync | [`Error::Damaged`] names the file and offset; nothing is altered |
 //! | a full disk, a failed sync | writes are refused with [`kv::Error::Log`], and resume by themselves |
-//! | a second process | [`Error::InUse`] |
+//! | a second process | [`Error::InUse`], unless it only [`load`]s the folder |
 //!
 //! A write that was already made when the log failed returns [`kv::Error::Unstored`]: it is kept, and
 //! stored as soon as the disk allows. Faults and recoveries are also reported as `tracing` events.
@@ -49,6 +49,7 @@ mod record;
 mod recover;
 mod replay;
 mod snapshot;
+mod wire;
 
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,4 +1,4 @@
-//! Working on a folder that no store has open.
+//! Working on a folder without opening a store on it.
 
 use std::fs;
 use std::path::Path;
@@ -11,22 +11,61 @@ use crate::layout::{self, Layout};
 use crate::log::Segment;
 use crate::{Error, Recovery, Result, recover, snapshot};
 
+/// How often a folder that is in use is read before a failure is believed.
+const MAX_ATTEMPTS: usize = 10;
+
 /// Reads and verifies all of `folder` without altering it. Writes to the keyspace are not stored.
+///
+/// A store may have the folder open, in this process or another, and is not held up. The keyspace
+/// is then the store's at one moment during the call, between two commits.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// let db = store::open(&folder)?;
+/// db.lock().string("visits").increment(1)?;
+///
+/// let (copy, recovery) = store::load(&folder)?;
+/// assert!(copy.len() == 1 && recovery.in_use);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn load(folder: impl AsRef<Path>) -> Result<(Keyspace, Recovery)> {
-    let path = folder.as_ref();
-    let folder = Disk::lock(path)?;
-    let layout = Layout::read(&folder)?;
-    if layout.logs.is_empty() {
-        let path = path.into();
-        return Err(if layout.has_redis_data {
-            Error::NotImported { path }
-        } else {
-            Error::NoData { path }
-        });
+    let folder = Disk::open(folder.as_ref())?;
+    if !folder.try_lock_shared()? {
+        return load_in_use(&folder);
     }
     let mut keyspace = Keyspace::new();
-    let recovered = recover::read(&folder, &layout, &mut keyspace)?;
+    let recovered = recover::read(&folder, &layout_with_data(&folder)?, &mut keyspace)?;
     Ok((keyspace, recovered.report))
+}
+
+/// An attempt fails if the store removes a file just before it is opened, or overwrites a sync mark
+/// just as it is read. Real damage fails the same way twice.
+fn load_in_use(folder: &dyn Folder) -> Result<(Keyspace, Recovery)> {
+    let mut failures = Vec::new();
+    loop {
+        let mut keyspace = Keyspace::new();
+        let attempt = layout_with_data(folder)
+            .and_then(|layout| recover::read_so_far(folder, &layout, &mut keyspace));
+        match attempt.map(|recovered| recovered.report) {
+            Ok(report) => {
+                // An incomplete end is a commit that is being written.
+                let torn_tail = report.torn_tail.filter(|tail| tail.missing > 0);
+                return Ok((keyspace, Recovery { torn_tail, in_use: true, ..report }));
+            }
+            Err(error) if failures.len() + 1 == MAX_ATTEMPTS => return Err(error),
+            Err(error) if failures.contains(&error.to_string()) => return Err(error),
+            Err(error) => failures.push(error.to_string()),
+        }
+    }
+}
+
+fn layout_with_data(folder: &dyn Folder) -> Result<Layout> {
+    let (layout, path) = (Layout::read(folder)?, folder.path().into());
+    match layout.logs.is_empty() {
+        true if layout.has_redis_data => Err(Error::NotImported { path }),
+        true => Err(Error::NoData { path }),
+        false => Ok(layout),
+    }
 }
 
 /// Lets `edit` change the data in `folder`, which is made if need be, all or nothing. If `edit`

@@ -1,69 +1,73 @@
-//! What a frame holds: effects, in postcard's encoding.
+//! What a frame holds: a run of records, each a tag and its [fields](crate::wire).
 
 use std::io;
 use std::ops::Range;
 
-use kv::{Change, DatabaseId, Effect};
-use serde::{Deserialize, Serialize};
+use kv::{Change, DatabaseId, Effect, Timestamp, Value};
 
 use crate::frame::{Frame, Part};
+use crate::wire::value::{self, Frames, Partial, Progress};
+use crate::wire::{self, Wire, format_1};
 
-/// A variant is stored as its position, so new ones go last. `C` is a change, or a borrow of one.
-#[derive(Serialize, Deserialize)]
-enum Record<'a, C> {
-    Key {
-        database: DatabaseId,
-        #[serde(with = "serde_bytes")]
-        key: &'a [u8],
-        change: C,
-    },
-    /// A change to the key of the previous `Key` in the frame: a command that pushes a thousand
-    /// items stores its key once.
-    SameKey(C),
-    Clear(DatabaseId),
-    Swap(DatabaseId, DatabaseId),
-    /// How many keys a snapshot has for this database.
-    Reserve(DatabaseId, u64),
-}
+/// A database, a key, and a change to it.
+const KEY: u8 = 0;
+/// A change to the key of the previous [`KEY`] in the frame: a command that pushes a thousand items
+/// stores its key once.
+const SAME_KEY: u8 = 1;
+/// A database that is emptied.
+const CLEAR: u8 = 2;
+/// Two databases that are swapped.
+const SWAP: u8 = 3;
+/// A database, and how many keys the snapshot has for it.
+const RESERVE: u8 = 4;
+
+/// The tag of the change that puts a value. The deadline follows, and then the value.
+const PUT: u8 = 1;
 
 /// Fills frames with records.
 pub(crate) struct Encoder {
     frame: Frame,
+    /// A frame ends with the record, or the element of a value, that takes it past this size.
+    frame_bytes: usize,
     /// The latest key, as its place in the frame.
     key: Option<(DatabaseId, Range<usize>)>,
 }
 
 impl Encoder {
-    pub(crate) fn new() -> Self {
-        Self { frame: Frame::new(), key: None }
+    pub(crate) fn new(frame_bytes: usize) -> Self {
+        Self { frame: Frame::new(), frame_bytes, key: None }
     }
 
     pub(crate) fn payload_len(&self) -> usize {
         self.frame.payload_len()
     }
 
-    pub(crate) fn push(&mut self, effect: &Effect<'_>) -> io::Result<()> {
+    /// Adds a record. Whenever the frame is full and more is to come, `flush` has to
+    /// [flush](Self::flush) it.
+    pub(crate) fn push(
+        &mut self,
+        effect: &Effect<'_>,
+        flush: impl FnMut(&mut Self) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut frames = Flushing { encoder: self, flush };
+        let out = frames.with_room()?;
         match *effect {
             Effect::Key { database, key, ref change } => {
-                let same = |(last, at): &(_, Range<usize>)| {
-                    *last == database && self.frame.0[at.clone()] == *key
+                frames.encoder.put_key(database, key)?;
+                let Change::Put { value, deadline } = change else {
+                    return Ok(change.put(frames.current())?);
                 };
-                if self.key.as_ref().is_some_and(same) {
-                    return self.write(&Record::SameKey(change));
-                }
-                // A unit takes no bytes, so the key ends the frame until the change follows it.
-                self.write(&Record::Key { database, key, change: () })?;
-                self.key = Some((database, self.frame.0.len() - key.len()..self.frame.0.len()));
-                self.write(change)
+                (PUT, *deadline).put(frames.current())?;
+                value::put(value.get(), &mut frames)
             }
-            Effect::Clear { database } => self.write(&Record::<()>::Clear(database)),
-            Effect::Swap { first, second } => self.write(&Record::<()>::Swap(first, second)),
-            _ => Err(io::Error::other("this release of the store does not know the effect")),
+            Effect::Clear { database } => Ok((CLEAR, database).put(out)?),
+            Effect::Swap { first, second } => Ok((SWAP, (first, second)).put(out)?),
+            _ => Err(wire::Error::unknown_variant("effect").into()),
         }
     }
 
     pub(crate) fn reserve(&mut self, database: DatabaseId, len: usize) -> io::Result<()> {
-        self.write(&Record::<()>::Reserve(database, len as u64))
+        Ok((RESERVE, (database, len)).put(&mut self.frame.0)?)
     }
 
     /// Hands `write` the frame's bytes for `offset`, and starts a new frame.
@@ -79,29 +83,36 @@ impl Encoder {
         result
     }
 
-    fn write(&mut self, value: &impl Serialize) -> io::Result<()> {
-        postcard::serialize_with_flavor(value, Append(&mut self.frame.0)).map_err(io::Error::other)
+    #[inline]
+    fn put_key(&mut self, database: DatabaseId, key: &[u8]) -> wire::Result<()> {
+        let out = &mut self.frame.0;
+        if self.key.as_ref().is_some_and(|(last, at)| *last == database && out[at.clone()] == *key)
+        {
+            return SAME_KEY.put(out);
+        }
+        (KEY, (database, key)).put(out)?;
+        self.key = Some((database, out.len() - key.len()..out.len()));
+        Ok(())
     }
 }
 
-struct Append<'a>(&'a mut Vec<u8>);
+struct Flushing<'a, F> {
+    encoder: &'a mut Encoder,
+    flush: F,
+}
 
-impl postcard::ser_flavors::Flavor for Append<'_> {
-    type Output = ();
-
+impl<F: FnMut(&mut Encoder) -> io::Result<()>> Frames for Flushing<'_, F> {
     #[inline]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.try_extend(&[byte])
+    fn current(&mut self) -> &mut Vec<u8> {
+        &mut self.encoder.frame.0
     }
 
     #[inline]
-    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        self.0.extend_from_slice(bytes);
-        Ok(())
-    }
-
-    fn finalize(self) -> postcard::Result<()> {
-        Ok(())
+    fn with_room(&mut self) -> io::Result<&mut Vec<u8>> {
+        if self.encoder.payload_len() >= self.encoder.frame_bytes {
+            (self.flush)(self.encoder)?;
+        }
+        Ok(self.current())
     }
 }
 
@@ -111,37 +122,104 @@ pub(crate) enum Step<'a> {
     Reserve(DatabaseId, u64),
 }
 
-/// Reads the records of one frame.
-pub(crate) struct Decoder<'a> {
+/// Reads the records of one file.
+pub(crate) struct Decoder {
+    version: u32,
+    /// The value that the last frame ended in, with its key's database and deadline.
+    partial: Option<(Box<dyn Partial>, DatabaseId, Option<Timestamp>)>,
+    /// That value's key.
+    partial_key: Vec<u8>,
+}
+
+impl Decoder {
+    pub(crate) fn new(version: u32) -> Self {
+        Self { version, partial: None, partial_key: Vec::new() }
+    }
+
+    /// Whether the frames so far end inside a value.
+    pub(crate) fn is_inside_value(&self) -> bool {
+        self.partial.is_some()
+    }
+
+    /// Hands `read` the records that end in the file's next frame.
+    pub(crate) fn frame<T>(
+        &mut self,
+        payload: &[u8],
+        read: impl FnOnce(&mut Records<'_>) -> T,
+    ) -> T {
+        let resumed_key = std::mem::take(&mut self.partial_key);
+        read(&mut Records { decoder: self, payload, resumed_key: &resumed_key, key: None })
+    }
+}
+
+/// The records of one frame.
+pub(crate) struct Records<'a> {
+    decoder: &'a mut Decoder,
     payload: &'a [u8],
+    /// The key of the value that the frame starts in, if any.
+    resumed_key: &'a [u8],
     key: Option<(DatabaseId, &'a [u8])>,
 }
 
-impl<'a> Decoder<'a> {
-    pub(crate) fn new(payload: &'a [u8]) -> Self {
-        Self { payload, key: None }
+impl<'a> Records<'a> {
+    /// The next record, or why it cannot be read.
+    #[inline]
+    pub(crate) fn next(&mut self) -> Result<Option<Step<'a>>, String> {
+        self.take().map_err(|error| format!("a record cannot be read ({error})"))
     }
 
-    /// The next record, or why it cannot be read.
-    pub(crate) fn next(&mut self) -> Result<Option<Step<'a>>, String> {
+    #[inline]
+    fn take(&mut self) -> wire::Result<Option<Step<'a>>> {
         if self.payload.is_empty() {
             return Ok(None);
         }
-        let record: Record<'_, Change<'_>>;
-        (record, self.payload) = postcard::take_from_bytes(self.payload)
-            .map_err(|error| format!("a record cannot be read ({error})"))?;
-        Ok(Some(Step::Apply(match record {
-            Record::Key { database, key, change } => {
-                self.key = Some((database, key));
-                Effect::Key { database, key, change }
+        let input = &mut self.payload;
+        if let Some((partial, database, deadline)) = self.decoder.partial.take() {
+            let progress = partial.resume(input)?;
+            return Ok(self.put(database, self.resumed_key, deadline, progress));
+        }
+        let (database, key) = match u8::take(input)? {
+            KEY => *self.key.insert(Wire::take(input)?),
+            SAME_KEY => self.key.ok_or_else(|| wire::Error::new("it has no key"))?,
+            CLEAR => return Ok(Some(Step::Apply(Effect::Clear { database: Wire::take(input)? }))),
+            SWAP => {
+                let (first, second) = Wire::take(input)?;
+                return Ok(Some(Step::Apply(Effect::Swap { first, second })));
             }
-            Record::SameKey(change) => {
-                let (database, key) = self.key.ok_or("a record has no key")?;
-                Effect::Key { database, key, change }
+            RESERVE => return Ok(Some(Step::Reserve(Wire::take(input)?, Wire::take(input)?))),
+            tag => return Err(wire::Error::unknown_tag(tag, "record")),
+        };
+        let change = match input.strip_prefix(&[PUT]) {
+            None => Change::take(input)?,
+            Some(rest) => {
+                *input = rest;
+                if self.decoder.version > 1 {
+                    let (deadline, progress) = (Wire::take(input)?, value::take(input)?);
+                    return Ok(self.put(database, key, deadline, progress));
+                }
+                format_1::take_put(input)?
             }
-            Record::Clear(database) => Effect::Clear { database },
-            Record::Swap(first, second) => Effect::Swap { first, second },
-            Record::Reserve(database, len) => return Ok(Some(Step::Reserve(database, len))),
-        })))
+        };
+        Ok(Some(Step::Apply(Effect::Key { database, key, change })))
+    }
+
+    /// The step that puts a value, unless that goes on in the next frame.
+    #[inline]
+    fn put(
+        &mut self,
+        database: DatabaseId,
+        key: &'a [u8],
+        deadline: Option<Timestamp>,
+        progress: Progress,
+    ) -> Option<Step<'a>> {
+        let value: Value = match progress {
+            Progress::Whole(value) => value,
+            Progress::Partial(partial) => {
+                self.decoder.partial = Some((partial, database, deadline));
+                self.decoder.partial_key = key.into();
+                return None;
+            }
+        };
+        Some(Step::Apply(Effect::Key { database, key, change: Change::Put { value, deadline } }))
     }
 }

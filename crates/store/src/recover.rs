@@ -11,6 +11,7 @@ use crate::folder::{Access, File, Folder};
 use crate::frame::{self, End, Reader};
 use crate::layout::{self, Generation, Layout, Name};
 use crate::log::Segment;
+use crate::record::{Decoder, Records};
 use crate::{Error, Result, replay};
 
 /// What reading a folder found.
@@ -23,6 +24,8 @@ pub struct Recovery {
     pub log_bytes: u64,
     /// An incomplete end of the log, which is left out.
     pub torn_tail: Option<TornTail>,
+    /// Whether a store had the folder open while [`load`](crate::load) read it.
+    pub in_use: bool,
 }
 
 /// What a crash left of the writes after the last sync, from the first that is not intact.
@@ -72,12 +75,32 @@ pub(crate) fn read(
     layout: &Layout,
     keyspace: &mut Keyspace,
 ) -> Result<Recovered> {
-    let mut report = Recovery::default();
-    if let Some(name) = layout.snapshot {
-        report.snapshot_bytes = read_snapshot(Reader::open(folder, name)?, keyspace)?;
+    let recovered = read_so_far(folder, layout, keyspace)?;
+    // From format 2 on, a log is sealed only once its successor exists.
+    match recovered.logs.last().filter(|log| log.end.sealed && log.synced_len.is_some()) {
+        Some(last) => {
+            Err(Error::Missing { path: Name::Log(last.name.generation().next()).path(folder) })
+        }
+        None => Ok(recovered),
     }
-    let readers =
-        layout.logs.iter().map(|&name| Reader::open(folder, name)).collect::<Result<Vec<_>>>()?;
+}
+
+/// [`read`] for a folder that a store may be writing to, and may have added a log to.
+///
+/// Every file is opened before any is replayed, so it does not matter if a snapshot then replaces
+/// them. The newest is opened first: if it has a frame, the logs before it are already whole.
+pub(crate) fn read_so_far(
+    folder: &dyn Folder,
+    layout: &Layout,
+    keyspace: &mut Keyspace,
+) -> Result<Recovered> {
+    let open = |&name: &Name| Reader::open(folder, name);
+    let mut readers = layout.logs.iter().rev().map(open).collect::<Result<Vec<_>>>()?;
+    readers.reverse();
+    let mut report = Recovery::default();
+    if let Some(name) = &layout.snapshot {
+        report.snapshot_bytes = read_snapshot(open(name)?, keyspace)?;
+    }
     // A log's successor is synced only after the log itself, so the logs before this one are whole.
     // In format 1 the successor got no frame at all until then.
     let has_synced = |log: &Reader| log.synced_len().unwrap_or(log.len()) > log.start();
@@ -94,7 +117,7 @@ pub(crate) fn read(
                 cut.len += torn_bytes;
                 End { last_start: offset, offset, sealed: false, torn_bytes }
             }
-            None => reader.for_each(|payload| replay::log(payload, keyspace))?,
+            None => for_each_frame(&mut reader, |records| replay::log(records, keyspace))?,
         };
         if index < last_synced {
             expect_seal(&reader, end)?;
@@ -106,10 +129,6 @@ pub(crate) fn read(
         report.log_bytes += end.offset;
         logs.push(ReadLog { name, end, synced_len });
     }
-    // From format 2 on, a log is sealed only once its successor exists.
-    if let Some(last) = logs.last().filter(|log| log.end.sealed && log.synced_len.is_some()) {
-        return Err(Error::Missing { path: Name::Log(last.name.generation().next()).path(folder) });
-    }
     report.torn_tail = cut.filter(|cut| cut.len > 0 || cut.missing > 0);
     Ok(Recovered { report, first: layout.first(), logs })
 }
@@ -118,10 +137,23 @@ pub(crate) fn read(
 fn read_snapshot(mut reader: Reader, keyspace: &mut Keyspace) -> Result<u64> {
     // The shortest record of a key has six bytes.
     let max_keys = reader.len() / 6;
-    let loaded = keyspace
-        .load(|loader| reader.for_each(|payload| replay::snapshot(payload, loader, max_keys)));
+    let loaded = keyspace.load(|loader| {
+        for_each_frame(&mut reader, |records| replay::snapshot(records, loader, max_keys))
+    });
     let end = loaded.expect("no log is attached yet")?;
     expect_seal(&reader, end).map(|()| end.offset)
+}
+
+fn for_each_frame(
+    reader: &mut Reader,
+    mut replay: impl FnMut(&mut Records<'_>) -> Result<(), String>,
+) -> Result<End> {
+    let mut decoder = Decoder::new(reader.version());
+    let end = reader.for_each(|payload| decoder.frame(payload, &mut replay))?;
+    if decoder.is_inside_value() {
+        return Err(reader.damaged(end.offset, "the file ends inside a value"));
+    }
+    Ok(end)
 }
 
 fn expect_seal(reader: &Reader, end: End) -> Result<()> {

@@ -2,19 +2,18 @@
 
 use kv::{Effect, Keyspace, Loader};
 
-use crate::record::{Decoder, Step};
+use crate::record::{Records, Step};
 
 /// How many records are decoded before the first is applied, while their keys' places are fetched.
 const BATCH: usize = 16;
 
 /// Applies a frame of a snapshot. `max_keys` is the most keys that its file could hold.
 pub(crate) fn snapshot(
-    payload: &[u8],
+    records: &mut Records<'_>,
     loader: &mut Loader<'_>,
     max_keys: u64,
 ) -> Result<(), String> {
-    let mut decoder = Decoder::new(payload);
-    while let Some(step) = decoder.next()? {
+    while let Some(step) = records.next()? {
         match step {
             Step::Apply(effect) => loader.apply(effect).map_err(does_not_apply)?,
             Step::Reserve(database, len) => loader.reserve(database, len.min(max_keys) as usize),
@@ -24,10 +23,10 @@ pub(crate) fn snapshot(
 }
 
 /// Applies a frame of a log.
-pub(crate) fn log(payload: &[u8], keyspace: &mut Keyspace) -> Result<(), String> {
-    let (mut decoder, mut batch) = (Decoder::new(payload), Vec::with_capacity(BATCH));
+pub(crate) fn log(records: &mut Records<'_>, keyspace: &mut Keyspace) -> Result<(), String> {
+    let mut batch = Vec::with_capacity(BATCH);
     keyspace.hold_time(|keyspace| {
-        while let Some(step) = decoder.next()? {
+        while let Some(step) = records.next()? {
             let Step::Apply(effect) = step else { continue };
             if let Effect::Key { database, key, .. } = effect {
                 keyspace.prefetch(database, key);

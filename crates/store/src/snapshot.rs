@@ -11,7 +11,7 @@ use crate::frame::{self, FILE_HEADER_LEN, Part};
 use crate::layout::{Generation, Name};
 use crate::record::Encoder;
 
-/// A frame ends with the record that takes it past this size.
+/// About the size of a frame, and so of all the memory that writing takes.
 const FRAME_BYTES: usize = 256 << 10;
 
 /// Syncing as the file grows keeps the log's syncs from queueing behind one huge flush.
@@ -27,7 +27,7 @@ pub(crate) fn write(
 }
 
 fn fill(file: &dyn File, snapshot: &Snapshot) -> io::Result<()> {
-    let mut encoder = Encoder::new();
+    let mut encoder = Encoder::new(FRAME_BYTES);
     let mut offset = FILE_HEADER_LEN as u64;
     let mut flush = |encoder: &mut Encoder| {
         encoder.flush(offset, Part::Last, |bytes| {
@@ -41,10 +41,7 @@ fn fill(file: &dyn File, snapshot: &Snapshot) -> io::Result<()> {
         let effects = snapshot.effects(database);
         encoder.reserve(database, effects.len())?;
         for effect in effects {
-            if encoder.payload_len() >= FRAME_BYTES {
-                flush(&mut encoder)?;
-            }
-            encoder.push(&effect)?;
+            encoder.push(&effect, &mut flush)?;
         }
     }
     flush(&mut encoder)?;

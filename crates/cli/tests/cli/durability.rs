@@ -156,21 +156,48 @@ fn kills_at_the_start_of_a_snapshot_lose_nothing_under_any_policy() {
     });
 }
 
-/// Each folder was written by running `format-1.redis`, and must never be written again.
+/// Each folder was written once, by a program of its format, and must never be written again. The
+/// script is `format-1.redis` for the first, and `every-change.redis` for the others. What is expected
+/// is what that program read back.
 #[test]
 fn a_folder_of_each_format_opens_whole_and_takes_more_writes() {
     let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden");
-    let script = golden.join("read-back.redis");
-    // The two differ only in the times at which they were written.
-    for (format, expected) in [("format-1", "read-back"), ("format-2", "read-back-2")] {
-        let expected = fs::read_to_string(golden.join(format!("{expected}.expected"))).unwrap();
-        let folder = tempdir().unwrap();
-        for file in fs::read_dir(golden.join(format)).unwrap().map(Result::unwrap) {
-            fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+    for (format, script, expected) in [
+        ("format-1", "read-back.redis", "read-back.expected"),
+        ("format-1-every-change", "every-change-read-back.redis", "every-change-1.expected"),
+    ] {
+        let (script, expected) = (golden.join(script), golden.join(expected));
+        let expected = (0, fs::read_to_string(expected).unwrap(), String::new());
+        // With a snapshot, all the data is read back from the newest format.
+        for last in ["PING", "SAVE"] {
+            let folder = tempdir().unwrap();
+            for file in fs::read_dir(golden.join(format)).unwrap().map(Result::unwrap) {
+                fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+            }
+            let run = |file, input| outcome(&["run", file, "--dir", text(&folder)], input);
+            assert_eq!(run("-", "SELECT 9\nINCR n").1, "OK\n(integer) 1\n");
+            assert_eq!(run("-", "SELECT 9\nGETDEL n").1, "OK\n\"1\"\n");
+            assert_eq!(run("-", last).0, 0);
+            assert_eq!(run(text(&script), ""), expected, "{format}, {last}");
         }
-        let run = |file, input| outcome(&["run", file, "--dir", text(&folder)], input);
-        assert_eq!(run("-", "SELECT 9\nINCR n").1, "OK\n(integer) 1\n");
-        assert_eq!(run("-", "SELECT 9\nGETDEL n").1, "OK\n\"1\"\n");
-        assert_eq!(run(text(&script), ""), (0, expected, "".into()));
     }
+}
+
+#[test]
+fn a_served_folder_is_checked_and_backed_up_and_the_backup_is_restored() {
+    let (folder, elsewhere) = (tempdir().unwrap(), tempdir().unwrap());
+    let [backup, restored] = ["backup.rdb", "restored"].map(|name| elsewhere.path().join(name));
+    let served = Served::start(&["--dir", text(&folder)]);
+    assert_eq!(served.converse("SET a 1\nSAVE\nINCR a\nQUIT\n"), "+OK +OK :2 +OK ");
+
+    let (status, report, _) = outcome(&["check", "--dir", text(&folder)], "");
+    assert!(status == 0 && report.contains("is sound. Keys: 1;") && report.contains("in use"));
+    assert_eq!(
+        outcome(&["export", text(&backup), "--dir", text(&folder), "--for", "redis"], "").0,
+        0
+    );
+    assert_eq!(served.converse("INCR a\nQUIT\n"), ":3 +OK ");
+
+    assert_eq!(outcome(&["import", text(&backup), "--dir", text(&restored)], "").0, 0);
+    assert_eq!(outcome(&["run", "-", "--dir", text(&restored)], "GET a").1, "\"2\"\n");
 }

@@ -5,15 +5,14 @@ mod memory;
 
 use std::sync::Arc;
 
-use kv::{Change, Effect, Keyspace};
+use kv::Keyspace;
 use memory::{Fault, Memory, Survives};
 
-use crate::folder::Access;
-use crate::frame::{self, Part};
-use crate::layout::{Generation, Name};
+use crate::folder::{Access, Folder};
+use crate::frame::{self, Frame, Part, Reader};
+use crate::layout::{Generation, Layout, Name};
 use crate::log::{Segment, Tail, Writer};
 use crate::offline::rewrite_folder;
-use crate::record::Encoder;
 use crate::{Error, Options, Store, SyncPolicy};
 
 const NEVER: SyncPolicy = SyncPolicy::Never;
@@ -196,25 +195,63 @@ fn a_commit_of_several_frames_is_there_whole_or_not_at_all() {
     assert_eq!([keys(Survives::Half), keys(Survives::Everything)], [0, 5]);
 }
 
-#[test]
-fn a_folder_of_format_1_survives_a_crash_at_any_step_of_its_first_opening() {
-    let (folder, name) = (Memory::default(), Name::Log(Generation::FIRST));
-    let mut log = frame::file_header(name, 1);
-    for key in [&b"first"[..], b"second"] {
-        let (mut encoder, change) = (Encoder::new(), Change::Set { text: b"x", deadline: None });
-        encoder.push(&Effect::Key { database: Default::default(), key, change }).unwrap();
-        encoder.flush(log.len() as u64, Part::Last, |frame| log.extend(frame));
+/// A folder of format 1 with one step in its snapshot, one in its log, and a torn tail.
+fn folder_of_format_1() -> Memory {
+    // Each key gets a dense bitmap that is not pinned, with no deadline, and then a splice.
+    let snapshot = b"\0\0\x05first\x01\0\0\0\x01x\0\0\0\x06second\x01\0\0\0\x01y\0";
+    let log = b"\0\0\x05first\x06\x01\x01x\0\0\x06second\x06\x01\x01y";
+    let (folder, generation) = (Memory::default(), Generation::FIRST.next());
+    for (name, records) in
+        [(Name::Snapshot(generation), &snapshot[..]), (Name::Log(generation), log)]
+    {
+        let (mut bytes, mut frame) = (frame::file_header(name, 1), Frame::new());
+        frame.0.extend(records);
+        bytes.extend(frame.finish(bytes.len() as u64, Part::Last));
+        match name {
+            Name::Snapshot(_) => bytes.extend(frame::seal(bytes.len() as u64)),
+            Name::Log(_) => bytes.extend(b"torn"),
+        }
+        name.open(&folder, Access::Create).unwrap().write_all_at(0, &bytes).unwrap();
     }
-    log.extend(b"torn");
-    name.open(&folder, Access::Create).unwrap().write_all_at(0, &log).unwrap();
+    folder.after_crash(Survives::Everything)
+}
 
-    with_each_fault(&folder.after_crash(Survives::Everything), |folder| {
-        drop(open(folder, NEVER));
+#[test]
+fn a_folder_of_format_1_survives_a_crash_at_any_step_of_becoming_format_2() {
+    with_each_fault(&folder_of_format_1(), |folder| {
+        let mut is_stored = false;
+        if let Ok(store) = open(folder, SyncPolicy::Always) {
+            is_stored = store.transaction(step).is_ok();
+            let _ = store.save();
+        }
         for survives in CRASHES {
-            let store = open(&folder.after_crash(survives), NEVER).unwrap();
-            assert_eq!((steps(&store), store.transaction(step)), (1, Ok(2)));
+            let folder = folder.after_crash(survives);
+            let store = open(&folder, NEVER).unwrap();
+            let found = steps(&store);
+            assert!(found == 3 || (found == 2 && !is_stored), "{found}, {survives:?}");
+
+            store.save().unwrap();
+            let layout = Layout::read(&folder).unwrap();
+            let version = |&name| Reader::open(&folder, name).unwrap().version();
+            assert!(layout.snapshot.iter().chain(&layout.logs).map(version).eq([2, 2]));
+            assert_eq!(folder.list().unwrap().len(), 2);
+            assert_eq!(steps(&open(&folder.after_crash(survives), NEVER).unwrap()), found);
         }
     });
+}
+
+#[test]
+fn a_value_of_several_frames_is_there_whole_or_not_at_all() {
+    let folder = Memory::default();
+    let store = open(&folder, NEVER).unwrap();
+    let list = kv::quicklist::QuickList::from_iter(vec![[7; 1000]; 3000]);
+    store.lock().key("list").put(list, kv::Expiry::Never).unwrap();
+    let len = |survives| {
+        open(&folder.after_crash(survives), NEVER).unwrap().lock().list("list").len().unwrap()
+    };
+    assert_eq!([len(Survives::Half), len(Survives::Everything)], [0, 3000]);
+    store.save().unwrap();
+    assert_eq!(len(Survives::Nothing), 3000);
 }
 
 #[test]

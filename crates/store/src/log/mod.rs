@@ -23,7 +23,7 @@ pub(crate) struct Writer {
 
 impl Writer {
     pub(crate) fn new(tail: Arc<Tail>) -> Self {
-        Self { tail, encoder: Encoder::new() }
+        Self { tail, encoder: Encoder::new(FRAME_BYTES) }
     }
 }
 
@@ -33,10 +33,11 @@ impl kv::Log for Writer {
     }
 
     fn record(&mut self, effect: &kv::Effect<'_>) {
-        if self.encoder.payload_len() >= FRAME_BYTES {
-            self.tail.append_earlier_part(&mut self.encoder);
-        }
-        if let Err(error) = self.encoder.push(effect) {
+        let flush = |encoder: &mut Encoder| {
+            self.tail.append_earlier_part(encoder);
+            Ok(())
+        };
+        if let Err(error) = self.encoder.push(effect, flush) {
             self.tail.lacks_an_effect(&error);
         }
     }

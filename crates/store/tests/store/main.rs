@@ -1,5 +1,6 @@
 //! Stores on real folders.
 
+mod backups;
 mod damage;
 mod reopening;
 

@@ -114,7 +114,7 @@ fn a_snapshot_in_the_middle_of_a_batch_has_each_write_once() {
     let work = |db: &mut kv::Keyspace| {
         db.string("log").append("before ").unwrap();
         assert!(store.save_locked(db).unwrap());
-        assert!(db.transaction(|db| Ok(store.save_locked(db).is_err())).unwrap());
+        assert!(db.transaction(|db| Ok::<_, kv::Error>(store.save_locked(db).is_err())).unwrap());
         db.string("log").append("after").unwrap();
     };
     store.lock().batch(work).unwrap();
@@ -131,7 +131,6 @@ fn a_folder_is_open_in_one_place_at_a_time() {
     let folder = tempdir().unwrap();
     let store = store::open(&folder).unwrap();
     assert!(matches!(store::open(&folder), Err(Error::InUse { .. })));
-    assert!(matches!(store::load(&folder), Err(Error::InUse { .. })));
 
     let db = kv::Db::clone(&store);
     drop(store);

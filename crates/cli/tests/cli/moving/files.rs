@@ -152,10 +152,10 @@ fn an_export_that_cannot_be_made_names_the_cause_and_leaves_nothing() {
 }
 
 #[test]
-fn a_folder_that_is_in_use_is_refused() {
+fn a_folder_that_is_in_use_can_be_exported_but_not_imported_into() {
     let workspace = Workspace::with(|keyspace| keyspace.string("a").set("1"));
     workspace.write("in.rdb", TWO_KEYS);
     let _open = store::open(workspace.path(DATA)).unwrap();
     workspace.fail("import in.rdb --replace", "in use");
-    workspace.fail("export out.rdb", "in use");
+    assert!(workspace.succeed("export out.rdb").contains("exported 1 key "));
 }
