@@ -88,7 +88,7 @@ impl Generator {
 
     /// The table's names for the commands that it draws.
     pub(crate) fn names(&self) -> Vec<String> {
-        let words = self.template.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let words = self.template.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
         let words: Vec<&[u8]> = words.map(str::as_bytes).collect();
         let entries = words.iter().filter_map(|word| table::find(word));
         let with_subcommands = |entry: &'static table::Entry| {

@@ -12,6 +12,7 @@ mod dice;
 mod duel;
 mod families;
 mod generator;
+mod listeners;
 mod metadata;
 mod redis;
 mod replay;
@@ -138,8 +139,9 @@ fn mixed_replies_match_redis() {
 
 #[test]
 fn every_command_has_a_generator() {
-    let generators = || FAMILIES.iter().flat_map(|family| family.generators);
-    let covered: Vec<String> = generators().flat_map(Generator::names).collect();
+    let all = FAMILIES.iter().copied().chain([&families::pubsub::FAMILY]);
+    let generators = all.flat_map(|family| family.generators);
+    let covered: Vec<String> = generators.flat_map(Generator::names).collect();
     let missing: Vec<&str> = table::entries()
         .filter(|entry| entry.subcommands().is_empty() && !entry.name().ends_with("|help"))
         .map(table::Entry::name)

@@ -15,7 +15,10 @@ pub(crate) struct Redis {
     _folder: TempDir,
 }
 
-pub(crate) struct Connection(BufReader<TcpStream>);
+pub(crate) struct Connection {
+    stream: BufReader<TcpStream>,
+    bytes_sent: usize,
+}
 
 impl Redis {
     /// Starts `$REDIS_SERVER`, or the `redis-server` on the path, on a free loopback port.
@@ -47,7 +50,7 @@ impl Redis {
             if let Ok(stream) = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port)) {
                 stream.set_nodelay(true).unwrap();
                 stream.set_read_timeout(Some(Duration::from_secs(4))).unwrap();
-                return Connection(BufReader::new(stream));
+                return Connection { stream: BufReader::new(stream), bytes_sent: 0 };
             }
             thread::sleep(Duration::from_millis(10));
         }
@@ -68,11 +71,13 @@ impl Connection {
         for word in words.iter().map(AsRef::as_ref) {
             request.extend([format!("${}\r\n", word.len()).as_bytes(), word, b"\r\n"].concat());
         }
-        self.0.get_mut().write_all(&request).unwrap();
+        self.stream.get_mut().write_all(&request).unwrap();
+        self.bytes_sent += request.len();
     }
 
     pub(crate) fn receive(&mut self) -> Value {
-        Value::read(&mut self.0).unwrap_or_else(|error| Value::Error(format!("no reply: {error}")))
+        Value::read(&mut self.stream)
+            .unwrap_or_else(|error| Value::Error(format!("no reply: {error}")))
     }
 
     pub(crate) fn call(&mut self, words: &[impl AsRef<[u8]>]) -> Value {
@@ -80,11 +85,24 @@ impl Connection {
         self.receive()
     }
 
+    /// Waits until Redis has read, and so has run, all that `other` has sent.
+    pub(crate) fn wait_until_read(&mut self, other: &Self) {
+        let address = format!(" addr={} ", other.stream.get_ref().local_addr().unwrap());
+        let progress = format!(" tot-net-in={} ", other.bytes_sent);
+        loop {
+            let list = self.call(&["CLIENT", "LIST"]).to_string();
+            let line = list.split(r"\n").find(|line| line.contains(&address));
+            if line.expect("Redis has closed a client").contains(&progress) {
+                return;
+            }
+        }
+    }
+
     /// Whether a reply has begun to arrive.
     pub(crate) fn has_reply(&mut self) -> bool {
-        let stream = self.0.get_ref();
+        let stream = self.stream.get_ref();
         stream.set_nonblocking(true).unwrap();
-        let arrived = !self.0.buffer().is_empty() || stream.peek(&mut [0]).is_ok();
+        let arrived = !self.stream.buffer().is_empty() || stream.peek(&mut [0]).is_ok();
         stream.set_nonblocking(false).unwrap();
         arrived
     }

@@ -57,7 +57,7 @@ impl Rule {
 /// The items of an array or set, or the keys and values of a map in turn.
 pub(crate) fn items(value: &Value) -> Vec<&Value> {
     match value {
-        Value::Array(items) | Value::Set(items) => items.iter().collect(),
+        Value::Array(items) | Value::Set(items) | Value::Push(items) => items.iter().collect(),
         Value::Map(pairs) => pairs.iter().flat_map(|(key, value)| [key, value]).collect(),
         _ => Vec::new(),
     }

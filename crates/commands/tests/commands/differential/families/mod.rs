@@ -6,6 +6,7 @@ pub(crate) mod generic;
 pub(crate) mod hash;
 pub(crate) mod hll;
 pub(crate) mod list;
+pub(crate) mod pubsub;
 pub(crate) mod server;
 pub(crate) mod set;
 pub(crate) mod stream;
