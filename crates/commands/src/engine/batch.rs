@@ -199,6 +199,10 @@ impl<'a> Batch<'a> {
     fn dispatch(&mut self, entry: &'static Entry, argv: &[&[u8]]) {
         self.cx.session.last_command = Some(entry);
         if let Err(error) = self.cx.admit(entry, argv) {
+            // A refused EXEC still ends its transaction, so monitors are told of it.
+            if entry.name() == "exec" && !self.cx.engine.monitors.is_empty() {
+                self.cx.feed_monitors(entry, argv);
+            }
             return self.cx.refuse(Some(entry), error);
         }
         if let Some(queue) = self.cx.session.queue.as_mut().filter(|_| !entry.has(Flag::Unqueued)) {

@@ -21,7 +21,7 @@ pub(crate) use blocked::{Blocked, Interruption, Outcome};
 pub use host::{Host, LastSave, Storage};
 use kv::{Clock, Keyspace, SystemClock};
 pub use pubsub::OutputLimit;
-pub(crate) use pubsub::{Head, Mailbox, Subscribers, Subscriptions, Topic};
+pub(crate) use pubsub::{Head, Mailbox, Subscribers, Subscriptions, Topic, matches};
 pub use session::{Peer, Traffic};
 pub(crate) use session::{Queue, Replies, Session};
 pub use settings::Settings;

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use kv::Pattern;
 use kv::number::parse_i64;
 
 use super::prelude::*;
 use crate::args::saturating_usize;
 use crate::context::Caller;
 use crate::engine::Topic::{self, Channel, ShardChannel};
-use crate::engine::{Head, OutputLimit, Replies, Settings};
+use crate::engine::{Head, OutputLimit, Replies, Settings, matches};
 use crate::setting::parse_bytes;
 use crate::table::Flag::{self, AllowSubscribed, Publishes};
 use crate::table::Handler;
@@ -138,9 +137,9 @@ fn channels(cx: &mut Context<'_>, args: &mut Args<'_>, topic: Topic) -> Result {
     if args.len() > 1 {
         return Err(args.subcommand_error());
     }
-    let pattern = args.optional().map(Pattern::new);
+    let pattern = args.optional();
     let names = cx.engine.subscribers[topic].keys();
-    let matching = names.filter(|name| pattern.is_none_or(|pattern| pattern.matches(name)));
+    let matching = names.filter(|name| pattern.is_none_or(|pattern| matches(pattern, name)));
     cx.out.bulks(Vec::from_iter(matching));
     Ok(())
 }

@@ -106,13 +106,18 @@ impl Context<'_> {
         }
         if topic == Topic::Channel {
             for (pattern, slots) in &subscribers[Topic::Pattern] {
-                if Pattern::new(pattern).matches(channel) {
+                if matches(pattern, channel) {
                     send(Head::PatternMessage(pattern.clone()), slots);
                 }
             }
         }
         count
     }
+}
+
+/// Whether `channel` matches `pattern`. As in Redis, not even `*` matches the empty name.
+pub(crate) fn matches(pattern: &[u8], channel: &[u8]) -> bool {
+    pattern.is_empty() == channel.is_empty() && Pattern::new(pattern).matches(channel)
 }
 
 /// Bulk strings, one after another.

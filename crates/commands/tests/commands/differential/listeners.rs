@@ -57,9 +57,6 @@ impl Audience {
             "after\n\n{}\nwe send client {client}:\n{ours}\n\nRedis sends:\n{theirs}",
             self.history
         );
-        items(&ours)
-            .iter()
-            .for_each(|value| self.history += &format!("    to {client}: {value:?}\n"));
     }
 }
 

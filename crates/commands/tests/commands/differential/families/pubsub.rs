@@ -16,7 +16,7 @@ pub(crate) static FAMILY: Family = Family {
             .intact(),
         draw("PING [$item] | GET $key | SET $key $item | SELECT (0 | 1) | NOSUCH | ROLE").intact(),
         draw("HELLO (2 | 3 | 3) | RESET").intact().weight(3),
-        draw("CLIENT REPLY (OFF | SKIP); (SUBSCRIBE $channel | PUBLISH $channel $item); RESET")
+        draw("RESET; [HELLO 3; PSUBSCRIBE *]; CLIENT REPLY (OFF | SKIP); (SUBSCRIBE $channel | PUBLISH $channel $item); RESET")
             .intact()
             .weight(1),
         draw("RESET; MONITOR; [MONITOR | GET $key | PUBLISH $channel a | PING]").intact().weight(1),
