@@ -47,7 +47,7 @@ impl Keyspace {
     /// let mut cache = Keyspace::new().with_max_memory(64 << 10, EvictionPolicy::AllKeysLru);
     /// cache.string("motd").set("hello")?;
     /// for page in 0..1000 {
-    ///     cache.string(&format!("page:{page}")).set([0; 500])?;
+    ///     cache.string(format!("page:{page}")).set([0; 500])?;
     ///     assert!(cache.string("motd").get()?.is_some());
     /// }
     /// assert!(cache.heap_bytes() <= 64 << 10);

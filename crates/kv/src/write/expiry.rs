@@ -177,8 +177,9 @@ impl Keyspace {
             self.stats.expired_keys += 1;
             1
         } else if entry.due().is_some_and(|due| due < self.time) {
-            let earlier = self.notices.len();
+            let (earlier, touching) = (self.notices.len(), self.set_touching(false));
             let fields = expire_fields(self, key, limit);
+            self.set_touching(touching);
             self.notices.blame_expiry(earlier);
             self.stats.expired_fields += fields as u64;
             fields

@@ -23,16 +23,16 @@ fn cache(policy: EvictionPolicy) -> (Keyspace, ManualClock) {
 
 fn fill(db: &mut Keyspace, prefix: &str, len: usize, expiry: impl Into<Expiry> + Copy) {
     for n in 0..len {
-        db.string(&format!("{prefix}:{n}")).set_expiring(VALUE, expiry).unwrap();
+        db.string(format!("{prefix}:{n}")).set_expiring(VALUE, expiry).unwrap();
     }
 }
 
 fn read(db: &mut Keyspace, prefix: &str, len: usize) {
-    (0..len).for_each(|n| _ = db.string(&format!("{prefix}:{n}")).len());
+    (0..len).for_each(|n| _ = db.string(format!("{prefix}:{n}")).len());
 }
 
 fn survivors(db: &mut Keyspace, prefix: &str, len: usize) -> usize {
-    (0..len).filter(|n| db.key(&format!("{prefix}:{n}")).exists()).count()
+    (0..len).filter(|n| db.key(format!("{prefix}:{n}")).exists()).count()
 }
 
 fn evicting() -> impl Iterator<Item = EvictionPolicy> {
@@ -253,4 +253,14 @@ fn under_lrm_only_a_change_is_a_use() {
     assert_eq!(db.key("set").idle_time(), Some(9 * SECOND));
     db.set("set").insert("b").unwrap();
     assert_eq!(db.key("set").idle_time(), Some(Duration::ZERO));
+}
+
+#[test]
+fn the_expiry_of_a_field_is_no_use_of_its_hash() {
+    let (mut db, clock) = cache(AllKeysLru);
+    db.hash("hash").set_many([("brief", "1"), ("lasting", "2")]).unwrap();
+    db.hash("hash").expire("brief", SECOND).unwrap();
+    clock.advance(9 * SECOND);
+    db.maintain(usize::MAX);
+    assert_eq!((db.stats().expired_fields, db.key("hash").idle_time()), (1, Some(9 * SECOND)));
 }

@@ -2,6 +2,7 @@
 
 mod backups;
 mod damage;
+mod eviction;
 mod reopening;
 
 use std::collections::BTreeMap;

@@ -10,6 +10,7 @@
 
 mod dice;
 mod duel;
+mod eviction;
 mod families;
 mod generator;
 mod listeners;

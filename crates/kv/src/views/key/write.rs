@@ -141,7 +141,12 @@ impl KeyView<'_> {
             if taken && if_taken == IfTaken::Keep {
                 return Ok(false);
             }
-            transfer(keyspace, from, to).map(|()| true)
+            transfer(keyspace, from, to)?;
+            // As in Redis, the key starts afresh, whatever use was made of the one that it replaces.
+            if taken && let Some(entry) = keyspace.databases[database.index()].find(to) {
+                keyspace.usage.start(entry);
+            }
+            Ok(true)
         })
     }
 }

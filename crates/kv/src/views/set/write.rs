@@ -78,6 +78,9 @@ impl SetView<'_> {
             if found && from.bytes != to.bytes {
                 SetView::new(Exclusive::hashed(keyspace, from)).remove(&member)?;
                 SetView::new(Exclusive::hashed(keyspace, to)).insert(&member)?;
+            } else {
+                keyspace.touch_key(from);
+                keyspace.touch_key(to);
             }
             Ok(found)
         })

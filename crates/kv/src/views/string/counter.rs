@@ -63,7 +63,7 @@ impl StringView<'_> {
         let wide = nearest(widen(bounds.start_bound()), |end| end + 1, i64::MIN.into())
             ..=nearest(widen(bounds.end_bound()), |end| end - 1, i64::MAX.into());
         let Some(new) = policy.confine(i128::from(old) + i128::from(by), wide) else {
-            return Ok(Bounded::Refused { value: old });
+            return Ok(self.refuse(old));
         };
         let value = new as i64;
         let change = value.checked_sub(old).ok_or(Error::Overflow)?;
@@ -82,7 +82,7 @@ impl StringView<'_> {
         let bounds = nearest(bounds.start_bound().cloned(), f64::next_up, f64::MIN)
             ..=nearest(bounds.end_bound().cloned(), f64::next_down, f64::MAX);
         let Some(value) = policy.confine(add_floats(old, by)?, bounds) else {
-            return Ok(Bounded::Refused { value: old });
+            return Ok(self.refuse(old));
         };
         // A bound that it stopped at may have more digits than a sum keeps.
         let value = add_floats(value, 0.0)?;
@@ -99,11 +99,21 @@ impl StringView<'_> {
         let Some(entry) = self.at.keyspace.peek(self.at.key.get()) else {
             return Ok((T::default(), None));
         };
-        let value = entry.get();
+        let (value, deadline) = (entry.get(), entry.deadline());
         // A sparse bitmap may stand for 512 MiB, so what is too long for a number is not built.
-        let text =
-            if value.byte_len()? <= MAX_TERM_LEN { value.to_bytes()? } else { Default::default() };
-        Ok((parse(&text)?, entry.deadline()))
+        let number = value.byte_len().and_then(|len| {
+            parse(&if len <= MAX_TERM_LEN { value.to_bytes()? } else { Default::default() })
+        });
+        if number.is_err() {
+            self.at.keyspace.touch_key(self.at.key.get());
+        }
+        Ok((number?, deadline))
+    }
+
+    /// A refusal is a use too, or the counter of a throttled client would be the first evicted.
+    fn refuse<T>(&mut self, value: T) -> Bounded<T> {
+        self.at.keyspace.touch_key(self.at.key.get());
+        Bounded::Refused { value }
     }
 
     #[inline]
