@@ -157,7 +157,9 @@ impl Keyspace {
     fn age_keys(&mut self, criterion: Criterion, added: usize, bytes: usize) {
         let ticks_per_refill = match criterion {
             Criterion::Use | Criterion::Modification => 64,
-            Criterion::Frequency => 2,
+            // Counts fall by one in eight refills. Any faster, and a steady workload misses more; any
+            // slower, and keys that were once popular stay too long.
+            Criterion::Frequency => 8,
             Criterion::Deadline | Criterion::Chance => return,
         };
         self.evictor.added += added;
