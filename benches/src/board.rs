@@ -19,6 +19,8 @@ pub enum Unit {
     Bytes,
     /// A sketch's size in bits, times its relative variance.
     BitsTimesVariance,
+    /// A share of a hundred, such as the requests that miss a cache.
+    Percent,
 }
 
 /// What one row has to reach, apart from its section's [`Score`].

@@ -134,6 +134,7 @@ fn scale(row: &Row) -> (f64, &'static str) {
         (Unit::Bytes, 1e5..) => (1e3, " kB"),
         (Unit::Bytes, _) => (1.0, " B"),
         (Unit::BitsTimesVariance, _) => (1.0, ""),
+        (Unit::Percent, _) => (1.0, "%"),
     }
 }
 

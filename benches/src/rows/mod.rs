@@ -59,4 +59,6 @@ pub const NAMED_SUITES: &[(&str, Suite)] = &[
     ("server-growth", server::run_growth),
     #[cfg(feature = "server")]
     ("store", server::run_durability),
+    #[cfg(feature = "eviction")]
+    ("eviction", server::eviction::run),
 ];

@@ -5,6 +5,8 @@
 
 mod data;
 mod durability;
+#[cfg(feature = "eviction")]
+pub(super) mod eviction;
 mod memory;
 mod pauses;
 mod process;
