@@ -64,7 +64,7 @@ impl Context<'_> {
     }
 
     /// Lends `work` a context for a script's calls, whose replies go to `out`.
-    #[allow(dead_code)]
+    #[cfg(feature = "script")]
     pub(crate) fn for_script<T>(
         &mut self,
         out: &mut Reply,
@@ -77,7 +77,7 @@ impl Context<'_> {
 
     /// Lets other clients be heard in the middle of a long script. All but a few of their commands
     /// are refused with `BUSY`.
-    #[allow(dead_code)]
+    #[cfg(feature = "script")]
     pub(crate) fn serve_while_busy(&mut self) {
         self.engine.busy = true;
         (self.while_busy)(self.engine, self.ks);

@@ -33,12 +33,12 @@ mod script;
 mod setting;
 pub mod table;
 
+pub use self::script::{Line, Script, ScriptError};
 pub use console::Console;
 pub use engine::{
     Batch, ClientId, Engine, Host, LastSave, OutputLimit, Peer, Settings, Status, Storage, Traffic,
 };
 pub use resp::{Chunk, Limits, Parser, Protocol, ProtocolError, Reply, Value};
-pub use script::{Line, Script, ScriptError};
 pub use setting::{SettingError, configure, setting_names};
 
 /// The version of Redis whose replies these are.

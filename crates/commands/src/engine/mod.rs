@@ -51,6 +51,8 @@ pub struct Engine {
     pub(crate) shutdown_requested: bool,
     /// The batch that is running has interrupted another client's script.
     pub(crate) busy: bool,
+    #[cfg(feature = "script")]
+    pub(crate) scripts: crate::families::Scripts,
     pub(crate) subscribers: Subscribers,
     /// The slots of the clients that have sent `MONITOR`.
     monitors: BTreeSet<usize>,
@@ -99,6 +101,8 @@ impl Engine {
             tcp_port: 0,
             shutdown_requested: false,
             busy: false,
+            #[cfg(feature = "script")]
+            scripts: Default::default(),
             subscribers: Subscribers::default(),
             monitors: BTreeSet::new(),
             warned_of_memory_at: None,

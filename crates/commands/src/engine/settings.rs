@@ -19,6 +19,9 @@ pub struct Settings {
     pub max_pending_input: usize,
     /// The `pubsub` class of `client-output-buffer-limit`, which holds for monitors too.
     pub subscriber_limit: OutputLimit,
+    /// `busy-reply-threshold`: how long a script may run before other clients are told `BUSY`, if
+    /// they ever are.
+    pub busy_threshold: Option<Duration>,
     /// `slowlog-log-slower-than`: how long a command must take to be logged, if any are.
     pub slow_threshold: Option<Duration>,
     /// `slowlog-max-len`: how many slow commands are kept.
@@ -36,6 +39,7 @@ impl Default for Settings {
             max_clients: 10_000,
             max_pending_input: 1 << 30,
             subscriber_limit: OutputLimit::default(),
+            busy_threshold: Some(Duration::from_secs(5)),
             slow_threshold: Some(Duration::from_millis(10)),
             slow_log_len: 128,
             sync_policy: None,

@@ -9,12 +9,17 @@ mod hll;
 mod list;
 mod picks;
 mod pubsub;
+#[cfg(feature = "script")]
+mod scripting;
 mod server;
 mod set;
 mod stream;
 mod string;
 mod transaction;
 mod zset;
+
+#[cfg(feature = "script")]
+pub(crate) use scripting::Scripts;
 
 use crate::table::Family;
 
@@ -31,6 +36,8 @@ pub(crate) static FAMILIES: &[&Family] = &[
     &generic::FAMILY,
     &dump::FAMILY,
     &transaction::FAMILY,
+    #[cfg(feature = "script")]
+    &scripting::FAMILY,
     &pubsub::FAMILY,
     &connection::FAMILY,
     &server::FAMILY,

@@ -6,6 +6,8 @@ mod reply;
 mod value;
 pub(crate) mod words;
 
+#[cfg(feature = "script")]
+pub(crate) use double::Spelled;
 pub(crate) use parser::second_words;
 pub use parser::{Limits, Parser, ProtocolError};
 pub use reply::{Chunk, Protocol, Reply};

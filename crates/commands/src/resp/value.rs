@@ -7,8 +7,8 @@ use kv::number::parse_i64;
 
 use super::words::Quoted;
 
-/// Deeper than any reply of Redis's, and shallow enough for the stack.
-const MAX_DEPTH: usize = 64;
+/// Deeper than any reply, even a script's, and shallow enough for the stack.
+const MAX_DEPTH: usize = 256;
 
 /// A reply, decoded. It displays as `redis-cli --no-raw` prints it, without the last line end.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +36,10 @@ pub enum Value {
     Map(Vec<(Value, Value)>),
     /// A RESP3 double, as it was spelled.
     Double(String),
+    /// A RESP3 boolean.
+    Boolean(bool),
+    /// A RESP3 integer of any size, as it was spelled.
+    BigNumber(String),
     /// RESP3 text for people to read.
     Verbatim(String),
 }
@@ -74,6 +78,8 @@ impl Value {
             (b'+', _) => Self::Simple(text(body)),
             (b'-', _) => Self::Error(text(body)),
             (b',', _) => Self::Double(text(body)),
+            (b'(', _) => Self::BigNumber(text(body)),
+            (b'#', b"t" | b"f") => Self::Boolean(body == b"t"),
             (b':', _) => Self::Integer(parse_i64(body).ok_or_else(invalid)?),
             (b'_', b"") | (b'$', b"-1") => Self::Null,
             (b'*', b"-1") => Self::NullArray,
@@ -116,6 +122,8 @@ impl Value {
             Self::Error(text) => write!(f, "(error) {text}"),
             Self::Integer(value) => write!(f, "(integer) {value}"),
             Self::Double(text) => write!(f, "(double) {text}"),
+            Self::Boolean(value) => write!(f, "({value})"),
+            Self::BigNumber(text) => write!(f, "(big number) {text}"),
             Self::Bulk(bytes) => write!(f, "{}", Quoted(bytes)),
             Self::Null | Self::NullArray => f.write_str("(nil)"),
             Self::Array(items) | Self::Push(items) if items.is_empty() => {

@@ -1,6 +1,8 @@
 //! Replies, written straight into the output buffer.
 
 mod chunk;
+#[cfg(feature = "script")]
+mod item;
 mod limit;
 
 use std::collections::VecDeque;

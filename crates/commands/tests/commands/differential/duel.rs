@@ -71,6 +71,7 @@ impl Duel {
     pub(crate) fn run(&mut self, setup: Setup, steps: &[Step]) -> Outcome {
         self.control.call(&["CLIENT", "KILL", "TYPE", "normal"]);
         self.control.call(&["FLUSHALL"]);
+        self.control.call(&["SCRIPT", "FLUSH"]);
         let restore = [words(&["CONFIG", "SET"]), self.defaults.clone()].concat();
         assert_eq!(self.control.call(&restore), Value::Simple("OK".into()));
 

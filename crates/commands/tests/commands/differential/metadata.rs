@@ -21,6 +21,7 @@ fn arities_flags_and_keys_are_those_of_redis() {
         (Flag::Admin, "admin"),
         (Flag::NoAuth, "no_auth"),
         (Flag::NoMulti, "no_multi"),
+        (Flag::NoScript, "noscript"),
     ];
     let mut wrong = Vec::new();
     for entry in table::entries() {

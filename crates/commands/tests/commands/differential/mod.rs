@@ -14,6 +14,7 @@ mod eviction;
 mod families;
 mod generator;
 mod listeners;
+mod lua;
 mod metadata;
 mod redis;
 mod replay;
@@ -125,6 +126,7 @@ family_tests! {
     hash_replies_match_redis: hash,
     hll_replies_match_redis: hll,
     list_replies_match_redis: list,
+    scripting_replies_match_redis: scripting,
     server_replies_match_redis: server,
     set_replies_match_redis: set,
     stream_replies_match_redis: stream,

@@ -7,6 +7,7 @@ pub(crate) mod hash;
 pub(crate) mod hll;
 pub(crate) mod list;
 pub(crate) mod pubsub;
+pub(crate) mod scripting;
 pub(crate) mod server;
 pub(crate) mod set;
 pub(crate) mod stream;
@@ -24,6 +25,7 @@ pub(crate) static FAMILIES: &[&Family] = &[
     &hash::FAMILY,
     &hll::FAMILY,
     &list::FAMILY,
+    &scripting::FAMILY,
     &server::FAMILY,
     &set::FAMILY,
     &stream::FAMILY,
