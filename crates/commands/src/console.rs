@@ -62,7 +62,7 @@ impl Console {
             reply = Value::Array([reply].into_iter().chain(others).collect());
         }
         self.out.clear();
-        match (self.engine.writes() != writes).then(|| self.db.lock().commit()) {
+        match (self.engine.writes() != writes).then(|| self.db.lock().unlock().wait()) {
             Some(Err(error)) => Value::Error(format!("UNSTORED {error}; the reply is {reply}")),
             _ => reply,
         }
@@ -80,9 +80,11 @@ impl Console {
 
     fn batch(&mut self, work: impl FnOnce(&mut Batch<'_>)) {
         // A commit that fails must not replace the reply, so it comes afterwards, and `run` reports it.
-        let _ = self.db.lock().batch(|ks| {
+        let mut keyspace = self.db.lock();
+        let _ = keyspace.batch(|ks| {
             self.status = self.engine.batch(ks, &self.client, &mut self.out, work);
         });
+        drop(keyspace.unlock());
     }
 }
 

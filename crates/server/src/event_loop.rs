@@ -109,6 +109,7 @@ impl EventLoop {
         }
         let mut ks = db.lock();
         self.connections.drain().flatten().for_each(|connection| connection.close(&mut ks, engine));
+        drop(ks.unlock());
         result
     }
 
@@ -144,7 +145,7 @@ impl EventLoop {
                     connection.note(event);
                     // At once, so that nothing in this turn is handed to a client that has gone.
                     if connection.has_deserted() {
-                        self.close(index, &mut db.lock(), engine)
+                        self.lock_and_close(index, db, engine)
                     } else {
                         self.schedule(index)
                     }
@@ -173,15 +174,15 @@ impl EventLoop {
         Ok(())
     }
 
-    /// Runs queued connections under one lock and one commit, and then sends their replies.
+    /// Runs queued connections under one lock and one commit, waits for its sync without the lock,
+    /// and then sends their replies.
     ///
     /// A write that the log has kept but not stored is neither done nor refused, so its reply is held.
     fn turn(&mut self, db: &Db, engine: &mut Engine, buffers: &mut Buffers) {
         let mut ks = db.lock();
         // The commit that follows says more: a wait may have been served in an earlier turn.
         let _ = ks.batch(|ks| self.run_queued(ks, engine, buffers));
-        let is_stored = ks.commit().is_ok();
-        drop(ks);
+        let is_stored = ks.unlock().wait().is_ok();
         let mut ran = std::mem::take(&mut self.ran);
         for Ran { index, replies, wrote } in ran.drain(..) {
             let Some(connection) = self.connections[index].as_deref_mut() else { continue };
@@ -192,7 +193,7 @@ impl EventLoop {
             connection.send(engine, &mut buffers.replies, replies);
             self.deadlines.extend(connection.deadline().map(|deadline| (deadline, index)));
             if connection.is_finished() {
-                self.close(index, &mut db.lock(), engine);
+                self.lock_and_close(index, db, engine);
             } else if connection.has_work() {
                 self.schedule(index);
             }
@@ -264,7 +265,7 @@ impl EventLoop {
 
     /// Sends the held replies if the log has caught up, and drops their clients if it never will.
     fn release(&mut self, db: &Db) {
-        let end_hold = match db.lock().commit() {
+        let end_hold = match db.lock().unlock().wait() {
             Err(kv::Error::Unstored(_)) => {
                 self.release_at = Some(Instant::now() + HOLD_PAUSE);
                 return;
@@ -290,6 +291,13 @@ impl EventLoop {
             connection.scheduled = true;
             self.queue.push_back(index);
         }
+    }
+
+    /// Closing may put back what a wait took. No reply depends on that, so it waits for no sync.
+    fn lock_and_close(&mut self, index: usize, db: &Db, engine: &mut Engine) {
+        let mut ks = db.lock();
+        self.close(index, &mut ks, engine);
+        drop(ks.unlock());
     }
 
     fn close(&mut self, index: usize, ks: &mut Keyspace, engine: &mut Engine) {

@@ -174,7 +174,7 @@ impl Compactor {
 
         let mut keyspace = hold();
         // A log that is behind has still taken the commit, and the snapshot will replace it.
-        if let Err(error @ kv::Error::InTransaction) = keyspace.commit() {
+        if let Err(error @ kv::Error::InTransaction) = keyspace.flush() {
             return Err(Error::Keyspace(error));
         }
         let (snapshot, changes) = (keyspace.snapshot(), keyspace.changes());

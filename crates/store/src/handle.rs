@@ -3,8 +3,9 @@
 use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::thread::{self, JoinHandle};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::thread::{self, JoinHandle, Thread};
 use std::time::{Duration, Instant};
 use std::{fmt, io};
 
@@ -67,10 +68,16 @@ impl Store {
             move || compactor.save_if_due()
         };
         let sync = {
-            let (tail, mut synced_at) = (tail.clone(), Instant::now());
+            let tail = tail.clone();
+            let [mut inspected_at, mut synced_at] = [Instant::now(); 2];
             move || {
-                tail.inspect();
-                if policy == SyncPolicy::EverySecond && synced_at.elapsed() >= SYNC_PERIOD {
+                if inspected_at.elapsed() >= TICK {
+                    inspected_at = Instant::now();
+                    tail.inspect();
+                }
+                if tail.commit_to_sync().is_some()
+                    || (policy == SyncPolicy::EverySecond && synced_at.elapsed() >= SYNC_PERIOD)
+                {
                     synced_at = Instant::now();
                     let _ = tail.sync();
                 }
@@ -78,6 +85,7 @@ impl Store {
         };
         let compacting = Some(Worker::start("store-compact", compact).at(&path)?);
         let syncing = Some(Worker::start("store-sync", sync).at(&path)?);
+        syncing.iter().flat_map(Worker::thread).for_each(|thread| tail.set_syncer(thread));
         let keyspace_address = address(&db.lock());
         Ok(Self(Arc::new(Open {
             db,
@@ -163,9 +171,9 @@ impl fmt::Debug for Store {
 
 impl Drop for Open {
     fn drop(&mut self) {
-        drop((self.compacting.take(), self.syncing.take()));
+        drop(self.compacting.take());
         self.compactor.mend_log();
-        // Held to the end, so that no write is admitted and then finds the log closed.
+        // Held until the log is closed, so that no write is admitted and then finds the log closed.
         let mut keyspace = self.db.lock();
         // Closing the log finds any failure of this.
         let _ = keyspace.checkpoint();
@@ -174,34 +182,48 @@ impl Drop for Open {
             let folder = self.compactor.path().display();
             tracing::error!("{folder} was closed with writes that are not on disk: {error}");
         }
+        drop(keyspace);
+        // Only now, since a writer that held the keyspace may have been waiting for it.
+        drop(self.syncing.take());
     }
 }
 
-/// A thread that does a job at each [`TICK`], and when woken. Dropping this waits for it to end.
-struct Worker(Option<(Sender<()>, JoinHandle<()>)>);
+/// A thread that does a job at each [`TICK`], and when unparked. Dropping this waits for it to end.
+struct Worker {
+    stop: Arc<AtomicBool>,
+    thread: Option<JoinHandle<()>>,
+}
 
 impl Worker {
     fn start(name: &str, mut job: impl FnMut() + Send + 'static) -> io::Result<Self> {
-        let (waker, wakes) = mpsc::channel();
+        let stop = Arc::new(AtomicBool::new(false));
+        let stopped = stop.clone();
         let thread = thread::Builder::new().name(name.into()).spawn(move || {
-            while wakes.recv_timeout(TICK) != Err(RecvTimeoutError::Disconnected) {
+            let mut is_last = false;
+            // The last round does what was asked for just before the stop.
+            while !is_last {
+                thread::park_timeout(TICK);
+                is_last = stopped.load(Acquire);
                 job();
             }
         })?;
-        Ok(Self(Some((waker, thread))))
+        Ok(Self { stop, thread: Some(thread) })
+    }
+
+    fn thread(&self) -> Option<&Thread> {
+        self.thread.as_ref().map(JoinHandle::thread)
     }
 
     fn wake(&self) {
-        self.0.iter().for_each(|(waker, _)| waker.send(()).unwrap_or(()));
+        self.thread().into_iter().for_each(Thread::unpark);
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        if let Some((waker, thread)) = self.0.take() {
-            drop(waker);
-            // A panic in the job has already been printed.
-            let _ = thread.join();
-        }
+        self.stop.store(true, Release);
+        self.wake();
+        // A panic in the job has already been printed.
+        drop(self.thread.take().map(JoinHandle::join));
     }
 }

@@ -8,14 +8,23 @@ use super::lock::{Lock, ReadGuard, WriteGuard};
 use super::upkeep;
 use crate::base::Result;
 use crate::storage::DatabaseId;
-use crate::write::{Delivery, Keyspace, Reader, Removal};
+use crate::write::{Commit, Delivery, Keyspace, OwedSync, Reader, Removal};
 
 /// A handle to a shared [`Keyspace`]. Clones are cheap and reach the same data.
 ///
 /// Any number of threads [`read`](Self::read) at once, and one at a time [`lock`](Self::lock)s to write.
 /// A panic under the lock leaves the keyspace usable.
 ///
-/// A background thread removes expired keys, and ends after the last handle is dropped.
+/// A background thread removes expired keys and serves waiters as their times come. It ends after the
+/// last handle is dropped.
+///
+/// # With a log that syncs
+///
+/// Under a store's `SyncPolicy::Always`, a writer waits for its sync after it has unlocked, so that
+/// writers share syncs and nobody else waits for the disk. Meanwhile [`read`](Self::read) and
+/// [`lock`](Self::lock) show the write, which the operating system has but a power cut would lose.
+/// A [`transaction`](Self::transaction) or a [`wait`](Self::wait) returns only when all that it saw is
+/// synced, unless the log has failed.
 ///
 /// ```
 /// let db = kv::Db::new();
@@ -84,9 +93,33 @@ impl Db {
         DbReadGuard { keyspace: self.keyspace.read(), database: self.database }
     }
 
-    /// Locks the keyspace and runs a [transaction](Keyspace::transaction).
+    /// Locks the keyspace, runs a [transaction](Keyspace::transaction), unlocks, and then waits for
+    /// the log's sync, if it needs one.
     pub fn transaction<T>(&self, work: impl FnOnce(&mut Keyspace) -> Result<T>) -> Result<T> {
-        self.lock().transaction(work)
+        let mut keyspace = self.lock();
+        let result = keyspace.transaction(work);
+        let (commit, on_failure) = keyspace.transaction_commit();
+        drop(keyspace);
+        let output = result?;
+        commit.wait().or_else(on_failure)?;
+        Ok(output)
+    }
+
+    /// A [`transaction`](Self::transaction) that awaits the sync instead of blocking, on any runtime.
+    ///
+    /// `work` runs at the first poll, which blocks only for the lock and for a write to the operating
+    /// system. Dropping the future after that loses the result, but not the writes.
+    pub async fn transaction_async<T>(
+        &self,
+        work: impl FnOnce(&mut Keyspace) -> Result<T>,
+    ) -> Result<T> {
+        let (output, (commit, on_failure)) = {
+            let mut keyspace = self.lock();
+            let (result, commit) = (keyspace.transaction(work), keyspace.transaction_commit());
+            (result?, commit)
+        };
+        commit.await.or_else(on_failure)?;
+        Ok(output)
     }
 
     /// Calls `listener` for each key of any database that expires, is evicted or is deleted, as
@@ -115,18 +148,24 @@ impl Default for Db {
 impl From<Keyspace> for Db {
     fn from(mut keyspace: Keyspace) -> Self {
         keyspace.notices.deferred = true;
+        keyspace.journal.defers_sync = true;
         let db = Self { database: keyspace.selected(), keyspace: Arc::new(Lock::new(keyspace)) };
-        upkeep::spawn(Arc::downgrade(&db.keyspace));
+        upkeep::spawn(&db.keyspace);
         db
     }
 }
 
 /// Exclusive use of a [`Db`]'s keyspace.
+///
+/// If its writes need a sync, as under a store's `SyncPolicy::Always`, dropping it unlocks and then
+/// blocks until they have had one. It cannot report a failure, so it waits for as long as the log
+/// retries. To be told instead, or to await the sync, end it with [`unlock`](Self::unlock).
 pub struct DbGuard<'a>(WriteGuard<'a, Keyspace>, AfterUnlock);
 
 /// What is done once the lock is free. Fields are dropped in order, so this follows the lock's guard.
 #[derive(Default)]
 struct AfterUnlock {
+    sync: Option<OwedSync>,
     notices: Option<Delivery>,
 }
 
@@ -135,11 +174,32 @@ impl<'a> DbGuard<'a> {
     pub(super) fn new(keyspace: WriteGuard<'a, Keyspace>) -> Self {
         Self(keyspace, AfterUnlock::default())
     }
+
+    /// Unlocks without waiting for a sync, and returns the means to wait for it. That covers every
+    /// write that the guard made or saw.
+    ///
+    /// ```
+    /// # async fn example(db: kv::Db) -> kv::Result<()> {
+    /// let commit = {
+    ///     let mut keyspace = db.lock();
+    ///     keyspace.string("visits").increment(1)?;
+    ///     keyspace.unlock()
+    /// };
+    /// commit.await?; // On a thread: `commit.wait()?`.
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn unlock(mut self) -> Commit {
+        self.begin_commit()
+    }
 }
 
 impl Drop for DbGuard<'_> {
     #[inline]
     fn drop(&mut self) {
+        if self.0.journal.owed.is_some() {
+            self.1.sync = self.0.journal.owed.take();
+        }
         self.1.notices = self.0.notices.take();
     }
 }
@@ -147,6 +207,9 @@ impl Drop for DbGuard<'_> {
 impl Drop for AfterUnlock {
     #[inline]
     fn drop(&mut self) {
+        if let Some(sync) = self.sync.take() {
+            sync.wait_through_retries();
+        }
         if let Some(notices) = self.notices.take() {
             notices.run();
         }

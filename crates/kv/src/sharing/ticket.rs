@@ -7,7 +7,7 @@ use std::task::{Poll, Waker};
 use crate::base::{Error, LogError, Result};
 use crate::storage::DatabaseId;
 use crate::write::waiters::{Attempt, Pending, WaiterId};
-use crate::write::{Keyspace, Request};
+use crate::write::{Keyspace, PendingSync, Request, SyncState};
 
 /// A claim on the result of a queued request. Reading it does not need the keyspace.
 ///
@@ -25,12 +25,22 @@ struct Slot<R: Request> {
     result: Option<Result<R::Output>>,
     /// Set once the log has the request's effects.
     delivered: bool,
+    /// The sync that those effects are still waiting for.
+    sync: Option<Arc<dyn PendingSync>>,
 }
 
 impl<R: Request> Ticket<R> {
     pub(super) fn new(id: WaiterId, database: DatabaseId, request: R, waker: Waker) -> Self {
-        let slot = Slot { request, waker, result: None, delivered: false };
+        let slot = Slot { request, waker, result: None, delivered: false, sync: None };
         Self { id, database, slot: Arc::new(Mutex::new(slot)) }
+    }
+
+    /// The ticket of a request that was performed at once, and has only `sync` to wait for.
+    pub(super) fn performed(self, output: R::Output, sync: Arc<dyn PendingSync>) -> Self {
+        let mut slot = lock(&self.slot);
+        (slot.result, slot.delivered, slot.sync) = (Some(Ok(output)), true, Some(sync));
+        drop(slot);
+        self
     }
 
     /// Takes the result, if it has arrived.
@@ -75,7 +85,24 @@ impl<R: Request> fmt::Debug for Ticket<R> {
 
 impl<R: Request> Slot<R> {
     fn take(&mut self) -> Option<Result<R::Output>> {
-        self.result.take_if(|_| self.delivered)
+        if self.has_arrived() { self.result.take() } else { None }
+    }
+
+    /// If only the sync is missing, this has the log wake the waiter after it.
+    fn has_arrived(&mut self) -> bool {
+        match self.sync.as_ref().map(|sync| sync.poll(&self.waker)) {
+            Some(SyncState::Pending | SyncState::Delayed(_)) => return false,
+            Some(SyncState::Lost(failure)) => self.fail(failure),
+            Some(SyncState::Synced) | None => {}
+        }
+        self.sync = None;
+        self.delivered
+    }
+
+    fn fail(&mut self, failure: LogError) {
+        if let Some(result @ Ok(_)) = &mut self.result {
+            *result = Err(Error::Unstored(failure));
+        }
     }
 }
 
@@ -89,15 +116,15 @@ impl<R: Request> Pending for Mutex<Slot<R>> {
         }
     }
 
-    fn deliver(&self, failure: Option<&LogError>) {
+    fn deliver(&self, failure: Option<&LogError>, sync: Option<&Arc<dyn PendingSync>>) {
         let mut slot = lock(self);
-        if let (Some(failure), Some(Ok(_))) = (failure, &slot.result) {
-            slot.result = Some(Err(Error::Unstored(failure.clone())));
+        failure.into_iter().for_each(|failure| slot.fail(failure.clone()));
+        (slot.delivered, slot.sync) = (true, sync.cloned());
+        if slot.has_arrived() {
+            let waker = slot.waker.clone();
+            drop(slot);
+            waker.wake();
         }
-        slot.delivered = true;
-        let waker = slot.waker.clone();
-        drop(slot);
-        waker.wake();
     }
 }
 

@@ -1,30 +1,49 @@
-//! A [`Db`](crate::Db)'s background thread.
+//! A [`Db`](crate::Db)'s background thread. It sleeps until the next deadline, and a write that sets
+//! an earlier one wakes it through the keyspace's [`Alarm`].
 
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::DbGuard;
 use super::lock::Lock;
-use crate::write::Keyspace;
+use crate::write::{Alarm, Keyspace};
 
-/// How often the background thread looks for expired keys.
-const MAINTENANCE_PERIOD: Duration = Duration::from_millis(100);
-/// How many it removes in one hold of the lock, and how long it then leaves the lock to others.
+/// The longest sleep, which bounds how late it notices that the clock has jumped.
+const MAX_SLEEP: Duration = Duration::from_millis(100);
+/// How many steps it takes in one hold of the lock, and how long it then leaves the lock to others.
 const MAINTENANCE_STEPS: usize = 500;
 const MAINTENANCE_PAUSE: Duration = Duration::from_micros(500);
 
-pub(super) fn spawn(keyspace: Weak<Lock<Keyspace>>) {
+pub(super) fn spawn(shared: &Arc<Lock<Keyspace>>) {
+    let (mut keyspace, weak) = (shared.write(), Arc::downgrade(shared));
+    let sleep = time_to_sleep(&mut keyspace);
+    let builder = thread::Builder::new().name("kv-maintain".into());
     // Without the thread, writes still remove expired keys as they go.
-    drop(thread::Builder::new().name("kv-maintain".into()).spawn(move || maintain(&keyspace)));
+    if let Ok(handle) = builder.spawn(move || maintain(&weak, sleep)) {
+        keyspace.alarm = Alarm::new(handle.thread().clone(), keyspace.time.saturating_add(sleep));
+    }
 }
 
-fn maintain(keyspace: &Weak<Lock<Keyspace>>) {
-    let mut pause = MAINTENANCE_PERIOD;
+fn maintain(shared: &Weak<Lock<Keyspace>>, first_sleep: Duration) {
+    let mut wake_at = Instant::now() + first_sleep;
     loop {
-        thread::sleep(pause);
-        let Some(keyspace) = keyspace.upgrade() else { return };
-        let more = DbGuard::new(keyspace.write()).maintain(MAINTENANCE_STEPS);
-        pause = if more { MAINTENANCE_PAUSE } else { MAINTENANCE_PERIOD };
+        thread::park_timeout(wake_at.saturating_duration_since(Instant::now()));
+        let Some(shared) = shared.upgrade() else { return };
+        let mut keyspace = DbGuard::new(shared.write());
+        let has_more = keyspace.maintain(MAINTENANCE_STEPS);
+        let sleep = if has_more { Duration::ZERO } else { time_to_sleep(&mut keyspace) };
+        wake_at = Instant::now() + sleep;
+        keyspace.alarm = Alarm::new(thread::current(), keyspace.time.saturating_add(sleep));
+        // Each waiter that it has served waits for its own sync.
+        drop(keyspace.unlock());
+        drop(shared);
+        thread::sleep(MAINTENANCE_PAUSE);
     }
+}
+
+fn time_to_sleep(keyspace: &mut Keyspace) -> Duration {
+    let now = keyspace.now();
+    let next = keyspace.next_maintenance();
+    next.map_or(MAX_SLEEP, |next| next.saturating_duration_since(now).min(MAX_SLEEP))
 }

@@ -1,11 +1,10 @@
 //! Beginning and ending a wait, for event loops and for [`Db`](crate::Db).
 
-use std::sync::Arc;
 use std::task::Waker;
 
 use super::Ticket;
 use crate::base::Result;
-use crate::write::waiters::Waiter;
+use crate::write::waiters::{Seat, WaiterId};
 use crate::write::{Keyspace, Request};
 
 /// How a wait began.
@@ -24,26 +23,42 @@ impl Keyspace {
     /// This is for event loops. Threads and tasks use [`Db::wait`](crate::Db::wait) and
     /// [`Db::wait_async`](crate::Db::wait_async).
     pub fn wait<R: Request>(&mut self, mut request: R, waker: &Waker) -> Result<Wait<R>> {
-        if let Some(output) = self.try_request(&mut request)? {
-            return Ok(Wait::Ready(output));
-        }
-        let (database, id) = (self.selected, self.waiters.next_id());
-        let keys = request.keys().map(Arc::from).collect();
-        let (wakes_on_removal, retry_at) = (request.wakes_on_removal(), request.retry_at());
-        let ticket = Ticket::new(id, database, request, waker.clone());
-        let pending = ticket.pending();
-        let waiter =
-            Waiter { database, keys, kind: R::KIND, wakes_on_removal, retry_at: None, pending };
-        self.waiters.add(id, waiter);
+        Ok(match self.try_request(&mut request)? {
+            Some(output) => Wait::Ready(output),
+            None => Wait::Queued(self.enqueue(request, waker)),
+        })
+    }
+
+    /// As [`wait`](Self::wait), but a result that the log has yet to sync is held in a ticket.
+    pub(super) fn wait_synced<R: Request>(
+        &mut self,
+        mut request: R,
+        waker: &Waker,
+    ) -> Result<Wait<R>> {
+        let Some(output) = self.try_request(&mut request)? else {
+            return Ok(Wait::Queued(self.enqueue(request, waker)));
+        };
+        // A log that is behind would hold up even a read.
+        let sync = self.journal.pending_sync().filter(|_| !self.journal.is_behind());
+        let Some(sync) = sync else { return Ok(Wait::Ready(output)) };
+        let ticket = Ticket::new(WaiterId::next(), self.selected, request, waker.clone());
+        Ok(Wait::Queued(ticket.performed(output, sync.clone())))
+    }
+
+    fn enqueue<R: Request>(&mut self, request: R, waker: &Waker) -> Ticket<R> {
+        let (id, seats, retry_at) = (WaiterId::next(), Seat::all_of(&request), request.retry_at());
+        let ticket = Ticket::new(id, self.selected, request, waker.clone());
+        self.waiters.add(id, self.selected, seats, ticket.pending());
         self.waiters.set_retry(id, retry_at);
-        Ok(Wait::Queued(ticket))
+        self.alarm.bring_forward(retry_at);
+        ticket
     }
 
     /// Ends a wait, as on a timeout. If the request was performed first, this returns its result,
     /// even if the log has yet to store it.
     pub fn cancel<R: Request>(&mut self, ticket: Ticket<R>) -> Option<Result<R::Output>> {
         self.waiters.remove(ticket.id);
-        ticket.into_result()
+        ticket.into_result().inspect(|_| self.journal.owe_sync(true))
     }
 
     /// Ends a wait whose result nobody wants. If the request was performed first, what it took is

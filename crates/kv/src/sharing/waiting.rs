@@ -1,15 +1,14 @@
 //! Waiting on a [`Db`], by a thread or a future.
 
 use std::pin::Pin;
-use std::sync::Arc;
-use std::task::{Context, Poll, Wake, Waker};
-use std::thread::{self, Thread};
+use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
-use std::{fmt, mem};
+use std::{fmt, mem, thread};
 
 use super::{Db, Ticket, Wait};
 use crate::base::Result;
 use crate::write::Request;
+use crate::write::waiters::thread_waker;
 
 impl Db {
     /// Blocks this thread until `request` has been performed.
@@ -31,18 +30,24 @@ impl Db {
         timeout: Duration,
     ) -> Result<Option<R::Output>> {
         let start = Instant::now();
-        let wait = self.lock().wait(request, &thread_waker())?;
-        let mut ticket = match wait {
+        let mut ticket = match self.begin_wait(request, &thread_waker())? {
             Wait::Ready(output) => return Ok(Some(output)),
             Wait::Queued(ticket) => ticket,
         };
         while let Some(left) = timeout.checked_sub(start.elapsed()) {
-            thread::park_timeout(left);
             if let Some(result) = ticket.take() {
                 return result.map(Some);
             }
+            thread::park_timeout(left);
         }
-        self.lock().cancel(ticket).transpose()
+        let mut keyspace = self.lock();
+        let result = keyspace.cancel(ticket);
+        let commit = keyspace.unlock();
+        if result.is_some() {
+            // An error in the result's place would lose what was taken.
+            let _ = commit.wait();
+        }
+        result.transpose()
     }
 
     /// A future that completes when `request` has been performed. It works on any runtime, and
@@ -53,18 +58,14 @@ impl Db {
     pub fn wait_async<R: Request>(&self, request: R) -> Waiting<R> {
         Waiting { db: self.clone(), state: State::New(request) }
     }
-}
 
-fn thread_waker() -> Waker {
-    struct Unpark(Thread);
-
-    impl Wake for Unpark {
-        fn wake(self: Arc<Self>) {
-            self.0.unpark();
-        }
+    fn begin_wait<R: Request>(&self, request: R, waker: &Waker) -> Result<Wait<R>> {
+        let mut keyspace = self.lock();
+        let wait = keyspace.wait_synced(request, waker);
+        // The ticket waits for the sync, without blocking.
+        drop(keyspace.unlock());
+        wait
     }
-
-    Arc::new(Unpark(thread::current())).into()
 }
 
 /// The future of [`Db::wait_async`].
@@ -85,7 +86,7 @@ impl<R: Request> Future for Waiting<R> {
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let mut ticket = match mem::replace(&mut self.state, State::Done) {
-            State::New(request) => match self.db.lock().wait(request, context.waker())? {
+            State::New(request) => match self.db.begin_wait(request, context.waker())? {
                 Wait::Ready(output) => return Poll::Ready(Ok(output)),
                 Wait::Queued(ticket) => ticket,
             },
@@ -103,9 +104,11 @@ impl<R: Request> Future for Waiting<R> {
 impl<R: Request> Drop for Waiting<R> {
     fn drop(&mut self) {
         if let State::Queued(ticket) = mem::replace(&mut self.state, State::Done) {
+            let mut keyspace = self.db.lock();
             // This fails only if the key has changed type or the log has failed, and there is
             // nobody left to tell.
-            let _ = self.db.lock().abandon(ticket);
+            let _ = keyspace.abandon(ticket);
+            drop(keyspace.unlock());
         }
     }
 }

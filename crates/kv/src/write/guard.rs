@@ -11,18 +11,21 @@ use rand::Rng;
 
 use crate::base::{Config, Result, Timestamp};
 use crate::storage::{Content, DatabaseId, Entry, Footprint, Key, Stored, reclaim};
-use crate::write::{Change, Effect, Growth, Journal, Keyspace, RemovalCause};
+use crate::write::{Change, Effect, Growth, Journal, Keyspace, RemovalCause, Waiters};
 
 /// What an edit may use beside its value.
 pub(crate) struct Edit<'a> {
     pub(crate) config: &'a Config,
     pub(crate) rng: &'a mut dyn Rng,
     journal: &'a mut Journal,
+    waiters: &'a mut Waiters,
     database: DatabaseId,
     key: &'a [u8],
     changed: bool,
     /// Whether the key's watchers are to hear of it.
     watched: bool,
+    /// The waiters that it concerns have been notified.
+    notified: bool,
 }
 
 impl Edit<'_> {
@@ -41,6 +44,15 @@ impl Edit<'_> {
     pub(crate) fn record_unwatched<'c, C: Into<Change<'c>>>(&mut self, change: impl FnOnce() -> C) {
         self.changed = true;
         self.journal.record_change(self.database, self.key, || change().into());
+    }
+
+    /// Ends an edit of a consumer group. Of the groups' waiters, it can serve only those of `group`.
+    #[inline]
+    pub(crate) fn notify_only(&mut self, group: Option<&[u8]>) {
+        if self.changed {
+            self.waiters.notify_topic(self.database, self.key, group);
+            self.notified = true;
+        }
     }
 
     /// Says that the caller gets data that the edit removes, which an error would lose.
@@ -208,7 +220,7 @@ impl Keyspace {
         }
         let committed = self.journal.commit();
         if !self.journal.is_behind() {
-            self.waiters.deliver(self.journal.unstored());
+            self.waiters.deliver(self.journal.unstored(), self.journal.pending_sync());
         }
         self.notices.deliver_unless_deferred();
         committed
@@ -241,10 +253,12 @@ impl Keyspace {
             config: &self.config,
             rng: &mut **self.rng.get_mut(),
             journal: &mut self.journal,
+            waiters: &mut self.waiters,
             database: self.selected,
             key: key.bytes,
             changed: false,
             watched: false,
+            notified: false,
         };
         let before = Footprint::of(entry);
         let result = panic::catch_unwind(AssertUnwindSafe(|| {
@@ -253,7 +267,8 @@ impl Keyspace {
         database.ledger.post(key.hash, before, Footprint::of(entry));
         self.usage.record(entry, self.config.eviction, context.changed);
         if context.changed || result.is_err() {
-            let watched = context.watched;
+            let Edit { watched, notified, .. } = context;
+            self.alarm.note_deadline(database.ledger.next_due);
             if entry.value().is_some_and(crate::storage::Value::is_spent)
                 && let Some(old) = database.remove(key, &self.hasher)
             {
@@ -262,7 +277,9 @@ impl Keyspace {
             if watched {
                 self.watchers.notify(self.selected, key.bytes);
             }
-            self.waiters.notify(self.selected, key.bytes);
+            if !notified {
+                self.waiters.notify(self.selected, key.bytes);
+            }
         }
         Ok(result.unwrap_or_else(|panic| self.resume(key, panic)))
     }
@@ -289,10 +306,12 @@ impl Keyspace {
             config: &self.config,
             rng: &mut **self.rng.get_mut(),
             journal: &mut self.journal,
+            waiters: &mut self.waiters,
             database: self.selected,
             key: key.bytes,
             changed: false,
             watched: false,
+            notified: false,
         };
         let result = panic::catch_unwind(AssertUnwindSafe(|| {
             T::unshare(&mut entry, &self.config).and_then(|value| edit(value, &mut context))
@@ -341,6 +360,7 @@ impl Keyspace {
 
     #[inline]
     fn announce(&mut self, key: Key<'_>) {
+        self.alarm.note_deadline(self.database().ledger.next_due);
         self.watchers.notify(self.selected, key.bytes);
         self.waiters.notify(self.selected, key.bytes);
     }

@@ -1,9 +1,11 @@
 //! The keyspace's end of its log: admitting writes, handing over their effects, and committing.
 
 use std::io;
+use std::sync::Arc;
 
 use sync_wrapper::SyncWrapper;
 
+use super::commit::{Commit, OwedSync, PendingSync};
 use super::effect::{GroupChange, StreamChange};
 use crate::base::{Error, LogError, Result};
 use crate::storage::{DatabaseId, ValueRef};
@@ -23,6 +25,15 @@ pub trait Log: Send + 'static {
     /// Ends a transaction: the effects since the last commit have to be kept whole or not at all.
     /// After an error their writes fail with [`Error::Unstored`].
     fn commit(&mut self) -> io::Result<()>;
+
+    /// Asked after a commit has succeeded: the sync that it still needs, if any, to count as stored.
+    /// That must cover all earlier commits too.
+    ///
+    /// A [`Db`](crate::Db) waits for it after unlocking, so that writers can share one. A keyspace
+    /// with one owner waits at once.
+    fn pending_sync(&mut self) -> Option<Arc<dyn PendingSync>> {
+        None
+    }
 
     /// Asked after a failed commit: whether the log has kept the effects, to store them later.
     ///
@@ -71,11 +82,29 @@ impl Keyspace {
         self.check_writable().inspect(|()| self.journal.admitted = true)
     }
 
-    /// Commits the log now, even in a batch, so that it holds just what the keyspace does.
+    /// Commits the log now, even in a batch, so that it holds just what the keyspace does, and waits
+    /// for its sync if it needs one. [`DbGuard::unlock`](crate::DbGuard::unlock) waits without the lock.
     ///
     /// Fails in a transaction, with [`Error::Unstored`] while the log has yet to store a write, and
     /// with [`Error::Log`] if it has failed for good.
     pub fn commit(&mut self) -> Result<()> {
+        self.begin_commit().wait()
+    }
+
+    /// A commit whose caller answers for the sync.
+    pub(crate) fn begin_commit(&mut self) -> Commit {
+        if let Err(error) = self.flush() {
+            if error != Error::InTransaction {
+                self.journal.owed = None;
+            }
+            return Commit::failed(error);
+        }
+        self.journal.owed = None;
+        Commit::new(self.journal.sync.clone())
+    }
+
+    /// As [`commit`](Self::commit), but under a [`Db`](crate::Db)'s lock it waits for no sync.
+    pub fn flush(&mut self) -> Result<()> {
         if self.mode.in_transaction {
             return Err(Error::InTransaction);
         }
@@ -110,6 +139,12 @@ pub(crate) struct Journal {
     uncommitted: bool,
     /// Why the log has not stored a write that was admitted.
     unstored: Option<LogError>,
+    /// The sync that the latest commit needed. It may have been made since.
+    sync: Option<Arc<dyn PendingSync>>,
+    /// The sync that the writes of whoever holds the keyspace are waiting for.
+    pub(crate) owed: Option<OwedSync>,
+    /// The keyspace is behind a lock, whose guard waits for that sync.
+    pub(crate) defers_sync: bool,
     /// This commit removes data that its caller gets, as a pop does.
     pub(crate) hands_over: bool,
     /// A consumer has been seen later than the log says.
@@ -154,6 +189,19 @@ impl Journal {
         self.unstored.as_ref()
     }
 
+    #[inline]
+    pub(crate) fn pending_sync(&self) -> Option<&Arc<dyn PendingSync>> {
+        self.sync.as_ref()
+    }
+
+    /// Has the holder of the keyspace wait for the latest commit's sync, if it needs one.
+    pub(crate) fn owe_sync(&mut self, hands_over: bool) {
+        if let Some(sync) = self.sync.clone() {
+            let hands_over = hands_over || self.owed.as_ref().is_some_and(|owed| owed.hands_over);
+            self.owed = Some(OwedSync { sync, hands_over });
+        }
+    }
+
     /// Whether the log has kept an admitted write that it has not stored yet.
     #[inline]
     pub(crate) fn is_behind(&self) -> bool {
@@ -180,6 +228,13 @@ impl Journal {
     pub(crate) fn commit(&mut self) -> Result<()> {
         let admitted = std::mem::take(&mut self.admitted);
         let hands_over = std::mem::take(&mut self.hands_over);
+        match self.attached {
+            Attached::Log(_) => self.commit_log(admitted, hands_over),
+            Attached::Nothing | Attached::Failed(_) => Ok(()),
+        }
+    }
+
+    fn commit_log(&mut self, admitted: bool, hands_over: bool) -> Result<()> {
         let Attached::Log(log) = &mut self.attached else { return Ok(()) };
         self.refusal = None;
         let has_effects = std::mem::take(&mut self.uncommitted);
@@ -187,8 +242,11 @@ impl Journal {
             return Ok(());
         }
         let Err(cause) = log.get_mut().commit() else {
-            self.unstored = None;
-            return Ok(());
+            (self.unstored, self.sync) = (None, log.get_mut().pending_sync());
+            if admitted && has_effects {
+                self.owe_sync(hands_over);
+            }
+            return self.owed.take_if(|_| !self.defers_sync).map_or(Ok(()), OwedSync::wait);
         };
         let failure = LogError::from(cause);
         if !log.get_mut().retries() {

@@ -10,7 +10,7 @@ use rand::{Rng, SeedableRng};
 
 use crate::base::{Clock, Config, Counters, Error, Result, SharedClock, SystemClock, Timestamp};
 use crate::storage::{Database, DatabaseId, Hasher, Key, KeyHasher, UsageClock};
-use crate::write::{Evictor, Journal, Notices, Waiters, Watchers};
+use crate::write::{Alarm, Evictor, Journal, Notices, Waiters, Watchers};
 
 /// Keys and their values. Writes take `&mut self`, and [`read`](Self::read) gives the reads behind
 /// `&self`. [`Db`](crate::Db) shares one between threads.
@@ -27,6 +27,7 @@ pub struct Keyspace {
     pub(crate) journal: Journal,
     pub(crate) watchers: Watchers,
     pub(crate) waiters: Waiters,
+    pub(crate) alarm: Alarm,
     pub(crate) notices: Notices,
     pub(crate) evictor: Evictor,
     pub(crate) usage: UsageClock,
@@ -96,6 +97,7 @@ impl Keyspace {
             journal: Journal::default(),
             watchers: Watchers::default(),
             waiters: Waiters::default(),
+            alarm: Alarm::default(),
             notices: Notices::default(),
             evictor: Evictor::default(),
             usage: UsageClock::new(time),
@@ -222,7 +224,7 @@ impl Keyspace {
     }
 
     /// Runs `work` with one reading of the clock and one commit of the log, at its end, so that many
-    /// writes share a sync. Unlike a transaction it serves waiters after each write, but they get
+    /// writes share a frame and a sync. Unlike a transaction it serves waiters after each write, but they get
     /// their results only with the commit.
     ///
     /// No write in it is stored before it returns. It fails only with [`Error::Unstored`].

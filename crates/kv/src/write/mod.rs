@@ -1,5 +1,7 @@
 //! The keyspace and its write path: the guard that every write passes, and all that it tells.
 
+mod alarm;
+mod commit;
 pub(crate) mod effect;
 mod eviction;
 mod expiry;
@@ -12,6 +14,9 @@ mod removal;
 pub(crate) mod waiters;
 mod watch;
 
+pub(crate) use alarm::Alarm;
+pub(crate) use commit::OwedSync;
+pub use commit::{Commit, PendingSync, SyncState};
 pub use effect::{Change, Effect};
 pub(crate) use eviction::{Evictor, Growth};
 pub(crate) use expiry::Fate;
@@ -23,7 +28,7 @@ pub use keyspace::{Keyspace, Stats};
 pub use reader::Reader;
 pub(crate) use removal::{Delivery, Notices};
 pub use removal::{Removal, RemovalCause};
-pub use waiters::Request;
 pub(crate) use waiters::Waiters;
+pub use waiters::{Cohort, Request, WaitedKeys};
 pub use watch::Watch;
 pub(crate) use watch::Watchers;

@@ -17,5 +17,6 @@ mod sorting;
 mod streams;
 mod strings;
 mod support;
+mod timers;
 mod waiting;
 mod zset;

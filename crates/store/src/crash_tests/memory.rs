@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use kv::rand::rngs::SmallRng;
 use kv::rand::{RngExt, SeedableRng};
@@ -40,7 +40,10 @@ pub(super) enum Survives {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Memory(Arc<Mutex<State>>);
+pub(super) struct Memory(Arc<Mutex<State>>, Arc<SyncGate>);
+
+/// Every sync of a file passes through this.
+type SyncGate = Mutex<()>;
 
 #[derive(Default)]
 struct State {
@@ -48,6 +51,7 @@ struct State {
     names: BTreeMap<String, usize>,
     synced_names: BTreeMap<String, usize>,
     operations: usize,
+    syncs: usize,
     fault: Option<(usize, Fault)>,
     /// How many bytes the disk holds, if there is a limit.
     capacity: Option<usize>,
@@ -128,6 +132,16 @@ impl Memory {
         lock(&self.0).capacity = bytes;
     }
 
+    /// Makes syncs of files wait until the guard is dropped.
+    pub(super) fn hold_syncs(&self) -> MutexGuard<'_, ()> {
+        lock(&self.1)
+    }
+
+    /// How many syncs of files have succeeded.
+    pub(super) fn syncs(&self) -> usize {
+        lock(&self.0).syncs
+    }
+
     /// Whether a sync has failed and dropped bytes.
     pub(super) fn has_dropped_bytes(&self) -> bool {
         lock(&self.0).contents.iter().flat_map(|file| &file.dropped).any(|range| !range.is_empty())
@@ -143,7 +157,8 @@ impl Memory {
             if matches!(survives, Survives::Nothing) { &state.synced_names } else { &state.names };
         let contents = state.contents.iter().map(keep).collect();
         let (names, synced_names) = (names.clone(), names.clone());
-        Self(Arc::new(Mutex::new(State { contents, names, synced_names, ..State::default() })))
+        let state = State { contents, names, synced_names, ..State::default() };
+        Self(Arc::new(Mutex::new(state)), Arc::default())
     }
 
     /// Counts an operation that changes something, and makes the change unless it is to fail.
@@ -250,7 +265,9 @@ impl File for Handle {
     }
 
     fn sync(&self) -> io::Result<()> {
+        drop(self.0.hold_syncs());
         let synced = self.0.change(|state| {
+            state.syncs += 1;
             state.contents[self.1].synced = state.contents[self.1].flushed();
         });
         synced.inspect_err(|_| {

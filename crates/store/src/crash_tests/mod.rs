@@ -2,6 +2,7 @@
 
 mod full_disk;
 mod memory;
+mod shared_syncs;
 
 use std::sync::Arc;
 

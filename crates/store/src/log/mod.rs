@@ -1,11 +1,13 @@
 //! The write-ahead log: a frame for each commit, or several for a long one.
 
+mod group_commit;
 mod segment;
 mod tail;
 
 use std::io;
 use std::sync::Arc;
 
+use group_commit::Receipt;
 pub(crate) use segment::Segment;
 pub(crate) use tail::Tail;
 
@@ -44,6 +46,11 @@ impl kv::Log for Writer {
 
     fn commit(&mut self) -> io::Result<()> {
         self.tail.commit(&mut self.encoder)
+    }
+
+    fn pending_sync(&mut self) -> Option<Arc<dyn kv::PendingSync>> {
+        let commit = self.tail.commit_to_sync()?;
+        Some(Arc::new(Receipt { tail: self.tail.clone(), commit }))
     }
 
     fn retries(&self) -> bool {

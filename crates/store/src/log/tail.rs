@@ -9,9 +9,16 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::task::Waker;
+use std::thread::Thread;
+
+use kv::SyncState;
 
 use super::Segment;
+use super::group_commit::Sleepers;
 use crate::folder::File;
 use crate::frame::{self, LOG_START, Part};
 use crate::layout::{Generation, Name};
@@ -30,6 +37,10 @@ pub(crate) struct Tail {
     state: Mutex<State>,
     /// Held for a whole sync, which waits for the disk without `state`, so that commits go on.
     syncing: Mutex<()>,
+    /// How many commits are on disk.
+    synced: AtomicU64,
+    /// The thread that syncs for those who sleep.
+    syncer: OnceLock<Thread>,
 }
 
 struct State {
@@ -40,6 +51,11 @@ struct State {
     current: Segment,
     /// All that has been appended since the folder was opened.
     appended: u64,
+    /// How many commits there have been since then.
+    commits: u64,
+    /// How many of them the operating system has, in a log or a snapshot.
+    written: u64,
+    sleepers: Sleepers,
     headroom: u64,
     /// Why writes are refused.
     fault: Option<Fault>,
@@ -74,10 +90,30 @@ impl Tail {
         current: Segment,
         policy: SyncPolicy,
     ) -> Self {
-        let (sealed, headroom) = (VecDeque::new(), MIN_HEADROOM);
-        let mut state = State { snapshot, sealed, current, appended: 0, headroom, fault: None };
+        let mut state = State {
+            snapshot,
+            sealed: VecDeque::new(),
+            current,
+            appended: 0,
+            commits: 0,
+            written: 0,
+            sleepers: Sleepers::default(),
+            headroom: MIN_HEADROOM,
+            fault: None,
+        };
         state.catch_up();
-        Self { policy, state: Mutex::new(state), syncing: Mutex::new(()) }
+        Self {
+            policy,
+            state: Mutex::new(state),
+            syncing: Mutex::new(()),
+            synced: AtomicU64::new(0),
+            syncer: OnceLock::new(),
+        }
+    }
+
+    /// Names the thread to unpark when someone waits for a sync. It then calls [`sync`](Self::sync).
+    pub(crate) fn set_syncer(&self, thread: &Thread) {
+        self.syncer.get_or_init(|| thread.clone());
     }
 
     pub(crate) fn appended(&self) -> u64 {
@@ -108,16 +144,59 @@ impl Tail {
         lock(&self.state).append(encoder, Part::Earlier);
     }
 
-    /// Appends the encoder's frame, if it has one. Succeeds if that and all earlier frames are as
-    /// safe as the policy asks.
+    /// Appends the encoder's frame, if it has one. Succeeds if the operating system has that and all
+    /// earlier frames.
     pub(super) fn commit(&self, encoder: &mut Encoder) -> io::Result<()> {
         let mut state = lock(&self.state);
         if encoder.payload_len() > 0 {
             state.append(encoder, Part::Last);
         }
-        state.check_written()?;
-        drop(state);
-        if self.policy == SyncPolicy::Always { self.sync() } else { Ok(()) }
+        state.check_written()
+    }
+
+    /// The number of the latest commit, if the policy asks for a sync that it has not had.
+    pub(crate) fn commit_to_sync(&self) -> Option<u64> {
+        let commit = (self.policy == SyncPolicy::Always).then(|| lock(&self.state).commits);
+        commit.filter(|&commit| !self.is_synced(commit))
+    }
+
+    fn is_synced(&self, commit: u64) -> bool {
+        self.synced.load(Acquire) >= commit
+    }
+
+    pub(super) fn poll_synced(&self, commit: u64, waker: &Waker) -> SyncState {
+        let mut state = lock(&self.state);
+        // Asked under the lock, so that a sync which ends after this finds the sleeper.
+        if self.is_synced(commit) {
+            return SyncState::Synced;
+        }
+        let can_sync = state.is_reliable() && state.written >= commit;
+        let failure = if can_sync { None } else { state.check().err() };
+        match failure {
+            Some(failure) if state.remedy() == Some(Remedy::None) => {
+                SyncState::Lost(failure.into())
+            }
+            // The syncer tries again at its next tick.
+            Some(failure) => {
+                state.sleepers.add(commit, waker);
+                SyncState::Delayed(failure.into())
+            }
+            None => {
+                state.sleepers.add(commit, waker);
+                drop(state);
+                self.syncer.get().into_iter().for_each(Thread::unpark);
+                SyncState::Pending
+            }
+        }
+    }
+
+    pub(super) fn sync_unless_busy(&self, commit: u64) {
+        if !self.is_synced(commit)
+            && let Ok(syncing) = self.syncing.try_lock()
+        {
+            // Polling finds the failure.
+            let _ = self.sync_and_wake(syncing);
+        }
     }
 
     /// Ends a fault if there is room again, and starts one if a file has been deleted.
@@ -149,8 +228,23 @@ impl Tail {
 
     /// Puts what has been written on disk. Fails unless that is all that has been committed.
     pub(crate) fn sync(&self) -> io::Result<()> {
-        let _syncing = lock(&self.syncing);
-        let (unsynced, complete) = {
+        self.sync_and_wake(lock(&self.syncing))
+    }
+
+    fn sync_and_wake(&self, syncing: MutexGuard<'_, ()>) -> io::Result<()> {
+        let outcome = self.sync_files();
+        drop(syncing);
+        self.wake_up_to(if outcome.is_ok() { self.synced.load(Acquire) } else { u64::MAX });
+        outcome
+    }
+
+    fn wake_up_to(&self, commit: u64) {
+        let wakers = lock(&self.state).sleepers.take_up_to(commit);
+        wakers.into_iter().for_each(Waker::wake);
+    }
+
+    fn sync_files(&self) -> io::Result<()> {
+        let (unsynced, written, complete) = {
             let mut state = lock(&self.state);
             if !state.is_reliable() {
                 return state.check();
@@ -158,7 +252,7 @@ impl Tail {
             let unsynced = state.segments().filter(|log| log.synced < log.written.end);
             let unsynced =
                 unsynced.map(|log| (log.generation, log.file.clone(), log.written.clone()));
-            (Vec::from_iter(unsynced), state.check_written())
+            (Vec::from_iter(unsynced), state.written, state.check_written())
         };
         for (generation, file, last) in unsynced {
             let synced = file.sync();
@@ -168,6 +262,7 @@ impl Tail {
             }
             lock(&self.state).note_sync(generation, last.end, synced)?;
         }
+        self.synced.store(written, Release);
         complete
     }
 
@@ -217,9 +312,12 @@ impl Tail {
         let (generation, message) = (state.current.generation, "the store is closed".into());
         let kind = io::ErrorKind::Other;
         state.fault = Some(Fault { remedy: Remedy::None, generation, kind, message });
+        let (file, len) = (state.current.file.clone(), state.current.len);
+        drop(state);
+        self.wake_up_to(u64::MAX);
         synced?;
-        state.current.file.truncate(state.current.len)?;
-        state.current.file.sync()
+        file.truncate(len)?;
+        file.sync()
     }
 }
 
@@ -288,6 +386,14 @@ impl State {
                 self.current.queue(frame, part);
             }
         });
+        self.commits += u64::from(part == Part::Last);
+        self.note_written();
+    }
+
+    fn note_written(&mut self) {
+        if self.is_written() {
+            self.written = self.commits;
+        }
     }
 
     /// The bytes of the commits that a fault keeps from the files, in whole or in part.
@@ -315,6 +421,7 @@ impl State {
         let flushed = self
             .segments()
             .try_for_each(|log| log.flush().map_err(|cause| (log.generation, cause)));
+        self.note_written();
         let reserve = |()| self.current.reserve(headroom).map_err(|cause| (generation, cause));
         match flushed.and_then(reserve) {
             Err((generation, cause)) => self.fail(Remedy::Retry, generation, &cause),

@@ -133,6 +133,10 @@ impl<R: StreamRead> Request for Encoded<R> {
         self.read.keys()
     }
 
+    fn cohort(&self, index: usize) -> Option<kv::Cohort<'_>> {
+        self.read.cohort(index)
+    }
+
     fn retry_at(&self) -> Option<Timestamp> {
         self.read.retry_at()
     }

@@ -280,8 +280,13 @@ impl<'a> GroupView<'a> {
         job: impl FnOnce(&mut Work<'_, '_>) -> Result<R>,
     ) -> Result<R> {
         let (name, now) = (self.name, self.stream.at.keyspace.now().as_millis());
-        self.stream
-            .edit(|stream, edit| job(&mut Work { group: stream.group_mut(name)?, name, now, edit }))
+        self.stream.edit(|stream, edit| {
+            let mut work =
+                Work { group: stream.group_mut(name)?, name, now, may_serve: false, edit };
+            let result = job(&mut work);
+            work.edit.notify_only(work.may_serve.then_some(name));
+            result
+        })
     }
 
     fn work_as<R>(
@@ -301,16 +306,23 @@ pub(super) struct Work<'a, 'e> {
     pub(super) group: GroupMut<'a>,
     name: &'a [u8],
     now: u64,
+    /// A change may have given the group's waiters an entry, or a time at which one will be idle.
+    may_serve: bool,
     edit: &'a mut Edit<'e>,
 }
 
 impl<'a> Work<'a, '_> {
     #[inline]
     fn record(&mut self, change: GroupChange<'_>) {
+        self.may_serve |= !matches!(
+            change,
+            GroupChange::Ack(_) | GroupChange::Consumer { .. } | GroupChange::RemoveConsumer(_)
+        );
         self.edit.record_unwatched(|| StreamChange::Group { name: self.name, change });
     }
 
     fn record_pending(&mut self, id: Id) {
+        self.may_serve = true;
         self.edit.record_unwatched(|| {
             let change = match self.group.as_group().get_pending(id) {
                 Some(Pending { id, consumer, delivered_at, deliveries }) => {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::group::millis;
 use super::{Batch, Delivery, Entry, EntryBuf, Id, Origin, Stream};
 use crate::base::{Error, Kind, Result, Timestamp};
-use crate::write::{Keyspace, Request};
+use crate::write::{Cohort, Keyspace, Request};
 
 /// Where a [`Read`] begins in one stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,6 +105,16 @@ impl Request for Read {
 
     fn keys(&self) -> impl Iterator<Item = &[u8]> {
         self.streams.iter().map(|(key, _)| &key[..])
+    }
+
+    fn cohort(&self, index: usize) -> Option<Cohort<'_>> {
+        let after = match self.streams.get(index)?.1 {
+            Start::After(id) => id,
+            Start::Last => Id::MIN,
+            Start::New => return None,
+        };
+        let terms = u128::from(after.ms) << 64 | u128::from(after.seq);
+        (self.limit != Some(0)).then_some(Cohort::new(terms))
     }
 
     fn attempt(&mut self, keyspace: &mut Keyspace) -> Result<Option<Self::Output>> {
@@ -242,6 +252,15 @@ impl Request for ReadGroup {
 
     fn keys(&self) -> impl Iterator<Item = &[u8]> {
         self.streams.iter().map(|(key, _)| &key[..])
+    }
+
+    fn cohort(&self, index: usize) -> Option<Cohort<'_>> {
+        let terms = match self.streams.get(index)?.1 {
+            GroupStart::New => u128::MAX,
+            GroupStart::IdleOrNew(min_idle) => millis(min_idle).into(),
+            GroupStart::HistoryAfter(_) => return None,
+        };
+        (self.limit > 0).then_some(Cohort::new(terms).in_group(&self.group))
     }
 
     fn retry_at(&self) -> Option<Timestamp> {

@@ -1,12 +1,14 @@
 //! Sorted sets: distinct members, in the order of their scores.
 
 mod combine;
+mod due;
 mod pop;
 mod replay;
 mod write;
 
 pub use crate::write::effect::SortedSetChange;
 pub use combine::Operation;
+pub use due::PopDue;
 pub use pop::{End, Pop, Popped};
 pub use skiplist_zset::{Aggregate, Config, Encoding, Error, Iter, Outcome, SortedSet, When};
 

@@ -67,11 +67,11 @@ impl SortedSetView<'_> {
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pop {
-    keys: Vec<Vec<u8>>,
+    pub(super) keys: Vec<Vec<u8>>,
     end: End,
-    count: NonZeroUsize,
+    pub(super) count: NonZeroUsize,
     /// That of the key that was popped, in case the pop removed it and is undone.
-    deadline: Option<Timestamp>,
+    pub(super) deadline: Option<Timestamp>,
 }
 
 /// What a [`Pop`] took.

@@ -1,39 +1,112 @@
 //! Who waits for which key, and in what order.
+//!
+//! ```text
+//! key ──► topic "" ─────────► class ──► waiters, oldest first      a change to the key: all classes
+//!     ──► topic "billing" ──► class ──► waiters                    a group's work: its topic's
+//!                         ──► class ──► waiters
+//! ```
+//!
+//! The waiters of a [`Cohort`] share a class. Only the oldest needs a timer, which passes to the
+//! next when it leaves.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
-use std::ops::Bound::{Excluded, Unbounded};
+use std::any::TypeId;
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::mem;
+use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
-use super::Pending;
+use super::{Cohort, Pending, Request, WaitedKeys};
 use crate::base::{Kind, LogError, Timestamp};
 use crate::storage::DatabaseId;
+use crate::write::PendingSync;
 
 /// Rises with the order of arrival.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct WaiterId(u64);
 
+impl WaiterId {
+    /// IDs are unique in the process, so a ticket shown to the wrong keyspace cancels nobody.
+    pub(crate) fn next() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Relaxed))
+    }
+}
+
 pub(crate) struct Waiter {
-    pub(crate) database: DatabaseId,
-    pub(crate) keys: Vec<Arc<[u8]>>,
-    pub(crate) kind: Kind,
-    pub(crate) wakes_on_removal: bool,
-    pub(crate) retry_at: Option<Timestamp>,
+    pub(super) database: DatabaseId,
+    seats: Vec<Seat>,
+    retry_at: Option<Timestamp>,
     /// Weak, so that nothing is taken for a ticket that has been dropped.
-    pub(crate) pending: Weak<dyn Pending>,
+    pub(super) pending: Weak<dyn Pending>,
+}
+
+/// Where a waiter stands for one of its keys.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Seat {
+    key: Arc<[u8]>,
+    topic: Arc<[u8]>,
+    pub(super) class: Class,
+}
+
+impl Seat {
+    pub(crate) fn all_of<R: Request>(request: &R) -> Vec<Self> {
+        let seat = |(index, key): (usize, &[u8])| {
+            let cohort = request.cohort(index);
+            let class = Class {
+                kind: R::KIND,
+                wakes_on_removal: request.wakes_on_removal(),
+                cohort: cohort.map(|cohort| (TypeId::of::<R>(), cohort.terms)),
+            };
+            let topic = cohort.map_or_else(Arc::default, |Cohort { topic, .. }| topic.into());
+            Self { key: key.into(), topic, class }
+        };
+        request.keys().enumerate().map(seat).collect()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Class {
+    kind: Kind,
+    wakes_on_removal: bool,
+    cohort: Option<(TypeId, u128)>,
+}
+
+impl Class {
+    /// Whether its waiters have a use for a key that holds a `kind`.
+    pub(super) fn wants(self, kind: Option<Kind>) -> bool {
+        self.wakes_on_removal || Some(self.kind) == kind
+    }
+
+    pub(super) fn is_cohort(self) -> bool {
+        self.cohort.is_some()
+    }
 }
 
 /// A reason to attempt requests.
-pub(crate) enum Ready {
-    Key(DatabaseId, Arc<[u8]>),
-    Waiter(WaiterId),
+pub(super) enum Ready {
+    Key(Changed),
+    /// The waiter's time to retry has come.
+    Timer(WaiterId),
+}
+
+/// A key that has changed, for all of its waiters or those of one topic.
+pub(super) struct Changed {
+    pub(super) database: DatabaseId,
+    pub(super) key: Arc<[u8]>,
+    topic: Option<Arc<[u8]>>,
 }
 
 struct Queue {
     key: Arc<[u8]>,
-    all: BTreeSet<WaiterId>,
-    /// Kept apart so that a push that one waiter consumes does not visit all the others.
-    waking_on_removal: BTreeSet<WaiterId>,
+    topics: BTreeMap<Arc<[u8]>, Topic>,
+    waking_on_removal: usize,
+    is_ready: bool,
+}
+
+struct Topic {
+    name: Arc<[u8]>,
+    classes: BTreeMap<Class, BTreeSet<WaiterId>>,
     is_ready: bool,
 }
 
@@ -41,90 +114,136 @@ struct Queue {
 pub(crate) struct Waiters {
     waiters: HashMap<WaiterId, Waiter>,
     queues: Box<[HashMap<Arc<[u8]>, Queue>; DatabaseId::COUNT]>,
+    keys_waking_on_removal: usize,
     retries: BTreeSet<(Timestamp, WaiterId)>,
     ready: VecDeque<Ready>,
-    /// Results wait here until the log has stored them, so that no waiter sees a write that the log lost.
+    /// Results wait here until the log has taken them, so that no waiter sees a write that the log lost.
     finished: Vec<Arc<dyn Pending>>,
 }
 
 impl Waiters {
-    pub(crate) fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.waiters.len()
     }
 
-    /// IDs are unique in the process, so a ticket shown to the wrong keyspace cancels nobody.
-    pub(crate) fn next_id(&self) -> WaiterId {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        WaiterId(NEXT.fetch_add(1, Relaxed))
+    pub(super) fn keys(&self) -> WaitedKeys {
+        let total = self.queues.iter().map(HashMap::len).sum();
+        WaitedKeys { total, waking_on_removal: self.keys_waking_on_removal }
     }
 
-    pub(crate) fn get(&self, id: WaiterId) -> Option<&Waiter> {
+    pub(super) fn get(&self, id: WaiterId) -> Option<&Waiter> {
         self.waiters.get(&id)
     }
 
-    pub(crate) fn add(&mut self, id: WaiterId, waiter: Waiter) {
-        for key in &waiter.keys {
-            let queue =
-                self.queues[waiter.database.index()].entry(key.clone()).or_insert_with(|| Queue {
-                    key: key.clone(),
-                    all: BTreeSet::new(),
-                    waking_on_removal: BTreeSet::new(),
-                    is_ready: false,
-                });
-            queue.all.insert(id);
-            queue.waking_on_removal.extend(waiter.wakes_on_removal.then_some(id));
+    pub(crate) fn add(
+        &mut self,
+        id: WaiterId,
+        database: DatabaseId,
+        seats: Vec<Seat>,
+        pending: Weak<dyn Pending>,
+    ) {
+        for Seat { key, topic, class } in &seats {
+            let queue = self.queues[database.index()].entry(key.clone()).or_insert_with(|| Queue {
+                key: key.clone(),
+                topics: BTreeMap::new(),
+                waking_on_removal: 0,
+                is_ready: false,
+            });
+            let topic = queue.topics.entry(topic.clone()).or_insert_with(|| Topic {
+                name: topic.clone(),
+                classes: BTreeMap::new(),
+                is_ready: false,
+            });
+            if topic.classes.entry(*class).or_default().insert(id) && class.wakes_on_removal {
+                self.keys_waking_on_removal += usize::from(queue.waking_on_removal == 0);
+                queue.waking_on_removal += 1;
+            }
         }
-        self.waiters.insert(id, waiter);
+        self.waiters.insert(id, Waiter { database, seats, retry_at: None, pending });
     }
 
     pub(crate) fn remove(&mut self, id: WaiterId) {
-        self.set_retry(id, None);
+        let retry_at = self.set_retry(id, None);
         let Some(waiter) = self.waiters.remove(&id) else { return };
-        let queues = &mut self.queues[waiter.database.index()];
-        for key in &waiter.keys {
-            let Some(queue) = queues.get_mut(key) else { continue };
-            queue.all.remove(&id);
-            queue.waking_on_removal.remove(&id);
-            if queue.all.is_empty() {
-                queues.remove(key);
+        for seat in &waiter.seats {
+            let heir = self.vacate(waiter.database, seat, id);
+            if let (Some(heir), Some(time)) = (heir, retry_at) {
+                let own = self.get(heir).and_then(|heir| heir.retry_at);
+                self.set_retry(heir, Some(own.map_or(time, |own| own.min(time))));
             }
         }
     }
 
-    pub(crate) fn finish(&mut self, id: WaiterId, pending: Arc<dyn Pending>) {
+    /// Takes `id` out of one queue. If it led a cohort, returns who leads now.
+    fn vacate(&mut self, database: DatabaseId, seat: &Seat, id: WaiterId) -> Option<WaiterId> {
+        let queues = &mut self.queues[database.index()];
+        let queue = queues.get_mut(&seat.key)?;
+        let classes = &mut queue.topics.get_mut(&seat.topic)?.classes;
+        let members = classes.get_mut(&seat.class)?;
+        if members.remove(&id) && seat.class.wakes_on_removal {
+            queue.waking_on_removal -= 1;
+            self.keys_waking_on_removal -= usize::from(queue.waking_on_removal == 0);
+        }
+        if let Some(&first) = members.first() {
+            return (seat.class.is_cohort() && first > id).then_some(first);
+        }
+        classes.remove(&seat.class);
+        if classes.is_empty() {
+            queue.topics.remove(&seat.topic);
+        }
+        if queue.topics.is_empty() {
+            queues.remove(&seat.key);
+        }
+        None
+    }
+
+    pub(super) fn finish(&mut self, id: WaiterId, pending: Arc<dyn Pending>) {
         self.remove(id);
         self.finished.push(pending);
     }
 
     #[inline]
-    pub(crate) fn deliver(&mut self, failure: Option<&LogError>) {
+    pub(crate) fn deliver(
+        &mut self,
+        failure: Option<&LogError>,
+        sync: Option<&Arc<dyn PendingSync>>,
+    ) {
         if !self.finished.is_empty() {
-            self.finished.drain(..).for_each(|pending| pending.deliver(failure));
+            self.finished.drain(..).for_each(|pending| pending.deliver(failure, sync));
         }
     }
 
-    pub(crate) fn set_retry(&mut self, id: WaiterId, time: Option<Timestamp>) {
-        let Some(waiter) = self.waiters.get_mut(&id) else { return };
-        if let Some(old) = std::mem::replace(&mut waiter.retry_at, time) {
-            self.retries.remove(&(old, id));
+    /// Returns the time that it had.
+    pub(crate) fn set_retry(&mut self, id: WaiterId, time: Option<Timestamp>) -> Option<Timestamp> {
+        let old = mem::replace(&mut self.waiters.get_mut(&id)?.retry_at, time);
+        if old != time {
+            old.inspect(|&old| _ = self.retries.remove(&(old, id)));
+            self.retries.extend(time.map(|time| (time, id)));
         }
-        self.retries.extend(time.map(|time| (time, id)));
+        old
     }
 
-    /// The first waiter after `previous` that has a use for `key`, which holds a `kind`.
-    pub(crate) fn next_in_queue(
-        &self,
-        database: DatabaseId,
-        key: &[u8],
-        kind: Option<Kind>,
-        previous: Option<WaiterId>,
-    ) -> Option<WaiterId> {
-        let queue = self.queues[database.index()].get(key)?;
-        let candidates = if kind.is_some() { &queue.all } else { &queue.waking_on_removal };
-        let wants = |waiter: &Waiter| waiter.wakes_on_removal || Some(waiter.kind) == kind;
-        let mut later =
-            candidates.range((previous.map_or(Unbounded, Excluded), Unbounded)).copied();
-        later.find(|&id| self.get(id).is_some_and(wants))
+    /// The oldest waiter of each class that a change concerns.
+    pub(super) fn leaders(&self, changed: &Changed) -> impl Iterator<Item = (WaiterId, Seat)> {
+        let topics = match changed.topic.as_deref() {
+            Some(topic) => (Included(topic), Included(topic)),
+            None => (Unbounded, Unbounded),
+        };
+        let queue = self.queues[changed.database.index()].get(&changed.key).into_iter();
+        queue.flat_map(move |queue| queue.topics.range::<[u8], _>(topics)).flat_map(
+            |(topic, Topic { classes, .. })| {
+                classes.iter().filter_map(|(&class, members)| {
+                    let seat = Seat { key: changed.key.clone(), topic: topic.clone(), class };
+                    Some((*members.first()?, seat))
+                })
+            },
+        )
+    }
+
+    /// The waiter after `id` in its class.
+    pub(super) fn next(&self, database: DatabaseId, seat: &Seat, id: WaiterId) -> Option<WaiterId> {
+        let topic = self.queues[database.index()].get(&seat.key)?.topics.get(&seat.topic)?;
+        topic.classes.get(&seat.class)?.range((Excluded(id), Unbounded)).next().copied()
     }
 
     #[inline]
@@ -133,6 +252,17 @@ impl Waiters {
             && let Some(queue) = self.queues[database.index()].get_mut(key)
         {
             self.ready.extend(queue.make_ready(database));
+        }
+    }
+
+    /// Notifies only the waiters of `key` whose cohort has `topic`, and those that name none.
+    #[inline]
+    pub(crate) fn notify_topic(&mut self, database: DatabaseId, key: &[u8], topic: Option<&[u8]>) {
+        if !self.waiters.is_empty()
+            && let Some(queue) = self.queues[database.index()].get_mut(key)
+        {
+            self.ready.extend(topic.and_then(|topic| queue.make_topic_ready(database, topic)));
+            self.ready.extend(queue.make_topic_ready(database, &[]));
         }
     }
 
@@ -145,8 +275,20 @@ impl Waiters {
     pub(crate) fn notify_due(&mut self, now: Timestamp, limit: usize) -> usize {
         let due = self.retries.iter().take_while(|&&(time, _)| time <= now).take(limit);
         let before = self.ready.len();
-        self.ready.extend(due.map(|&(_, id)| Ready::Waiter(id)));
+        self.ready.extend(due.map(|&(_, id)| Ready::Timer(id)));
         self.ready.len() - before
+    }
+
+    /// Stops a waiter's timer and notifies its cohorts, in which an older waiter comes first. Says
+    /// whether the waiter needs an attempt of its own.
+    pub(super) fn fire_timer(&mut self, id: WaiterId) -> bool {
+        self.set_retry(id, None);
+        let Some(Waiter { database, seats, .. }) = self.waiters.get(&id) else { return false };
+        for seat in seats.iter().filter(|seat| seat.class.is_cohort()) {
+            let queue = self.queues[database.index()].get_mut(&seat.key);
+            self.ready.extend(queue.and_then(|it| it.make_topic_ready(*database, &seat.topic)));
+        }
+        seats.is_empty() || seats.iter().any(|seat| !seat.class.is_cohort())
     }
 
     pub(crate) fn next_retry(&self) -> Option<Timestamp> {
@@ -158,21 +300,36 @@ impl Waiters {
         !self.ready.is_empty()
     }
 
-    pub(crate) fn pop_ready(&mut self) -> Option<Ready> {
-        let ready = self.ready.pop_front()?;
-        if let Ready::Key(database, key) = &ready
-            && let Some(queue) = self.queues[database.index()].get_mut(key)
-        {
-            queue.is_ready = false;
+    pub(super) fn pop_ready(&mut self) -> Option<Ready> {
+        self.ready.pop_front().inspect(|ready| self.unmark(ready))
+    }
+
+    /// Lets the key or topic that has left `ready` join it again.
+    fn unmark(&mut self, ready: &Ready) {
+        let Ready::Key(Changed { database, key, topic }) = ready else { return };
+        let Some(queue) = self.queues[database.index()].get_mut(key) else { return };
+        match topic {
+            None => queue.is_ready = false,
+            Some(topic) => {
+                queue.topics.get_mut(topic).into_iter().for_each(|topic| topic.is_ready = false);
+            }
         }
-        Some(ready)
     }
 }
 
 impl Queue {
     /// Returns `None` if the queue is already due to be served.
     fn make_ready(&mut self, database: DatabaseId) -> Option<Ready> {
-        let was_ready = std::mem::replace(&mut self.is_ready, true);
-        (!was_ready).then(|| Ready::Key(database, self.key.clone()))
+        let was_ready = mem::replace(&mut self.is_ready, true);
+        (!was_ready).then(|| Ready::Key(Changed { database, key: self.key.clone(), topic: None }))
+    }
+
+    fn make_topic_ready(&mut self, database: DatabaseId, topic: &[u8]) -> Option<Ready> {
+        let topic = self.topics.get_mut(topic)?;
+        if self.is_ready || mem::replace(&mut topic.is_ready, true) {
+            return None;
+        }
+        let (key, topic) = (self.key.clone(), Some(topic.name.clone()));
+        Some(Ready::Key(Changed { database, key, topic }))
     }
 }
