@@ -205,23 +205,33 @@ impl Reader {
 
     /// The elements within the limit, in the collection's own order.
     fn elements(&self, key: &[u8], sort: &Sort<'_>) -> Result<Vec<Vec<u8>>> {
-        fn copy(items: impl Iterator<Item: AsRef<[u8]>>, sort: &Sort<'_>) -> Vec<Vec<u8>> {
-            items.skip(sort.skip).take(sort.take).map(|item| item.as_ref().to_vec()).collect()
-        }
-        fn directed(
-            items: impl DoubleEndedIterator<Item: AsRef<[u8]>>,
+        // The collections' own iterators skip by jumping; behind a `map` they would step.
+        fn limited<T>(
+            items: impl Iterator<Item = T>,
             sort: &Sort<'_>,
+            copy: fn(T) -> Vec<u8>,
         ) -> Vec<Vec<u8>> {
-            if sort.descending { copy(items.rev(), sort) } else { copy(items, sort) }
+            items.skip(sort.skip).take(sort.take).map(copy).collect()
+        }
+        fn directed<T>(
+            items: impl DoubleEndedIterator<Item = T>,
+            sort: &Sort<'_>,
+            copy: fn(T) -> Vec<u8>,
+        ) -> Vec<Vec<u8>> {
+            if sort.descending {
+                limited(items.rev(), sort, copy)
+            } else {
+                limited(items, sort, copy)
+            }
         }
 
         match self.key(key).get() {
             None => Ok(Vec::new()),
-            Some(ValueRef::List(list)) => Ok(directed(list.iter(), sort)),
+            Some(ValueRef::List(list)) => Ok(directed(list.iter(), sort, |item| item.to_vec())),
             Some(ValueRef::SortedSet(set)) => {
-                Ok(directed(set.iter().map(|(member, _)| member), sort))
+                Ok(directed(set.iter(), sort, |(member, _)| member.to_vec()))
             }
-            Some(ValueRef::Set(set)) => Ok(copy(set.iter(), sort)),
+            Some(ValueRef::Set(set)) => Ok(limited(set.iter(), sort, |member| member.to_vec())),
             Some(other) => Err(other.wrong_type(Kind::List)),
         }
     }
