@@ -76,7 +76,7 @@ pub(super) mod sealed {
 
         fn into_shared(self) -> Shared<'a>;
 
-        /// Removes the key's expired fields, if this access may write.
+        /// Removes all of the key's expired fields, if this access may write.
         fn remove_expired(&mut self) {}
     }
 }
@@ -128,7 +128,7 @@ impl<'a> sealed::Lend<'a> for Exclusive<'a> {
 
     #[inline]
     fn remove_expired(&mut self) {
-        self.keyspace.purge(self.key.get());
+        self.keyspace.purge_up_to(self.key.get(), usize::MAX);
     }
 }
 

@@ -9,8 +9,11 @@ use smallvec::SmallVec;
 
 use super::effect::HashChange;
 use crate::base::Timestamp;
-use crate::storage::{DatabaseId, Key};
+use crate::storage::{DatabaseId, Key, ValueRef};
 use crate::write::{Keyspace, RemovalCause};
+
+/// The most expired fields that one write removes from a hash, beside those that it names.
+const FIELDS_PER_PURGE: usize = 64;
 
 /// The deadline that a write gives its key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -137,19 +140,25 @@ impl Keyspace {
         }
     }
 
-    /// Removes `key`, or fields of it, if they have expired. Every write starts here, so none
-    /// has to look at deadlines. A database without any does not read the clock.
+    /// Removes `key` if it has expired, or else some of its expired fields. Every write starts here,
+    /// so only those to a hash's fields have to look at deadlines.
     #[inline]
     pub(crate) fn purge(&mut self, key: Key<'_>) {
+        self.purge_up_to(key, FIELDS_PER_PURGE);
+    }
+
+    /// A database without deadlines does not read the clock.
+    #[inline]
+    pub(crate) fn purge_up_to(&mut self, key: Key<'_>, fields: usize) {
         let next_due = self.database().ledger.next_due;
         if next_due.is_some_and(|due| due < self.now()) && !self.mode.replaying {
-            self.purge_now(key);
+            self.purge_now(key, fields);
         }
     }
 
     #[cold]
-    fn purge_now(&mut self, key: Key<'_>) {
-        self.expire(key, usize::MAX);
+    fn purge_now(&mut self, key: Key<'_>, fields: usize) {
+        self.expire(key, fields);
         // One more for each operation keeps pace with any rate of writes.
         if self.has_expired() {
             self.expire_first(1);
@@ -168,23 +177,28 @@ impl Keyspace {
         self.expire(self.hashed(&key), limit)
     }
 
-    /// Removes `key` if it has expired, or else up to `limit` of its expired fields. Returns how
-    /// many things it removed.
+    /// Removes `key` if it or all of its fields have expired, or else up to `limit` expired fields.
+    /// Returns the steps that this took.
     fn expire(&mut self, key: Key<'_>, limit: usize) -> usize {
         let Some(entry) = self.database().find(key) else { return 0 };
         if entry.deadline().is_some_and(|deadline| deadline < self.time) {
             self.discard(key, RemovalCause::Expired);
             self.stats.expired_keys += 1;
             1
-        } else if entry.due().is_some_and(|due| due < self.time) {
-            let (earlier, touching) = (self.notices.len(), self.set_touching(false));
+        } else if entry.due().is_none_or(|due| due >= self.time) {
+            0
+        } else if let ValueRef::Hash(hash) = entry.get()
+            && !entry.is_alive(self.time)
+        {
+            self.stats.expired_fields += hash.len() as u64;
+            self.discard(key, RemovalCause::Expired);
+            1
+        } else {
+            let touching = self.set_touching(false);
             let fields = expire_fields(self, key, limit);
             self.set_touching(touching);
-            self.notices.blame_expiry(earlier);
             self.stats.expired_fields += fields as u64;
             fields
-        } else {
-            0
         }
     }
 }

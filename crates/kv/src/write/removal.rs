@@ -143,15 +143,6 @@ impl Notices {
         self.pending.len()
     }
 
-    /// Puts all but the first `len` down to expiry.
-    pub(crate) fn blame_expiry(&mut self, len: usize) {
-        for notice in &mut self.pending[len..] {
-            if let Notice::Key(removal) = notice {
-                removal.cause = RemovalCause::Expired;
-            }
-        }
-    }
-
     #[inline]
     pub(crate) fn take(&mut self) -> Option<Delivery> {
         if self.pending.is_empty() {

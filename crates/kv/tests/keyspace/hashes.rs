@@ -29,11 +29,56 @@ fn maintenance_removes_fields_in_bounded_steps() {
     let (mut db, clock) = keyspace();
     let fields = (0..1000).map(|n| (n.to_string(), ""));
     db.hash("h").set_many_if(fields, Condition::Always, SECOND).unwrap();
+    db.hash("h").set("lasting", "").unwrap();
     clock.advance(2 * SECOND);
     assert!(db.maintain(300));
     assert_eq!((db.stats().expired_fields, db.len()), (300, 1));
     assert!(!db.maintain(700));
-    assert_eq!((db.len(), db.next_maintenance()), (0, None));
+    assert_eq!((db.hash("h").len(), db.next_maintenance()), (Ok(1), None));
+}
+
+#[test]
+fn a_write_removes_few_expired_fields_and_treats_the_rest_as_missing() {
+    let (mut db, clock) = keyspace();
+    let replica = Replica::follow(&mut db);
+    let backlog = (0..5000).map(|n| (n.to_string(), ""));
+    let named = ["a", "b", "c", "d", "e", "f", "g", "h"].map(|name| (name, "7"));
+    db.hash("h").set_many_if(backlog, Condition::Always, SECOND).unwrap();
+    db.hash("h").set_many_if(named, Condition::Always, 2 * SECOND).unwrap();
+    db.hash("h").set("lasting", "").unwrap();
+    clock.advance(3 * SECOND);
+
+    let mut hash = db.hash("h");
+    assert_eq!(hash.set("a", "1"), Ok(true));
+    assert_eq!(hash.increment("b", 1), Ok(1));
+    assert_eq!(hash.increment_float("c", 0.5), Ok(0.5));
+    assert_eq!(hash.set_many_if([("d", "1")], Condition::AllMissing, Expiry::Keep), Ok(true));
+    assert_eq!(hash.set_many_if([("e", "1")], Condition::AllPresent, Expiry::Keep), Ok(false));
+    assert_eq!(hash.expire("f", Expiry::Never), Ok(Outcome::Missing));
+    assert_eq!((hash.remove("g"), hash.take("h")), (Ok(false), Ok(None)));
+    assert_eq!(hash.len(), Ok(5));
+    assert!((8..1000).contains(&db.stats().expired_fields));
+    replica.assert_matches(&db);
+
+    assert_eq!(db.hash("h").read().unwrap().map(|hash| hash.len()), Some(5));
+    assert_eq!(db.stats().expired_fields, 5008);
+}
+
+#[test]
+fn a_hash_whose_fields_have_all_expired_goes_in_one_step_with_its_deadline() {
+    let (mut db, clock) = keyspace();
+    let replica = Replica::follow(&mut db);
+    let fields = (0..5000).map(|n| (n.to_string(), ""));
+    db.hash("h").set_many_if(fields, Condition::Always, SECOND).unwrap();
+    db.hash("h").set("lasting", "").unwrap();
+    db.key("h").expire(9 * SECOND).unwrap();
+    clock.advance(2 * SECOND);
+
+    assert_eq!(db.hash("h").remove("lasting"), Ok(true));
+    assert!(!db.key("h").exists());
+    assert_eq!(db.hash("h").set("new", ""), Ok(true));
+    assert_eq!((db.key("h").deadline(), db.stats().expired_fields), (None, 5000));
+    replica.assert_matches(&db);
 }
 
 #[test]

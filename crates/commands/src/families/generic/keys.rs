@@ -17,7 +17,7 @@ pub(super) fn exists(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 }
 
 pub(super) fn touch(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    cx.out.int(args.rest().iter().filter(|key| cx.ks.key(key).get().is_some()).count());
+    cx.out.int(args.rest().iter().filter(|key| cx.ks.read().key(key).get().is_some()).count());
     Ok(())
 }
 

@@ -19,7 +19,7 @@ pub(super) const SUBCOMMANDS: &[Command] = &[
 ];
 
 fn encoding(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    cx.out.bulk_or_null(cx.ks.key(args.bytes()?).peek().map(kv::ValueRef::encoding_name));
+    cx.out.bulk_or_null(cx.ks.read().key(args.bytes()?).peek().map(kv::ValueRef::encoding_name));
     Ok(())
 }
 

@@ -28,20 +28,23 @@ fn write_range(out: &mut Reply, value: ValueRef<'_>, range: Range<usize>) -> Res
 }
 
 pub(super) fn get(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    write_string(cx.out, cx.ks.key(args.bytes()?).get())
+    write_string(cx.out, cx.ks.read().key(args.bytes()?).get())
 }
 
 pub(super) fn mget(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     cx.out.array(args.len());
     for key in args.rest() {
-        write_string(cx.out, cx.ks.key(key).get().filter(|value| value.kind() == Kind::String))?;
+        write_string(
+            cx.out,
+            cx.ks.read().key(key).get().filter(|value| value.kind() == Kind::String),
+        )?;
     }
     Ok(())
 }
 
 pub(super) fn getrange(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let (key, start, end) = (args.bytes()?, args.int()?, args.int()?);
-    let value = cx.ks.key(key).get().unwrap_or(ValueRef::Bytes(&[]));
+    let value = cx.ks.read().key(key).get().unwrap_or(ValueRef::Bytes(&[]));
     let len = value.byte_len()?;
     // Unlike in a list, an end before the first byte still takes that byte.
     let offset = |index: i64| saturating_usize(if index < 0 { index + len as i64 } else { index });
@@ -62,7 +65,7 @@ pub(super) fn digest(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 
 pub(super) fn getdel(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let key = args.bytes()?;
-    write_string(cx.out, cx.ks.key(key).get())?;
+    write_string(cx.out, cx.ks.read().key(key).get())?;
     cx.ks.key(key).remove()?;
     Ok(())
 }
@@ -75,7 +78,7 @@ pub(super) fn getex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     if lifetime.option() == Some(Lifetime::Keep) {
         return Err(Error::SYNTAX);
     }
-    let value = cx.ks.key(key).get();
+    let value = cx.ks.read().key(key).get();
     write_string(cx.out, value)?;
     if value.is_some()
         && let Some(expiry) = lifetime.expiry(cx)?

@@ -23,6 +23,37 @@ impl HashChange<'_> {
     }
 }
 
+/// Removes the expired fields that a write names. Of a great many that expire together, the guard
+/// removes only a few, and leaves the rest to [`Keyspace::maintain`].
+pub(super) struct FieldPurge {
+    now: u64,
+    removed: u64,
+}
+
+impl FieldPurge {
+    #[inline]
+    pub(super) fn during<R>(
+        keyspace: &mut Keyspace,
+        write: impl FnOnce(&mut Keyspace, &mut Self) -> R,
+    ) -> R {
+        let now = keyspace.database().ledger.next_due.map(|_| keyspace.expiry_time());
+        let mut purge = Self { now: now.map_or(0, Timestamp::as_millis), removed: 0 };
+        let result = write(keyspace, &mut purge);
+        keyspace.stats.expired_fields += purge.removed;
+        result
+    }
+
+    /// Removes the field `name` if it has expired.
+    #[inline]
+    pub(super) fn field(&mut self, hash: &mut Hash, edit: &mut Edit<'_>, name: &[u8]) {
+        if hash.next_deadline().is_some_and(|deadline| deadline < self.now)
+            && !hash.as_of(self.now).contains(name)
+        {
+            self.removed += u64::from(remove_field(hash, edit, name));
+        }
+    }
+}
+
 /// Says whether the field is new.
 #[inline]
 pub(super) fn set_field(

@@ -4,7 +4,7 @@ use dict::hash::Expiry as FieldExpiry;
 use dict::{Hash, Item};
 
 use super::HashView;
-use super::edit::{remove_field, set_deadline};
+use super::edit::{FieldPurge, remove_field, set_deadline};
 use crate::base::{Result, Timestamp};
 use crate::write::{Edit, ExpireIf, Expiry};
 
@@ -62,9 +62,10 @@ impl HashView<'_> {
         condition: ExpireIf,
         mut visit: impl FnMut(Option<Item<'_>>, Outcome),
     ) -> Result<()> {
-        self.write_expiring(expiry.into(), |hash, edit, fate| {
+        self.write_expiring(expiry.into(), |hash, edit, purge, fate| {
             for name in names {
                 let name = name.as_ref();
+                purge.field(hash, edit, name);
                 let (value, old) = hash.get_with_deadline(name).unzip();
                 let outcome = old.map_or(Outcome::Missing, |old| {
                     fate.outcome(old.map(Timestamp::from_millis), condition)
@@ -85,7 +86,7 @@ impl HashView<'_> {
     pub(super) fn write_expiring<R>(
         &mut self,
         expiry: Expiry,
-        write: impl FnOnce(&mut Hash, &mut Edit<'_>, Fate) -> R,
+        write: impl FnOnce(&mut Hash, &mut Edit<'_>, &mut FieldPurge, Fate) -> R,
     ) -> Result<R> {
         self.at.keyspace.hold_time(|keyspace| {
             let now = keyspace.now();
@@ -98,7 +99,9 @@ impl HashView<'_> {
                 },
                 is_past: deadline.is_some_and(|deadline| deadline <= now),
             };
-            keyspace.write(self.at.key.get(), |hash, edit| Ok(write(hash, edit, fate)))
+            FieldPurge::during(keyspace, |keyspace, purge| {
+                keyspace.write(self.at.key.get(), |hash, edit| Ok(write(hash, edit, purge, fate)))
+            })
         })
     }
 }

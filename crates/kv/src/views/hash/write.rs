@@ -2,12 +2,12 @@
 
 use dict::hash::Expiry as FieldExpiry;
 
-use super::edit::{record_set, remove_field, set_field};
+use super::edit::{FieldPurge, record_set, remove_field, set_field};
 use super::{Condition, Hash, HashView, Item};
 use crate::base::number::{add_floats, stored_float};
 use crate::base::{Error, Result};
 use crate::views::Lend;
-use crate::write::Expiry;
+use crate::write::{Edit, Expiry};
 
 impl<'a> HashView<'a> {
     /// The hash itself, for any read. This first removes all of its expired fields, which a
@@ -30,8 +30,9 @@ impl<'a> HashView<'a> {
         &mut self,
         fields: impl IntoIterator<Item = (N, V)>,
     ) -> Result<usize> {
-        self.at.keyspace.write(self.at.key.get(), |hash, edit| {
+        self.write(|hash, edit, purge| {
             let set = |(name, value): &(N, V)| {
+                purge.field(hash, edit, name.as_ref());
                 set_field(hash, edit, name.as_ref(), value.as_ref(), FieldExpiry::Never)
             };
             Ok(fields.into_iter().filter(set).count())
@@ -46,7 +47,8 @@ impl<'a> HashView<'a> {
         expiry: impl Into<Expiry>,
     ) -> Result<bool> {
         let fields = fields.into_iter();
-        self.write_expiring(expiry.into(), |hash, edit, fate| {
+        self.write_expiring(expiry.into(), |hash, edit, purge, fate| {
+            fields.clone().for_each(|(name, _)| purge.field(hash, edit, name.as_ref()));
             let mut present = fields.clone().map(|(name, _)| hash.contains(name));
             let holds = match condition {
                 Condition::Always => true,
@@ -68,7 +70,8 @@ impl<'a> HashView<'a> {
     #[inline]
     pub fn increment(&mut self, name: impl AsRef<[u8]>, by: i64) -> Result<i64> {
         let name = name.as_ref();
-        self.at.keyspace.write(self.at.key.get(), |hash: &mut Hash, edit| {
+        self.write(|hash, edit, purge| {
+            purge.field(hash, edit, name);
             let sum = hash.increment(name, by).map_err(|error| match error {
                 dict::Error::Overflow => Error::Overflow,
                 _ => Error::NotAnInteger,
@@ -81,7 +84,8 @@ impl<'a> HashView<'a> {
     /// Adds `by` to the number in a field, which starts at zero and keeps its deadline.
     pub fn increment_float(&mut self, name: impl AsRef<[u8]>, by: f64) -> Result<f64> {
         let name = name.as_ref();
-        self.at.keyspace.write(self.at.key.get(), |hash: &mut Hash, edit| {
+        self.write(|hash, edit, purge| {
+            purge.field(hash, edit, name);
             let sum =
                 add_floats(hash.get(name).map_or(Ok(0.0), |value| stored_float(&value))?, by)?;
             set_field(hash, edit, name, sum.to_string().as_bytes(), FieldExpiry::Keep);
@@ -96,8 +100,14 @@ impl<'a> HashView<'a> {
 
     /// Removes several fields, and counts those that were there.
     pub fn remove_many(&mut self, names: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<usize> {
-        let removed = self.at.keyspace.write_existing(self.at.key.get(), |hash, edit| {
-            Ok(names.into_iter().filter(|name| remove_field(hash, edit, name.as_ref())).count())
+        let removed = FieldPurge::during(self.at.keyspace, |keyspace, purge| {
+            keyspace.write_existing(self.at.key.get(), |hash, edit| {
+                let removed = names.into_iter().filter(|name| {
+                    purge.field(hash, edit, name.as_ref());
+                    remove_field(hash, edit, name.as_ref())
+                });
+                Ok(removed.count())
+            })
         });
         Ok(removed?.unwrap_or(0))
     }
@@ -114,13 +124,24 @@ impl<'a> HashView<'a> {
         names: impl IntoIterator<Item: AsRef<[u8]>>,
         mut visit: impl FnMut(Option<Item<'_>>),
     ) -> Result<()> {
-        self.at.keyspace.write(self.at.key.get(), |hash: &mut Hash, edit| {
+        self.write(|hash, edit, purge| {
             edit.hand_over();
             for name in names {
+                purge.field(hash, edit, name.as_ref());
                 visit(hash.get(&name));
                 remove_field(hash, edit, name.as_ref());
             }
             Ok(())
+        })
+    }
+
+    #[inline]
+    fn write<R>(
+        &mut self,
+        write: impl FnOnce(&mut Hash, &mut Edit<'_>, &mut FieldPurge) -> Result<R>,
+    ) -> Result<R> {
+        FieldPurge::during(self.at.keyspace, |keyspace, purge| {
+            keyspace.write(self.at.key.get(), |hash, edit| write(hash, edit, purge))
         })
     }
 }
