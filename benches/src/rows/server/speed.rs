@@ -10,6 +10,10 @@ use crate::{Board, Target, Unit};
 
 const LAPS: usize = 3;
 
+/// A rate limiter's count for one window.
+const SCRIPT: &str = "local n = redis.call('INCR', KEYS[1]) if n == 1 then redis.call('EXPIRE', KEYS[1], ARGV[1]) end return n";
+const SCRIPT_SHA: &str = "2ff4a3e24772cc6d522d80ca1ef9ca17a73cb574";
+
 struct Load {
     workload: &'static str,
     command: String,
@@ -97,6 +101,12 @@ pub(super) fn run(board: &mut Board, programs: &Programs) -> Result<()> {
                 2.0,
             ),
         ],
+    )?;
+
+    let evalsha = format!("EVALSHA {SCRIPT_SHA} 1 rate:__rand_int__ 3600");
+    group(
+        || Box::new([redis::cmd("SCRIPT").arg("LOAD").arg(SCRIPT).take()].into_iter()),
+        &[load("EVALSHA, a rate limiter", evalsha, 160_000, 0.8)],
     )?;
 
     let (get, set) = ("GET key:__rand_int__", "SET key:__rand_int__ val:__rand_int__");
