@@ -20,6 +20,8 @@ mod server;
 mod skiplist_zset;
 #[cfg(feature = "stream-log")]
 mod stream_log;
+#[cfg(feature = "waiting")]
+mod waiting;
 
 use crate::Board;
 
@@ -44,6 +46,8 @@ pub const SUITES: &[(&str, Suite)] = &[
     ("dict", dict::run),
     #[cfg(feature = "kv")]
     ("kv", kv::run),
+    #[cfg(feature = "waiting")]
+    ("waiting", waiting::run),
     #[cfg(feature = "scale")]
     ("scale", scale::run),
 ];
