@@ -10,6 +10,7 @@ pub(super) mod eviction;
 mod memory;
 mod pauses;
 mod process;
+mod readers;
 mod speed;
 
 use process::{Product, Programs};
@@ -18,13 +19,17 @@ use crate::{Board, Score, Target, Unit};
 
 pub(super) fn run(board: &mut Board) -> anyhow::Result<()> {
     board.section("Processor time for each command", [Score::default()]);
-    speed::run(board, &Programs::find()?)
+    let programs = Programs::find()?;
+    speed::run(board, &programs)?;
+    readers::run_publish(board, &programs)
 }
 
 pub(super) fn run_growth(board: &mut Board) -> anyhow::Result<()> {
     let programs = Programs::find()?;
     board.section("Resident memory for each element", []);
     memory::run(board, &programs)?;
+    board.section("Slow readers", []);
+    readers::run_slow_readers(board, &programs)?;
     board.section("Pauses", []);
     pauses::run(board, &programs)
 }

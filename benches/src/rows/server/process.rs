@@ -177,6 +177,10 @@ impl Server {
         Ok(())
     }
 
+    pub(super) fn port(&self) -> u16 {
+        self.port
+    }
+
     /// A field of `INFO`.
     pub(super) fn info<T: FromRedisValue>(&mut self, section: &str, field: &str) -> Result<T> {
         let info: redis::InfoDict = self.query(&format!("INFO {section}"))?;
