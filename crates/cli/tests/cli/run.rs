@@ -54,3 +54,12 @@ fn info_is_printed_as_text_and_quit_ends_the_script() {
     let (status, printed, _) = outcome(&["run", "-"], "INFO cluster\nQUIT\nPING\n");
     assert_eq!((status, printed.as_str()), (0, "# Cluster\r\ncluster_enabled:0\r\nOK\n"));
 }
+
+#[test]
+fn a_transcript_runs_without_its_replies() {
+    let transcript = "$ redis-cli\r\n127.0.0.1:6379> MULTI\r\nOK\r\n127.0.0.1:6379(TX)> RPUSH l \"it's\"\r\n\
+                      QUEUED\r\n127.0.0.1:6379(TX)> EXEC\r\n1) (integer) 1\r\n\r\nThat's all.\r\n\
+                      127.0.0.1:6379> ";
+    let printed = "OK\nQUEUED\n1) (integer) 1\n";
+    assert_eq!(outcome(&["run", "-"], transcript), (0, printed.into(), "".into()));
+}

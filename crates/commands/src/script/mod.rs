@@ -1,5 +1,7 @@
 //! Scripts: commands as people type them for `redis-cli`, one to a line.
 
+mod transcript;
+
 use std::fmt;
 use std::io::{self, BufRead};
 
@@ -10,10 +12,14 @@ use crate::resp::words::{QuoteError, Quoted, is_space, skip_spaces, take_word};
 /// Quoting is that of `redis-cli`. A `\` at the end of a line continues the command on the next. A
 /// comment starts with `#` at the start of a line, or with a lone `#` followed by a space, unless
 /// that is the pattern of SORT's `GET`.
+///
+/// From the first line that starts with a prompt such as `127.0.0.1:6379>`, the input is a transcript:
+/// only what follows a prompt is a command, and the replies between are skipped.
 #[derive(Debug)]
 pub struct Script<R> {
     input: R,
     lines_read: usize,
+    is_transcript: bool,
 }
 
 /// One command of a script. It displays as a line that reads back the same.
@@ -52,16 +58,24 @@ pub enum ScriptError {
 impl<R: BufRead> Script<R> {
     /// The script that `input` holds.
     pub fn new(input: R) -> Self {
-        Self { input, lines_read: 0 }
+        Self { input, lines_read: 0, is_transcript: false }
     }
 
     fn command(&mut self) -> Result<Option<Line>, ScriptError> {
         let mut command = Line { number: 0, words: Vec::new() };
-        while let Some(text) = self.line()? {
+        let mut continues = false;
+        while let Some(mut text) = self.line()? {
             if command.words.is_empty() {
                 command.number = self.lines_read;
             }
-            let continues = self.split(text, &mut command.words)?;
+            if !continues {
+                match transcript::typed(&text) {
+                    Some(typed) => (text, self.is_transcript) = (typed.into(), true),
+                    None if self.is_transcript => continue,
+                    None => {}
+                }
+            }
+            continues = self.split(text, &mut command.words)?;
             if !continues && !command.words.is_empty() {
                 break;
             }
@@ -230,6 +244,13 @@ mod tests {
         assert_eq!(lines[1], "line 2: a quote is not closed");
         assert_eq!(lines[2], "line 3: a closing quote must be followed by a space");
         assert_eq!(lines[3], "4:PING");
+    }
+
+    #[test]
+    fn a_transcript_gives_what_was_typed_at_its_prompts() {
+        let text = "$ redis-cli -p 6379\n127.0.0.1:6379> SET a \\\n  1 # one\nOK\n127.0.0.1:6379> GET a b\n\
+                    (error) ERR it's wrong \\\n127.0.0.1:6379>\nPING\n127.0.0.1:6379> ECHO >\n\">\"";
+        assert_eq!(read(text), ["2:SET|a|1", "5:GET|a|b", "9:ECHO|>"]);
     }
 
     #[test]
