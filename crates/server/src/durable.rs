@@ -52,6 +52,10 @@ impl Host for Durable {
         Process.resident_bytes()
     }
 
+    fn allocated_bytes(&self) -> Option<usize> {
+        Process.allocated_bytes()
+    }
+
     fn storage(&self) -> Option<&dyn Storage> {
         Some(self)
     }

@@ -67,12 +67,14 @@ pub struct UnixSocket {
     pub path: PathBuf,
     /// The file's permissions.
     pub mode: u32,
+    /// Whether it is the only way in, so that no TCP port is opened.
+    pub replaces_tcp: bool,
 }
 
 impl UnixSocket {
     /// A socket at `path` for its owner alone.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), mode: 0o700 }
+        Self { path: path.into(), mode: 0o700, replaces_tcp: false }
     }
 
     fn listen(&self) -> Result<Listener, Error> {
@@ -107,8 +109,14 @@ impl Config {
     /// Fails if a server could not start with this now. Call it before a long load of data.
     pub fn check(&self) -> Result<(), Error> {
         self.clone().checked_settings()?;
-        socket::bind(self.address).map_err(|cause| Error::Listen(self.address, cause))?;
+        if let Some(address) = self.tcp_address() {
+            socket::bind(address).map_err(|cause| Error::Listen(address, cause))?;
+        }
         self.unix_socket.iter().try_for_each(|socket| socket.listen().map(drop))
+    }
+
+    fn tcp_address(&self) -> Option<SocketAddr> {
+        self.unix_socket.as_ref().is_none_or(|socket| !socket.replaces_tcp).then_some(self.address)
     }
 
     /// The engine's settings, if they are safe for the address.
@@ -176,12 +184,15 @@ impl Server {
         host: impl commands::Host + 'static,
         config: Config,
     ) -> Result<Self, Error> {
-        let (address, unix_socket) = (config.address, config.unix_socket.clone());
-        let engine = commands::Engine::new(config.checked_settings()?).with_host(host);
-        let tcp = socket::listen(address).map_err(|cause| Error::Listen(address, cause))?;
-        let address = tcp.local_addr()?;
-        let unix = unix_socket.map(|socket| socket.listen()).transpose()?;
-        let event_loop = EventLoop::new([Listener::Tcp(tcp)].into_iter().chain(unix).collect())?;
+        let engine = commands::Engine::new(config.clone().checked_settings()?).with_host(host);
+        let (mut address, mut listeners) = (SocketAddr::new(config.address.ip(), 0), Vec::new());
+        if let Some(wanted) = config.tcp_address() {
+            let tcp = socket::listen(wanted).map_err(|cause| Error::Listen(wanted, cause))?;
+            address = tcp.local_addr()?;
+            listeners.push(Listener::Tcp(tcp));
+        }
+        listeners.extend(config.unix_socket.map(|socket| socket.listen()).transpose()?);
+        let event_loop = EventLoop::new(listeners)?;
         let mut engine = engine.with_tcp_port(address.port());
         let stopper = event_loop.stopper();
         let thread = thread::Builder::new()
@@ -190,12 +201,13 @@ impl Server {
         Ok(Self { address, stopper, thread: Some(thread) })
     }
 
-    /// Where it listens, with the port that was picked.
+    /// Where it listens, with the port that was picked. The port is 0 if a Unix socket
+    /// [replaces TCP](UnixSocket::replaces_tcp).
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
-    /// Its address in the form that client libraries take: `redis://127.0.0.1:6379`.
+    /// Its TCP address in the form that client libraries take: `redis://127.0.0.1:6379`.
     pub fn url(&self) -> String {
         format!("redis://{}", self.address)
     }

@@ -10,6 +10,12 @@ impl Host for Process {
         memory_stats::memory_stats().map(|memory| memory.physical_mem)
     }
 
+    #[cfg(all(unix, feature = "jemalloc"))]
+    fn allocated_bytes(&self) -> Option<usize> {
+        tikv_jemalloc_ctl::epoch::advance().ok()?;
+        tikv_jemalloc_ctl::stats::allocated::read().ok()
+    }
+
     fn figures(&self, section: &str) -> Vec<(&'static str, String)> {
         match section {
             #[cfg(all(unix, feature = "jemalloc"))]

@@ -26,7 +26,7 @@ pub(crate) struct Listener {
 struct SocketFile(PathBuf);
 
 impl Listener {
-    pub(crate) fn new(UnixSocket { path, mode }: &UnixSocket) -> io::Result<Self> {
+    pub(crate) fn new(UnixSocket { path, mode, .. }: &UnixSocket) -> io::Result<Self> {
         let (address, file) = (SockAddr::unix(path)?, std::path::absolute(path)?);
         remove_if_abandoned(path)?;
         let socket = Socket::new(Domain::UNIX, Type::STREAM, None)?;

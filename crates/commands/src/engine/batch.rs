@@ -57,6 +57,8 @@ impl<'a> Batch<'a> {
             uncharged: false,
             previous: None,
         };
+        // The data may have been loaded, or written by the program that the engine runs in.
+        batch.cx.note_peak_memory();
         batch.deliver();
         if let Some(blocked) = &mut batch.cx.session.blocked {
             if blocked.deadline.is_some_and(|deadline| deadline <= now) {
@@ -268,8 +270,7 @@ impl Context<'_> {
         let result = if entry.has(Flag::Write) {
             self.engine.writes += 1;
             let result = self.atomically(|cx| entry.handler()(cx, &mut args));
-            let peak = &mut self.engine.stats.peak_memory;
-            *peak = self.ks.heap_bytes().max(*peak);
+            self.note_peak_memory();
             result
         } else {
             entry.handler()(self, &mut args)
@@ -282,6 +283,11 @@ impl Context<'_> {
         if let Err(error) = result.and_then(|()| self.out.check()) {
             self.fail(entry, start, &error);
         }
+    }
+
+    #[inline]
+    fn note_peak_memory(&mut self) {
+        self.engine.peak_memory = self.ks.heap_bytes().max(self.engine.peak_memory);
     }
 
     /// Logs the last call if it took long enough. EXEC's commands are logged one by one instead.

@@ -17,6 +17,11 @@ pub trait Host: fmt::Debug + Send {
         None
     }
 
+    /// The bytes of all the blocks that the process has allocated, if its allocator counts them.
+    fn allocated_bytes(&self) -> Option<usize> {
+        None
+    }
+
     /// Where the keyspace is stored, if anywhere.
     fn storage(&self) -> Option<&dyn Storage> {
         None

@@ -43,6 +43,8 @@ pub struct Engine {
     pub(crate) settings: Settings,
     pub(crate) host: Box<dyn Host>,
     pub(crate) stats: Stats,
+    /// The most bytes of data at the start of any batch or after any write command.
+    pub(crate) peak_memory: usize,
     pub(crate) slow_log: SlowLog,
     pub(crate) started_at: Instant,
     /// Random, so that a client can tell that the server has restarted.
@@ -93,6 +95,7 @@ impl Engine {
             settings,
             host: Box::new(()),
             stats: Stats::default(),
+            peak_memory: 0,
             slow_log: SlowLog::default(),
             started_at: Instant::now(),
             run_id: (0..5)
@@ -199,6 +202,7 @@ impl Engine {
         let Some(mut session) = self.sessions.get_mut(client.0).and_then(Option::take) else {
             return Status::Killed;
         };
+        let was_touching = ks.set_touching(!session.no_touch);
         ks.hold_time(|ks| {
             ks.in_database(session.database, |ks| {
                 // As in Redis, a command is refused for memory by its flags, before it starts.
@@ -209,6 +213,7 @@ impl Engine {
                 });
             });
         });
+        ks.set_touching(was_touching);
         let status = session.status();
         self.sessions[client.0] = Some(session);
         status
@@ -220,6 +225,7 @@ impl Engine {
             self.stats.received += traffic.received.saturating_sub(session.traffic.received);
             self.stats.sent += traffic.sent.saturating_sub(session.traffic.sent);
             session.traffic = traffic;
+            session.mailbox.note_unsent(traffic.pending_output, self.settings.subscriber_limit);
         }
     }
 

@@ -48,6 +48,8 @@ pub(crate) struct Session {
     pub(crate) mailbox: Mailbox,
     /// `CLIENT NO-EVICT`. It always holds, as no client is ever closed to free memory.
     pub(crate) no_evict: bool,
+    /// `CLIENT NO-TOUCH`: its commands do not count as uses of keys.
+    pub(crate) no_touch: bool,
     pub(crate) closing: bool,
     pub(crate) killed: bool,
     /// Shared with the slow log, since it may be long.
@@ -119,6 +121,7 @@ impl Session {
             is_monitor: false,
             mailbox: Mailbox::default(),
             no_evict: false,
+            no_touch: false,
             closing: false,
             killed: false,
             name: Arc::default(),

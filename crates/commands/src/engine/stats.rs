@@ -21,8 +21,6 @@ pub(crate) struct Stats {
     pub(crate) received: u64,
     pub(crate) sent: u64,
     pub(crate) output_limit_disconnections: u64,
-    /// The most bytes of data that there were after any write command.
-    pub(crate) peak_memory: usize,
     pub(crate) throughput: Throughput,
 }
 
@@ -71,7 +69,6 @@ impl Default for Stats {
             received: 0,
             sent: 0,
             output_limit_disconnections: 0,
-            peak_memory: 0,
             throughput: Throughput::default(),
         }
     }

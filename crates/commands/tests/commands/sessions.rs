@@ -79,6 +79,7 @@ fn a_key_lives_up_to_its_deadline_and_no_longer() {
     assert_eq!(clients.run(ANN, "GET k"), "$1 v");
     clients.clock.advance(Duration::from_millis(1));
     assert_eq!(clients.run(ANN, "GET k; TTL k"), "$-1 :-2");
+    clients.keyspace.maintain(usize::MAX);
     assert_eq!(clients.info("expired_keys"), "1");
 }
 
@@ -235,6 +236,86 @@ fn info_counts_calls_refusals_and_failures() {
     assert_eq!(clients.info("used_memory"), clients.keyspace.heap_bytes().to_string());
     clients.run(ANN, "CONFIG RESETSTAT");
     assert_eq!(clients.info("cmdstat_get"), "none");
+}
+
+#[test]
+fn info_keeps_the_peak_and_counts_the_last_second() {
+    let mut clients = Clients::new();
+    clients.keyspace.string("loaded").set([1; 50_000]).unwrap();
+    let peak = clients.keyspace.heap_bytes().to_string();
+    clients.run(ANN, "FLUSHALL; CONFIG RESETSTAT; PING");
+    clients.clock.advance(Duration::from_millis(500));
+    assert_eq!(clients.info("instantaneous_ops_per_sec"), "3");
+    assert_eq!(clients.info("used_memory_peak"), peak);
+    clients.clock.advance(Duration::from_secs(2));
+    assert_eq!(clients.info("instantaneous_ops_per_sec"), "0");
+    assert_ne!(clients.info("run_id"), Clients::new().info("run_id"));
+}
+
+#[test]
+fn info_counts_the_keys_that_clients_wait_for() {
+    let mut clients = Clients::new();
+    let reader = clients.connect();
+    clients.run(BOB, "BLPOP a b 0");
+    clients.run(reader, "XGROUP CREATE s g $ MKSTREAM; XREADGROUP GROUP g c BLOCK 0 STREAMS s >");
+    let names = ["total_blocking_keys", "total_blocking_keys_on_nokey"];
+    assert_eq!(names.map(|name| clients.info(name)), ["3", "1"]);
+    clients.run(ANN, "DEL s; RPUSH a x");
+    assert_eq!(names.map(|name| clients.info(name)), ["0", "0"]);
+}
+
+#[test]
+fn no_touch_keeps_keys_idle_until_touch_or_reset() {
+    let mut clients = Clients::new();
+    clients.run(ANN, "MSET a 1 b 1 c 1 d 1");
+    clients.clock.advance(Duration::from_secs(100));
+    clients.run(ANN, "CLIENT NO-TOUCH on; GET a; TOUCH b; GET a");
+    clients.run(BOB, "GET c");
+    clients.run(ANN, "GET a; RESET; GET d");
+    let idle = ["a", "b", "c", "d"].map(|key| clients.run(BOB, &format!("OBJECT IDLETIME {key}")));
+    assert_eq!(idle, [":100", ":0", ":0", ":0"]);
+}
+
+#[test]
+fn a_subscriber_may_pass_the_soft_limit_only_for_a_while() {
+    let mut clients = Clients::new();
+    clients.run(BOB, "SUBSCRIBE news");
+    clients.run(ANN, "CONFIG SET client-output-buffer-limit 'pubsub 0 100 60'");
+    let publish = format!("PUBLISH news {}", "x".repeat(200));
+    for (seconds, closed) in [(0, "0"), (61, "0"), (60, "0"), (1, "1")] {
+        if seconds == 61 {
+            clients.run(BOB, "");
+            clients.engine.record_traffic(&clients.ids[BOB], Default::default());
+        }
+        clients.clock.advance(Duration::from_secs(seconds));
+        clients.run(ANN, &publish);
+        assert_eq!(clients.info("client_output_buffer_limit_disconnections"), closed);
+    }
+    assert_eq!((clients.run(BOB, "").as_str(), clients.status), ("", Status::Killed));
+}
+
+#[test]
+fn a_message_and_a_long_string_are_stored_once_for_all_readers() {
+    let mut clients = Clients::new();
+    let long = vec![b'x'; 1 << 20];
+    clients.keyspace.string("k").set(&long).unwrap();
+    let readers = Vec::from_iter((0..20).map(|_| clients.connect()));
+    readers.iter().for_each(|&reader| drop(clients.run(reader, "HELLO 3; SUBSCRIBE news")));
+    let Clients { keyspace, engine, ids, .. } = &mut clients;
+    let mut out = Reply::new().sharing();
+    let mut run = |client: usize, argv: &[&[u8]]| {
+        engine.batch(keyspace, &ids[client], &mut out, |batch| batch.execute(argv));
+    };
+    let counted = allocation_counter::measure(|| {
+        run(ANN, &[b"PUBLISH", b"news", &long]);
+        for &reader in &readers {
+            run(reader, &[b"GET", b"k"]);
+            run(reader, &[b"MGET", b"k", b"k"]);
+            run(reader, &[b"GETRANGE", b"k", b"1", b"-2"]);
+        }
+    });
+    assert!(counted.bytes_current < 1_100_000, "{counted:?}");
+    assert_eq!(std::iter::from_fn(|| out.pop_chunk(usize::MAX)).count(), 100);
 }
 
 #[test]

@@ -101,3 +101,23 @@ fn five_thousand_clients_are_served_at_once() {
     producer.call(&format!("RPUSH q {}", "x ".repeat(5000)));
     clients.iter_mut().for_each(|client| assert_eq!(client.reply(), "1) \"q\"\n2) \"x\""));
 }
+
+#[test]
+fn a_slow_reader_gets_a_long_string_as_it_was_when_it_asked() {
+    let server = start();
+    let (mut slow, mut other) = (Client::new(&server), Client::new(&server));
+    let value = Vec::from_iter((0..251).cycle().take(12 * MIB));
+    other.set("k", &value);
+    other.call(&format!("SETBIT sparse {} 1", 8 * MIB - 1));
+    slow.send("MULTI\r\nMGET k none sparse\r\nGETRANGE k 1 -2\r\nEXEC\r\nPING\r\n");
+    other.await_info("mem_clients_normal", |bytes| bytes > 0);
+    other.call("SETRANGE k 12000000 changed");
+    other.call("FLUSHALL");
+
+    let sparse = [vec![0; MIB - 1], vec![1]].concat();
+    let inner = Value::Bulk(value[1..value.len() - 1].into());
+    let all = Value::Array(vec![Value::Bulk(value), Value::Null, Value::Bulk(sparse)]);
+    assert_eq!([(); 3].map(|()| slow.reply()), ["OK", "QUEUED", "QUEUED"]);
+    assert!(slow.value() == Value::Array(vec![all, inner]));
+    assert_eq!(slow.reply(), "PONG");
+}

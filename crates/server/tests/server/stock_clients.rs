@@ -67,6 +67,19 @@ fn redis_py_workers_share_jobs_and_recover_entries() {
 }
 
 #[test]
+#[ignore = "needs Python with redis-py"]
+fn redis_py_subscribes_monitors_and_reads_the_servers_reports() {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/server/operator_tools.py");
+    for protocol in ["2", "3"] {
+        let server = start();
+        assert_eq!(
+            output("PYTHON", "python3", &[script, &server.url(), protocol], b"").trim(),
+            "done"
+        );
+    }
+}
+
+#[test]
 #[ignore = "needs redis-cli"]
 fn redis_cli_loads_scans_and_sizes_up_keys() {
     let server = start();

@@ -89,6 +89,14 @@ impl Mailbox {
         self.bytes = 0;
     }
 
+    /// Gives a client that has caught up its whole grace again.
+    #[inline]
+    pub(crate) fn note_unsent(&mut self, unsent: usize, limit: OutputLimit) {
+        if self.bytes + unsent <= limit.soft {
+            self.over_soft_limit_since = None;
+        }
+    }
+
     /// Whether `unread` bytes are too many, given for how long there have been so many.
     #[inline]
     fn exceeds(&mut self, limit: OutputLimit, unread: usize, now: Timestamp) -> bool {

@@ -21,6 +21,7 @@ pub(super) const SUBCOMMANDS: &[Command] = &[
     Command::new("unblock", -3, unblock).no_script().flag(Admin).doc("id [TIMEOUT | ERROR]", "Ends another connection's wait."),
     Command::new("reply", 3, reply).no_script().doc("<ON | OFF | SKIP>", "Turns replies on or off, or skips the next one."),
     Command::new("no-evict", 3, no_evict).no_script().flag(Admin).doc("<ON | OFF>", "Marks the connection as one that is never closed to free memory, as none is."),
+    Command::new("no-touch", 3, no_touch).no_script().doc("<ON | OFF>", "Keeps the connection's commands, other than TOUCH, from counting as uses of keys."),
     Command::HELP,
 ];
 
@@ -128,6 +129,7 @@ fn flags(session: &Session) -> String {
         ('b', session.blocked.is_some()),
         ('U', matches!(session.peer, Some(Peer::Unix(_)))),
         ('e', session.no_evict),
+        ('T', session.no_touch),
     ];
     let set = String::from_iter(flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag));
     if set.is_empty() { "N".into() } else { set }
@@ -273,6 +275,13 @@ const SWITCH: &[(&str, bool)] = &[("ON", true), ("OFF", false)];
 
 fn no_evict(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     cx.session.no_evict = args.one_of(SWITCH)?;
+    cx.out.ok();
+    Ok(())
+}
+
+fn no_touch(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
+    cx.session.no_touch = args.one_of(SWITCH)?;
+    cx.ks.set_touching(!cx.session.no_touch);
     cx.out.ok();
     Ok(())
 }

@@ -157,7 +157,8 @@ fn select(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 fn reset(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
     cx.session.discard(cx.ks);
     cx.engine.stop_listening(cx.session);
-    cx.session.no_evict = false;
+    (cx.session.no_evict, cx.session.no_touch) = (false, false);
+    cx.ks.set_touching(true);
     cx.session.protocol = Protocol::Resp2;
     cx.session.replies = Replies::On;
     cx.session.authenticated = cx.engine.settings.password.is_none();

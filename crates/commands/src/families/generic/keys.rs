@@ -17,7 +17,10 @@ pub(super) fn exists(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 }
 
 pub(super) fn touch(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
+    // It does so also for a client that has sent CLIENT NO-TOUCH.
+    let was_touching = cx.ks.set_touching(true);
     cx.out.int(args.rest().iter().filter(|key| cx.ks.read().key(key).get().is_some()).count());
+    cx.ks.set_touching(was_touching);
     Ok(())
 }
 

@@ -61,7 +61,7 @@ fn list(cx: &mut Context<'_>, key: &[u8], sort: &Sort<'_>) -> Result {
     let (place, mut len) = (cx.out.begin(), 0);
     cx.ks.sort_each(key, sort, |cell| {
         len += 1;
-        write_string(cx.out, cell)
+        write_string(cx.out, cell.map(|value| (value, None)))
     })?;
     cx.out.end_array(place, len);
     Ok(())

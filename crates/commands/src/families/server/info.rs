@@ -84,6 +84,9 @@ fn clients(cx: &mut Context<'_>, report: &mut Report) {
     report.add("connected_clients", cx.sessions().count());
     report.add("maxclients", cx.engine.settings.max_clients);
     report.add("blocked_clients", cx.ks.waiting());
+    let waited = cx.ks.waited_keys();
+    report.add("total_blocking_keys", waited.total);
+    report.add("total_blocking_keys_on_nokey", waited.waking_on_removal);
     report.add("pubsub_clients", cx.sessions().filter(|s| !s.subscriptions.is_empty()).count());
     report
         .add("watching_clients", cx.sessions().filter(|session| !session.watch.is_empty()).count());
@@ -94,12 +97,14 @@ fn memory(cx: &mut Context<'_>, report: &mut Report) {
         cx.sessions().map(|session| session.traffic.pending_input + session.traffic.pending_output);
     let used = cx.ks.heap_bytes();
     report.add_bytes("used_memory", used);
-    report.add_bytes("used_memory_peak", used.max(cx.engine.stats.peak_memory));
+    report.add_bytes("used_memory_peak", used.max(cx.engine.peak_memory));
     if let Some(resident) = cx.engine.host.resident_bytes() {
         report.add_bytes("used_memory_rss", resident);
-        let ratio = resident as f64 / used.max(1) as f64;
-        report.add("mem_fragmentation_ratio", format_args!("{ratio:.2}"));
-        report.add("mem_fragmentation_bytes", resident as i64 - used as i64);
+        if let allocated @ 1.. = cx.engine.host.allocated_bytes().unwrap_or(used) {
+            let ratio = resident as f64 / allocated as f64;
+            report.add("mem_fragmentation_ratio", format_args!("{ratio:.2}"));
+            report.add("mem_fragmentation_bytes", resident as i64 - allocated as i64);
+        }
     }
     report.add_bytes("maxmemory", cx.ks.config().max_memory.unwrap_or(0));
     report.add("maxmemory_policy", cx.ks.config().eviction);

@@ -3,49 +3,55 @@
 use std::ops::Range;
 
 use kv::string::Match;
-use kv::{Kind, ValueRef};
+use kv::{Kind, Value, ValueRef};
 
 use super::options::{Choice, Lifetime};
 use crate::args::saturating_usize;
 use crate::families::prelude::*;
 
+/// A value, and its owner if it has one apart from its key.
+type Stored<'a> = (ValueRef<'a>, Option<&'a Value>);
+
 /// Writes a string, or null. It fails if the reply is too large, so that a command which goes on to
 /// remove the string does not lose it.
 #[inline]
-pub(in crate::families) fn write_string(out: &mut Reply, value: Option<ValueRef<'_>>) -> Result {
+pub(in crate::families) fn write_string(out: &mut Reply, value: Option<Stored<'_>>) -> Result {
     match value {
         None => out.null(),
-        Some(ValueRef::Bytes(bytes)) => out.bulk(bytes),
-        Some(value) => write_range(out, value, 0..value.byte_len()?)?,
+        Some((ValueRef::Bytes(bytes), _)) => out.bulk(bytes),
+        Some((value, owner)) => write_range(out, (value, owner), 0..value.byte_len()?)?,
     }
     out.check()
 }
 
 /// `range` must not reach past the string.
-fn write_range(out: &mut Reply, value: ValueRef<'_>, range: Range<usize>) -> Result {
-    out.bulk_chunks(range.len(), value.chunks(range)?);
+fn write_range(out: &mut Reply, (value, owner): Stored<'_>, range: Range<usize>) -> Result {
+    match owner {
+        Some(owner) if out.would_share(range.len(), value.byte_len()?) => {
+            out.shared_bulk(owner, range)
+        }
+        _ => out.bulk_chunks(range.len(), value.chunks(range)?),
+    }
     Ok(())
 }
 
 pub(super) fn get(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    write_string(cx.out, cx.ks.read().key(args.bytes()?).get())
+    write_string(cx.out, cx.ks.read().key(args.bytes()?).get_with_owner())
 }
 
 pub(super) fn mget(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     cx.out.array(args.len());
     for key in args.rest() {
-        write_string(
-            cx.out,
-            cx.ks.read().key(key).get().filter(|value| value.kind() == Kind::String),
-        )?;
+        let found = cx.ks.read().key(key).get_with_owner();
+        write_string(cx.out, found.filter(|(value, _)| value.kind() == Kind::String))?;
     }
     Ok(())
 }
 
 pub(super) fn getrange(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let (key, start, end) = (args.bytes()?, args.int()?, args.int()?);
-    let value = cx.ks.read().key(key).get().unwrap_or(ValueRef::Bytes(&[]));
-    let len = value.byte_len()?;
+    let value = cx.ks.read().key(key).get_with_owner().unwrap_or((ValueRef::Bytes(&[]), None));
+    let len = value.0.byte_len()?;
     // Unlike in a list, an end before the first byte still takes that byte.
     let offset = |index: i64| saturating_usize(if index < 0 { index + len as i64 } else { index });
     let end = if end < start && start < 0 { 0 } else { offset(end).saturating_add(1).min(len) };
@@ -65,7 +71,7 @@ pub(super) fn digest(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 
 pub(super) fn getdel(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let key = args.bytes()?;
-    write_string(cx.out, cx.ks.read().key(key).get())?;
+    write_string(cx.out, cx.ks.read().key(key).get_with_owner())?;
     cx.ks.key(key).remove()?;
     Ok(())
 }
@@ -78,7 +84,7 @@ pub(super) fn getex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     if lifetime.option() == Some(Lifetime::Keep) {
         return Err(Error::SYNTAX);
     }
-    let value = cx.ks.read().key(key).get();
+    let value = cx.ks.read().key(key).get_with_owner();
     write_string(cx.out, value)?;
     if value.is_some()
         && let Some(expiry) = lifetime.expiry(cx)?

@@ -23,7 +23,7 @@ pub(super) fn set(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     }
     let expiry = lifetime.expiry(cx)?.unwrap_or_default();
     if get {
-        write_string(cx.out, cx.ks.read().key(key).get())?;
+        write_string(cx.out, cx.ks.read().key(key).get_with_owner())?;
     }
     // When there are two tests, the comparison decides only if the other holds.
     let compares =
@@ -61,7 +61,7 @@ fn set_for(cx: &mut Context<'_>, args: &mut Args<'_>, unit: Lifetime) -> Result 
 
 pub(super) fn getset(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let [key, value] = args.array()?;
-    write_string(cx.out, cx.ks.read().key(key).get())?;
+    write_string(cx.out, cx.ks.read().key(key).get_with_owner())?;
     Ok(cx.ks.string(key).set(value)?)
 }
 

@@ -10,6 +10,8 @@ use super::Reply;
 
 /// A shorter message takes less time to copy than to send by reference, and about as much room.
 const MIN_SHARED_MESSAGE: usize = 128;
+/// A shorter string takes less time to copy than to send by reference.
+const MIN_SHARED_STRING: usize = 16 << 10;
 
 /// A part of a reply that is stored elsewhere: a published message, or a long string as it was when
 /// it was read.
@@ -89,18 +91,18 @@ impl Reply {
         }
     }
 
+    /// Whether `len` bytes of a string of `whole_len` should be [shared](Self::shared_bulk). A small
+    /// part is copied, or a write to the string would have to copy far more than was read.
+    pub(crate) fn would_share(&self, len: usize, whole_len: usize) -> bool {
+        self.is_sharing && len >= MIN_SHARED_STRING.max(whole_len / 2)
+    }
+
     /// A bulk string of the bytes of `string` in `range`, which must not reach past it. No
     /// [pending](Self::begin) header may be open, as finishing one moves the bytes after it.
-    #[allow(dead_code)]
-    pub(crate) fn shared_bulk(&mut self, string: &Value, range: Range<usize>) -> kv::Result<()> {
-        if !self.is_sharing {
-            self.bulk_chunks(range.len(), string.get().chunks(range)?);
-            return Ok(());
-        }
+    pub(crate) fn shared_bulk(&mut self, string: &Value, range: Range<usize>) {
         self.header(b'$', range.len() as i64);
         self.share(Chunk { source: Source::String(string.clone()), range });
         self.fixed(b"\r\n");
-        Ok(())
     }
 
     fn share(&mut self, chunk: Chunk) {
@@ -130,7 +132,7 @@ mod tests {
         let (string, mut out) = (Value::from(vec![7; 4000]), Reply::with_limit(10_000).sharing());
         for count in [2, 3] {
             out.open(Protocol::Resp2);
-            (0..count).for_each(|_| out.shared_bulk(&string, 0..4000).unwrap());
+            (0..count).for_each(|_| out.shared_bulk(&string, 0..4000));
             assert_eq!(out.overflowed(), count == 3);
         }
         let places = std::iter::from_fn(|| out.pop_chunk(usize::MAX)).map(|(at, _)| at);

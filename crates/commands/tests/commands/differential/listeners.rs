@@ -93,9 +93,16 @@ fn messages_match_redis() {
     for seed in seeds(12) {
         let (mut audience, mut dice) = (Audience::new(&redis), Dice::new(seed));
         audience.history = format!("seed {seed}\n");
+        let mut may_be_monitor = [false; CLIENTS];
         for _ in 0..STEPS {
             let sender = dice.below(CLIENTS);
             for step in dice.pick(&generators).steps(&FAMILY, &mut dice) {
+                let is = |name: &[u8]| step.words[0].eq_ignore_ascii_case(name);
+                // Redis puts a monitor's own lines inside the reply to its EXEC, which garbles that.
+                if is(b"MULTI") && std::mem::take(&mut may_be_monitor[sender]) {
+                    audience.step(sender, vec!["RESET".into()]);
+                }
+                may_be_monitor[sender] |= is(b"MONITOR");
                 audience.step(sender, step.words);
             }
         }

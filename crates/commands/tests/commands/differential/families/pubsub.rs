@@ -14,6 +14,7 @@ pub(crate) static FAMILY: Family = Family {
               | PSUBSCRIBE $glob | SSUBSCRIBE $channel | UNSUBSCRIBE $channel | PING | INCR n | MONITOR);} \
               (EXEC | EXEC | DISCARD)")
             .intact(),
+        draw("(EVAL | EVAL | EVAL_RO) $script 0 $channel $item").intact().weight(4),
         draw("PING [$item] | GET $key | SET $key $item | SELECT (0 | 1) | NOSUCH | ROLE").intact(),
         draw("HELLO (2 | 3 | 3) | RESET").intact().weight(3),
         draw("RESET; [HELLO 3; PSUBSCRIBE *]; CLIENT REPLY (OFF | SKIP); (SUBSCRIBE $channel | PUBLISH $channel $item); RESET")
@@ -22,6 +23,16 @@ pub(crate) static FAMILY: Family = Family {
         draw("RESET; MONITOR; [MONITOR | GET $key | PUBLISH $channel a | PING]").intact().weight(1),
     ],
     words: &[
+        ("script", |dice| {
+            let scripts = [
+                "return redis.call('PUBLISH', ARGV[1], ARGV[2])",
+                "return {redis.call('INCR', 'n'), redis.call('SPUBLISH', ARGV[1], ARGV[2])}",
+                "return redis.call('PUBSUB', 'NUMSUB', ARGV[1])",
+                "return redis.pcall('SUBSCRIBE', ARGV[1])",
+                "redis.call('PUBLISH', ARGV[1], ARGV[2]); return redis.call('PING')",
+            ];
+            dice.pick(&scripts).into()
+        }),
         ("channel", |dice| dice.pick(&["a", "a", "ab", "b", "news.1", "", "a\r\n", "*"]).into()),
         ("glob", |dice| dice.pick(&["*", "a*", "?", "[ab]", "news.[0-9]", r"\*", "a", ""]).into()),
     ],

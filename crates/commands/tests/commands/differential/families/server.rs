@@ -14,7 +14,7 @@ pub(crate) static FAMILY: Family = Family {
         draw("SELECT (0 | 0 | 0 | 0 | 1 | 16) | SWAPDB $database $database").weight(1),
         draw("(FLUSHDB | FLUSHALL | FUNCTION FLUSH) [SYNC | ASYNC] | DBSIZE | PING | PING | PING").weight(1),
         draw("CLIENT (SETNAME $label | GETNAME | SETINFO (LIB-NAME | lib-ver | x) $label)").weight(1),
-        draw("CLIENT NO-EVICT (ON | off) | ROLE").weight(1),
+        draw("CLIENT (NO-EVICT | NO-TOUCH) (ON | off) | ROLE").weight(1),
         draw("CLIENT (UNBLOCK 999999 [TIMEOUT | ERROR] | KILL ID 999999 [TYPE normal] [MAXAGE 5] [USER default])")
             .skip_if(|words| words.len() > 2 && !words[2..].starts_with(&[b"999999".into()]) && !words[2..].starts_with(&[b"ID".into(), b"999999".into()]))
             .weight(1),
