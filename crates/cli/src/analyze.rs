@@ -1,48 +1,49 @@
-//! `redwork analyze`: what takes the room in an RDB file.
+//! `redwork analyze`: what takes the room in an RDB file or a data folder.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::ValueEnum;
 use clap::builder::NonEmptyStringValueParser;
 
+use crate::report::Output;
 use crate::transfer::open;
 
-/// Report the keys and bytes of a Redis or Valkey RDB file by type, encoding and prefix
+/// Report the bytes and memory of an RDB file's or a data folder's keys, and what would save some
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// The RDB file, or - for standard input
-    file: PathBuf,
-    /// How many of the biggest keys and prefixes to list
+    /// An RDB file of Redis or Valkey, a data folder, or - for standard input
+    #[arg(required_unless_present = "dir")]
+    file: Option<PathBuf>,
+    /// A data folder
+    #[arg(long, conflicts_with = "file")]
+    dir: Option<PathBuf>,
+    /// How many of the biggest keys, prefixes and savings to list
     #[arg(long, default_value_t = 10, value_name = "N")]
     top: usize,
     /// The text that ends a key's prefix
     #[arg(long, default_value = ":", value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
     delimiter: String,
-    /// How to print the report
-    #[arg(long, value_enum, default_value_t = Format::Table, ignore_case = true)]
-    format: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Table,
-    Json,
+    #[command(flatten)]
+    output: Output,
 }
 
 pub(crate) fn run(options: &Options) -> Result<ExitCode> {
-    let (file, bar) = open(&options.file)?;
+    options.output.check()?;
+    lab::dict::seed::fix_hash_key(1);
+    let path = options.file.as_ref().or(options.dir.as_ref()).context("name a file or a folder")?;
     let analyzer = lab::Analyzer::new().with_top(options.top).with_delimiter(&options.delimiter);
-    let analysis = analyzer.run(bar.wrap_read(file));
-    bar.finish_and_clear();
-    let analysis =
-        analysis.with_context(|| format!("cannot analyze {}", options.file.display()))?;
-    let text = match options.format {
-        Format::Table => analysis.to_string(),
-        Format::Json => serde_json::to_string_pretty(&analysis)?,
+    let analysis = if options.dir.is_some() || path.is_dir() {
+        eprintln!("reading the data folder {}", path.display());
+        analyzer.run_on_folder(path)
+    } else {
+        let (file, bar) = open(path)?;
+        analyzer.run(bar.wrap_read(file))
     };
-    writeln!(io::stdout(), "{text}")?;
+    let analysis = analysis.with_context(|| format!("cannot analyze {}", path.display()))?;
+    if let Some(torn_tail) = &analysis.torn_tail {
+        eprintln!("warning: {torn_tail}, which is left out");
+    }
+    options.output.write(&analysis)?;
     Ok(ExitCode::SUCCESS)
 }

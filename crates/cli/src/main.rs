@@ -10,6 +10,7 @@ mod help;
 mod import;
 mod migrate;
 mod prompt;
+mod report;
 mod run;
 mod serve;
 mod storage;
@@ -19,6 +20,10 @@ use std::io::{self, ErrorKind, IsTerminal};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+#[cfg(not(unix))]
+#[global_allocator]
+static ALLOCATOR: lab::Meter = lab::Meter::new(std::alloc::System);
 
 /// Redis's data structures and commands. With no subcommand, a prompt.
 #[derive(Parser)]

@@ -4,21 +4,16 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use crate::encoding::Claim;
-use crate::{Contents, Data, Encoding, Error, Measured, Report, Row, Timer, Timing, Unsuitable};
+use crate::encodings::Spec;
+use crate::settings::{Settings, setting_methods};
+use crate::{
+    Contents, Data, Encoding, Error, Measured, Report, Row, Timer, Timing, Unsuitable, heap,
+};
 
 /// A list of encodings, ready to be measured on data of the kind `D`.
 pub struct Comparison<D> {
     encodings: Vec<Box<dyn Measure<D>>>,
     settings: Settings,
-    progress: Box<Progress>,
-}
-
-type Progress = dyn Fn(&str, usize);
-
-#[derive(Clone, Copy, Debug)]
-struct Settings {
-    seed: u64,
-    budget: Duration,
 }
 
 impl<D: Data> Comparison<D> {
@@ -29,8 +24,7 @@ impl<D: Data> Comparison<D> {
 
     /// No encodings yet.
     pub fn empty() -> Self {
-        let settings = Settings { seed: 1, budget: Duration::from_millis(40) };
-        Self { encodings: Vec::new(), settings, progress: Box::new(|_, _| {}) }
+        Self { encodings: Vec::new(), settings: Settings::new(Some(Duration::from_millis(40))) }
     }
 
     /// Adds an encoding.
@@ -40,24 +34,26 @@ impl<D: Data> Comparison<D> {
         self
     }
 
-    /// Seeds the choice of the values on which operations are timed. The default is 1.
-    #[must_use]
-    pub fn with_seed(mut self, seed: u64) -> Self {
-        self.settings.seed = seed;
-        self
+    /// Adds a built-in encoding, unless it is there already.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongEncoding`] if it holds another kind of data.
+    pub fn with_spec(self, spec: Spec) -> Result<Self, Error> {
+        D::add_spec(self, spec).ok_or(Error::WrongEncoding(spec.family()))
     }
+
+    pub(crate) fn with_new(self, encoding: impl Encoding<D> + 'static) -> Self {
+        let name = Encoding::name(&encoding);
+        if self.encodings.iter().any(|it| it.name() == name) { self } else { self.with(encoding) }
+    }
+
+    setting_methods!("values", timed);
 
     /// Sets how long each operation is timed for. The default is 40 ms.
     #[must_use]
     pub fn with_time_per_operation(mut self, time: Duration) -> Self {
-        self.settings.budget = time;
-        self
-    }
-
-    /// Calls `progress` before each encoding, with its name and the number of values.
-    #[must_use]
-    pub fn with_progress(mut self, progress: impl Fn(&str, usize) + 'static) -> Self {
-        self.progress = Box::new(progress);
+        self.settings.budget = Some(time);
         self
     }
 
@@ -92,11 +88,11 @@ impl<D: Data> Comparison<D> {
         }
         let measure = |encoding: &dyn Measure<D>| {
             let name = encoding.name();
-            (self.progress)(&name, data.len());
+            (self.settings.progress)(&name, data.len());
             Row {
                 encoding: name,
                 values: data.len(),
-                result: encoding.measure(data, self.settings),
+                result: encoding.measure(data, &self.settings),
             }
         };
         let mut rows: Vec<Row> = self.encodings.iter().map(|it| measure(it.as_ref())).collect();
@@ -142,7 +138,7 @@ impl<D> fmt::Debug for Comparison<D> {
 /// An [`Encoding`] without the type of its structure.
 trait Measure<D> {
     fn name(&self) -> String;
-    fn measure(&self, data: &D, settings: Settings) -> Result<Measured, Unsuitable>;
+    fn measure(&self, data: &D, settings: &Settings) -> Result<Measured, Unsuitable>;
 }
 
 impl<D: Data, E: Encoding<D>> Measure<D> for E {
@@ -150,31 +146,38 @@ impl<D: Data, E: Encoding<D>> Measure<D> for E {
         Encoding::name(self)
     }
 
-    fn measure(
-        &self,
-        data: &D,
-        Settings { seed, budget }: Settings,
-    ) -> Result<Measured, Unsuitable> {
-        let (began, mut samples) = (Instant::now(), Vec::new());
-        let mut built = loop {
+    fn measure(&self, data: &D, settings: &Settings) -> Result<Measured, Unsuitable> {
+        let build = || {
             let start = Instant::now();
-            let built = self.build(data)?;
-            samples.push(start.elapsed().as_secs_f64() * 1e9);
-            if began.elapsed() >= budget {
-                break built;
-            }
+            let built = settings.seeded(|| self.build(data))?;
+            Ok((built, start.elapsed().as_secs_f64() * 1e9))
         };
-        let (bytes, contents) =
-            (size_of_val(&built) + self.heap_bytes(&built), self.contents(&built));
-        let mut timer = Timer::new(budget, seed, data.len());
-        self.operate(&mut built, data, &mut timer);
+        let (built, nanos) = build()?;
+        let (own_size, contents) = (size_of_val(&built), self.contents(&built));
+        let bytes = own_size + heap::freed(self.heap_bytes(&built), || self.free(built));
+
+        let (mut samples, mut operations) = (vec![nanos], Vec::new());
+        if let Some(budget) = settings.budget {
+            let began = Instant::now();
+            let mut built = loop {
+                let (built, nanos) = build()?;
+                samples.push(nanos);
+                if began.elapsed() >= budget {
+                    break built;
+                }
+            };
+            let mut timer = Timer::new(budget, settings.seed, data.len());
+            self.operate(&mut built, data, &mut timer);
+            operations = timer.timings;
+        }
         Ok(Measured {
             elements: contents.len,
             bytes,
             count: matches!(contents.claim, Claim::Estimate { .. }).then_some(contents.len),
             build: Timing::new("build", samples),
-            operations: timer.timings,
+            operations,
             contents,
+            is_timed: settings.budget.is_some(),
         })
     }
 }

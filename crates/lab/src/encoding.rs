@@ -21,7 +21,15 @@ pub trait Encoding<D> {
     fn build(&self, data: &D) -> Result<Self::Built, Unsuitable>;
 
     /// The bytes that the structure has allocated. Its own size is added to them.
+    ///
+    /// Under a [`Meter`](crate::Meter), what [`free`](Self::free) gives back is counted instead.
     fn heap_bytes(&self, built: &Self::Built) -> usize;
+
+    /// Frees the structure. If only a part of it is the encoding's, frees that and returns the rest.
+    fn free(&self, built: Self::Built) -> Option<Self::Built> {
+        drop(built);
+        None
+    }
 
     /// Reads back what the structure holds.
     fn contents(&self, built: &Self::Built) -> Contents;

@@ -14,6 +14,53 @@ pub enum Error {
     /// A dump is damaged, or has a type or opcode that is not known.
     #[error(transparent)]
     Dump(#[from] rdb::Error),
+    /// A data folder cannot be read.
+    #[error(transparent)]
+    Folder(#[from] store::Error),
+    /// A keyspace refused a key.
+    #[error(transparent)]
+    Keyspace(#[from] kv::Error),
+    /// One file of a folder or an archive cannot be used.
+    #[error("{name}: {cause}")]
+    InFile {
+        /// Its name there.
+        name: String,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
+    /// The input is neither a folder nor a whole ZIP archive.
+    #[error("expected a folder or a ZIP archive, with a file for each set: {0}")]
+    NotACollection(String),
+    /// A file of an archive unpacks to more than this many bytes.
+    #[error("it unpacks to more than {0} bytes")]
+    TooLarge(u64),
+    /// A line of a workload cannot be cut into words.
+    #[error(transparent)]
+    Script(#[from] commands::ScriptError),
+    /// A command cannot be run.
+    #[error("line {line}: {command:?} {problem}")]
+    BadCommand {
+        /// Its line.
+        line: u64,
+        /// Its first word.
+        command: String,
+        /// What is wrong with it.
+        problem: &'static str,
+    },
+    /// A command got another reply under one encoding than under the default ones.
+    #[error("line {line}: the reply under {encoding} is not the one under the default encodings")]
+    RepliesDiffer {
+        /// The command's line.
+        line: u64,
+        /// The encoding.
+        encoding: String,
+    },
+    /// An encoding of this family has no place in the study.
+    #[error("the encoding {0} has no place in this study")]
+    WrongEncoding(&'static str),
+    /// A setting of a study is out of range. The text gives the range.
+    #[error("{0}")]
+    OutOfRange(&'static str),
     /// The input is binary, as a workbook or an archive is.
     #[error("line {0} has a zero byte, so this is not text; unpack it, or save it as CSV in UTF-8")]
     NotText(u64),

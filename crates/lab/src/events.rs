@@ -1,13 +1,12 @@
-//! Streams: block sizes, and the pending list at several backlogs.
+//! The entries of a stream.
 
-use std::hint::black_box;
-
-use stream_log::{Claim, Config, Entry, Id, NewId, Position, Stream, Trim};
+use stream_log::{Config, Id};
 
 use crate::data::Kind;
+use crate::encodings::{Backlog, Spec, Stream};
 use crate::input::Table;
 use crate::texts::Texts;
-use crate::{Comparison, Contents, Data, Encoding, Error, Reading, Separator, Timer, Unsuitable};
+use crate::{Comparison, Data, Error, Reading, Separator};
 
 /// The entries of a stream, which all have the same fields. They arrive at ten a millisecond.
 ///
@@ -30,17 +29,8 @@ impl Events {
         self.names.iter().map(Vec::as_slice).zip(values)
     }
 
-    fn id(position: usize) -> Id {
+    pub(crate) fn id(position: usize) -> Id {
         Id { ms: 1_700_000_000_000 + position as u64 / 10, seq: position as u64 % 10 }
-    }
-
-    fn to_stream(&self, config: Config) -> Result<Stream, Unsuitable> {
-        let mut stream = Stream::with_config(config);
-        for position in 0..self.len() {
-            let now = Self::id(position).ms;
-            stream.append(NewId::Auto(now), self.fields(position)).map_err(Unsuitable::new)?;
-        }
-        Ok(stream)
     }
 }
 
@@ -48,10 +38,7 @@ impl Kind for Events {
     fn parse(text: &[u8], reading: &Reading) -> Result<Self, Error> {
         let separator = reading.separator_in(text).unwrap_or(Separator::Comma);
         let table = Table::open(text, reading, separator, &[])?;
-        let columns = match &reading.columns[..] {
-            [] => table.columns(),
-            asked => asked.iter().map(|name| table.column(name)).collect::<Result<_, _>>()?,
-        };
+        let columns = table.chosen_columns()?;
         let mut values = Texts::default();
         table.for_each_row(|row| {
             columns.iter().for_each(|&column| values.push(row.cell(column).text));
@@ -71,9 +58,21 @@ impl Kind for Events {
     }
 
     fn add_encodings(comparison: Comparison<Self>) -> Comparison<Self> {
+        let unlimited = Config::new().with_max_block_bytes(0);
         let blocks =
-            [10, 30, 100, 300, 1000].map(Blocks).into_iter().fold(comparison, Comparison::with);
-        [1, 10, 100].map(Backlog).into_iter().fold(blocks, Comparison::with)
+            [10, 30, 100, 300, 1000].map(|len| Stream(unlimited.with_max_block_entries(len)));
+        let backlogs = [1, 10, 100].map(|percent| Backlog { percent });
+        backlogs
+            .into_iter()
+            .fold(blocks.into_iter().fold(comparison, Comparison::with), Comparison::with)
+    }
+
+    fn add_spec(comparison: Comparison<Self>, spec: Spec) -> Option<Comparison<Self>> {
+        match spec {
+            Spec::Stream(encoding) => Some(comparison.with_new(encoding)),
+            Spec::Backlog(encoding) => Some(comparison.with_new(encoding)),
+            _ => None,
+        }
     }
 }
 
@@ -89,94 +88,5 @@ impl Data for Events {
 
     fn origin(&self) -> &str {
         &self.origin
-    }
-}
-
-#[inline]
-fn touch(entry: Entry<'_>) {
-    entry.fields().for_each(|(name, value)| _ = black_box((name.len(), value.last().copied())));
-}
-
-/// Holds the number of entries in a block.
-struct Blocks(usize);
-
-impl Encoding<Events> for Blocks {
-    type Built = Stream;
-
-    fn name(&self) -> String {
-        format!("blocks of {}", self.0)
-    }
-
-    fn build(&self, events: &Events) -> Result<Stream, Unsuitable> {
-        events.to_stream(Config::new().with_max_block_entries(self.0).with_max_block_bytes(0))
-    }
-
-    fn heap_bytes(&self, stream: &Stream) -> usize {
-        stream.heap_bytes()
-    }
-
-    fn contents(&self, stream: &Stream) -> Contents {
-        Contents::stream(stream.iter().map(|entry| entry.fields()))
-    }
-
-    fn operate(&self, stream: &mut Stream, events: &Events, timer: &mut Timer) {
-        timer.time("get", |at| stream.get(Events::id(at)).map(touch));
-        timer.time("range of 100", |at| stream.range(Events::id(at)..).take(100).for_each(touch));
-        let mut arriving = events.len()..;
-        timer.time("append and trim", |_| {
-            let position = arriving.next()?;
-            stream.append(Events::id(position), events.fields(position % events.len())).ok()?;
-            Some(stream.trim(Trim::max_len(events.len())))
-        });
-    }
-}
-
-/// Holds the percentage of the entries that ten consumers have been given and not acknowledged.
-struct Backlog(usize);
-
-const GROUP: &str = "workers";
-const CONSUMERS: [&str; 10] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
-
-impl Encoding<Events> for Backlog {
-    /// The stream, and the bytes that it had before the group.
-    type Built = (Box<Stream>, usize);
-
-    fn name(&self) -> String {
-        format!("PEL, {}% pending", self.0)
-    }
-
-    fn build(&self, events: &Events) -> Result<Self::Built, Unsuitable> {
-        let pending = events.len() * self.0 / 100;
-        if pending == 0 {
-            return Err(Unsuitable::new("that is less than one entry"));
-        }
-        let mut stream = events.to_stream(Config::new())?;
-        let log_bytes = stream.heap_bytes();
-        let mut group = stream.create_group(GROUP, Position::START).map_err(Unsuitable::new)?;
-        for (delivered, consumer) in (0..pending).step_by(10).zip(CONSUMERS.iter().cycle()) {
-            group.read(consumer, (pending - delivered).min(10), Events::id(delivered).ms);
-        }
-        Ok((stream.into(), log_bytes))
-    }
-
-    fn heap_bytes(&self, (stream, log_bytes): &Self::Built) -> usize {
-        stream.heap_bytes() - log_bytes
-    }
-
-    fn contents(&self, (stream, _): &Self::Built) -> Contents {
-        Contents::bookkeeping(stream.group(GROUP).map_or(0, |group| group.pending_len()))
-    }
-
-    fn operate(&self, (stream, _): &mut Self::Built, events: &Events, timer: &mut Timer) {
-        let Ok(mut group) = stream.group_mut(GROUP) else { return };
-        let (pending, now) = (group.as_group().pending_len(), Events::id(events.len()).ms);
-        let mut consumers = CONSUMERS.iter().cycle();
-        timer.time("claim", |at| {
-            Some(group.claim(consumers.next()?, [Events::id(at % pending)], Claim::default(), now))
-        });
-        timer.time("ack and redeliver", |at| {
-            let (id, consumer) = (Events::id(at % pending), consumers.next()?);
-            Some((group.ack(id), group.claim(consumer, [id], Claim::default().force(), now)))
-        });
     }
 }

@@ -1,15 +1,12 @@
-//! Counting distinct values: sets, bitmaps and sketches.
+//! Values of which the distinct ones are to be counted.
 
-use bitmap::Bitmap;
-use dict::Set;
-use hll::{DenseForm, HyperLogLog, Precision};
+use hll::{DenseForm, Precision};
 
 use crate::data::Kind;
+use crate::encodings::{Bitmap, ExaLogLog, HyperLogLog, Set, Spec};
 use crate::input::{Cell, Table, number};
 use crate::texts::Texts;
-use crate::{
-    Comparison, Contents, Data, Encoding, Error, Reading, Separator, Timer, Unsuitable, figures,
-};
+use crate::{Comparison, Data, Error, Reading, Separator, Unsuitable};
 
 /// IDs or strings, of which the distinct ones are to be counted.
 ///
@@ -62,6 +59,14 @@ impl Ids {
 }
 
 /// A spreadsheet writes a long ID as `1.23457E+17`, and many IDs then become one.
+pub(crate) fn refuse_rounded(cell: Cell<'_>) -> Result<(), Error> {
+    if is_rounded(cell) {
+        Err(cell.error("is an ID that a spreadsheet has rounded; save its column as text"))
+    } else {
+        Ok(())
+    }
+}
+
 fn is_rounded(cell: Cell<'_>) -> bool {
     matches!(cell.text, [b'1'..=b'9', b'.' | b',', .., b'E', b'+', b'1'..=b'9', b'0'..=b'9'])
         && number(&cell.text[2..]).is_some()
@@ -72,11 +77,7 @@ impl Kind for Ids {
         let mut ids = Self::new(String::new());
         let separator = reading.separator_in(text).unwrap_or(Separator::Comma);
         ids.origin = Table::open(text, reading, separator, &[])?.for_each_value(|cell| {
-            if is_rounded(cell) {
-                return Err(
-                    cell.error("is an ID that a spreadsheet has rounded; save its column as text")
-                );
-            }
+            refuse_rounded(cell)?;
             ids.push(cell.text, || Unsuitable::new(cell.error("is not a plain 64-bit integer")));
             Ok(())
         })?;
@@ -92,17 +93,28 @@ impl Kind for Ids {
     fn add_encodings(comparison: Comparison<Self>) -> Comparison<Self> {
         use DenseForm::{Bits6, Bits8, Ultra};
         let exact = comparison
-            .with(ExactSet(dict::set::Encoding::Table))
-            .with(ExactSet(dict::set::Encoding::Integers))
-            .with(Bits(bitmap::Encoding::Dense))
-            .with(Bits(bitmap::Encoding::Sparse));
+            .with(Set::table())
+            .with(Set::integers())
+            .with(Bitmap::DENSE)
+            .with(Bitmap::SPARSE);
         let sketches =
-            [(10, Bits6), (12, Bits6), (14, Bits6), (16, Bits6), (14, Bits8), (13, Ultra)];
-        sketches.into_iter().fold(exact, |comparison, (bits, form)| {
-            let precision = Precision::new(bits).expect("these precisions are in range");
-            comparison
-                .with(Sketch(hll::Config::new().with_precision(precision).with_dense_form(form)))
-        })
+            [(10, Bits6), (12, Bits6), (14, Bits6), (16, Bits6), (14, Bits8), (13, Ultra)].map(
+                |(bits, form)| {
+                    let precision = Precision::new(bits).expect("these precisions are in range");
+                    HyperLogLog(hll::Config::new().with_precision(precision).with_dense_form(form))
+                },
+            );
+        sketches.into_iter().fold(exact, Comparison::with).with(ExaLogLog::default())
+    }
+
+    fn add_spec(comparison: Comparison<Self>, spec: Spec) -> Option<Comparison<Self>> {
+        match spec {
+            Spec::Set(encoding) => Some(comparison.with_new(encoding)),
+            Spec::Bitmap(encoding) => Some(comparison.with_new(encoding)),
+            Spec::HyperLogLog(encoding) => Some(comparison.with_new(encoding)),
+            Spec::ExaLogLog(encoding) => Some(comparison.with_new(encoding)),
+            _ => None,
+        }
     }
 }
 
@@ -135,143 +147,5 @@ impl<T: AsRef<[u8]>> FromIterator<T> for Ids {
             ids.push(value.as_ref(), reason);
         }
         ids
-    }
-}
-
-struct ExactSet(dict::set::Encoding);
-
-impl Encoding<Ids> for ExactSet {
-    type Built = Set;
-
-    fn name(&self) -> String {
-        if self.0 == dict::set::Encoding::Integers { "integer set" } else { "exact set" }.to_owned()
-    }
-
-    fn build(&self, ids: &Ids) -> Result<Set, Unsuitable> {
-        let mut config = dict::set::Config::new().with_max_packed_len(0).with_max_integers_len(0);
-        if self.0 == dict::set::Encoding::Integers {
-            ids.integers()?;
-            config = config.with_max_integers_len(usize::MAX);
-        }
-        let mut set = Set::with_config(config);
-        for id in ids.iter() {
-            set.insert(id);
-            if set.encoding() != self.0 {
-                let limit = figures::whole(config.max_integers_len());
-                return Err(Unsuitable::new(format!("it holds at most {limit} integers")));
-            }
-        }
-        Ok(set)
-    }
-
-    fn heap_bytes(&self, set: &Set) -> usize {
-        set.heap_bytes()
-    }
-
-    fn contents(&self, set: &Set) -> Contents {
-        Contents::set(set)
-    }
-
-    fn operate(&self, set: &mut Set, ids: &Ids, timer: &mut Timer) {
-        timer.time("add again", |at| ids.get(at).map(|id| set.insert(id)));
-        timer.time("contains", |at| ids.get(at).map(|id| set.contains(id)));
-        timer.time("recount", |_| set.len());
-        let copy = set.clone();
-        timer.time("merge", |_| set.extend(&copy));
-    }
-}
-
-struct Bits(bitmap::Encoding);
-
-impl Bits {
-    /// A dense bitmap that is large, and larger than any set, is not worth the memory to prove it.
-    fn check_density(highest: u64, values: usize) -> Result<(), Unsuitable> {
-        let bytes = (highest / 8 + 1) as usize;
-        if bytes <= (16 << 20).max(64 * values) {
-            return Ok(());
-        }
-        let (highest, bytes) = (figures::whole(highest), figures::bytes(bytes));
-        Err(Unsuitable::new(format!("reaching the ID {highest} would take {bytes}")))
-    }
-}
-
-impl Encoding<Ids> for Bits {
-    type Built = Bitmap;
-
-    fn name(&self) -> String {
-        if self.0 == bitmap::Encoding::Dense { "dense bitmap" } else { "sparse bitmap" }.to_owned()
-    }
-
-    fn build(&self, ids: &Ids) -> Result<Bitmap, Unsuitable> {
-        // A negative ID is above any offset once it is unsigned.
-        let offsets = ids.integers()?.iter().map(|id| id.cast_unsigned());
-        let highest = offsets.clone().max().unwrap_or(0);
-        if highest > bitmap::MAX_OFFSET {
-            let (id, limit) = (highest.cast_signed(), bitmap::MAX_OFFSET);
-            return Err(Unsuitable::new(format!(
-                "the ID {id} is outside the offsets 0 to {limit}"
-            )));
-        }
-        if self.0 == bitmap::Encoding::Dense {
-            Self::check_density(highest, ids.len())?;
-        }
-        let mut bitmap = Bitmap::with_config(bitmap::Config::pinned(self.0));
-        for offset in offsets {
-            bitmap.set(offset, true).map_err(Unsuitable::new)?;
-        }
-        bitmap.shrink_to_fit();
-        Ok(bitmap)
-    }
-
-    fn heap_bytes(&self, bitmap: &Bitmap) -> usize {
-        bitmap.heap_bytes()
-    }
-
-    fn contents(&self, bitmap: &Bitmap) -> Contents {
-        Contents::set(bitmap.ones().map(|offset| dict::Item::from(offset.cast_signed())))
-    }
-
-    fn operate(&self, bitmap: &mut Bitmap, ids: &Ids, timer: &mut Timer) {
-        timer.time("add again", |at| bitmap.set(ids.integers[at].cast_unsigned(), true));
-        timer.time("contains", |at| bitmap.get(ids.integers[at].cast_unsigned()));
-        timer.time("recount", |_| bitmap.count_ones());
-        let copy = bitmap.clone();
-        timer.time("merge", |_| *bitmap |= &copy);
-    }
-}
-
-struct Sketch(hll::Config);
-
-impl Encoding<Ids> for Sketch {
-    type Built = HyperLogLog;
-
-    fn name(&self) -> String {
-        let precision = self.0.precision();
-        match self.0.dense_form() {
-            DenseForm::Ultra => format!("UltraLogLog p{precision}"),
-            DenseForm::Bits8 => format!("HLL p{precision}, 8-bit"),
-            _ => format!("HLL p{precision}, 6-bit"),
-        }
-    }
-
-    fn build(&self, ids: &Ids) -> Result<HyperLogLog, Unsuitable> {
-        let mut sketch = HyperLogLog::with_config(self.0);
-        sketch.insert_many(ids.iter());
-        Ok(sketch)
-    }
-
-    fn heap_bytes(&self, sketch: &HyperLogLog) -> usize {
-        sketch.heap_bytes()
-    }
-
-    fn contents(&self, sketch: &HyperLogLog) -> Contents {
-        Contents::estimate(sketch.len(), self.0.standard_error())
-    }
-
-    fn operate(&self, sketch: &mut HyperLogLog, ids: &Ids, timer: &mut Timer) {
-        timer.time("add again", |at| ids.get(at).map(|id| sketch.insert(id)));
-        timer.time("recount", |_| sketch.count());
-        let copy = sketch.clone();
-        timer.time("merge", |_| sketch.merge(&copy));
     }
 }

@@ -1,14 +1,12 @@
-//! Lists: quicklists in several settings, and a plain deque.
+//! The items of a list.
 
-use std::collections::VecDeque;
-use std::hint::black_box;
-
-use quicklist::{ChunkSize, Config, QuickList};
+use quicklist::{ChunkSize, Config};
 
 use crate::data::Kind;
+use crate::encodings::{QuickList, Spec, VecDeque};
 use crate::input::Table;
 use crate::texts::Texts;
-use crate::{Comparison, Contents, Data, Encoding, Error, Reading, Separator, Timer, Unsuitable};
+use crate::{Comparison, Data, Error, Reading, Separator};
 
 /// The items of a list. Generated ones are 16 bytes, such as `job:000000001234`.
 #[derive(Clone, Debug)]
@@ -51,8 +49,25 @@ impl Kind for Items {
 
     fn add_encodings(comparison: Comparison<Self>) -> Comparison<Self> {
         let settings = [(1, 0), (8, 0), (16, 0), (64, 0), (8, 1), (8, 8), (64, 1)];
-        let chunked = |all: Comparison<Self>, (kib, depth)| all.with(Chunked { kib, depth });
-        settings.into_iter().fold(comparison, chunked).with(Plain)
+        let lists = settings.map(|(kib, depth)| {
+            QuickList(
+                Config::new()
+                    .with_chunk_size(ChunkSize::Bytes(kib << 10))
+                    .with_compress_depth(depth),
+            )
+        });
+        lists
+            .into_iter()
+            .fold(comparison, Comparison::with)
+            .with(QuickList(Config::new()))
+            .with(VecDeque)
+    }
+
+    fn add_spec(comparison: Comparison<Self>, spec: Spec) -> Option<Comparison<Self>> {
+        match spec {
+            Spec::QuickList(encoding) => Some(comparison.with_new(encoding)),
+            _ => None,
+        }
     }
 }
 
@@ -74,99 +89,5 @@ impl Data for Items {
 impl<T: AsRef<[u8]>> FromIterator<T> for Items {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         Self { texts: items.into_iter().collect(), origin: "given by the program".to_owned() }
-    }
-}
-
-/// Reads a byte of an item, so that its memory has to be reached.
-#[inline]
-fn touch(item: &[u8]) {
-    black_box(item.last().copied());
-}
-
-struct Chunked {
-    kib: usize,
-    depth: u16,
-}
-
-impl Encoding<Items> for Chunked {
-    type Built = QuickList;
-
-    fn name(&self) -> String {
-        match self.depth {
-            0 => format!("{} KiB chunks", self.kib),
-            depth => format!("{} KiB chunks, LZ4 past {depth}", self.kib),
-        }
-    }
-
-    fn build(&self, items: &Items) -> Result<QuickList, Unsuitable> {
-        let config = Config::new().with_chunk_size(ChunkSize::Bytes(self.kib << 10));
-        let mut list = QuickList::with_config(config.with_compress_depth(self.depth));
-        items.iter().try_for_each(|item| list.push_back(item)).map_err(Unsuitable::new)?;
-        Ok(list)
-    }
-
-    fn heap_bytes(&self, list: &QuickList) -> usize {
-        list.heap_bytes()
-    }
-
-    fn contents(&self, list: &QuickList) -> Contents {
-        Contents::list(list)
-    }
-
-    fn operate(&self, list: &mut QuickList, items: &Items, timer: &mut Timer) {
-        timer.time("index", |at| list.get(at).map(|item| touch(&item)));
-        timer.time("range of 100", |at| list.range(at..).take(100).for_each(|item| touch(&item)));
-        timer.time("insert and remove", |at| {
-            (items.get(at).map(|item| list.insert(at, item)), list.remove_range(at..=at))
-        });
-        let mut arriving = items.iter().cycle();
-        timer.time("push and pop", |_| {
-            (
-                arriving.next().map(|item| list.push_back(item)),
-                list.pop_front().map(|it| touch(&it)),
-            )
-        });
-    }
-}
-
-struct Plain;
-
-type Deque = VecDeque<Box<[u8]>>;
-
-impl Encoding<Items> for Plain {
-    type Built = Deque;
-
-    fn name(&self) -> String {
-        "VecDeque".to_owned()
-    }
-
-    fn build(&self, items: &Items) -> Result<Deque, Unsuitable> {
-        let mut deque = Deque::new();
-        items.iter().for_each(|item| deque.push_back(item.into()));
-        Ok(deque)
-    }
-
-    fn heap_bytes(&self, deque: &Deque) -> usize {
-        deque.capacity() * size_of::<Box<[u8]>>()
-            + deque.iter().map(|item| item.len()).sum::<usize>()
-    }
-
-    fn contents(&self, deque: &Deque) -> Contents {
-        Contents::list(deque)
-    }
-
-    fn operate(&self, deque: &mut Deque, items: &Items, timer: &mut Timer) {
-        timer.time("index", |at| deque.get(at).map(|item| touch(item)));
-        timer.time("range of 100", |at| deque.range(at..).take(100).for_each(|item| touch(item)));
-        timer.time("insert and remove", |at| {
-            (items.get(at).map(|item| deque.insert(at, item.into())), deque.remove(at))
-        });
-        let mut arriving = items.iter().cycle();
-        timer.time("push and pop", |_| {
-            (
-                arriving.next().map(|item| deque.push_back(item.into())),
-                deque.pop_front().map(|it| touch(&it)),
-            )
-        });
     }
 }

@@ -12,52 +12,80 @@
 //! # Layout
 //!
 //! ```text
-//!  a file -- Reading --+                 +-- Encoding --+             +--> table, CSV, JSON
-//!                      +--> Data --> Comparison         +--> Report --+
-//!  a seed --- Shape ---+                 +-- Encoding --+             +--> SVG
-//!
-//!  an RDB file --> Analyzer --> Analysis
+//!  a file -- Reading --+
+//!                      +--> data --> a study, with its encodings --> a report --+--> table, CSV, JSON
+//!  a seed --- Shape ---+                                                        +--> SVG
 //! ```
 //!
-//! | [`Data`] | holds | is compared as |
+//! | study | data | compares |
 //! |---|---|---|
-//! | [`Ids`] | IDs or strings | sets, bitmaps and HyperLogLog sketches |
-//! | [`Items`] | list items | quicklists of several chunk sizes and compression depths, and `VecDeque` |
-//! | [`Scores`] | members with scores | packed, classic and blocked sorted sets |
-//! | [`Events`] | entries with fields | streams of several block sizes, and their pending lists |
+//! | [`Comparison`] | [`Ids`] | sets, bitmaps and sketches |
+//! | | [`Items`] | quicklists of several chunk sizes and compression depths, and `VecDeque` |
+//! | | [`Scores`] | packed, classic and blocked sorted sets |
+//! | | [`Events`] | streams of several block sizes, and their pending lists |
+//! | [`SetsStudy`] | [`IntegerSets`] | bitmaps, `roaring` and a sorted array, with operations between sets |
+//! | [`AccuracyStudy`] | random hashes | the bias and error of each sketch and estimator |
+//! | [`Replay`] | [`Workload`] | each encoding of the types that the commands touch |
+//! | [`TypesStudy`] | [`Records`] | Redis's types |
+//! | [`Analyzer`] | an RDB file or a data folder | its keys, and what each could be instead |
+//!
+//! The built-in encodings are in [`encodings`]. Another is one implementation of [`Encoding`] or
+//! [`SetEncoding`].
+//!
+//! # Bytes
+//!
+//! They include the allocator's overhead if the program's allocator is a [`Meter`]. They are the same
+//! for the same seed within a process, and across processes after [`dict::seed::fix_hash_key`]. The
+//! `redwork` program does both.
 //!
 //! # Costs
 //!
-//! A comparison holds the data, and one encoding of it at a time. Each encoding is built at least
-//! once, and each of its operations then runs for about 40 ms. An analysis holds one value at a time.
+//! A study holds its data, and one encoding of it at a time. Each encoding is built once for its size,
+//! and again for its times. The analysis of a dump holds one value at a time.
 
+mod accuracy;
 mod analysis;
 mod comparison;
 mod data;
 mod encoding;
+pub mod encodings;
 mod error;
 mod events;
 mod figures;
+mod heap;
 mod ids;
 mod input;
 mod items;
+mod output;
+mod replay;
 mod report;
 mod scores;
+mod sets;
+mod settings;
 mod texts;
 mod timer;
+mod types;
+mod verdict;
 
-pub use analysis::{Analysis, Analyzer, BigKey, Share};
+pub use accuracy::{AccuracyReport, AccuracyRow, AccuracyStudy};
+pub use analysis::{Analysis, Analyzer, BigKey, Replacement, Saving, Share};
 pub use comparison::Comparison;
 pub use data::{Data, MAX_GENERATED, Shape};
 pub use encoding::{Contents, Encoding, Unsuitable};
 pub use error::{Error, Place};
 pub use events::Events;
+pub use heap::Meter;
 pub use ids::Ids;
 pub use input::{Header, Reading, Separator, Totals};
 pub use items::Items;
-pub use report::{Machine, Measured, Report, Row};
+pub use output::{Machine, Provenance};
+pub use replay::{Latency, Replay, ReplayReport, ReplayRow, Workload};
+pub use report::{Measured, Report, Row};
 pub use scores::Scores;
+pub use sets::{IntegerSets, SetEncoding, SetOp, SetsMeasured, SetsReport, SetsRow, SetsStudy};
 pub use timer::{Timer, Timing};
+pub use types::{Keeps, Records, TypesReport, TypesRow, TypesStudy};
+pub use {bitmap, dict, hll, kv, quicklist, skiplist_zset, stream_log};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

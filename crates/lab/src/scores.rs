@@ -1,15 +1,12 @@
-//! Sorted sets: packed, classic and blocked.
+//! The members and scores of a sorted set.
 
-use std::hint::black_box;
-
-use skiplist_zset::{Config, LevelProbability, SortedSet};
+use skiplist_zset::{Config, LevelProbability};
 
 use crate::data::Kind;
+use crate::encodings::{SortedSet, Spec};
 use crate::input::{Cell, Table, number};
 use crate::texts::Texts;
-use crate::{
-    Comparison, Contents, Data, Encoding, Error, Reading, Separator, Timer, Unsuitable, figures,
-};
+use crate::{Comparison, Data, Error, Reading, Separator};
 
 /// Members with scores. A member that comes again takes its later score.
 ///
@@ -51,7 +48,7 @@ fn choose_columns(table: &Table<'_>, reading: &Reading) -> Result<[usize; 2], Er
     }
 }
 
-fn score(cell: Cell<'_>, separator: Separator) -> Result<f64, Error> {
+pub(crate) fn score(cell: Cell<'_>, separator: Separator) -> Result<f64, Error> {
     // Spreadsheets separate by semicolons where the comma is the decimal mark.
     let with_decimal_comma = || {
         let pointed = cell.text.iter().map(|&byte| if byte == b',' { b'.' } else { byte });
@@ -89,14 +86,20 @@ impl Kind for Scores {
     }
 
     fn add_encodings(comparison: Comparison<Self>) -> Comparison<Self> {
-        comparison
-            .with(Ordering::Packed)
-            .with(Ordering::Classic(LevelProbability::Half))
-            .with(Ordering::Classic(LevelProbability::Quarter))
-            .with(Ordering::Classic(LevelProbability::Eighth))
-            .with(Ordering::Blocked(32))
-            .with(Ordering::Blocked(64))
-            .with(Ordering::Blocked(128))
+        use LevelProbability::{Eighth, Half, Quarter};
+        use skiplist_zset::Encoding::{Blocked, Classic, Packed};
+        let classic =
+            [Half, Quarter, Eighth].map(|it| Config::pinned(Classic).with_level_probability(it));
+        let blocked = [32, 64, 128].map(|len| Config::pinned(Blocked).with_block_len(len));
+        let all = [Config::pinned(Packed)].into_iter().chain(classic).chain(blocked);
+        all.map(SortedSet).fold(comparison, Comparison::with)
+    }
+
+    fn add_spec(comparison: Comparison<Self>, spec: Spec) -> Option<Comparison<Self>> {
+        match spec {
+            Spec::SortedSet(encoding) => Some(comparison.with_new(encoding)),
+            _ => None,
+        }
     }
 }
 
@@ -121,76 +124,5 @@ impl<M: AsRef<[u8]>> FromIterator<(M, f64)> for Scores {
         let members =
             entries.into_iter().inspect(|entry| scores.push(entry.1)).map(|entry| entry.0);
         Self { members: members.collect(), scores, origin: "given by the program".to_owned() }
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Ordering {
-    Packed,
-    Classic(LevelProbability),
-    /// Holds the number of entries in a block.
-    Blocked(usize),
-}
-
-/// Building a packed set takes quadratic time.
-const MAX_PACKED: usize = 10_000;
-
-impl Encoding<Scores> for Ordering {
-    type Built = SortedSet;
-
-    fn name(&self) -> String {
-        match self {
-            Self::Packed => "packed".to_owned(),
-            Self::Classic(probability) => format!("classic, p = 1/{}", probability.one_in()),
-            Self::Blocked(entries) => format!("blocked, {entries} a block"),
-        }
-    }
-
-    fn build(&self, scores: &Scores) -> Result<SortedSet, Unsuitable> {
-        use skiplist_zset::Encoding::{Blocked, Classic, Packed};
-        let mut set = SortedSet::with_config(match *self {
-            Self::Packed if scores.len() > MAX_PACKED => {
-                let limit = figures::whole(MAX_PACKED);
-                let reason = format!(
-                    "each write passes over the whole set, so it is tried up to {limit} rows"
-                );
-                return Err(Unsuitable::new(reason));
-            }
-            Self::Packed => Config::pinned(Packed),
-            Self::Classic(probability) => {
-                Config::pinned(Classic).with_level_probability(probability)
-            }
-            Self::Blocked(entries) => Config::pinned(Blocked).with_block_len(entries),
-        });
-        for (member, score) in scores.iter() {
-            set.insert(member, score).map_err(Unsuitable::new)?;
-        }
-        Ok(set)
-    }
-
-    fn heap_bytes(&self, set: &SortedSet) -> usize {
-        set.heap_bytes()
-    }
-
-    fn contents(&self, set: &SortedSet) -> Contents {
-        Contents::sorted_set(set)
-    }
-
-    fn operate(&self, set: &mut SortedSet, scores: &Scores, timer: &mut Timer) {
-        timer.time("score", |at| scores.get(at).map(|(member, _)| set.score(member)));
-        timer.time("rank", |at| scores.get(at).map(|(member, _)| set.rank(member)));
-        timer.time("range of 100", |at| {
-            for (member, score) in
-                set.range_by_score(scores.scores[at]..).into_iter().flatten().take(100)
-            {
-                black_box((member.last().copied(), score));
-            }
-        });
-        // A member takes the score of the one before it, so the scores keep their spread.
-        let mut next_score = scores.scores[0];
-        timer.time("update", |at| {
-            let (member, score) = scores.get(at)?;
-            set.insert(member, std::mem::replace(&mut next_score, score)).ok()
-        });
     }
 }

@@ -1,10 +1,14 @@
 //! Timing one operation.
 
+use std::fmt;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
+
+use crate::figures::time;
+use crate::verdict::Spread;
 
 /// The time of an operation, over several samples.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +33,28 @@ impl Timing {
         let last = samples.len() - 1;
         let [low, median, high] = [last / 4, last / 2, last - last / 4].map(|at| samples[at]);
         Self { operation: operation.to_owned(), low, median, high, samples: samples.len() }
+    }
+
+    pub(crate) fn spread(&self) -> Spread {
+        Spread { low: self.low, middle: self.median, high: self.high }
+    }
+
+    /// The time for each of so many units of work.
+    pub(crate) fn per(self, units: usize) -> Self {
+        let [low, median, high] =
+            [self.low, self.median, self.high].map(|it| it / units.max(1) as f64);
+        Self { low, median, high, ..self }
+    }
+}
+
+/// The median, ± half the distance between the quartiles.
+impl fmt::Display for Timing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&time(self.median))?;
+        if self.samples > 1 {
+            write!(f, " ±{:.0}%", 50.0 * (self.high - self.low) / self.median.max(1e-6))?;
+        }
+        Ok(())
     }
 }
 

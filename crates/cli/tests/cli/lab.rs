@@ -70,6 +70,10 @@ fn bad_input_names_its_cause_and_prints_no_report() {
         (&["compare", "list", "--plot", "plot.png"], "", "does not end in .svg"),
         (&["compare", "list", "--plot", "no-such/plot.svg"], "", "no such folder"),
         (&["compare", "list", "--size", "0"], "", "there are no values"),
+        (&["compare", "sets", "no-such"], "", "no-such: "),
+        (&["compare", "replay", "-"], "GET a\nGTE a\n", "standard input: line 2"),
+        (&["compare", "accuracy", "--precision", "19"], "", "from 4 to 18"),
+        (&["compare", "list", "--trials", "9"], "", "compare list takes no --trials"),
         (&["analyze", "-"], "user,page\nann,/\n", "cannot analyze"),
     ] {
         let (status, report, complaint) = outcome(arguments, input);
@@ -84,4 +88,30 @@ fn a_dump_is_analyzed_as_tables_or_json() {
     assert!(status == 0 && tables.contains("| user:  |    2 |    23 | 100.0% |"), "{tables}");
     let (_, json, _) = outcome(&["analyze", "-", "--format", "json", "--top", "1"], file);
     assert_eq!(serde_json::from_str::<Value>(&json).unwrap()["biggest"][0]["key"], "user:1");
+}
+
+#[test]
+fn bytes_include_the_allocators_overhead_and_are_the_same_in_every_run() {
+    let ids = String::from_iter((0..4000).map(|n| format!("{}\n", n * 7919)));
+    let script = String::from_iter(ids.lines().map(|id| format!("SADD s{} {id}\n", id.len())));
+    for (study, input) in [("distinct", &ids), ("types", &ids), ("replay", &script)] {
+        let run = || outcome(&["compare", study, "-", "--no-timing", "--format", "json"], input).1;
+        let json = run();
+        assert!(json == run() && first_row(&json)["allocator_overhead"] == true, "{study}");
+    }
+
+    // No allocator hands out a single byte.
+    let items = "a\n".repeat(1024);
+    let arguments = ["compare", "list", "-", "--header", "no", "--no-timing", "--format", "json"];
+    let rows: Vec<Value> = serde_json::from_str(&outcome(&arguments, items).1).unwrap();
+    let deque = rows.iter().find(|row| row["encoding"] == "VecDeque").unwrap();
+    assert!(deque["bytes"].as_u64().unwrap() >= 1024 * (size_of::<Box<[u8]>>() as u64 + 8));
+}
+
+#[test]
+fn another_precision_needs_no_code() {
+    for option in [["--precision", "18"], ["--encoding", "hll:precision=18"]] {
+        let arguments = [&["compare", "distinct", "--size", "9", "--no-timing"][..], &option];
+        assert!(outcome(&arguments.concat(), "").1.contains("| HLL p18, 6-bit "), "{option:?}");
+    }
 }

@@ -1,23 +1,29 @@
-//! What takes the room in an RDB file.
+//! What takes the room in an RDB file or a data folder.
 
-mod text;
+mod memory;
+mod report;
+mod tally;
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
 use std::io::Read;
+use std::path::Path;
 
-use kv::ValueRef;
-use rdb::{Content, Entry, Part, Reader, Unsupported};
+use hll::RedisSketch;
+use kv::{DatabaseId, Timestamp, Value, ValueRef};
+use rdb::{Content, Part, Reader, Unsupported};
 use serde::Serialize;
 
-use crate::Error;
+pub use memory::Replacement;
+use memory::Scale;
+use tally::{Greatest, Tally};
 
-/// Keys whose prefix comes after this many others are counted together.
-const MAX_PREFIXES: usize = 100_000;
+use crate::{Error, Provenance};
+
+/// Seeds the hash tables of the values, whose sizes depend on it.
+const SEED: u64 = 1;
 /// Longer keys and prefixes are cut short.
 const MAX_NAME_BYTES: usize = 200;
 
-/// Reads a dump of Redis or Valkey, holding one value in memory at a time.
+/// Reads a dump of Redis or Valkey, holding one value in memory at a time, or a data folder.
 ///
 /// ```
 /// let file: &[u8] = b"REDIS0004\xfe\x00\x00\x06user:1\x03ann\x00\x06user:2\x02bo\xff";
@@ -32,13 +38,17 @@ pub struct Analyzer {
     delimiter: String,
 }
 
-/// What a dump holds. It displays as tables. All bytes are bytes of the file.
+/// What a dump or a folder holds. It displays as tables.
+///
+/// `bytes` are those of the file. A folder is compressed in blocks, so there they are the length of
+/// the key and of the value's serde form. `memory_bytes` are what the keys take once they are loaded
+/// into Redwork, with their share of the keyspace's tables.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Analysis {
     /// The file's format and version.
     pub format: String,
-    /// The length of the file.
+    /// The length of the file, or of the folder's snapshot and log.
     pub file_bytes: u64,
     /// The number of keys.
     pub keys: u64,
@@ -46,9 +56,11 @@ pub struct Analysis {
     pub keys_with_deadline: u64,
     /// The bytes of all keys with their values.
     pub bytes: u64,
+    /// The memory of all keys that Redwork can load.
+    pub memory_bytes: u64,
     /// Each database. Every list has the most bytes first.
     pub by_database: Vec<Share>,
-    /// Each type. A module's types go by their own names.
+    /// Each type. A string that holds a HyperLogLog is a `sketch`, and a module's types go by their own names.
     pub by_type: Vec<Share>,
     /// Each type with each of its encodings.
     pub by_encoding: Vec<Share>,
@@ -56,6 +68,13 @@ pub struct Analysis {
     pub by_prefix: Vec<Share>,
     /// The biggest keys.
     pub biggest: Vec<BigKey>,
+    /// The changes of structure that would save most memory, the largest first.
+    pub savings: Vec<Saving>,
+    /// What a folder's log ends in, if that is not a whole commit and so was left out.
+    pub torn_tail: Option<String>,
+    /// The version, processor and seed.
+    #[serde(flatten)]
+    pub provenance: Provenance,
 }
 
 /// Keys that have something in common.
@@ -68,6 +87,8 @@ pub struct Share {
     pub keys: u64,
     /// Their bytes, with their values.
     pub bytes: u64,
+    /// Their memory.
+    pub memory_bytes: u64,
 }
 
 /// One of the biggest keys.
@@ -85,8 +106,30 @@ pub struct BigKey {
     pub kind: String,
     /// Its encoding in the file.
     pub encoding: String,
-    /// The number of its elements, or of a string's bytes, unless its value cannot be read.
+    /// The number of its elements, a string's bytes or a sketch's count, unless its value cannot be read.
     pub len: Option<usize>,
+    /// Its memory, unless its value cannot be read.
+    pub memory_bytes: Option<u64>,
+}
+
+/// A key that would take less memory as another structure. It displays as a sentence.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
+pub struct Saving {
+    /// The difference between the two sizes.
+    pub memory_saved: u64,
+    /// The key, shown as in [`BigKey`].
+    pub key: String,
+    /// The number of its database.
+    pub database: u64,
+    /// The number of its elements.
+    pub len: usize,
+    /// Its memory now.
+    pub memory_bytes: u64,
+    /// The other structure.
+    pub replacement: Replacement,
+    /// Its memory as that.
+    pub new_memory_bytes: u64,
 }
 
 impl Analyzer {
@@ -95,7 +138,7 @@ impl Analyzer {
         Self { top: 10, delimiter: ":".to_owned() }
     }
 
-    /// Sets how many keys and prefixes are listed.
+    /// Sets how many keys, prefixes and savings are listed.
     #[must_use]
     pub fn with_top(self, top: usize) -> Self {
         Self { top, ..self }
@@ -113,43 +156,50 @@ impl Analyzer {
     ///
     /// [`Error::Dump`] if it cannot be read, is damaged, or has an unknown type or opcode.
     pub fn run(&self, source: impl Read) -> Result<Analysis, Error> {
-        let mut reader = Reader::new(source)?;
-        let [mut databases, mut kinds, mut encodings, mut prefixes] = <[Tally; 4]>::default();
-        let (mut biggest, mut keys_with_deadline) = (BinaryHeap::new(), 0);
-        for part in &mut reader {
-            let (key, name) = match part? {
-                Part::Key(entry) => {
-                    keys_with_deadline += u64::from(entry.deadline.is_some());
-                    (BigKey::of_entry(&entry), entry.key)
+        dict::seed::with_table_seeds(SEED, || {
+            let (mut reader, mut census) = (Reader::new(source)?, Census::new(self)?);
+            for part in &mut reader {
+                match part? {
+                    Part::Key(entry) => {
+                        let rdb::Entry { database, key, value, deadline, .. } = entry;
+                        census.add(
+                            Key { database, key, value, deadline },
+                            entry.encoding.to_string(),
+                            entry.size,
+                        )?;
+                    }
+                    Part::Unsupported(Unsupported { content, key: Some(name), size, .. })
+                        if content != Content::KeyMetadata =>
+                    {
+                        census.count(&name.key, BigKey::of_unread(&content, &name, size));
+                    }
+                    _ => {}
                 }
-                Part::Unsupported(Unsupported { content, key: Some(name), size, .. })
-                    if content != Content::KeyMetadata =>
-                {
-                    (BigKey::of_unread(&content, &name, size), name.key)
-                }
-                _ => continue,
-            };
-            databases.add(key.database.to_string(), key.bytes);
-            kinds.add(key.kind.clone(), key.bytes);
-            encodings.add(format!("{}, {}", key.kind, key.encoding), key.bytes);
-            prefixes.add(self.prefix(&name), key.bytes);
-            biggest.push(Reverse(key));
-            if biggest.len() > self.top {
-                biggest.pop();
             }
-        }
-        let by_type = kinds.into_shares(usize::MAX);
-        Ok(Analysis {
-            format: reader.version().to_string(),
-            file_bytes: reader.offset(),
-            keys: by_type.iter().map(|share| share.keys).sum(),
-            keys_with_deadline,
-            bytes: by_type.iter().map(|share| share.bytes).sum(),
-            by_database: databases.into_shares(usize::MAX),
-            by_type,
-            by_encoding: encodings.into_shares(usize::MAX),
-            by_prefix: prefixes.into_shares(self.top),
-            biggest: biggest.into_sorted_vec().into_iter().map(|Reverse(key)| key).collect(),
+            Ok(census.finish(reader.version().to_string(), reader.offset()))
+        })
+    }
+
+    /// Reads a data folder into memory, without altering it. A server may be writing to it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Folder`] as for [`store::load`].
+    pub fn run_on_folder(&self, folder: impl AsRef<Path>) -> Result<Analysis, Error> {
+        dict::seed::with_table_seeds(SEED, || {
+            let (keyspace, recovery) = store::load(folder)?;
+            let mut census = Census::new(self)?;
+            for key in live_keys(keyspace)? {
+                let saved = postcard::experimental::serialized_size(&key.value)
+                    .map_err(std::io::Error::other)?;
+                let (encoding, bytes) = (key.value.get().encoding_name(), key.key.len() + saved);
+                census.add(key, encoding.to_owned(), bytes as u64)?;
+            }
+            let analysis = census.finish(
+                "Redwork data folder".to_owned(),
+                recovery.snapshot_bytes + recovery.log_bytes,
+            );
+            Ok(Analysis { torn_tail: recovery.torn_tail.map(|tail| tail.to_string()), ..analysis })
         })
     }
 
@@ -168,27 +218,143 @@ impl Default for Analyzer {
     }
 }
 
-impl BigKey {
-    fn of_entry(entry: &Entry) -> Self {
-        let value = entry.value.get();
-        let len = match value {
-            ValueRef::List(list) => Some(list.len()),
-            ValueRef::Set(set) => Some(set.len()),
-            ValueRef::SortedSet(set) => Some(set.len()),
-            ValueRef::Hash(hash) => Some(hash.len()),
-            ValueRef::Stream(stream) => Some(stream.len()),
-            string => string.byte_len().ok(),
-        };
-        Self {
-            bytes: entry.size,
-            key: printable(&entry.key),
-            database: entry.database.index() as u64,
-            kind: value.kind().to_string(),
-            encoding: entry.encoding.to_string(),
-            len,
+struct Key {
+    database: DatabaseId,
+    key: Vec<u8>,
+    value: Value,
+    deadline: Option<Timestamp>,
+}
+
+/// Takes a keyspace apart, so that nothing else holds its values.
+fn live_keys(mut keyspace: kv::Keyspace) -> Result<Vec<Key>, Error> {
+    let (snapshot, mut keys) = (keyspace.snapshot(), Vec::new());
+    for database in DatabaseId::all() {
+        keyspace.select(database);
+        for kv::Record { key, deadline, .. } in snapshot.records(database) {
+            let value = match keyspace.key(key).get_with_owner() {
+                Some((_, Some(owner))) => owner.clone(),
+                Some((text, None)) => text.to_bytes()?.into_owned().into(),
+                None => continue,
+            };
+            keys.push(Key { database, key: key.to_vec(), value, deadline });
         }
     }
+    Ok(keys)
+}
 
+/// An analysis under way.
+struct Census<'a> {
+    analyzer: &'a Analyzer,
+    scale: Scale,
+    /// By database, type, encoding and prefix.
+    tallies: [Tally; 4],
+    keys_with_deadline: u64,
+    biggest: Greatest<BigKey>,
+    savings: Greatest<Saving>,
+}
+
+impl<'a> Census<'a> {
+    fn new(analyzer: &'a Analyzer) -> Result<Self, Error> {
+        let (biggest, savings) = (Greatest::new(analyzer.top), Greatest::new(analyzer.top));
+        Ok(Self {
+            analyzer,
+            scale: Scale::new()?,
+            tallies: Default::default(),
+            keys_with_deadline: 0,
+            biggest,
+            savings,
+        })
+    }
+
+    fn add(
+        &mut self,
+        Key { database, key, value, deadline }: Key,
+        encoding: String,
+        bytes: u64,
+    ) -> Result<(), Error> {
+        let (kind, len) = describe(value.get());
+        let (name, database) = (printable(&key), database.index() as u64);
+        let replacements = memory::replacements(value.get());
+        let memory_bytes = self.scale.weigh(&key, value, deadline)?;
+        let mut smallest = memory_bytes;
+        for (replacement, value) in replacements {
+            let new_memory_bytes = self.scale.weigh(&key, value, deadline)?;
+            if replacement.is_worth(smallest, new_memory_bytes) {
+                let memory_saved = memory_bytes - new_memory_bytes;
+                self.savings.push(Saving {
+                    memory_saved,
+                    key: name.clone(),
+                    database,
+                    len,
+                    memory_bytes,
+                    replacement,
+                    new_memory_bytes,
+                });
+            }
+            smallest = smallest.min(new_memory_bytes);
+        }
+        self.keys_with_deadline += u64::from(deadline.is_some());
+        let (len, memory_bytes) = (Some(len), Some(memory_bytes));
+        self.count(&key, BigKey { bytes, key: name, database, kind, encoding, len, memory_bytes });
+        Ok(())
+    }
+
+    fn count(&mut self, name: &[u8], key: BigKey) {
+        let groups = [
+            key.database.to_string(),
+            key.kind.clone(),
+            format!("{}, {}", key.kind, key.encoding),
+            self.analyzer.prefix(name),
+        ];
+        let sums = [1, key.bytes, key.memory_bytes.unwrap_or(0)];
+        self.tallies.iter_mut().zip(groups).for_each(|(tally, group)| tally.add(group, sums));
+        self.biggest.push(key);
+    }
+
+    fn finish(self, format: String, file_bytes: u64) -> Analysis {
+        let [databases, kinds, encodings, prefixes] = self.tallies;
+        let by_type = kinds.into_shares(usize::MAX);
+        Analysis {
+            format,
+            file_bytes,
+            keys: by_type.iter().map(|share| share.keys).sum(),
+            keys_with_deadline: self.keys_with_deadline,
+            bytes: by_type.iter().map(|share| share.bytes).sum(),
+            memory_bytes: by_type.iter().map(|share| share.memory_bytes).sum(),
+            by_database: databases.into_shares(usize::MAX),
+            by_type,
+            by_encoding: encodings.into_shares(usize::MAX),
+            by_prefix: prefixes.into_shares(self.analyzer.top),
+            biggest: self.biggest.into_descending(),
+            savings: self.savings.into_descending(),
+            torn_tail: None,
+            provenance: Provenance::new(SEED),
+        }
+    }
+}
+
+/// A value's type and length.
+fn describe(value: ValueRef<'_>) -> (String, usize) {
+    let len = match value {
+        ValueRef::List(list) => list.len(),
+        ValueRef::Set(set) => set.len(),
+        ValueRef::SortedSet(set) => set.len(),
+        ValueRef::Hash(hash) => hash.len(),
+        ValueRef::Stream(stream) => stream.len(),
+        string => {
+            // A sparse bitmap may stand for 512 MiB, which no sketch is.
+            let len = string.byte_len().unwrap_or(0);
+            let bytes = (len <= 1 << 16).then(|| string.to_bytes().ok()).flatten();
+            match bytes.and_then(|bytes| RedisSketch::from_bytes(&bytes).ok()) {
+                Some(sketch) => return ("sketch".to_owned(), sketch.count() as usize),
+                None => len,
+            }
+        }
+    };
+    (value.kind().to_string(), len)
+}
+
+impl BigKey {
     fn of_unread(content: &Content, name: &rdb::KeyName, bytes: u64) -> Self {
         let kind = match content {
             Content::ModuleValue(name) => printable(name.as_bytes()),
@@ -197,7 +363,7 @@ impl BigKey {
             _ => "unknown".to_owned(),
         };
         let (key, encoding) = (printable(&name.key), "not read".to_owned());
-        Self { bytes, key, database: name.database, kind, encoding, len: None }
+        Self { bytes, key, database: name.database, kind, encoding, len: None, memory_bytes: None }
     }
 }
 
@@ -216,30 +382,4 @@ fn printable(name: &[u8]) -> String {
         text.extend(chunk.invalid().escape_ascii().map(char::from));
     }
     text + if rest.is_empty() { "" } else { "…" }
-}
-
-#[derive(Default)]
-struct Tally {
-    /// Keys and bytes by name.
-    named: HashMap<String, (u64, u64)>,
-    others: (u64, u64),
-}
-
-impl Tally {
-    fn add(&mut self, name: String, bytes: u64) {
-        let has_room = self.named.len() < MAX_PREFIXES || self.named.contains_key(&name);
-        let sums = if has_room { self.named.entry(name).or_default() } else { &mut self.others };
-        *sums = (sums.0 + 1, sums.1 + bytes);
-    }
-
-    /// The `top` biggest, and then the others together.
-    fn into_shares(self, top: usize) -> Vec<Share> {
-        let share = |(name, (keys, bytes))| Share { name, keys, bytes };
-        let mut shares = Vec::from_iter(self.named.into_iter().map(share));
-        shares.sort_by(|a, b| b.bytes.cmp(&a.bytes).then_with(|| a.name.cmp(&b.name)));
-        let rest = shares.drain(top.min(shares.len())..);
-        let others = rest.fold(self.others, |sums, it| (sums.0 + it.keys, sums.1 + it.bytes));
-        shares.extend((others.0 > 0).then(|| share(("(others)".to_owned(), others))));
-        shares
-    }
 }

@@ -146,7 +146,7 @@ pub(crate) fn text_of(source: impl Read) -> Result<Vec<u8>, Error> {
 }
 
 /// Enough of a value to recognise it in a message.
-fn excerpt(text: &[u8]) -> String {
+pub(crate) fn excerpt(text: &[u8]) -> String {
     let (shown, rest) = text.split_at(text.len().min(60));
     String::from_utf8_lossy(shown).into_owned() + if rest.is_empty() { "" } else { "…" }
 }

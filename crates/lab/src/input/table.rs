@@ -57,6 +57,14 @@ impl<'a> Table<'a> {
         (usize::from(has_index)..self.sample[0].texts().len()).filter(is_used).collect()
     }
 
+    /// The columns that were asked for, or else all.
+    pub(crate) fn chosen_columns(&self) -> Result<Vec<usize>, Error> {
+        match &self.reading.columns[..] {
+            [] => Ok(self.columns()),
+            asked => asked.iter().map(|name| self.column(name)).collect(),
+        }
+    }
+
     /// A column's heading, or else its number.
     pub(crate) fn heading(&self, column: usize) -> Vec<u8> {
         let heading =

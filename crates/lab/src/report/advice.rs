@@ -1,11 +1,10 @@
 //! What to pick, and why.
 
-use super::{Measured, Report, Row, measured};
+use super::{Measured, Report, Row, common_operations, measured};
 use crate::encoding::Claim;
 use crate::figures::{bytes, rounded, whole};
+use crate::verdict::{Spread, is_worth_estimating};
 
-/// An estimate is worth its error once the smallest exact encoding is this many times its size.
-const EXACT_ALLOWANCE: usize = 4;
 /// The most error to expect of an estimate that is advised.
 const MAX_STANDARD_ERROR: f64 = 0.01;
 /// An encoding may be this many times as slow as the fastest, if it is smaller.
@@ -17,8 +16,9 @@ impl Report {
     /// One line: what to pick, and why.
     ///
     /// For counting, that is the smallest exact encoding, unless an estimate within 1% takes less
-    /// than a quarter of its room. Otherwise it has the lowest product of size and time, among
-    /// those within 1.5 times the time of the fastest. A time is the geometric mean of the operations.
+    /// than a quarter of its room and saves 4 KiB. Otherwise it has the lowest product of size and
+    /// time, among those within 1.5 times the time of the fastest. A time is the geometric mean of the
+    /// operations that every encoding ran, and one inside the noise of the fastest counts as equal to it.
     pub fn advice(&self) -> String {
         let picks = Vec::from_iter(self.sizes().map(pick));
         let Some((last, why)) = picks.last() else { return String::new() };
@@ -46,7 +46,12 @@ pub(super) fn pick(rows: &[Row]) -> (&Row, String) {
         (None, Some((row, it))) => {
             (row, format!("it takes {}, and nothing exact suits", bytes(it.bytes)))
         }
-        (_, None) => small_and_fast(exact).expect("a report has an encoding that holds the data"),
+        (_, None) => {
+            let common = common_operations(rows);
+            small_and_fast(exact.clone(), &common)
+                .or_else(|| small(exact))
+                .expect("a report has an encoding that holds the data")
+        }
     }
 }
 
@@ -64,7 +69,7 @@ fn smallest<'a>(candidates: impl Iterator<Item = Candidate<'a>>) -> Option<Candi
 fn exact_or_estimate<'a>(exact: Candidate<'a>, estimate: Candidate<'a>) -> (&'a Row, String) {
     let [(exact_name, exact_size), (name, size)] =
         [exact, estimate].map(|(row, measured)| (&row.encoding, bytes(measured.bytes)));
-    if exact.1.bytes <= EXACT_ALLOWANCE * estimate.1.bytes {
+    if !is_worth_estimating(exact.1.bytes, estimate.1.bytes) {
         return (
             exact.0,
             format!("it is exact in {exact_size}, and the estimate of {name} takes {size}"),
@@ -78,40 +83,55 @@ fn exact_or_estimate<'a>(exact: Candidate<'a>, estimate: Candidate<'a>) -> (&'a 
     (estimate.0, why)
 }
 
-fn small_and_fast<'a>(
-    all: impl Iterator<Item = Candidate<'a>> + Clone,
-) -> Option<(&'a Row, String)> {
-    let fastest = all.clone().min_by(|a, b| typical_time(a.1).total_cmp(&typical_time(b.1)))?;
-    let slowdown = |measured| typical_time(measured) / typical_time(fastest.1);
-    let cost = |measured: &'a Measured| measured.bytes as f64 * slowdown(measured);
-    let nearly_fastest = all.clone().filter(|(_, it)| slowdown(it) <= SLOW_ALLOWANCE);
-    let best = nearly_fastest.min_by(|a, b| cost(a.1).total_cmp(&cost(b.1))).unwrap_or(fastest);
-    let smallest = smallest(all)?;
-
-    let size = bytes(best.1.bytes);
-    let mut why = if std::ptr::eq(best.0, fastest.0) {
-        format!("it is the fastest, in {size}")
+/// The pick by size alone.
+fn small<'a>(all: impl Iterator<Item = Candidate<'a>> + Clone) -> Option<(&'a Row, String)> {
+    let (row, it) = smallest(all.clone())?;
+    let untimed = if all.clone().any(|(_, it)| it.is_timed) {
+        "no operation was timed on every encoding"
     } else {
-        let (slower, other) = (rounded(slowdown(best.1)), &fastest.0.encoding);
-        let other_size = bytes(fastest.1.bytes);
-        format!(
-            "it takes {size} against {other_size} for the fastest ({other}), and {slower} times the time"
-        )
+        "no times were taken"
     };
-    if smallest.1.bytes < best.1.bytes {
-        let slower = rounded(typical_time(smallest.1) / typical_time(best.1));
-        let (name, size) = (&smallest.0.encoding, bytes(smallest.1.bytes));
+    let equals = all.filter(|other| other.1.bytes == it.bytes).count();
+    let rank = if equals > 1 { "ties for" } else { "is" };
+    Some((row, format!("it {rank} the smallest, in {}; {untimed}", bytes(it.bytes))))
+}
+
+/// The pick by size and by the time of the `common` operations, if there are any.
+fn small_and_fast<'a>(
+    all: impl Iterator<Item = Candidate<'a>>,
+    common: &[&str],
+) -> Option<(&'a Row, String)> {
+    let timed = all.map(|(row, it)| Some((row, it.bytes, it.mean_time(common)?)));
+    let all = timed.collect::<Option<Vec<_>>>()?;
+    let fastest = all.iter().min_by(|a, b| a.2.middle.total_cmp(&b.2.middle))?;
+    let slowdown =
+        |time: Spread| if fastest.2.beats(time) { time.middle / fastest.2.middle } else { 1.0 };
+    let nearly_fastest = all.iter().filter(|it| slowdown(it.2) <= SLOW_ALLOWANCE);
+    let cost = |it: &(_, usize, Spread)| it.1 as f64 * slowdown(it.2);
+    let &(best, size, time) = nearly_fastest.min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
+    let smallest = all.iter().min_by_key(|it| it.1)?;
+
+    let mut why = match all.iter().filter(|it| !fastest.2.beats(it.2)).count() {
+        _ if fastest.2.beats(time) => format!(
+            "it takes {} against {} for the fastest ({}), and {} times the time",
+            bytes(size),
+            bytes(fastest.1),
+            fastest.0.encoding,
+            rounded(slowdown(time))
+        ),
+        1 => format!("it is the fastest, in {}", bytes(size)),
+        tied => {
+            format!("it is the smallest of {tied} that tie for the fastest, in {}", bytes(size))
+        }
+    };
+    if smallest.1 < size {
+        let slower = rounded(smallest.2.middle / time.middle);
+        let (name, size) = (&smallest.0.encoding, bytes(smallest.1));
         why += &format!("; the smallest ({name}) takes {size} and is {slower} times as slow");
     } else {
         why += "; nothing is smaller";
     }
-    Some((best.0, why))
-}
-
-/// The geometric mean of the operations' times.
-pub(super) fn typical_time(measured: &Measured) -> f64 {
-    let logarithms = measured.operations.iter().map(|timing| timing.median.max(1e-3).ln());
-    (logarithms.sum::<f64>() / measured.operations.len().max(1) as f64).exp()
+    Some((best, why))
 }
 
 #[cfg(test)]
@@ -122,7 +142,15 @@ mod tests {
     fn row(name: &str, values: usize, bytes: usize, nanos: f64, contents: Contents) -> Row {
         let timing = Timing::new("read", vec![nanos]);
         let (build, operations, count) = (timing.clone(), vec![timing], Some(contents.len));
-        let result = Ok(Measured { elements: 1000, bytes, count, build, operations, contents });
+        let result = Ok(Measured {
+            elements: 1000,
+            bytes,
+            count,
+            build,
+            operations,
+            contents,
+            is_timed: true,
+        });
         Row { encoding: name.to_owned(), values, result }
     }
 
@@ -143,18 +171,55 @@ mod tests {
     }
 
     #[test]
+    fn a_tie_in_time_goes_to_the_smaller() {
+        let list = Contents::list(["a"]);
+        assert_eq!(
+            advice(&[
+                row("a", 1, 900, 10.0, list),
+                row("b", 1, 890, 10.8, list),
+                row("c", 1, 950, 20.0, list)
+            ]),
+            "Pick b: it is the smallest of 2 that tie for the fastest, in 890 bytes; nothing is smaller."
+        );
+    }
+
+    #[test]
+    fn only_operations_that_all_ran_are_compared() {
+        let list = Contents::list(["a"]);
+        let mut rows = [row("whole", 1, 500, 10.0, list), row("partial", 1, 500, 20.0, list)];
+        rows[0].result.as_mut().unwrap().operations.push(Timing::new("sort", vec![1e6]));
+        assert!(advice(&rows).starts_with("Pick whole: it is the fastest"));
+
+        let idle = rows[1].result.as_mut().unwrap();
+        (idle.bytes, idle.operations) = (600, Vec::new());
+        assert_eq!(
+            advice(&rows),
+            "Pick whole: it is the smallest, in 500 bytes; no operation was timed on every encoding."
+        );
+    }
+
+    #[test]
+    fn an_estimate_is_not_picked_to_save_a_few_bytes() {
+        let rows = [
+            row("set", 1, 900, 1.0, Contents::set(["a"])),
+            row("fine", 1, 50, 1.0, Contents::estimate(995, 0.008)),
+        ];
+        assert!(advice(&rows).starts_with("Pick set: it is exact"));
+    }
+
+    #[test]
     fn an_estimate_within_one_percent_is_picked_once_it_saves_three_quarters() {
         let size = |values, exact_bytes| {
             [
                 row("set", values, exact_bytes, 1.0, Contents::set(["a"])),
                 row("rough", values, 10, 1.0, Contents::estimate(1030, 0.03)),
-                row("fine", values, 100, 1.0, Contents::estimate(995, 0.008)),
+                row("fine", values, 2048, 1.0, Contents::estimate(995, 0.008)),
             ]
         };
         assert_eq!(
-            advice(&[size(10, 200), size(100, 400), size(1000, 401)].concat()),
+            advice(&[size(10, 200), size(100, 8192), size(1000, 8193)].concat()),
             "Pick set for 10 to 100 values; fine for 1,000 values. At the largest size, it counts within \
-             0.50% here in 100 bytes; for an exact count or for membership, set takes 401 bytes."
+             0.50% here in 2.00 KiB; for an exact count or for membership, set takes 8.00 KiB."
         );
     }
 }

@@ -5,18 +5,22 @@ mod plot;
 mod records;
 mod text;
 
-use sysinfo::{CpuRefreshKind, RefreshKind, System};
-
-use crate::{Contents, Timing, Unsuitable};
+use crate::encoding::Claim;
+use crate::output::output_methods;
+use crate::verdict::Spread;
+use crate::{Contents, Machine, Provenance, Timing, Unsuitable};
 
 /// What a comparison found. It displays as a table that ends with the [advice](Self::advice).
+///
+/// As JSON or CSV, a row has `encoding`, `values`, `elements`, `bytes`, `bytes_per_element`; for
+/// distinct values `count` and `error`; `NAME_ns`, `NAME_low_ns` and `NAME_high_ns` for `build` and
+/// each operation; `picked`, `unsuitable`, and the fields of the [`Provenance`].
 #[derive(Clone, Debug)]
 pub struct Report {
     /// For each size, the same encodings in the same order, of which at least one holds the data.
     rows: Vec<Row>,
     origin: String,
-    seed: u64,
-    machine: Machine,
+    provenance: Provenance,
 }
 
 /// One encoding at one size of the data.
@@ -37,15 +41,16 @@ pub struct Row {
 pub struct Measured {
     /// The number of elements that it stands for: distinct values, items, members or entries.
     pub elements: usize,
-    /// The size of the structure and all that it has allocated, without the allocator's overhead.
+    /// The size of the structure and all that it has allocated. See [`Meter`](crate::Meter).
     pub bytes: usize,
     /// The number of distinct values by its own account, if it counts them.
     pub count: Option<usize>,
-    /// The time to build it from all the values.
+    /// The time to build it from all the values. Without timing, this is of one build and is not shown.
     pub build: Timing,
     /// The times of its typical operations.
     pub operations: Vec<Timing>,
     pub(crate) contents: Contents,
+    pub(crate) is_timed: bool,
 }
 
 impl Measured {
@@ -63,27 +68,24 @@ impl Measured {
     pub fn operation(&self, name: &str) -> Option<&Timing> {
         self.operations.iter().find(|timing| timing.operation == name)
     }
-}
 
-/// What the figures were measured on.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Machine {
-    /// The processor's name for itself.
-    pub processor: String,
-    /// The instructions that the bitmap kernels use on it.
-    pub backend: bitmap::kernel::Isa,
+    fn shown_build(&self) -> Option<&Timing> {
+        self.is_timed.then_some(&self.build)
+    }
+
+    /// The geometric mean of these operations' times, if there are some and it ran them all.
+    fn mean_time(&self, names: &[&str]) -> Option<Spread> {
+        let times = names.iter().map(|name| self.operation(name).map(Timing::spread));
+        Spread::mean(times.collect::<Option<Vec<_>>>()?)
+    }
 }
 
 impl Report {
     pub(crate) fn new(rows: Vec<Row>, origin: &str, seed: u64) -> Self {
-        let system =
-            System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
-        let brand = system.cpus().first().map_or("", |cpu| cpu.brand());
-        let processor = format!("{brand} ({})", std::env::consts::ARCH).trim().to_owned();
-        let machine = Machine { processor, backend: bitmap::kernel::Backend::best().isa() };
-        Self { rows, origin: origin.to_owned(), seed, machine }
+        Self { rows, origin: origin.to_owned(), provenance: Provenance::new(seed) }
     }
+
+    output_methods!();
 
     /// A row for each encoding, and in a sweep for each size, smallest first.
     pub fn rows(&self) -> &[Row] {
@@ -92,12 +94,12 @@ impl Report {
 
     /// What the figures were measured on.
     pub fn machine(&self) -> &Machine {
-        &self.machine
+        &self.provenance.machine
     }
 
     /// The seed that chose the values on which operations were timed.
     pub fn seed(&self) -> u64 {
-        self.seed
+        self.provenance.seed
     }
 
     /// The rows of each size.
@@ -122,5 +124,17 @@ fn operations(rows: &[Row]) -> Vec<&str> {
             names.push(timing.operation.as_str());
         }
     }
+    names
+}
+
+/// The encodings that hold the data, and so compete.
+fn holders(rows: &[Row]) -> impl Iterator<Item = (&Row, &Measured)> + Clone {
+    measured(rows).filter(|(_, figures)| figures.contents.claim != Claim::Bookkeeping)
+}
+
+/// The operations that every competing encoding ran.
+fn common_operations(rows: &[Row]) -> Vec<&str> {
+    let mut names = operations(rows);
+    names.retain(|name| holders(rows).all(|(_, figures)| figures.operation(name).is_some()));
     names
 }

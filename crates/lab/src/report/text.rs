@@ -3,20 +3,15 @@
 use std::fmt;
 
 use super::{Measured, Report, Row, measured, operations};
-use crate::Timing;
 use crate::encoding::Claim;
-use crate::figures::{self, rounded, time, whole};
+use crate::figures::{self, rounded, whole};
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { origin, seed, machine, .. } = self;
-        writeln!(f, "Data: {origin}.")?;
-        writeln!(
-            f,
-            "Processor: {}. Kernels: {:?}. Seed: {seed}.",
-            machine.processor, machine.backend
-        )?;
-        writeln!(f, "A time is a median, ± half the distance between the quartiles.")?;
+        writeln!(f, "Data: {}.\n{}", self.origin, self.provenance)?;
+        if self.is_timed() {
+            writeln!(f, "A time is a median, ± half the distance between the quartiles.")?;
+        }
         for rows in self.sizes() {
             let plural = if rows[0].values == 1 { "" } else { "s" };
             writeln!(f, "\n{} value{plural}", whole(rows[0].values))?;
@@ -41,10 +36,15 @@ impl fmt::Display for Report {
 }
 
 impl Report {
+    fn is_timed(&self) -> bool {
+        measured(&self.rows).any(|(_, it)| it.is_timed)
+    }
+
     fn table(&self, rows: &[Row]) -> impl fmt::Display {
         let operations = operations(rows);
         let counts: &[_] = if self.has_counts() { &["count", "error"] } else { &["elements"] };
-        let header = [&["encoding", "bytes", "each"], counts, &["build"], &operations].concat();
+        let build: &[_] = if self.is_timed() { &["build"] } else { &[] };
+        let header = [&["encoding", "bytes", "each"], counts, build, &operations].concat();
         let cells = |(row, it): (&Row, &Measured)| {
             let mut cells =
                 vec![row.encoding.clone(), whole(it.bytes), rounded(it.bytes_per_element())];
@@ -55,24 +55,14 @@ impl Report {
                     error.map_or("exact".to_owned(), |error| format!("{:+.2}%", 100.0 * error)),
                 );
             }
-            cells.push(with_spread(&it.build));
+            cells.extend(it.shown_build().map(ToString::to_string));
             cells.extend(
                 operations
                     .iter()
-                    .map(|name| it.operation(name).map(with_spread).unwrap_or_default()),
+                    .map(|name| it.operation(name).map(ToString::to_string).unwrap_or_default()),
             );
             cells
         };
         figures::table(1, header, measured(rows).map(cells))
-    }
-}
-
-fn with_spread(timing: &Timing) -> String {
-    match timing.samples {
-        1 => time(timing.median),
-        _ => {
-            let spread = 50.0 * (timing.high - timing.low) / timing.median.max(1e-3);
-            format!("{} ±{spread:.0}%", time(timing.median))
-        }
     }
 }

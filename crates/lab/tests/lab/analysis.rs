@@ -1,5 +1,5 @@
 use kv::Keyspace;
-use lab::{Analyzer, Share};
+use lab::{Analyzer, Replacement, Share};
 use rdb::{Export, Version};
 
 fn dump(fill: impl FnOnce(&mut Keyspace)) -> Vec<u8> {
@@ -63,4 +63,44 @@ fn a_damaged_file_gives_no_analysis() {
     let in_value = file.len() - 10;
     file[in_value] ^= 1;
     assert!(Analyzer::new().run(&file[..]).unwrap_err().to_string().contains("checksum"));
+}
+
+fn fill_with_structures(keyspace: &mut Keyspace) {
+    let ids = dict::Set::from_iter((0..5000_i64).map(dict::Item::from));
+    keyspace.key("ids").put(ids, kv::Expiry::Never).unwrap();
+    let names = dict::Set::from_iter((0..5000).map(|n| format!("user:{n}")));
+    let mut sketch = hll::RedisSketch::new();
+    sketch.insert_many(names.iter().take(3));
+    keyspace.key("names").put(names, kv::Expiry::Never).unwrap();
+    keyspace.key("visitors").put(sketch, kv::Expiry::Never).unwrap();
+    keyspace.string("word").set("HYLL").unwrap();
+}
+
+#[test]
+fn a_dump_and_a_folder_in_use_show_their_sketches_and_savings() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = store::open(&folder).unwrap();
+    fill_with_structures(&mut store.lock());
+    store.sync().unwrap();
+    let file = dump(fill_with_structures);
+    for analysis in [Analyzer::new().run(&file[..]), Analyzer::new().run_on_folder(&folder)] {
+        let analysis = analysis.unwrap();
+        assert_eq!(keys(&analysis.by_type), [("set", 2), ("sketch", 1), ("string", 1)]);
+        assert_eq!(analysis.biggest[2].len, Some(3));
+        // The bitmap is smaller than a sketch, so the integers get no estimate.
+        let savings = Vec::from_iter(analysis.savings.iter().map(|it| (&*it.key, it.replacement)));
+        assert_eq!(savings, [("names", Replacement::Sketch), ("ids", Replacement::Bitmap)]);
+        assert!(analysis.savings[1].new_memory_bytes < 1000);
+    }
+}
+
+#[test]
+fn the_memory_of_the_keys_adds_up_to_that_of_their_keyspace() {
+    let mut actual = 0.0;
+    let file = dump(|keyspace| {
+        (0..3000).for_each(|n| keyspace.string(&format!("user:{n}")).set("ann").unwrap());
+        actual = keyspace.heap_bytes() as f64;
+    });
+    let estimate = Analyzer::new().run(&file[..]).unwrap().memory_bytes as f64;
+    assert!((estimate / actual - 1.0).abs() < 0.15, "{estimate} against {actual}");
 }

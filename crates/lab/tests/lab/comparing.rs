@@ -6,6 +6,8 @@ use lab::{
 };
 use serde_json::Value;
 
+use crate::{json_rows, written};
+
 fn quick<D: Data>() -> Comparison<D> {
     Comparison::new().with_time_per_operation(Duration::ZERO)
 }
@@ -13,12 +15,6 @@ fn quick<D: Data>() -> Comparison<D> {
 fn result<'a>(report: &'a Report, encoding: &str) -> Result<&'a Measured, String> {
     let row = report.rows().iter().find(|row| row.encoding == encoding).expect(encoding);
     row.result.as_ref().map_err(Unsuitable::to_string)
-}
-
-fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
-    let mut bytes = Vec::new();
-    write(&mut bytes).unwrap();
-    String::from_utf8(bytes).unwrap()
 }
 
 #[test]
@@ -109,7 +105,7 @@ fn an_encoding_that_disagrees_fails_the_comparison() {
 #[test]
 fn json_and_csv_have_the_same_rows() {
     let report = quick().with_seed(9).run(&Ids::from_iter(["ann", "bo", "ann"])).unwrap();
-    let json: Vec<Value> = serde_json::from_str(&written(|out| report.write_json(out))).unwrap();
+    let json = json_rows(|out| report.write_json(out));
     assert_eq!(
         [&json[0]["encoding"], &json[0]["count"], &json[0]["seed"]],
         [&"exact set".into(), &2.into(), &Value::from(9)]
@@ -130,4 +126,44 @@ fn a_name_stays_text_in_csv_and_in_svg() {
         Comparison::empty().with(Lossy("=1+<b>", 0)).run(&Items::from_iter(["a"])).unwrap();
     assert!(written(|out| report.write_csv(out)).contains("\n'=1+<b>,"));
     assert!(written(|out| report.write_svg(out)).contains("=1+&lt;b&gt;"));
+}
+
+#[test]
+fn an_encoding_that_times_nothing_is_not_called_fast() {
+    let report = quick().with(Lossy("idle", 0)).run(&Items::from_iter(["a", "b"])).unwrap();
+    assert!(report.advice().ends_with("no operation was timed on every encoding."), "{report}");
+}
+
+#[test]
+fn without_timing_a_report_has_sizes_alone() {
+    let report = Comparison::new().without_timing().run(&Items::from_iter(["a"])).unwrap();
+    let rows = json_rows(|out| report.write_json(out));
+    assert!(rows.iter().all(|row| row["bytes"].is_u64() && row["build_ns"].is_null()));
+    assert!(!report.to_string().contains("build"));
+}
+
+#[test]
+fn an_encoding_is_named_and_set_up_by_text() {
+    fn name<D: Data>(spec: &str) -> Result<String, String> {
+        let spec = spec.parse().map_err(|error: lab::encodings::SpecError| error.to_string())?;
+        let comparison = Comparison::<D>::empty().with_spec(spec).map_err(|it| it.to_string())?;
+        let data = D::generate(Shape::Rising, 10, 1).unwrap();
+        Ok(comparison.without_timing().run(&data).unwrap().rows()[0].encoding.clone())
+    }
+    assert_eq!(name::<Ids>("HLL:precision=18, form=ultra").unwrap(), "UltraLogLog p18");
+    assert_eq!(
+        name::<Items>("list:chunk-bytes=65536,compress_depth=2").unwrap(),
+        "64 KiB chunks, LZ4 past 2"
+    );
+    assert_eq!(name::<Scores>("zset:form=blocked,block-len=48").unwrap(), "blocked, 48 a block");
+    assert_eq!(name::<Events>("stream:block-entries=7,block-bytes=0").unwrap(), "blocks of 7");
+    for (spec, cause) in [
+        ("hll:precision=19", "expected a number from 4 to 18"),
+        ("hll:precision=9,precision=10", "repeated"),
+        ("hll:size=9", "the settings are precision, form"),
+        ("tree", "there is no encoding"),
+        ("list", "has no place in this study"),
+    ] {
+        assert!(name::<Ids>(spec).unwrap_err().contains(cause), "{spec}");
+    }
 }
