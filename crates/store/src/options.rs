@@ -11,7 +11,9 @@ use crate::{Result, Store};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SyncPolicy {
-    /// Before a write returns. No crash loses a write that has returned.
+    /// Before a [transaction](kv::Db::transaction) returns, or the drop of a [guard](kv::DbGuard) that
+    /// has written. No crash loses those writes. The wait is outside the lock, so writers share syncs,
+    /// and a reader can see a write before it is synced.
     Always,
     /// Once a second, in the background. A power cut loses about the last second.
     #[default]
