@@ -338,16 +338,34 @@ impl<S: BuildHasher> Hash<S> {
     /// Removes up to `limit` fields whose deadlines are before `now`, shows their names to `visit`, and counts
     /// them. O(log n) each.
     pub fn expire(&mut self, now: u64, limit: usize, mut visit: impl FnMut(&[u8])) -> usize {
+        self.expire_with(now, limit, |field| visit(&field.name))
+    }
+
+    /// As [`expire`](Self::expire), but shows `visit` each field's value and deadline too.
+    ///
+    /// ```
+    /// let mut session = dict::Hash::from_iter([("user", "ann"), ("code", "4821")]);
+    /// session.set_deadline("code", Some(60));
+    /// assert_eq!(session.expire_with(61, 10, |field| assert_eq!(field.value, "4821")), 1);
+    /// ```
+    pub fn expire_with(
+        &mut self,
+        now: u64,
+        limit: usize,
+        mut visit: impl FnMut(Field<'_>),
+    ) -> usize {
         let before = self.len();
         let has_due = self.has_due(now);
         match &mut self.repr {
-            Repr::Table(large) => large.store.expire(&self.hasher, now, limit, visit),
+            Repr::Table(large) => large
+                .store
+                .expire(&self.hasher, now, limit, |record| visit(Field::from_record(record))),
             Repr::Packed(packed) if has_due => {
                 let mut budget = 0..limit;
                 packed.retain(|field| {
                     let goes = field.is_due(now) && budget.next().is_some();
                     if goes {
-                        visit(&field.name);
+                        visit(field);
                     }
                     !goes
                 });

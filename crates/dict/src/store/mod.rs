@@ -172,20 +172,20 @@ impl Store {
         self.tidy(hasher);
     }
 
-    /// Removes up to `limit` records that are due at `now`, and shows their keys to `visit`.
+    /// Removes up to `limit` records that are due at `now`, and shows them to `visit`.
     pub(crate) fn expire(
         &mut self,
         hasher: &impl BuildHasher,
         now: u64,
         limit: usize,
-        mut visit: impl FnMut(&[u8]),
+        mut visit: impl FnMut(Record<'_>),
     ) {
         if limit > self.len() / 2 && (self.len() / 2 + 1..=limit).contains(&self.count_due(now)) {
             // When most go, copying the rest is many times cheaper than removing them one by one.
             return self.retain(hasher, |record| {
                 let is_due = record.deadline.is_some_and(|deadline| deadline < now);
                 if is_due {
-                    visit(record.key);
+                    visit(record);
                 }
                 !is_due
             });
@@ -195,7 +195,8 @@ impl Store {
             else {
                 break;
             };
-            self.pop(hasher, handle, &mut visit);
+            visit(self.arena.get(handle));
+            self.pop(hasher, handle, |_| ());
         }
     }
 

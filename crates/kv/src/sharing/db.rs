@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::lock::{Lock, ReadGuard, WriteGuard};
 use super::upkeep;
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::storage::DatabaseId;
 use crate::write::{Commit, Delivery, Keyspace, OwedSync, Reader, Removal};
 
@@ -95,7 +95,10 @@ impl Db {
 
     /// Locks the keyspace, runs a [transaction](Keyspace::transaction), unlocks, and then waits for
     /// the log's sync, if it needs one.
-    pub fn transaction<T>(&self, work: impl FnOnce(&mut Keyspace) -> Result<T>) -> Result<T> {
+    pub fn transaction<T, E: From<Error>>(
+        &self,
+        work: impl FnOnce(&mut Keyspace) -> Result<T, E>,
+    ) -> Result<T, E> {
         let mut keyspace = self.lock();
         let result = keyspace.transaction(work);
         let (commit, on_failure) = keyspace.transaction_commit();
@@ -109,10 +112,10 @@ impl Db {
     ///
     /// `work` runs at the first poll, which blocks only for the lock and for a write to the operating
     /// system. Dropping the future after that loses the result, but not the writes.
-    pub async fn transaction_async<T>(
+    pub async fn transaction_async<T, E: From<Error>>(
         &self,
-        work: impl FnOnce(&mut Keyspace) -> Result<T>,
-    ) -> Result<T> {
+        work: impl FnOnce(&mut Keyspace) -> Result<T, E>,
+    ) -> Result<T, E> {
         let (output, (commit, on_failure)) = {
             let mut keyspace = self.lock();
             let (result, commit) = (keyspace.transaction(work), keyspace.transaction_commit());

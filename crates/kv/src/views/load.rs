@@ -43,6 +43,8 @@ impl Loader<'_> {
     #[inline]
     pub fn apply(&mut self, effect: Effect<'_>) -> Result<()> {
         match effect {
+            // Only the guard saves what undoes a write.
+            effect if self.keyspace.is_undoable() => self.keyspace.apply(effect),
             Effect::Key { database, key, change: Change::Set { text, deadline } } => {
                 self.put(database, key, Content::Text(text), deadline)
             }

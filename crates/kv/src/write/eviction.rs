@@ -16,14 +16,14 @@ const BACKLOG_STEPS: usize = 8;
 #[derive(Default)]
 pub(crate) struct Evictor {
     /// The outermost write or transaction in progress, once it has written under a limit.
-    step: Option<Step>,
+    pub(super) step: Option<Step>,
     /// The bytes added since they last made the usage clock tick.
     added: usize,
     hands: Box<[Hands; DatabaseId::COUNT]>,
 }
 
 #[derive(Clone, Copy)]
-struct Step {
+pub(super) struct Step {
     bytes_before: usize,
     was_full: bool,
     /// The database and hash of the last key written, which is spared if another can go.
@@ -121,7 +121,7 @@ impl Keyspace {
         });
         if step.was_full && growth == Growth::Possible && !self.mode.overcommitting {
             // A step that has begun is refused only if it can be undone.
-            if self.evictor.step.is_none() {
+            if self.evictor.step.is_none() || self.is_undoable() {
                 self.check_memory()?;
             }
         }

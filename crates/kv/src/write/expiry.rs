@@ -207,7 +207,10 @@ impl Keyspace {
 fn expire_fields(keyspace: &mut Keyspace, key: Key<'_>, limit: usize) -> usize {
     let now = keyspace.time.as_millis();
     let expired = keyspace.edit_in_place(key, |hash: &mut Hash, edit| {
-        Ok(hash.expire(now, limit, |name| edit.record(|| HashChange::Remove { name })))
+        Ok(hash.expire_with(now, limit, |field| {
+            edit.undo.save_found_field(field);
+            edit.record(|| HashChange::Remove { name: &field.name });
+        }))
     });
     expired.ok().and_then(Result::ok).unwrap_or(0)
 }

@@ -3,6 +3,7 @@
 //! A write either edits a value in place ([`Keyspace::write`]) or puts or takes a whole entry.
 //! Each way books the entry's memory and deadline, records an effect, and ends in
 //! [`Keyspace::announce`], which tells the key's watchers and waiters.
+//! In a [transaction](Keyspace::transaction) it first saves what will undo it.
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
@@ -11,12 +12,14 @@ use rand::Rng;
 
 use crate::base::{Config, Result, Timestamp};
 use crate::storage::{Content, DatabaseId, Entry, Footprint, Key, Stored, reclaim};
-use crate::write::{Change, Effect, Growth, Journal, Keyspace, RemovalCause, Waiters};
+use crate::write::{Change, Effect, Growth, Inverses, Journal, Keyspace, RemovalCause, Waiters};
 
 /// What an edit may use beside its value.
 pub(crate) struct Edit<'a> {
     pub(crate) config: &'a Config,
     pub(crate) rng: &'a mut dyn Rng,
+    /// Has to be told of each change to a value, unless that is a sketch or a stream.
+    pub(crate) undo: Inverses<'a>,
     journal: &'a mut Journal,
     waiters: &'a mut Waiters,
     database: DatabaseId,
@@ -135,6 +138,9 @@ impl Keyspace {
     /// Gives `key` another deadline, if it exists.
     pub(crate) fn set_deadline(&mut self, key: Key<'_>, deadline: Option<Timestamp>) -> Result<()> {
         self.admit(key, Growth::Negligible)?;
+        if self.is_undoable() {
+            self.save_deadline(key);
+        }
         let database = &mut self.databases[self.selected.index()];
         if let Some(entry) = database.entries.find_mut(key.hash, |entry| key.matches(entry)) {
             let before = Footprint::of(entry);
@@ -156,10 +162,16 @@ impl Keyspace {
     ) -> Result<()> {
         Key::check_len(to.bytes)?;
         self.admit(from, Growth::Negligible)?;
+        if self.is_undoable() {
+            self.save_for_move(from);
+        }
         if let Some(entry) = self.databases[self.selected.index()].remove(from, &self.hasher) {
             self.in_database(database, |keyspace| {
                 keyspace.install(to, entry.content(), entry.deadline())
             });
+            if self.is_undoable() {
+                self.save_move(from, database, to);
+            }
             self.journal.record_change(self.selected, from.bytes, || Change::Move {
                 database,
                 key: to.bytes,
@@ -177,7 +189,11 @@ impl Keyspace {
             self.announce_all(database, database);
             self.note_clear();
             let old = std::mem::take(&mut self.databases[database.index()]);
-            reclaim::dispose(old.heap_bytes(), old);
+            if self.is_undoable() {
+                self.save_cleared(old);
+            } else {
+                reclaim::dispose(old.heap_bytes(), old);
+            }
             self.journal.record(|| Effect::Clear { database });
         }
         self.settle()
@@ -196,6 +212,9 @@ impl Keyspace {
         if first != second {
             self.announce_all(first, second);
             self.announce_all(second, first);
+            if self.is_undoable() {
+                self.save_swap(first, second);
+            }
             self.databases.swap(first.index(), second.index());
             self.journal.record(|| Effect::Swap { first, second });
         }
@@ -249,7 +268,10 @@ impl Keyspace {
         let Some(entry) = database.entries.find_mut(key.hash, |entry| key.matches(entry)) else {
             return Err(edit);
         };
+        let before = Footprint::of(entry);
+        let first_inverse = self.undo.begin_edit::<T>(self.selected, key, entry, &self.config);
         let mut context = Edit {
+            undo: self.undo.inverses(first_inverse),
             config: &self.config,
             rng: &mut **self.rng.get_mut(),
             journal: &mut self.journal,
@@ -260,19 +282,25 @@ impl Keyspace {
             watched: false,
             notified: false,
         };
-        let before = Footprint::of(entry);
         let result = panic::catch_unwind(AssertUnwindSafe(|| {
             T::unshare(entry, &self.config).and_then(|value| edit(value, &mut context))
         }));
+        let Edit { changed, watched, notified, .. } = context;
+        if let Some(first) = first_inverse {
+            self.undo.end_edit(
+                self.selected,
+                entry,
+                &self.config,
+                first,
+                changed || result.is_err(),
+            );
+        }
         database.ledger.post(key.hash, before, Footprint::of(entry));
-        self.usage.record(entry, self.config.eviction, context.changed);
-        if context.changed || result.is_err() {
-            let Edit { watched, notified, .. } = context;
+        self.usage.record(entry, self.config.eviction, changed);
+        if changed || result.is_err() {
             self.alarm.note_deadline(database.ledger.next_due);
-            if entry.value().is_some_and(crate::storage::Value::is_spent)
-                && let Some(old) = database.remove(key, &self.hasher)
-            {
-                self.note_removal(&old, RemovalCause::Deleted);
+            if entry.value().is_some_and(crate::storage::Value::is_spent) {
+                self.remove_spent(key);
             }
             if watched {
                 self.watchers.notify(self.selected, key.bytes);
@@ -282,6 +310,16 @@ impl Keyspace {
             }
         }
         Ok(result.unwrap_or_else(|panic| self.resume(key, panic)))
+    }
+
+    /// Removes a collection that an edit has emptied. The edit's effect implies that.
+    fn remove_spent(&mut self, key: Key<'_>) {
+        if self.is_undoable() {
+            self.save_for_removal(key);
+        }
+        if let Some(old) = self.databases[self.selected.index()].remove(key, &self.hasher) {
+            self.note_removal(&old, RemovalCause::Deleted);
+        }
     }
 
     /// Carries on a panic in a caller's closure or iterator. The effects of the edit that it cut
@@ -303,6 +341,7 @@ impl Keyspace {
     ) -> Result<R> {
         let mut entry = Entry::new(key.bytes, Content::Value(T::empty(&self.config).into()), None);
         let mut context = Edit {
+            undo: Inverses::OFF,
             config: &self.config,
             rng: &mut **self.rng.get_mut(),
             journal: &mut self.journal,
@@ -319,6 +358,9 @@ impl Keyspace {
         let changed = context.changed;
         let result = result.unwrap_or_else(|panic| self.resume(key, panic));
         if changed && !entry.value().is_some_and(crate::storage::Value::is_spent) {
+            if self.is_undoable() {
+                self.save_for_put(key);
+            }
             self.usage.start(&entry);
             self.databases[self.selected.index()].insert(key, entry, &self.hasher);
             self.announce(key);
@@ -329,6 +371,9 @@ impl Keyspace {
     /// Puts an entry in place, and leaves the effect to the caller.
     #[inline]
     fn install(&mut self, key: Key<'_>, content: Content<'_>, deadline: Option<Timestamp>) {
+        if self.is_undoable() {
+            self.save_for_put(key);
+        }
         let database = &mut self.databases[self.selected.index()];
         if let Some(entry) = database.entries.find_mut(key.hash, |entry| key.matches(entry)) {
             let before = Footprint::of(entry);
@@ -348,6 +393,9 @@ impl Keyspace {
 
     /// Removes `key`, alive or not, and leaves settling to the caller.
     pub(crate) fn discard(&mut self, key: Key<'_>, cause: RemovalCause) -> bool {
+        if self.is_undoable() {
+            self.save_for_removal(key);
+        }
         let Some(old) = self.databases[self.selected.index()].remove(key, &self.hasher) else {
             return false;
         };

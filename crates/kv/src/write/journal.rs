@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sync_wrapper::SyncWrapper;
 
 use super::commit::{Commit, OwedSync, PendingSync};
-use super::effect::{GroupChange, StreamChange};
+use super::effect::{GroupChange, HeldEffects, StreamChange};
 use crate::base::{Error, LogError, Result};
 use crate::storage::{DatabaseId, ValueRef};
 use crate::write::{Change, Effect, Keyspace};
@@ -19,7 +19,8 @@ pub trait Log: Send + 'static {
         Ok(())
     }
 
-    /// Takes the next effect.
+    /// Takes the next effect. Those of a [transaction](Keyspace::transaction) come when it has
+    /// succeeded, so none is ever taken back.
     fn record(&mut self, effect: &Effect<'_>);
 
     /// Ends a transaction: the effects since the last commit have to be kept whole or not at all.
@@ -149,6 +150,17 @@ pub(crate) struct Journal {
     pub(crate) hands_over: bool,
     /// A consumer has been seen later than the log says.
     pub(crate) has_unlogged_polls: bool,
+    /// A transaction that may be undone is in progress, so effects go to `held` and not to the log.
+    is_holding: bool,
+    held: HeldEffects,
+}
+
+/// What [`Journal::roll_back`] returns to.
+pub(super) struct JournalMark {
+    changes: u64,
+    held: usize,
+    hands_over: bool,
+    has_unlogged_polls: bool,
 }
 
 #[derive(Default)]
@@ -165,8 +177,33 @@ impl Journal {
     pub(crate) fn record<'a>(&mut self, effect: impl FnOnce() -> Effect<'a>) {
         self.changes += 1;
         if let Attached::Log(log) = &mut self.attached {
-            log.get_mut().record(&effect());
+            let effect = effect();
+            if self.is_holding {
+                return self.held.push(effect);
+            }
+            log.get_mut().record(&effect);
             self.uncommitted = true;
+        }
+    }
+
+    /// Holds effects back from the log until [`release`](Self::release).
+    pub(super) fn mark(&mut self) -> JournalMark {
+        self.is_holding = true;
+        let Self { changes, hands_over, has_unlogged_polls, .. } = *self;
+        JournalMark { changes, held: self.held.len(), hands_over, has_unlogged_polls }
+    }
+
+    pub(super) fn roll_back(&mut self, mark: &JournalMark) {
+        self.held.truncate(mark.held);
+        self.changes = mark.changes;
+        (self.hands_over, self.has_unlogged_polls) = (mark.hands_over, mark.has_unlogged_polls);
+    }
+
+    pub(super) fn release(&mut self) {
+        self.is_holding = false;
+        if let Attached::Log(log) = &mut self.attached {
+            self.uncommitted |= self.held.len() > 0;
+            self.held.drain(|effect| log.get_mut().record(effect));
         }
     }
 

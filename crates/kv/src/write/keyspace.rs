@@ -10,7 +10,7 @@ use rand::{Rng, SeedableRng};
 
 use crate::base::{Clock, Config, Counters, Error, Result, SharedClock, SystemClock, Timestamp};
 use crate::storage::{Database, DatabaseId, Hasher, Key, KeyHasher, UsageClock};
-use crate::write::{Alarm, Evictor, Journal, Notices, Waiters, Watchers};
+use crate::write::{Alarm, Evictor, Journal, Notices, UndoLog, Waiters, Watchers};
 
 /// Keys and their values. Writes take `&mut self`, and [`read`](Self::read) gives the reads behind
 /// `&self`. [`Db`](crate::Db) shares one between threads.
@@ -25,6 +25,7 @@ pub struct Keyspace {
     pub(crate) config: Config,
     pub(crate) rng: Mutex<Box<dyn Rng + Send>>,
     pub(crate) journal: Journal,
+    pub(super) undo: UndoLog,
     pub(crate) watchers: Watchers,
     pub(crate) waiters: Waiters,
     pub(crate) alarm: Alarm,
@@ -95,6 +96,7 @@ impl Keyspace {
             config: Config::default(),
             rng: Mutex::new(Box::new(rng)),
             journal: Journal::default(),
+            undo: UndoLog::default(),
             watchers: Watchers::default(),
             waiters: Waiters::default(),
             alarm: Alarm::default(),
@@ -190,25 +192,6 @@ impl Keyspace {
         work(&mut self.scope(|mode| mode.time_held = true))
     }
 
-    /// Runs `work` as one step: time stands still, waiters are served only after it, and a log
-    /// stores all of its writes or none. Transactions nest, and the outermost one counts.
-    ///
-    /// As in Redis there is no rollback: if `work` fails, the writes it has made so far stay.
-    ///
-    /// ```
-    /// # let mut db = kv::Keyspace::new();
-    /// let balance = db.transaction(|db| {
-    ///     db.string("ann").increment(-30)?;
-    ///     db.string("bob").increment(30)
-    /// })?;
-    /// assert_eq!(balance, 30);
-    /// # Ok::<(), kv::Error>(())
-    /// ```
-    #[inline]
-    pub fn transaction<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.transaction_without_rollback(work)
-    }
-
     /// A [transaction](Self::transaction) as Redis's `MULTI` means it: if `work` fails, the writes
     /// that it has made stay, and are logged together. It keeps nothing for undoing, and so is
     /// faster. Inside a `transaction`, its writes are undone with that one's.
@@ -243,9 +226,10 @@ impl Keyspace {
         })
     }
 
-    /// Makes room for `len` keys in the selected database, if it is empty.
+    /// Makes room for `len` keys in the selected database, if it is empty. In a
+    /// [transaction](Self::transaction) this does nothing.
     pub fn reserve(&mut self, len: usize) {
-        if self.is_empty() {
+        if self.is_empty() && !self.is_undoable() {
             self.databases[self.selected.index()].entries = dict::Table::with_capacity(len);
         }
     }

@@ -11,6 +11,7 @@ mod keyspace;
 mod lookup;
 mod reader;
 mod removal;
+mod undo;
 pub(crate) mod waiters;
 mod watch;
 
@@ -28,6 +29,7 @@ pub use keyspace::{Keyspace, Stats};
 pub use reader::Reader;
 pub(crate) use removal::{Delivery, Notices};
 pub use removal::{Removal, RemovalCause};
+pub(crate) use undo::{Inverses, UndoLog};
 pub(crate) use waiters::Waiters;
 pub use waiters::{Cohort, Request, WaitedKeys};
 pub use watch::Watch;

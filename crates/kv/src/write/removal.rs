@@ -143,6 +143,11 @@ impl Notices {
         self.pending.len()
     }
 
+    /// Forgets all but the first `len`.
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.pending.truncate(len);
+    }
+
     #[inline]
     pub(crate) fn take(&mut self) -> Option<Delivery> {
         if self.pending.is_empty() {

@@ -39,6 +39,9 @@ impl Keyspace {
         self.purge(self.hashed(key));
         if watch.keys.insert((self.selected, key.into())) {
             self.watchers.add(self.selected, key, &watch.changed);
+            if let Some(events) = &mut self.watchers.events {
+                events.push(Event::Added { flag: watch.changed.clone(), steps: self.undo.len() });
+            }
         }
     }
 
@@ -56,11 +59,30 @@ impl Keyspace {
                 }
             }
         }
+        if self.is_undoable() {
+            // Undoing may set the old flag or register it again, which must not reach a later use.
+            return std::mem::take(&mut watch.changed).load(Relaxed);
+        }
         watch.changed.swap(false, Relaxed)
     }
 }
 
 type Flags = Vec<Weak<AtomicBool>>;
+
+/// What happened to a watch in a transaction.
+enum Event {
+    /// It took on a key, when the undo log had this many steps.
+    Added {
+        flag: Arc<AtomicBool>,
+        steps: usize,
+    },
+    Raised {
+        flag: Arc<AtomicBool>,
+        was_raised: bool,
+        database: DatabaseId,
+        key: Box<[u8]>,
+    },
+}
 
 /// For each watched key, the flags to raise when it changes. One change is all that a watch needs
 /// to know of, so the key is then forgotten.
@@ -69,6 +91,9 @@ pub(crate) struct Watchers {
     keys: Box<[HashMap<Box<[u8]>, Flags>; DatabaseId::COUNT]>,
     /// How many more flags may be added before the next sweep.
     until_sweep: usize,
+    /// Kept while a transaction may be undone. No flag is read without the keyspace, so nobody
+    /// outside the transaction sees one that is raised and lowered again.
+    events: Option<Vec<Event>>,
 }
 
 impl Watchers {
@@ -93,17 +118,50 @@ impl Watchers {
     pub(crate) fn notify(&mut self, database: DatabaseId, key: &[u8]) {
         let watched = &mut self.keys[database.index()];
         if !watched.is_empty() {
-            watched.remove(key).into_iter().for_each(raise);
+            if let Some(flags) = watched.remove(key) {
+                raise(flags, database, key, &mut self.events);
+            }
         }
     }
 
     pub(crate) fn notify_where(&mut self, database: DatabaseId, changed: impl Fn(&[u8]) -> bool) {
         self.keys[database.index()]
             .extract_if(|key, _| changed(key))
-            .for_each(|(_, flags)| raise(flags));
+            .for_each(|(key, flags)| raise(flags, database, &key, &mut self.events));
+    }
+
+    /// Keeps events until [`release`](Self::release), and counts those so far.
+    pub(super) fn mark(&mut self) -> usize {
+        self.events.get_or_insert_default().len()
+    }
+
+    /// Takes back all but the first `len` events, as the undo log returns to `kept_steps`.
+    pub(super) fn roll_back(&mut self, len: usize, kept_steps: usize) {
+        let mut misled = Vec::new();
+        while let Some(event) = self.events.as_mut().filter(|it| it.len() > len).and_then(Vec::pop)
+        {
+            match event {
+                Event::Added { flag, steps } => misled.extend((steps > kept_steps).then_some(flag)),
+                Event::Raised { flag, was_raised, database, key } => {
+                    flag.store(was_raised, Relaxed);
+                    self.add(database, &key, &flag);
+                }
+            }
+        }
+        // Their owners may have read a write that is now undone.
+        misled.iter().for_each(|flag| flag.store(true, Relaxed));
+    }
+
+    pub(super) fn release(&mut self) {
+        self.events = None;
     }
 }
 
-fn raise(flags: Flags) {
-    flags.iter().filter_map(Weak::upgrade).for_each(|flag| flag.store(true, Relaxed));
+fn raise(flags: Flags, database: DatabaseId, key: &[u8], events: &mut Option<Vec<Event>>) {
+    for flag in flags.iter().filter_map(Weak::upgrade) {
+        let was_raised = flag.swap(true, Relaxed);
+        if let Some(events) = events {
+            events.push(Event::Raised { flag, was_raised, database, key: key.into() });
+        }
+    }
 }

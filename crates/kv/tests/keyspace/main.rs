@@ -18,5 +18,6 @@ mod streams;
 mod strings;
 mod support;
 mod timers;
+mod transactions;
 mod waiting;
 mod zset;

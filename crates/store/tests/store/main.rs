@@ -4,6 +4,7 @@ mod backups;
 mod damage;
 mod eviction;
 mod reopening;
+mod transactions;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -29,6 +29,7 @@ pub(super) fn set_bit(
 ) -> Result<bool> {
     keyspace.write(key, |bitmap: &mut Bitmap, edit| {
         let grows = offset >= bitmap.len();
+        edit.undo.save_bits(bitmap, offset, 1);
         let was = bitmap.set(offset, bit)?;
         if grows || was != bit {
             edit.record(|| BitsChange::Bit { offset, bit });
@@ -44,6 +45,9 @@ pub(super) fn apply_fields(
 ) -> Result<Vec<Option<i64>>> {
     keyspace.write(key, |bitmap: &mut Bitmap, edit| {
         let len = bitmap.len();
+        for op in ops.iter().filter(|op| op.is_write()) {
+            edit.undo.save_bits(bitmap, op.offset(), op.field().width());
+        }
         let results = bitmap.apply_fields(ops)?;
         for (op, &result) in ops.iter().zip(&results).filter(|(op, _)| op.is_write()) {
             let (offset, width) = (op.offset(), op.field().width());

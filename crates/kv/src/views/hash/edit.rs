@@ -63,6 +63,7 @@ pub(super) fn set_field(
     value: &[u8],
     expiry: Expiry,
 ) -> bool {
+    edit.undo.save_field(hash, name);
     let is_new = hash.insert_with(name, value, expiry);
     record_set(hash, edit, name, value, expiry);
     is_new
@@ -93,6 +94,7 @@ pub(super) fn set_deadline(
     name: &[u8],
     deadline: Option<Timestamp>,
 ) -> bool {
+    edit.undo.save_field(hash, name);
     let found = hash.set_deadline(name, deadline.map(Timestamp::as_millis));
     if found {
         edit.record(|| HashChange::Deadline { name, deadline });
@@ -103,6 +105,7 @@ pub(super) fn set_deadline(
 /// Says whether there was such a field.
 #[inline]
 pub(super) fn remove_field(hash: &mut Hash, edit: &mut Edit<'_>, name: &[u8]) -> bool {
+    edit.undo.save_field(hash, name);
     let found = hash.remove(name);
     if found {
         edit.record(|| HashChange::Remove { name });

@@ -72,6 +72,7 @@ impl<'a> HashView<'a> {
         let name = name.as_ref();
         self.write(|hash, edit, purge| {
             purge.field(hash, edit, name);
+            edit.undo.save_field(hash, name);
             let sum = hash.increment(name, by).map_err(|error| match error {
                 dict::Error::Overflow => Error::Overflow,
                 _ => Error::NotAnInteger,

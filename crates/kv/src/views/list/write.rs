@@ -44,6 +44,9 @@ impl ListView<'_> {
     ) -> Result<usize> {
         let item = item.as_ref();
         self.at.keyspace.write(self.at.key.get(), |list: &mut QuickList, edit| {
+            let kept = list.len().min(max_len.saturating_sub(1));
+            edit.undo.save_end(list, end.opposite(), list.len() - kept);
+            edit.undo.save_len(end, kept);
             let count = list.push_bounded(end, item, max_len)?;
             edit.record(|| ListChange::Push { end, item });
             if count > 0 {
@@ -63,6 +66,7 @@ impl ListView<'_> {
     pub fn pop_with<T>(&mut self, end: End, read: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
         let popped = self.edit(|list, edit| {
             let result = list.peek(end).map(|item| read(&item));
+            edit.undo.save_end(list, end, 1);
             list.pop(end);
             edit.hand_over();
             edit.record(|| ListChange::Pop { end, count: 1 });
@@ -90,6 +94,7 @@ impl ListView<'_> {
                 End::Front => read(&mut list.range(..count)),
                 End::Back => read(&mut list.range(list.len().saturating_sub(count)..).rev()),
             };
+            edit.undo.save_end(list, end, count);
             let count = list.discard(end, count);
             if count > 0 {
                 edit.hand_over();
@@ -125,6 +130,7 @@ impl ListView<'_> {
     pub fn set(&mut self, index: usize, item: impl AsRef<[u8]>) -> Result<()> {
         let item = item.as_ref();
         let done = self.grow(|list, edit| {
+            edit.undo.save_item(list, index);
             list.set(index, item)?;
             edit.record(|| ListChange::Set { index, item });
             Ok(())
@@ -167,6 +173,7 @@ impl ListView<'_> {
     ) -> Result<usize> {
         let item = item.as_ref();
         let count = self.edit(|list, edit| {
+            edit.undo.save_matches(list, item, from, limit);
             let count = list.remove_matches(item, from, limit);
             if count > 0 {
                 edit.record(|| ListChange::RemoveMatches { item, from, count });
@@ -184,6 +191,8 @@ impl ListView<'_> {
                 Bound::Excluded(&before) => before.saturating_add(1),
                 Bound::Unbounded => 0,
             };
+            let range = (range.start_bound().cloned(), range.end_bound().cloned());
+            edit.undo.save_outside(list, range);
             let count = list.trim(range);
             // As in Redis, a trim that removes nothing still counts as a write to a watched key.
             edit.record(|| ListChange::Trim { start, len: list.len() });
@@ -215,12 +224,14 @@ fn push_many(
     end: End,
     items: impl Iterator<Item: AsRef<[u8]>> + Clone,
 ) -> Result<usize> {
+    edit.undo.save_len(end, list.len());
     list.push_many(end, items.clone())?;
     items.for_each(|item| edit.record(|| ListChange::Push { end, item: item.as_ref() }));
     Ok(list.len())
 }
 
 fn insert(list: &mut QuickList, edit: &mut Edit<'_>, index: usize, item: &[u8]) -> Result<usize> {
+    edit.undo.save_gap(index);
     list.insert(index, item)?;
     edit.record(|| ListChange::Insert { index, item });
     Ok(list.len())

@@ -7,7 +7,7 @@ use super::{Set, SetChange, SetView};
 use crate::base::Result;
 use crate::storage::{Key, Stored};
 use crate::views::Exclusive;
-use crate::write::Keyspace;
+use crate::write::{Edit, Keyspace};
 
 impl SetView<'_> {
     /// Adds `member`, and says whether it is new.
@@ -20,8 +20,7 @@ impl SetView<'_> {
     #[inline]
     pub fn insert_many(&mut self, members: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<usize> {
         self.at.keyspace.write(self.at.key.get(), |set: &mut Set, edit| {
-            let added = members.into_iter().filter(|member| set.insert(member));
-            Ok(added.inspect(|member| edit.record(|| SetChange::Insert(member.as_ref()))).count())
+            Ok(members.into_iter().filter(|member| insert(set, edit, member.as_ref())).count())
         })
     }
 
@@ -33,8 +32,7 @@ impl SetView<'_> {
     /// Removes several members, and counts those that were there.
     pub fn remove_many(&mut self, members: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<usize> {
         let removed = self.at.keyspace.write_existing(self.at.key.get(), |set: &mut Set, edit| {
-            let removed = members.into_iter().filter(|member| set.remove(member));
-            Ok(removed.inspect(|member| edit.record(|| SetChange::Remove(member.as_ref()))).count())
+            Ok(members.into_iter().filter(|member| remove(set, edit, member.as_ref())).count())
         });
         Ok(removed?.unwrap_or(0))
     }
@@ -54,8 +52,10 @@ impl SetView<'_> {
     pub fn pop_each(&mut self, count: usize, mut visit: impl FnMut(&[u8])) -> Result<usize> {
         let popped = self.at.keyspace.write_existing(self.at.key.get(), |set: &mut Set, edit| {
             edit.hand_over();
+            edit.undo.save_if_many(set, count, set.len());
             // The edit cannot lend its generator while it records, so it seeds another.
             Ok(set.pop_each(&mut SmallRng::from_rng(edit.rng), count, |member| {
+                edit.undo.save_found_member(member);
                 edit.record(|| SetChange::Remove(member));
                 visit(member);
             }))
@@ -85,6 +85,18 @@ impl SetView<'_> {
             Ok(found)
         })
     }
+}
+
+#[inline]
+fn insert(set: &mut Set, edit: &mut Edit<'_>, member: &[u8]) -> bool {
+    edit.undo.save_member(set, member);
+    set.insert(member).then(|| edit.record(|| SetChange::Insert(member))).is_some()
+}
+
+#[inline]
+fn remove(set: &mut Set, edit: &mut Edit<'_>, member: &[u8]) -> bool {
+    edit.undo.save_member(set, member);
+    set.remove(member).then(|| edit.record(|| SetChange::Remove(member))).is_some()
 }
 
 impl SetChange<'_> {

@@ -193,7 +193,7 @@ impl ReadGroup {
         keyspace: &mut Keyspace,
         mut visit: impl FnMut(&[u8], GroupStart, Deliveries<'_>) -> ControlFlow<()>,
     ) -> Result<()> {
-        keyspace.transaction(|keyspace| {
+        keyspace.transaction_without_rollback(|keyspace| {
             self.check(keyspace)?;
             self.retry_at = None;
             let Self { ref group, ref consumer, limit, no_ack, .. } = *self;

@@ -139,6 +139,7 @@ pub(crate) fn splice(
         check_len(&keyspace.config, offset.saturating_add(bytes.len()))?;
     }
     keyspace.write(key, |string: &mut Bitmap, edit| {
+        edit.undo.save_bytes(string, offset..offset.saturating_add(bytes.len()));
         string.write_bytes(offset, bytes)?;
         edit.record(|| Change::Splice { offset, bytes });
         Ok(string.byte_len())

@@ -72,8 +72,7 @@ impl SortedSetView<'_> {
     pub fn remove(&mut self, member: impl AsRef<[u8]>) -> Result<Option<f64>> {
         let removed =
             self.at.keyspace.write_existing(self.at.key.get(), |set: &mut SortedSet, edit| {
-                let member = member.as_ref();
-                Ok(set.remove(member).inspect(|_| edit.record(|| SortedSetChange::Remove(member))))
+                Ok(remove(set, edit, member.as_ref()))
             });
         Ok(removed?.flatten())
     }
@@ -82,10 +81,7 @@ impl SortedSetView<'_> {
     pub fn remove_many(&mut self, members: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<usize> {
         let removed =
             self.at.keyspace.write_existing(self.at.key.get(), |set: &mut SortedSet, edit| {
-                let removed = members.into_iter().filter(|member| set.remove(member).is_some());
-                Ok(removed
-                    .inspect(|it| edit.record(|| SortedSetChange::Remove(it.as_ref())))
-                    .count())
+                Ok(members.into_iter().filter_map(|it| remove(set, edit, it.as_ref())).count())
             });
         Ok(removed?.unwrap_or(0))
     }
@@ -116,6 +112,7 @@ impl SortedSetView<'_> {
         let removed =
             self.at.keyspace.write_existing(self.at.key.get(), |set: &mut SortedSet, edit| {
                 let Range { start, end } = select(set, edit)?;
+                edit.undo.save_ranks(set, start..end);
                 let removed = set.remove_range(start..end);
                 if removed > 0 {
                     edit.record(|| SortedSetChange::RemoveRanks { start, end });
@@ -153,8 +150,21 @@ impl SortedSetView<'_> {
 
 #[inline]
 fn record(edit: &mut Edit<'_>, member: &[u8], outcome: Outcome) -> Outcome {
-    if let Outcome::Added(score) | Outcome::Changed { new: score, .. } = outcome {
-        edit.record(|| SortedSetChange::Insert { member, score });
-    }
+    let (old, score) = match outcome {
+        Outcome::Added(score) => (None, score),
+        Outcome::Changed { old, new } => (Some(old), new),
+        Outcome::Unchanged(_) | Outcome::Refused => return outcome,
+    };
+    edit.undo.save_score(member, old);
+    edit.record(|| SortedSetChange::Insert { member, score });
     outcome
+}
+
+#[inline]
+fn remove(set: &mut SortedSet, edit: &mut Edit<'_>, member: &[u8]) -> Option<f64> {
+    edit.undo.save_if_many(set, 1, set.len());
+    let score = set.remove(member)?;
+    edit.undo.save_score(member, Some(score));
+    edit.record(|| SortedSetChange::Remove(member));
+    Some(score)
 }

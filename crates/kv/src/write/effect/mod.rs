@@ -2,6 +2,7 @@
 
 mod bits;
 mod hash;
+mod held;
 mod list;
 mod set;
 mod sketch;
@@ -10,6 +11,7 @@ mod zset;
 
 pub use bits::BitsChange;
 pub use hash::HashChange;
+pub(crate) use held::HeldEffects;
 pub use list::ListChange;
 use serde::{Deserialize, Serialize};
 pub use set::SetChange;

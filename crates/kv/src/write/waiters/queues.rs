@@ -300,6 +300,19 @@ impl Waiters {
         !self.ready.is_empty()
     }
 
+    pub(crate) fn ready_len(&self) -> usize {
+        self.ready.len()
+    }
+
+    /// Forgets all but the first `len` reasons to attempt requests.
+    pub(crate) fn truncate_ready(&mut self, len: usize) {
+        while self.ready.len() > len
+            && let Some(ready) = self.ready.pop_back()
+        {
+            self.unmark(&ready);
+        }
+    }
+
     pub(super) fn pop_ready(&mut self) -> Option<Ready> {
         self.ready.pop_front().inspect(|ready| self.unmark(ready))
     }
