@@ -89,7 +89,8 @@ fn encoded(message: &str) -> Vec<u8> {
 
 /// Returns the socket too, so that its closing is not timed.
 fn bytes_before_last(mut socket: TcpStream) -> Result<(usize, TcpStream)> {
-    let (last, mut buffer, mut tail, mut total) = (encoded(LAST), vec![0; 64 << 10], Vec::new(), 0);
+    let (last, mut buffer, mut tail, mut total) =
+        (encoded(LAST), vec![0; 64 << 10], Vec::<u8>::new(), 0);
     while tail != last {
         let len = socket.read(&mut buffer)?;
         ensure!(len > 0, "a subscriber was closed");
