@@ -45,9 +45,11 @@ pub(crate) fn open(stack: &mut Stack<'_>) -> Result {
     for name in REMOVED {
         libraries::define(stack, globals, name, Scalar::Nil)?;
     }
+    stack.push_field(globals, "next")?;
+    stack.set_field(Slot::REGISTRY, base::STOCK_NEXT)?;
     guard(stack, globals, GLOBAL_GUARDS)?;
     stack.push_field(globals, "next")?;
-    stack.set_field(Slot::REGISTRY, base::NEXT)?;
+    stack.set_field(Slot::REGISTRY, base::GUARDED_NEXT)?;
 
     let string = stack.push_field(globals, "string")?;
     libraries::define(stack, string, "dump", Scalar::Nil)?;

@@ -6,8 +6,9 @@ use std::time::Instant;
 use super::{Functions, give};
 use crate::lua::{Raise, Result, Scalar, Slot, Stack, Value};
 
-/// Where the registry keeps the `next` that reads through proxies.
-pub(crate) const NEXT: &str = "next";
+/// Where the registry keeps the stock `next`, and the slower one that reads through proxies.
+pub(crate) const STOCK_NEXT: &str = "stock next";
+pub(crate) const GUARDED_NEXT: &str = "guarded next";
 
 pub(super) const FUNCTIONS: &Functions = &[
     ("pcall", pcall),
@@ -42,7 +43,8 @@ fn pcall(stack: &mut Stack<'_>) -> Result<usize> {
 
 fn pairs(stack: &mut Stack<'_>) -> Result<usize> {
     let table = stack.table_argument(1)?;
-    stack.push_field(Slot::REGISTRY, NEXT)?;
+    let may_be_proxy = stack.push_metatable(table)?.is_some();
+    stack.push_field(Slot::REGISTRY, if may_be_proxy { GUARDED_NEXT } else { STOCK_NEXT })?;
     stack.push_copy(table)?;
     stack.push(Scalar::Nil).map(|()| 3)
 }
