@@ -8,6 +8,7 @@ mod compare;
 mod export;
 mod help;
 mod import;
+mod logging;
 mod migrate;
 mod prompt;
 mod report;
@@ -49,9 +50,10 @@ enum Command {
 
 fn main() -> ExitCode {
     let Cli { command, storage } = Cli::parse();
-    // A full disk or a closed terminal may make the report itself fail, which must not be fatal.
-    let reports = tracing_subscriber::fmt().with_writer(io::stderr).log_internal_errors(false);
-    reports.with_target(false).init();
+    logging::start(match &command {
+        Some(Command::Serve(options)) => options.loglevel,
+        _ => logging::Level::Warning,
+    });
     let result = match command {
         Some(Command::Run(options)) => run::run(&options),
         Some(Command::Serve(options)) => serve::run(options),

@@ -147,3 +147,81 @@ fn a_bad_setting_is_named() {
     let arguments = ["serve", "--port", "0", "--config", "maxmemory=lots"];
     assert_eq!(outcome(&arguments, ""), (2, "".into(), complaint.into()));
 }
+
+#[test]
+fn settings_are_options_as_for_redis_server_and_the_last_holds() {
+    let line = "--bind localhost --maxmemory 1kb --config maxmemory=2kb --maxmemory 1gb --maxclients 9 \
+                --config maxclients=7 --client-output-buffer-limit pubsub 2mb 1mb 5 \
+                --slowlog-log-slower-than -1 --appendonly no --in-memory --save ";
+    let served = Served::start(&Vec::from_iter(line.split(' ')));
+    assert!(served.address.starts_with("127.0.0.1:"));
+    for (name, value) in [
+        ("maxmemory", "1073741824"),
+        ("maxclients", "7"),
+        ("client-output-buffer-limit", "pubsub 2097152 1048576 5"),
+        ("slowlog-log-slower-than", "-1"),
+    ] {
+        let replies = served.converse(&format!("CONFIG GET {name}\nQUIT\n"));
+        assert!(replies.ends_with(&format!(" {value} +OK ")), "{replies}");
+    }
+}
+
+#[test]
+fn a_mistyped_option_names_the_nearest() {
+    for (options, complaint) in [
+        (["--maxmemroy", "1gb"], "'--maxmemory'"),
+        (["--unix-socket", "s"], "'--unixsocket'"),
+        (["--config", "max-clients=1"], "the nearest is maxclients"),
+        (["--maxmemory", "lots"], "--maxmemory: argument must be a memory value"),
+    ] {
+        let (status, _, error) = outcome(&[&["serve", "--port", "0"], &options[..]].concat(), "");
+        assert!(status == 2 && error.contains(complaint), "{error}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_unix_socket_with_port_0_is_the_only_way_in() {
+    let folder = tempdir().unwrap();
+    let path = folder.path().join("socket");
+    let mut served = Served::start(&["--in-memory", "--unixsocket", path.to_str().unwrap()]);
+    assert_eq!(served.address, path.to_str().unwrap());
+    let mut socket = std::os::unix::net::UnixStream::connect(&path).unwrap();
+    socket.write_all(b"INFO server\nSHUTDOWN\n").unwrap();
+    assert!(io::read_to_string(socket).unwrap().contains("tcp_port:0\r"));
+    assert!(served.process.wait().unwrap().success() && !path.exists());
+}
+
+#[test]
+fn the_log_tells_of_the_servers_life_at_the_level_asked_for() {
+    let folder = tempdir().unwrap();
+    let life = |level: &str| {
+        let dir = folder.path().to_str().unwrap();
+        let served = Served::start(&["--dir", dir, "--loglevel", level, "--maxclients", "1"]);
+        let mut only = TcpStream::connect(&served.address).unwrap();
+        assert!(served.converse("").contains("max number of clients"));
+        only.write_all(b"SET k v\nSAVE\nCONFIG SET maxmemory 1\nSET k v\nQUIT\n").unwrap();
+        assert!(io::read_to_string(only).unwrap().contains("-OOM"));
+        served.shut_down()
+    };
+    assert_eq!(life("nothing"), "");
+    let warnings = life("warning");
+    assert!(warnings.lines().all(|line| line.contains("Z  WARN ")), "{warnings}");
+    let notices = life("notice");
+    let mut lines = notices.lines();
+    for event in [
+        "INFO Redwork ",
+        "INFO loaded 1 keys",
+        "INFO listening on 127.0.0.1:",
+        "WARN connections are being refused",
+        "WARN writes are being refused",
+        "sent SHUTDOWN",
+        "INFO stopped, with every write synced",
+    ] {
+        assert!(
+            lines.any(|line| line.starts_with("20") && line.contains(event)),
+            "{event}: {notices}"
+        );
+    }
+    assert!(!notices.contains("accepted client") && life("verbose").contains("accepted client"));
+}
