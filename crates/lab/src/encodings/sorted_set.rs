@@ -22,9 +22,12 @@ impl Encoding<Scores> for SortedSet {
             Classic => format!("classic, p = 1/{}", self.0.level_probability().one_in()),
             _ => format!("blocked, {} a block", self.0.block_len()),
         };
-        match (self.0.max_packed_len(), self.0.max_packed_member_bytes()) {
-            (0, _) => large,
-            (len, bytes) => format!("packed to {len} of {bytes} bytes, then {large}"),
+        let (len, bytes) = (self.0.max_packed_len(), self.0.max_packed_member_bytes());
+        let usual = skiplist_zset::Config::new().with_max_packed_len(len);
+        match len {
+            0 => large,
+            _ if self.0 == usual => format!("packed to {len}"),
+            _ => format!("packed to {len} of {bytes} bytes, then {large}"),
         }
     }
 

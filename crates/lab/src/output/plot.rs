@@ -16,7 +16,7 @@ type Drawn = Result<(), DrawingAreaErrorKind<io::Error>>;
 
 const WIDTH: u32 = 1240;
 const HEADING_HEIGHT: u32 = 62;
-const LEGEND_WIDTH: u32 = 270;
+const LEGEND_WIDTH: u32 = 290;
 const ROW_HEIGHT: u32 = 26;
 const FONT: (&str, u32) = ("sans-serif", 16);
 const FRONT: RGBColor = RGBColor(110, 110, 110);
@@ -146,7 +146,9 @@ impl Panel {
             let pairs = Vec::from_iter(self.points.iter().map(|point| (point.x, point.y)));
             let front =
                 Vec::from_iter(pareto_front(&pairs).iter().map(|&at| place(&self.points[at])));
-            let steps = front.windows(2).flat_map(|two| [two[0], (two[1].0, two[0].1), two[1]]);
+            let mut corners = front.clone();
+            corners.dedup_by_key(|corner| corner.0);
+            let steps = corners.windows(2).flat_map(|two| [two[0], (two[1].0, two[0].1), two[1]]);
             chart.draw_series([PathElement::new(Vec::from_iter(steps), FRONT)])?;
             chart.draw_series(front.iter().map(|&at| Circle::new(at, 9, FRONT)))?;
         }
@@ -176,10 +178,10 @@ fn colour(series: usize) -> RGBColor {
     RGBColor(red, green, blue)
 }
 
-/// The shape changes when the colours run out.
+/// Shapes tell the series apart where points coincide, and once the colours run out.
 fn draw_marker(area: &Area<'_>, series: usize, (x, y): (i32, i32), size: i32) -> Drawn {
     let style = colour(series).mix(0.85).filled();
-    match series / COLOURS.len() % 3 {
+    match series % 3 {
         0 => area.draw(&Circle::new((x, y), size, style)),
         1 => area.draw(&TriangleMarker::new((x, y), size + 2, style)),
         _ => area.draw(&Rectangle::new([(x - size, y - size), (x + size, y + size)], style)),
@@ -195,7 +197,7 @@ fn draw_legend(area: &Area<'_>, series: &[String], panels: &[Panel]) -> Drawn {
     let mut y = 40;
     for (at, name) in series.iter().enumerate().filter(|&(at, _)| is_drawn(at)) {
         draw_marker(area, at, (14, y), 5)?;
-        area.draw(&Text::new(shorten(name, 36), (30, y), text(HPos::Left)))?;
+        area.draw(&Text::new(shorten(name, 35), (30, y), text(HPos::Left)))?;
         y += ROW_HEIGHT as i32;
     }
     if panels.iter().any(|panel| panel.marks == Marks::Front) {

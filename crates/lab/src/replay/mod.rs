@@ -201,31 +201,30 @@ impl Replay {
         survey
     }
 
-    /// The encodings take turns, so that the machine's drift falls on all alike.
+    /// The encodings take turns, so that the machine's drift falls on all alike. Each call counts with its
+    /// median lap, which leaves out the pauses that are the machine's and keeps those that are the encoding's.
     fn time(&self, steps: &[Step], variants: &[Variant], rows: &mut [ReplayRow]) {
-        let mut times = vec![(vec![f32::INFINITY; steps.len()], Vec::new()); variants.len()];
-        for lap in 1..=LAPS {
-            (self.settings.progress)(&format!("lap {lap} of {LAPS}"), steps.len());
-            for (variant, (best, totals)) in variants.iter().zip(&mut times) {
-                let mut total = Duration::ZERO;
-                self.play(steps, variant, |_, at, _, elapsed| {
-                    best[at] = best[at].min(elapsed.as_nanos() as f32);
-                    total += elapsed;
-                });
-                totals.push(total.as_secs_f64() * 1e9);
+        let mut times = vec![vec![[0.0_f32; LAPS]; steps.len()]; variants.len()];
+        for lap in 0..LAPS {
+            (self.settings.progress)(&format!("lap {} of {LAPS}", lap + 1), steps.len());
+            for (variant, calls) in variants.iter().zip(&mut times) {
+                self.play(steps, variant, |_, at, _, time| calls[at][lap] = time.as_nanos() as f32);
             }
         }
-        for (row, (best, totals)) in rows.iter_mut().zip(times) {
-            row.mean = Some(Timing::new("mean", totals).per(steps.len()));
+        for (row, mut calls) in rows.iter_mut().zip(times) {
+            calls.iter_mut().for_each(|laps| laps.sort_unstable_by(f32::total_cmp));
+            let total = |rank: usize| calls.iter().map(|laps| f64::from(laps[rank])).sum();
+            row.mean = Some(Timing::new("mean", (0..LAPS).map(total).collect()).per(steps.len()));
+            let medians = Vec::from_iter(calls.iter().map(|laps| laps[LAPS / 2]));
             let mut by_command = BTreeMap::<_, Vec<_>>::new();
-            for (step, &nanos) in steps.iter().zip(&best) {
+            for (step, &nanos) in steps.iter().zip(&medians) {
                 by_command.entry(step.command.name()).or_default().push(nanos);
             }
             let each = by_command
                 .into_iter()
                 .map(|(name, nanos)| Latency::new(name.to_uppercase(), nanos));
             row.latencies =
-                [Latency::new(Latency::ALL.to_owned(), best)].into_iter().chain(each).collect();
+                [Latency::new(Latency::ALL.to_owned(), medians)].into_iter().chain(each).collect();
         }
     }
 }

@@ -42,7 +42,7 @@ pub struct ReplayRow {
     pub bytes: usize,
     /// Its memory after the command that left it largest.
     pub peak_bytes: usize,
-    /// The mean time of a command in a lap, if times were taken.
+    /// The mean time of a command, if times were taken.
     pub mean: Option<Timing>,
     /// The latencies of all commands together, and then of each.
     pub latencies: Vec<Latency>,
@@ -57,14 +57,13 @@ impl ReplayRow {
             .is_none_or(|own| own == group || matches!(group, "generic" | "server" | "scripting"))
     }
 
-    /// Commands a second, in the median lap.
+    /// Commands a second.
     pub fn throughput(&self) -> Option<f64> {
         Some(1e9 / self.mean.as_ref()?.median.max(1.0))
     }
 }
 
-/// The times of a command's calls. Each call counts with its best lap, which leaves out the pauses
-/// that are the machine's and keeps those that are the encoding's.
+/// The times of a command's calls. Each call counts with the median of its five laps.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Latency {
