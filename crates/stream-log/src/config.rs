@@ -22,8 +22,8 @@ impl Config {
         Self { max_block_entries: limit(entries), ..self }
     }
 
-    /// Sets the most bytes of fields in a block, like `stream-node-max-bytes`. Zero lifts the
-    /// limit. An entry that is larger by itself gets a block of its own.
+    /// Sets the most bytes in a block, like `stream-node-max-bytes`: its fields, and 8 for each
+    /// entry. Zero lifts the limit. An entry that is larger by itself gets a block of its own.
     #[must_use]
     pub const fn with_max_block_bytes(self, bytes: usize) -> Self {
         Self { max_block_bytes: limit(bytes), ..self }
@@ -34,7 +34,7 @@ impl Config {
         (self.max_block_entries < u32::MAX).then_some(self.max_block_entries as usize)
     }
 
-    /// The most bytes of fields in a block, if there is a limit.
+    /// The most bytes in a block, if there is a limit.
     pub fn max_block_bytes(self) -> Option<usize> {
         (self.max_block_bytes < u32::MAX).then_some(self.max_block_bytes as usize)
     }

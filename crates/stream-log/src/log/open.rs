@@ -64,8 +64,10 @@ impl OpenBlock {
     #[inline(always)]
     pub(super) fn spare_bytes(&self, config: Config) -> usize {
         let (entries, bytes) = self.deleted;
-        let bytes = bytes + self.data_len + self.header.rows_at as usize;
-        config.spare_bytes(entries + self.len(), bytes)
+        let entries = entries + self.len();
+        // The rows count, or a sealed block would just overflow an allocator's size class.
+        let index_bytes = self.header.rows_at as usize + entries * size_of::<u64>();
+        config.spare_bytes(entries, bytes + self.data_len + index_bytes)
     }
 
     /// Appends the usual entry, which has the block's names and fits its room and its rows, or else
