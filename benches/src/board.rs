@@ -3,6 +3,7 @@
 //! Every figure is a cost, so a ratio is the peer's figure over ours, and higher is better.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -121,6 +122,7 @@ fn passes(name: &str, texts: &[String]) -> bool {
 pub struct Board {
     filter: Filter,
     data: Option<PathBuf>,
+    duration: Duration,
     show: fn(&Row),
     finished: Vec<Section>,
     current: Section,
@@ -129,7 +131,18 @@ pub struct Board {
 impl Board {
     /// A board with an optional folder of real data sets, which calls `show` on each new row.
     pub fn new(filter: Filter, data: Option<PathBuf>, show: fn(&Row)) -> Self {
-        Self { filter, data, show, finished: Vec::new(), current: Section::default() }
+        let (finished, current) = Default::default();
+        Self { filter, data, duration: Duration::ZERO, show, finished, current }
+    }
+
+    /// Sets how long a suite runs that has no end of its own.
+    pub fn with_duration(self, duration: Duration) -> Self {
+        Self { duration, ..self }
+    }
+
+    /// How long a suite runs that has no end of its own.
+    pub fn duration(&self) -> Duration {
+        self.duration
     }
 
     /// Whether `workload` is part of this run. Ask before building its data, or build it lazily.

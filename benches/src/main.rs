@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -26,6 +27,9 @@ struct Options {
     /// A folder of zipped integer sets from real-roaring-datasets, for the rows on real data
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
+    /// How long the soak runs
+    #[arg(long, default_value_t = 20)]
+    minutes: u16,
     /// Print every contender's figures as JSON
     #[arg(long, conflicts_with = "markdown")]
     json: bool,
@@ -89,7 +93,8 @@ fn measure(options: &Options) -> Result<Vec<Section>> {
         false => |row| println!("{}", report::line(row)),
     };
     let filter = Filter { workloads: options.only.clone(), peers: options.against.clone() };
-    let mut board = Board::new(filter, options.data.clone(), show);
+    let mut board = Board::new(filter, options.data.clone(), show)
+        .with_duration(Duration::from_mins(options.minutes.into()));
     for (name, run) in SUITES.iter().chain(if named.is_some() { NAMED_SUITES } else { &[] }) {
         if named.is_none_or(|wanted| wanted == *name) {
             run(&mut board)?;

@@ -53,7 +53,7 @@ pub const SUITES: &[(&str, Suite)] = &[
 ];
 
 /// The suites that run only when they are named. They measure a build without `target-cpu=native`,
-/// and all but the first need Redis and Valkey.
+/// and all but `dispatch` and `soak` need Redis and Valkey.
 pub const NAMED_SUITES: &[(&str, Suite)] = &[
     #[cfg(feature = "dispatch")]
     ("dispatch", dispatch::run),
@@ -62,7 +62,13 @@ pub const NAMED_SUITES: &[(&str, Suite)] = &[
     #[cfg(feature = "server")]
     ("server-growth", server::run_growth),
     #[cfg(feature = "server")]
+    ("server-memory", server::run_memory),
+    #[cfg(feature = "server")]
     ("store", server::run_durability),
     #[cfg(feature = "eviction")]
     ("eviction", server::eviction::run),
+    #[cfg(feature = "server")]
+    ("store-large", server::run_large),
+    #[cfg(feature = "server")]
+    ("soak", server::run_soak),
 ];

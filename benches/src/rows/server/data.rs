@@ -48,9 +48,13 @@ pub(super) fn sorted_set() -> Commands {
     each(MILLION, |n, rng| format!("ZADD zset {} mem:{n:012}", rng.random_range(0..MILLION)))
 }
 
-/// The values of an entry have 20 bytes in all.
 pub(super) fn stream() -> Commands {
-    each(MILLION, |n, rng| {
+    stream_of(MILLION)
+}
+
+/// The values of an entry have 20 bytes in all.
+pub(super) fn stream_of(entries: usize) -> Commands {
+    each(entries, |n, rng| {
         let (user, price) = (rng.random_range(0..MILLION), rng.random_range(1000..10_000));
         format!(
             "XADD stream {}-0 user u{user:06} action checkout price {}.{:02}",
@@ -63,6 +67,11 @@ pub(super) fn stream() -> Commands {
 
 pub(super) fn strings(count: usize) -> Commands {
     each(count, |n, _| format!("SET key:{n:012} val:{n:012}"))
+}
+
+pub(super) fn sized_strings(prefix: &'static str, count: usize, size: usize) -> Commands {
+    let value = "v".repeat(size);
+    each(count, move |n, _| format!("SET {prefix}:{n:012} {value}"))
 }
 
 /// A million keys: strings, a tenth of them with deadlines, and small collections of each type.
@@ -87,5 +96,17 @@ pub(super) fn mixed_keys() -> Commands {
             }
             _ => format!("SET key:{n:012} val:{n:012}"),
         }
+    })
+}
+
+/// `command` with the arguments for a hundred numbers at a time.
+pub(super) fn batches(
+    command: impl Into<String>,
+    count: usize,
+    arguments: fn(usize) -> String,
+) -> Commands {
+    let command = command.into();
+    each(count / 100, move |n, _| {
+        command.clone() + &(n * 100..(n + 1) * 100).map(arguments).collect::<String>()
     })
 }

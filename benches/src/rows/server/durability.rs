@@ -74,7 +74,7 @@ pub(super) fn run(board: &mut Board, programs: &Programs) -> Result<()> {
 }
 
 /// Replaces the log with a snapshot, after any that is under way.
-fn compact(server: &mut Server) -> Result<()> {
+pub(super) fn compact(server: &mut Server) -> Result<()> {
     let wait = |server: &mut Server| {
         while is_compacting(server)? {
             std::thread::sleep(Duration::from_millis(20));
@@ -86,6 +86,6 @@ fn compact(server: &mut Server) -> Result<()> {
     wait(server)
 }
 
-fn is_compacting(server: &mut Server) -> Result<bool> {
+pub(super) fn is_compacting(server: &mut Server) -> Result<bool> {
     Ok(server.info::<u8>("persistence", "aof_rewrite_in_progress")? == 1)
 }

@@ -14,6 +14,9 @@ use crate::{Board, Target, Unit};
 /// Time for each server's background work, such as finishing a rehash.
 const SETTLING: Duration = Duration::from_millis(300);
 
+/// How many small records are stored: a load at which no server's table of keys has just doubled.
+const RECORDS: usize = 200_000;
+
 struct Data {
     workload: &'static str,
     elements: usize,
@@ -65,6 +68,21 @@ pub(super) fn run(board: &mut Board, programs: &Programs) -> Result<()> {
         data("memory: 16-byte key and value", MILLION, 0.9, || data::strings(MILLION)),
         data("memory: member of a set of 1M", MILLION, 0.8, || {
             each(MILLION, |n, _| format!("SADD set mem:{n:012}"))
+        }),
+        data("memory: hash with one 70-byte value", RECORDS, 1.0, || {
+            each(RECORDS, |n, _| format!("HSET key:{n:012} name user{n} about v{n:069}"))
+        }),
+        data("memory: set with one 70-byte member", RECORDS, 1.0, || {
+            each(RECORDS, |n, _| format!("SADD key:{n:012} m{n:069}"))
+        }),
+        data("memory: list of one item", RECORDS, 1.0, || {
+            each(RECORDS, |n, _| format!("RPUSH key:{n:012} job:{n:012}"))
+        }),
+        data("memory: sorted set of one member", RECORDS, 1.0, || {
+            each(RECORDS, |n, _| format!("ZADD key:{n:012} {n} mem:{n:012}"))
+        }),
+        data("memory: bitmap of one bit", RECORDS, 1.0, || {
+            each(RECORDS, |n, _| format!("SETBIT key:{n:012} 7 1"))
         }),
     ];
     for set in sets {

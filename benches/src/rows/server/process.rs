@@ -50,8 +50,18 @@ impl Programs {
 
     /// A server that stores nothing.
     pub(super) fn start(&self, product: Product) -> Result<Server> {
+        Self::start_in_memory(product, self.command(product))
+    }
+
+    /// A Redwork whose allocator keeps no freed blocks at hand, which it would count as in use.
+    pub(super) fn start_uncached(&self) -> Result<Server> {
+        let mut command = self.command(Product::Redwork);
+        command.env("_RJEM_MALLOC_CONF", "tcache:false");
+        Self::start_in_memory(Product::Redwork, command)
+    }
+
+    fn start_in_memory(product: Product, mut command: Command) -> Result<Server> {
         let scratch = tempfile::tempdir()?;
-        let mut command = self.command(product);
         command.current_dir(&scratch);
         if product == Product::Redwork {
             command.arg("--in-memory");
@@ -153,6 +163,18 @@ impl Server {
         }
     }
 
+    /// Another client.
+    pub(super) fn connect(&self) -> Result<Connection> {
+        connect(self.port)
+    }
+
+    /// Replaces the one connection, and waits until the server has dropped the old one.
+    pub(super) fn reconnect(&mut self) -> Result<()> {
+        self.connection = self.connect()?;
+        while self.info::<usize>("clients", "connected_clients")? > 1 {}
+        Ok(())
+    }
+
     /// Runs a command whose words are separated by spaces.
     pub(super) fn query<T: FromRedisValue>(&mut self, line: &str) -> Result<T> {
         words(line).query(&mut self.connection).context(line.to_owned())
@@ -199,6 +221,36 @@ impl Server {
     pub(super) fn resident_bytes(&self) -> Result<u64> {
         let memory = fs::read_to_string(format!("/proc/{}/smaps_rollup", self.process.0.id()))?;
         Ok(first_number(memory.split_once("Rss:").context("no resident size")?.1)? * 1024)
+    }
+
+    /// The most since the start, or since [`reset_peak`](Self::reset_peak).
+    pub(super) fn peak_resident_bytes(&self) -> Result<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.0.id()))?;
+        Ok(first_number(status.split_once("VmHWM:").context("no peak size")?.1)? * 1024)
+    }
+
+    pub(super) fn reset_peak(&self) -> Result<()> {
+        Ok(fs::write(format!("/proc/{}/clear_refs", self.process.0.id()), "5")?)
+    }
+
+    /// The clock of the thread on which Redwork runs commands.
+    pub(super) fn command_clock(&self) -> Result<ThreadClock> {
+        for task in fs::read_dir(format!("/proc/{}/task", self.process.0.id()))? {
+            let task = task?.path();
+            if fs::read_to_string(task.join("comm")).is_ok_and(|name| name.trim() == "server") {
+                return Ok(ThreadClock(task.join("schedstat")));
+            }
+        }
+        bail!("no thread is named server")
+    }
+}
+
+/// The processor time of one thread. While the thread runs, it may lag by a tick of the scheduler.
+pub(super) struct ThreadClock(PathBuf);
+
+impl ThreadClock {
+    pub(super) fn read(&self) -> Result<Duration> {
+        Ok(Duration::from_nanos(first_number(&fs::read_to_string(&self.0)?)?))
     }
 }
 
