@@ -9,7 +9,7 @@ mod remove;
 mod traits;
 mod write;
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec::Vec};
 use core::hash::BuildHasher;
 use core::marker::PhantomData;
 
@@ -34,9 +34,14 @@ use crate::{Config, Encoding, Error, Score};
 #[derive(Clone)]
 pub struct SortedSet<S = f64, H = SipState> {
     repr: Repr,
-    config: Config,
+    /// `None` for the default, which keeps a set to four words.
+    custom_config: Option<Box<Config>>,
     hasher: H,
     score: PhantomData<S>,
+}
+
+fn custom(config: Config) -> Option<Box<Config>> {
+    (config != Config::new()).then(|| Box::new(config))
 }
 
 impl<S: Score> SortedSet<S> {
@@ -45,7 +50,7 @@ impl<S: Score> SortedSet<S> {
         Self::with_config(Config::new())
     }
 
-    /// An empty set with these settings. Does not allocate.
+    /// An empty set with these settings. Settings other than the default take 16 bytes on the heap.
     pub fn with_config(config: Config) -> Self {
         Self::with_config_and_hasher(config, SipState::new())
     }
@@ -83,9 +88,9 @@ impl<S: Score, H> SortedSet<S, H> {
         Self::with_config_and_hasher(Config::new(), hasher)
     }
 
-    /// An empty set with these settings that hashes members with `hasher`. Does not allocate.
+    /// As [`with_config`](SortedSet::with_config), for a set that hashes members with `hasher`.
     pub fn with_config_and_hasher(config: Config, hasher: H) -> Self {
-        Self { repr: Repr::default(), config, hasher, score: PhantomData }
+        Self { repr: Repr::default(), custom_config: custom(config), hasher, score: PhantomData }
     }
 
     /// The number of members. O(1).
@@ -100,20 +105,21 @@ impl<S: Score, H> SortedSet<S, H> {
         self.len() == 0
     }
 
-    /// Removes every member and frees all memory. O(n).
+    /// Removes every member and frees their memory. O(n).
     pub fn clear(&mut self) {
         self.repr = Repr::default();
     }
 
     /// The settings. O(1).
+    #[inline]
     pub fn config(&self) -> Config {
-        self.config
+        self.custom_config.as_deref().copied().unwrap_or_default()
     }
 
     /// The present encoding. O(1).
     pub fn encoding(&self) -> Encoding {
         match &self.repr {
-            Repr::Packed(packed) if packed.len() == 0 => self.config.encoding_for(1, false),
+            Repr::Packed(packed) if packed.len() == 0 => self.config().encoding_for(1, false),
             Repr::Packed(_) => Encoding::Packed,
             Repr::Large(large) => large.order().encoding(),
         }
@@ -121,7 +127,7 @@ impl<S: Score, H> SortedSet<S, H> {
 
     /// The bytes that the set has asked the allocator for, those shared with a clone included. O(1).
     pub fn heap_bytes(&self) -> usize {
-        self.repr.heap_bytes()
+        self.repr.heap_bytes() + self.custom_config.as_deref().map_or(0, size_of_val)
     }
 
     /// The member of this rank, and its score. O(log n).
@@ -228,17 +234,17 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     /// [`Error::Full`] if the members do not fit the new encoding.
     pub fn set_config(&mut self, config: Config) -> Result<(), Error> {
         self.repr = encode::<S>(self.iter().keys(), &self.hasher, config)?;
-        self.config = config;
+        self.custom_config = custom(config);
         Ok(())
     }
 
     /// Lays the set out anew if that takes less memory. Removals give most of it back anyway. O(n).
     pub fn shrink_to_fit(&mut self) {
-        if let Ok(mut fresh) = encode::<S>(self.iter().keys(), &self.hasher, self.config) {
+        if let Ok(mut fresh) = encode::<S>(self.iter().keys(), &self.hasher, self.config()) {
             if let Repr::Large(large) = &mut fresh {
                 large.shrink_arena();
             }
-            if fresh.heap_bytes() < self.heap_bytes() {
+            if fresh.heap_bytes() < self.repr.heap_bytes() {
                 self.repr = fresh;
             }
         }
@@ -274,8 +280,8 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         match &self.repr {
             Repr::Packed(packed) => {
                 packed.check::<S>()?;
-                let oversized = self.iter().any(|(member, _)| self.config.is_oversized(member));
-                let allowed = self.config.encoding_for(self.len(), oversized) == Encoding::Packed;
+                let oversized = self.iter().any(|(member, _)| self.config().is_oversized(member));
+                let allowed = self.config().encoding_for(self.len(), oversized) == Encoding::Packed;
                 ensure(allowed, "a packed set is past a limit")?;
             }
             Repr::Large(large) => {
@@ -305,7 +311,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         let mut head = Vec::with_capacity(16);
         head.extend(rest.by_ref().take(FEW + 1));
         if head.len() <= FEW
-            && let Some(packed) = try_pack(&head, self.config)
+            && let Some(packed) = try_pack(&head, self.config())
         {
             self.repr = Repr::Packed(packed);
             return Ok(());
@@ -328,7 +334,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         len: usize,
         fill: impl FnOnce(&mut BulkBuilder<'_, H>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut builder = BulkBuilder::new(&self.hasher, self.config, len, 0);
+        let mut builder = BulkBuilder::new(&self.hasher, self.config(), len, 0);
         fill(&mut builder)?;
         self.repr = builder.finish::<S>();
         Ok(())

@@ -101,7 +101,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     {
         let keeps_fewer = rank < self.len() / 2;
         let smaller = if keeps_fewer { 0..rank } else { rank.min(self.len())..self.len() };
-        let mut other = Self::with_config_and_hasher(self.config, self.hasher.clone());
+        let mut other = Self::with_config_and_hasher(self.config(), self.hasher.clone());
         other.repr = self.subset(self.range(smaller.clone()).keys());
         self.remove_range(smaller);
         if keeps_fewer {
@@ -153,7 +153,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     }
 
     fn subset<'a>(&self, keys: impl Iterator<Item = Key<'a>> + Clone) -> Repr {
-        encode::<S>(keys, &self.hasher, self.config).expect("a subset fits")
+        encode::<S>(keys, &self.hasher, self.config()).expect("a subset fits")
     }
 
     #[cold]

@@ -105,7 +105,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     ///
     /// [`Error::Full`], and then `other` keeps all its members.
     pub fn append(&mut self, other: &mut Self) -> Result<(), Error> {
-        if self.is_empty() && self.config == other.config {
+        if self.is_empty() && self.config() == other.config() {
             core::mem::swap(self, other);
         } else {
             self.try_extend(other.iter())?;
@@ -169,10 +169,8 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     fn add_to_packed(&mut self, key: Key<'_>) -> Result<(), Error> {
         let len = u32::try_from(self.len() + 1).map_err(|_| Error::Full)?;
         u32::try_from(key.member.len()).map_err(|_| Error::MemberTooLong)?;
-        match (
-            &mut self.repr,
-            self.config.encoding_for(len as usize, self.config.is_oversized(key.member)),
-        ) {
+        let config = self.config();
+        match (&mut self.repr, config.encoding_for(len as usize, config.is_oversized(key.member))) {
             (Repr::Packed(packed), Encoding::Packed) => packed.insert::<S>(key),
             _ => self.unpack_with(key)?,
         }
@@ -185,7 +183,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         let mut keys = Vec::with_capacity(self.len() + 1);
         keys.extend(self.iter().keys());
         keys.insert(rank, key);
-        self.repr = encode_growing::<S>(&keys, &self.hasher, self.config)?;
+        self.repr = encode_growing::<S>(&keys, &self.hasher, self.config())?;
         Ok(())
     }
 }

@@ -222,5 +222,5 @@ fn a_set_is_small_and_can_cross_threads() {
     fn size<T: Send + Sync>() -> usize {
         size_of::<T>()
     }
-    assert!(size::<SortedSet>() <= 40);
+    assert!(size::<SortedSet>() <= 32);
 }

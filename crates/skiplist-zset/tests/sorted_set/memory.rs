@@ -17,8 +17,9 @@ fn assert_at_most_twice_fresh(set: &SortedSet) {
 fn heap_bytes_is_what_the_allocator_counts() {
     for config in CONFIGS {
         for (added, removed) in [(0, 0), (10, 3), (1_500, 0), (1_500, 1_200), (3_000, 2_000)] {
-            let mut set = SortedSet::with_config(config);
+            let mut set = SortedSet::new();
             let counted = allocation_counter::measure(|| {
+                set = SortedSet::with_config(config);
                 if added > 2_000 {
                     set.insert([7; 9_000], 0.0).unwrap();
                 }
