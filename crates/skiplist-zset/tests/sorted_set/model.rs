@@ -178,7 +178,7 @@ fn apply<S: Number, T: Subject<S>>(set: &mut T, model: &mut Model<S>, op: Op<S>)
             assert!(set.entries().eq(model.entries().take(rank)));
             assert!(upper.entries().eq(model.entries().skip(rank)));
             upper.join(set);
-            assert!(std::mem::replace(set, upper).bytes() <= size_of::<Config>());
+            assert!(std::mem::replace(set, upper).bytes() <= size_of::<skiplist_zset::Config>());
         }
         Op::Shrink => {
             let before = set.bytes();
