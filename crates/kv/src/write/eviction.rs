@@ -145,10 +145,14 @@ impl Keyspace {
         };
         let mut bytes = self.heap_bytes();
         self.age_keys(criterion, bytes.saturating_sub(step.bytes_before), bytes);
-        let mut backlog_steps = BACKLOG_STEPS;
+        let (mut backlog_steps, peak) = (BACKLOG_STEPS, bytes);
         while bytes > limit && backlog_steps > 0 && self.evict_one(Some(step.written)) {
             backlog_steps -= usize::from(bytes <= step.bytes_before);
             bytes = self.heap_bytes();
+        }
+        // Consumers that wait on an evicted stream are told now. In a batch, settling commits nothing.
+        if bytes < peak && self.waiters.any_ready() {
+            let _ = self.scope(|mode| mode.in_batch = true).settle();
         }
     }
 

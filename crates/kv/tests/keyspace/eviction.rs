@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use kv::EvictionPolicy::{self, *};
 use kv::list::{End, Pop, Side};
+use kv::stream::{GroupStart, Position, ReadGroup};
 use kv::string::Condition;
 use kv::{Error, Expiry, IfTaken, Keyspace, ManualClock, Wait};
 use rand::rngs::SmallRng;
@@ -80,6 +81,11 @@ fn without_eviction_only_writes_that_add_data_are_refused() {
         assert_eq!(db.list("list").push_many_existing(End::Back, ["c"]), Err(full.clone()));
         assert_eq!(db.list("list").insert_beside(Side::After, "a", "c"), Err(full.clone()));
         assert_eq!(db.list("list").set(0, "longer"), Err(full.clone()));
+        let pop_and_push = db.transaction(|db| {
+            db.list("list").pop(End::Back)?;
+            db.list("other").push(End::Back, "b")
+        });
+        assert_eq!(pop_and_push, Err(full));
         assert_eq!(db.snapshot(), before);
 
         assert_eq!(db.list("list").pop(End::Back), Ok(Some(b"b".to_vec())));
@@ -200,6 +206,39 @@ fn a_value_larger_than_the_limit_evicts_only_itself() {
     db.maintain(usize::MAX);
     (0..3).for_each(|_| db.string("any").set("value").unwrap());
     assert!(db.is_empty());
+}
+
+#[test]
+fn a_transaction_evicts_as_it_ends_unless_it_fails() {
+    let (mut db, _) = cache(AllKeysLru);
+    fill(&mut db, "old", 500, Expiry::Never);
+    let before = db.snapshot();
+    let write = |db: &mut Keyspace, outcome: kv::Result<()>| {
+        db.transaction(|db| {
+            fill(db, "new", 1000, Expiry::Never);
+            assert_eq!(db.len(), 1500);
+            outcome
+        })
+    };
+    assert_eq!(write(&mut db, Err(Error::NoSuchKey)), Err(Error::NoSuchKey));
+    assert_eq!((db.snapshot(), db.stats().evicted_keys), (before, 0));
+    assert_eq!(write(&mut db, Ok(())), Ok(()));
+    assert!(db.heap_bytes() <= LIMIT);
+}
+
+#[test]
+fn a_consumer_that_waits_on_a_stream_is_told_of_its_eviction() {
+    let (mut db, _) = cache(AllKeysLru);
+    db.stream("jobs").create_group("workers", Position::START).unwrap();
+    let read = ReadGroup::new("workers", "ann").stream("jobs", GroupStart::New);
+    let Ok(Wait::Queued(mut ticket)) = db.wait(read, Waker::noop()) else {
+        panic!("there is no job yet")
+    };
+    let mut pages = 0..;
+    while db.key("jobs").exists() {
+        db.string(format!("page:{:?}", pages.next())).set(VALUE).unwrap();
+    }
+    assert!(matches!(ticket.take(), Some(Err(_))));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use kv::RemovalCause::{self, Deleted, Evicted, Expired};
 use kv::list::End;
-use kv::{Db, EvictionPolicy, Expiry, IfTaken, Keyspace, Removal, ValueRef};
+use kv::{Db, Error, EvictionPolicy, Expiry, IfTaken, Keyspace, Removal, ValueRef};
 
 use crate::support::{OTHER, SECOND, keyspace};
 
@@ -67,6 +67,28 @@ fn a_notice_has_the_database_and_the_value() {
     let mut other = Keyspace::new();
     other.key("kept").put(removal.into_value(), Expiry::Never).unwrap();
     assert_eq!(other.zset("kept").score("ann"), Ok(Some(3.0)));
+}
+
+#[test]
+fn a_transaction_is_heard_of_only_once_it_is_kept() {
+    let (mut db, clock) = keyspace();
+    let removals = listen(&mut db);
+    db.set_strings([("a", "1"), ("b", "2")], Expiry::Never).unwrap();
+    db.string("due").set_expiring("3", SECOND).unwrap();
+    clock.advance(2 * SECOND);
+    let outer = db.transaction(|db| {
+        let inner = db.transaction(|db| {
+            db.key("b").remove()?;
+            db.clear()?;
+            Err::<(), _>(Error::NoSuchKey)
+        });
+        db.key("a").remove()?;
+        assert_heard(&removals, &[]);
+        Ok::<_, Error>(inner)
+    });
+    assert_eq!(outer, Ok(Err(Error::NoSuchKey)));
+    db.maintain(usize::MAX);
+    assert_heard(&removals, &[("a", Deleted), ("due", Expired)]);
 }
 
 #[test]
