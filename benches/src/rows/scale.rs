@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use bitmap::Bitmap;
 use hll::HyperLogLog;
-use quicklist::QuickList;
+use kv::Keyspace;
+use quicklist::{End, QuickList};
 use rand::RngExt;
 use skiplist_zset::SortedSet;
 use stream_log::{Id, Position, Stream};
@@ -41,7 +42,8 @@ pub(super) fn run(board: &mut Board) -> anyhow::Result<()> {
     rows("hll", 10 * MILLION, sketch)?;
     rows("quicklist", MILLION, list)?;
     rows("skiplist-zset", MILLION, sorted_set)?;
-    rows("stream-log", MILLION, stream)
+    rows("stream-log", MILLION, stream)?;
+    rows("kv list", MILLION, transactions)
 }
 
 fn bits(len: usize) -> anyhow::Result<Figures> {
@@ -102,6 +104,25 @@ fn stream(len: usize) -> anyhow::Result<Figures> {
         ("ack out of order", Unit::Nanos, nanos_each(start, len)),
         ("bytes per entry", Unit::Bytes, bytes),
         ("bytes per pending entry", Unit::Bytes, pending),
+    ])
+}
+
+fn transactions(len: usize) -> anyhow::Result<Figures> {
+    let mut db = Keyspace::new();
+    db.list("list").push_many(End::Back, (0..len).map(name))?;
+    let mut pushes = |outcome: kv::Result<()>| {
+        best(QUERIES / 10, || {
+            for n in 0..QUERIES / 10 {
+                let push = |db: &mut Keyspace| db.list("list").push(End::Back, name(n));
+                _ = black_box(db.transaction(|db| push(db).and(outcome.clone())));
+            }
+        })
+    };
+    let (undone, kept) = (pushes(Err(kv::Error::Overflow)), pushes(Ok(())));
+    anyhow::ensure!(db.list("list").len()? == len + LAPS * QUERIES / 10, "the length is off");
+    Ok(vec![
+        ("a transaction of one push, kept", Unit::Nanos, kept),
+        ("a transaction of one push, undone", Unit::Nanos, undone),
     ])
 }
 
