@@ -9,6 +9,7 @@ pub(crate) type Inputs<T> = SmallVec<[T; 8]>;
 ///
 /// The result is as long as the longest input, and shorter inputs count as padded with zeros.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Op {
     /// The bits set in every input.

@@ -8,14 +8,14 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow, bail};
 use rdb::{Dialect, Loss, Version};
 
-use crate::transfer::{Software, Unit, count, list_losses, load, progress_bar};
+use crate::transfer::{IfInUse, Software, Unit, count, list_losses, load, progress_bar};
 
 /// Write a data folder as an RDB file that Redis and Valkey load
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// The RDB file, which is replaced once the new one is whole, or - for standard output
     file: PathBuf,
-    /// The data folder
+    /// The data folder, which a server may be using
     #[arg(long)]
     dir: PathBuf,
     /// Write for one server, if the data needs it: redis, valkey, or a release such as redis-7.4
@@ -48,7 +48,8 @@ pub(crate) fn run(options: &Options) -> Result<ExitCode> {
         bail!("an RDB file is binary; redirect standard output, or name a file");
     }
     let export =
-        load(&options.dir, options.server.unwrap_or(Version::COMMON.into())).map_err(advise)?;
+        load(&options.dir, options.server.unwrap_or(Version::COMMON.into()), IfInUse::Read)
+            .map_err(advise)?;
     if !options.lossy {
         refuse(export.losses())?;
     }

@@ -58,11 +58,27 @@ pub(crate) fn open(path: &Path) -> Result<(Box<dyn Read>, ProgressBar)> {
     Ok((Box::new(file), progress_bar("reading", len, Unit::Bytes)))
 }
 
+/// What to do with a folder that is being served.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum IfInUse {
+    /// Read it as it is at one moment.
+    Read,
+    /// Fail, since later writes would be left behind.
+    Refuse,
+}
+
 /// Reads a data folder, without altering it, for a server that reads `dialect`.
 ///
 /// The keys are never freed, which would only delay the end of the process.
-pub(crate) fn load(dir: &Path, dialect: Dialect) -> Result<ManuallyDrop<Export>> {
+pub(crate) fn load(
+    dir: &Path,
+    dialect: Dialect,
+    if_in_use: IfInUse,
+) -> Result<ManuallyDrop<Export>> {
     let (mut keyspace, recovery) = store::load(dir)?;
+    if recovery.in_use && if_in_use == IfInUse::Refuse {
+        return Err(store::Error::InUse { path: dir.into() }.into());
+    }
     if let Some(torn_tail) = recovery.torn_tail {
         eprintln!("warning: {torn_tail}, which is left out");
     }

@@ -67,10 +67,11 @@ pub fn push_frame(file: &mut Vec<u8>, flags: u64, payload: &[u8]) {
     file.extend([&fields[..], &checksum(&covered).to_le_bytes(), payload].concat());
 }
 
-/// A sealed snapshot around `payload`.
-pub fn snapshot_of(payload: &[u8]) -> Vec<u8> {
-    let mut file = file_start(b'S', 2);
-    [payload, &[]].iter().for_each(|payload| push_frame(&mut file, 0, payload));
+/// A sealed snapshot with a frame for each of `payloads`.
+pub fn snapshot_of(format: u32, payloads: &[&[u8]]) -> Vec<u8> {
+    let mut file = file_start(b'S', format);
+    payloads.iter().for_each(|payload| push_frame(&mut file, 0, payload));
+    push_frame(&mut file, 0, &[]);
     file
 }
 

@@ -7,7 +7,7 @@ use redwork_fuzz::{file_start, load_folder, push_frame, snapshot_of};
 const CONTINUES: u64 = 1 << 63;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let snapshot = snapshot_of(&[]);
+    let snapshot = snapshot_of(2, &[]);
     for format in [1, 2] {
         load_folder(&snapshot, &[&file_start(b'L', format), bytes].concat());
     }

@@ -82,8 +82,8 @@ pub use views::{
     hash, list, set, sketch, sort, stream, string, zset,
 };
 pub use write::{
-    Change, Cohort, Commit, Effect, ExpireIf, Expiry, Keyspace, Log, PendingSync, Reader, Removal,
-    RemovalCause, Request, Stats, SyncState, WaitedKeys, Watch,
+    Change, Cohort, Commit, Effect, ExpireIf, Expiry, Formula, Keyspace, Log, PendingSync, Reader,
+    Removal, RemovalCause, Request, SortKey, Stats, SyncState, WaitedKeys, Watch,
 };
 // The crates of the structures that values are made of.
 pub use {bitmap, dict, hll, quicklist, skiplist_zset, stream_log};

@@ -54,6 +54,9 @@ struct Progress {
     appended: u64,
     /// The log's size when the latest snapshot failed, from which to count before trying again.
     failed_at: u64,
+    /// The keyspace's [`recomputation_bytes`](Keyspace::recomputation_bytes) when the latest
+    /// snapshot was taken, whether or not it was then written.
+    recomputation_bytes: u64,
     /// When to try again if the log is waiting for a snapshot.
     retry_at: Instant,
     requested: bool,
@@ -78,8 +81,14 @@ impl Compactor {
             log_bytes: recovery.log_bytes,
         };
         let retry_at = Instant::now();
-        let progress =
-            Mutex::new(Progress { status, appended: 0, failed_at: 0, retry_at, requested: false });
+        let progress = Mutex::new(Progress {
+            status,
+            appended: 0,
+            failed_at: 0,
+            recomputation_bytes: 0,
+            retry_at,
+            requested: false,
+        });
         Self { folder, db, tail, compact_after, running: Mutex::new(()), progress }
     }
 
@@ -120,9 +129,11 @@ impl Compactor {
     }
 
     fn is_due(&self) -> bool {
+        let recomputation_bytes = self.db.lock().recomputation_bytes();
         let status = self.status();
         let progress = lock(&self.progress);
-        let grown = status.log_bytes.saturating_sub(progress.failed_at);
+        let grown = status.log_bytes.saturating_sub(progress.failed_at)
+            + recomputation_bytes.saturating_sub(progress.recomputation_bytes);
         progress.requested
             || (self.tail.needs_snapshot() && progress.retry_at <= Instant::now())
             || (status.log_failure.is_none()
@@ -179,6 +190,7 @@ impl Compactor {
         }
         let (snapshot, changes) = (keyspace.snapshot(), keyspace.changes());
         let (generation, appended) = (self.tail.switch(next), self.tail.appended());
+        lock(&self.progress).recomputation_bytes = keyspace.recomputation_bytes();
         drop(keyspace);
 
         let file = snapshot::write(folder, generation, snapshot)?;

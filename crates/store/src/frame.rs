@@ -18,7 +18,7 @@
 
 use std::io;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crc_fast::crc32_iscsi as checksum;
@@ -211,6 +211,10 @@ impl Reader {
         self.len
     }
 
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub(crate) fn version(&self) -> u32 {
         self.version
     }
@@ -225,11 +229,11 @@ impl Reader {
         if self.synced.is_some() { LOG_START } else { FILE_HEADER_LEN as u64 }
     }
 
-    /// Hands `visit` the payloads of each whole commit. A bad frame ends the file if a crash can have
+    /// Hands `visit` the offset and payload of each frame of each whole commit. A bad frame ends the file if a crash can have
     /// left it so, and is damage otherwise.
     pub(crate) fn for_each(
         &mut self,
-        mut visit: impl FnMut(&[u8]) -> Result<(), String>,
+        mut visit: impl FnMut(u64, &[u8]) -> Result<(), String>,
     ) -> Result<End> {
         let (mut last_start, mut start, mut sealed) = (self.start(), self.start(), false);
         // The ends of the commit's frames so far. They are read again once the last has been checked.
@@ -242,7 +246,7 @@ impl Reader {
                     (last_start, sealed) = (start, end - start == HEADER_LEN as u64);
                     for end in ends.drain(..).chain([end]) {
                         let payload = start + HEADER_LEN as u64;
-                        let visited = visit(self.bytes(payload, end - payload)?);
+                        let visited = visit(start, self.bytes(payload, end - payload)?);
                         visited.map_err(|reason| self.damaged(start, reason))?;
                         start = end;
                     }

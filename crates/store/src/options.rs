@@ -43,6 +43,7 @@ impl Options {
     }
 
     /// Takes a snapshot whenever the log has grown by `bytes`, and by the last snapshot's size.
+    /// An operation that is logged in place of its result counts for the work of replaying it.
     pub fn compact_after(self, bytes: u64) -> Self {
         Self { compact_after: bytes, ..self }
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use kv::{Change, DatabaseId, Effect, Timestamp, Value};
 
-use crate::frame::{Frame, Part};
+use crate::frame::{End, Frame, Part, Reader};
 use crate::wire::value::{self, Frames, Partial, Progress};
 use crate::wire::{self, Wire, format_1};
 
@@ -122,6 +122,20 @@ pub(crate) enum Step<'a> {
     Reserve(DatabaseId, u64),
 }
 
+/// Hands `read` the offset of each frame of a file, and the records that end in it.
+pub(crate) fn for_each_frame(
+    reader: &mut Reader,
+    mut read: impl FnMut(u64, &mut Records<'_>) -> Result<(), String>,
+) -> crate::Result<End> {
+    let mut decoder = Decoder::new(reader.version());
+    let end = reader
+        .for_each(|offset, payload| decoder.frame(payload, |records| read(offset, records)))?;
+    if decoder.is_inside_value() {
+        return Err(reader.damaged(end.offset, "the file ends inside a value"));
+    }
+    Ok(end)
+}
+
 /// Reads the records of one file.
 pub(crate) struct Decoder {
     version: u32,
@@ -162,6 +176,10 @@ pub(crate) struct Records<'a> {
 }
 
 impl<'a> Records<'a> {
+    pub(crate) fn bytes_left(&self) -> usize {
+        self.payload.len()
+    }
+
     /// The next record, or why it cannot be read.
     #[inline]
     pub(crate) fn next(&mut self) -> Result<Option<Step<'a>>, String> {

@@ -11,8 +11,8 @@ use crate::folder::{Access, File, Folder};
 use crate::frame::{self, End, Reader};
 use crate::layout::{self, Generation, Layout, Name};
 use crate::log::Segment;
-use crate::record::{Decoder, Records};
-use crate::{Error, Result, replay};
+use crate::record::for_each_frame;
+use crate::{Error, Result, replay, snapshot};
 
 /// What reading a folder found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -99,7 +99,10 @@ pub(crate) fn read_so_far(
     readers.reverse();
     let mut report = Recovery::default();
     if let Some(name) = &layout.snapshot {
-        report.snapshot_bytes = read_snapshot(open(name)?, keyspace)?;
+        let mut reader = open(name)?;
+        let end = snapshot::read(&mut reader, keyspace)?;
+        expect_seal(&reader, end)?;
+        report.snapshot_bytes = end.offset;
     }
     // A log's successor is synced only after the log itself, so the logs before this one are whole.
     // In format 1 the successor got no frame at all until then.
@@ -117,7 +120,7 @@ pub(crate) fn read_so_far(
                 cut.len += torn_bytes;
                 End { last_start: offset, offset, sealed: false, torn_bytes }
             }
-            None => for_each_frame(&mut reader, |records| replay::log(records, keyspace))?,
+            None => for_each_frame(&mut reader, |_, records| replay::log(records, keyspace))?,
         };
         if index < last_synced {
             expect_seal(&reader, end)?;
@@ -131,29 +134,6 @@ pub(crate) fn read_so_far(
     }
     report.torn_tail = cut.filter(|cut| cut.len > 0 || cut.missing > 0);
     Ok(Recovered { report, first: layout.first(), logs })
-}
-
-/// Returns the snapshot's size.
-fn read_snapshot(mut reader: Reader, keyspace: &mut Keyspace) -> Result<u64> {
-    // The shortest record of a key has six bytes.
-    let max_keys = reader.len() / 6;
-    let loaded = keyspace.load(|loader| {
-        for_each_frame(&mut reader, |records| replay::snapshot(records, loader, max_keys))
-    });
-    let end = loaded.expect("no log is attached yet")?;
-    expect_seal(&reader, end).map(|()| end.offset)
-}
-
-fn for_each_frame(
-    reader: &mut Reader,
-    mut replay: impl FnMut(&mut Records<'_>) -> Result<(), String>,
-) -> Result<End> {
-    let mut decoder = Decoder::new(reader.version());
-    let end = reader.for_each(|payload| decoder.frame(payload, &mut replay))?;
-    if decoder.is_inside_value() {
-        return Err(reader.damaged(end.offset, "the file ends inside a value"));
-    }
-    Ok(end)
 }
 
 fn expect_seal(reader: &Reader, end: End) -> Result<()> {

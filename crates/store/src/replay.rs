@@ -1,26 +1,11 @@
-//! Applying a frame's records to a keyspace.
+//! Applying the records of a log to a keyspace.
 
-use kv::{Effect, Keyspace, Loader};
+use kv::{Effect, Keyspace};
 
 use crate::record::{Records, Step};
 
 /// How many records are decoded before the first is applied, while their keys' places are fetched.
 const BATCH: usize = 16;
-
-/// Applies a frame of a snapshot. `max_keys` is the most keys that its file could hold.
-pub(crate) fn snapshot(
-    records: &mut Records<'_>,
-    loader: &mut Loader<'_>,
-    max_keys: u64,
-) -> Result<(), String> {
-    while let Some(step) = records.next()? {
-        match step {
-            Step::Apply(effect) => loader.apply(effect).map_err(does_not_apply)?,
-            Step::Reserve(database, len) => loader.reserve(database, len.min(max_keys) as usize),
-        }
-    }
-    Ok(())
-}
 
 /// Applies a frame of a log.
 pub(crate) fn log(records: &mut Records<'_>, keyspace: &mut Keyspace) -> Result<(), String> {
@@ -40,6 +25,6 @@ pub(crate) fn log(records: &mut Records<'_>, keyspace: &mut Keyspace) -> Result<
     })
 }
 
-fn does_not_apply(error: kv::Error) -> String {
+pub(crate) fn does_not_apply(error: kv::Error) -> String {
     format!("a record does not apply ({error})")
 }

@@ -15,7 +15,7 @@ use kv::DatabaseId;
 use rdb::Export;
 use redis::{ConnectionInfo, IntoConnectionInfo};
 
-use crate::transfer::{Unit, count, list_losses, load, progress_bar};
+use crate::transfer::{IfInUse, Unit, count, list_losses, load, progress_bar};
 use copy::{Copier, Tally};
 use target::{Settings, Target};
 
@@ -56,7 +56,7 @@ pub(crate) fn run(options: &Options) -> Result<ExitCode> {
         timeout: Duration::from_secs(options.timeout.into()),
         allow_eviction: options.allow_eviction,
     })?;
-    let export = load(&options.dir, target.dialect())
+    let export = load(&options.dir, target.dialect(), IfInUse::Refuse)
         .with_context(|| format!("nothing was copied to {target}"))?;
     if let (Some(loss), false) = (export.losses().first(), options.lossy) {
         bail!("nothing was copied to {target}: {loss}; --lossy leaves them out");

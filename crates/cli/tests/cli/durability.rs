@@ -157,14 +157,16 @@ fn kills_at_the_start_of_a_snapshot_lose_nothing_under_any_policy() {
 }
 
 /// Each folder was written once, by a program of its format, and must never be written again. The
-/// script is `format-1.redis` for the first, and `every-change.redis` for the others. What is expected
-/// is what that program read back.
+/// scripts are `format-1.redis`, `every-change.redis` twice, and `every-formula.redis`. What is expected
+/// is what that program read back, and for the last what Redis 8.8 gives.
 #[test]
 fn a_folder_of_each_format_opens_whole_and_takes_more_writes() {
     let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden");
     for (format, script, expected) in [
         ("format-1", "read-back.redis", "read-back.expected"),
         ("format-1-every-change", "every-change-read-back.redis", "every-change-1.expected"),
+        ("format-2", "every-change-read-back.redis", "every-change-2.expected"),
+        ("format-2-every-formula", "every-formula-read-back.redis", "every-formula.expected"),
     ] {
         let (script, expected) = (golden.join(script), golden.join(expected));
         let expected = (0, fs::read_to_string(expected).unwrap(), String::new());

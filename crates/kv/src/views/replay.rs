@@ -1,9 +1,12 @@
 //! Repeating effects, as a log does when it is read.
 
+use super::set::Combination;
+use super::sort::Sort;
+use super::zset::Operation;
 use super::{list, sketch, string};
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::storage::{Content, Key};
-use crate::write::{Change, Effect, Keyspace};
+use crate::write::{Change, Effect, Formula, Keyspace};
 
 impl Keyspace {
     /// Repeats an effect. Nothing expires meanwhile, since expiry has effects of its own.
@@ -37,6 +40,40 @@ impl Keyspace {
             Change::SortedSet(change) => change.apply(self, key),
             Change::Stream(change) => change.apply(self, key),
             Change::Bits(change) => change.apply(self, key),
+            Change::Copy { database, key: from } => {
+                let to = self.selected;
+                self.in_database(database, |keyspace| {
+                    keyspace.put_copy(keyspace.hashed(from), to, key)
+                })
+            }
+            Change::Computed { formula, sources } => self.recompute(key, &formula, &sources),
         }
+    }
+
+    fn recompute(&mut self, key: Key<'_>, formula: &Formula, sources: &[Vec<u8>]) -> Result<()> {
+        let (name, source) = (key.bytes, sources.first().ok_or(Error::NoSuchKey));
+        let stored = match *formula {
+            Formula::Bits(op) => self.bitmap(name).combine(op, sources),
+            Formula::MergeSketches { sparse_max_bytes } => {
+                return sketch::merge(self, key, sources, sparse_max_bytes);
+            }
+            Formula::SetUnion => self.set(name).store(Combination::Union, sources),
+            Formula::SetIntersection => self.set(name).store(Combination::Intersection, sources),
+            Formula::SetDifference => self.set(name).store(Combination::Difference, sources),
+            Formula::SortedUnion { ref weights, aggregate } => {
+                self.zset(name).store(Operation::Union { weights, aggregate }, sources)
+            }
+            Formula::SortedIntersection { ref weights, aggregate } => {
+                self.zset(name).store(Operation::Intersection { weights, aggregate }, sources)
+            }
+            Formula::SortedDifference => self.zset(name).store(Operation::Difference, sources),
+            Formula::SortedRanks { start, end } => {
+                self.zset(name).store_selected(source?, |set| Ok(set.range(start..end)))
+            }
+            Formula::Sort { by, descending, skip, take } => {
+                self.sort_into(name, source?, &Sort::by_key(by, descending).limit(skip, take))
+            }
+        };
+        stored.map(drop)
     }
 }

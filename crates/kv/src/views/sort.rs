@@ -9,7 +9,7 @@ use quicklist::QuickList;
 use crate::base::number::parse_f64;
 use crate::base::{Error, Kind, Result};
 use crate::storage::{Content, Create, ValueRef};
-use crate::write::{Keyspace, Reader};
+use crate::write::{Formula, Keyspace, Reader, SortKey};
 
 /// What to take for an element: a weight to sort it by, or a column of the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +82,24 @@ impl<'a> Sort<'a> {
         self.columns.push(column);
         self
     }
+
+    pub(super) fn by_key(by: SortKey, descending: bool) -> Self {
+        let alphabetical = by == SortKey::Bytes;
+        let by = if by == SortKey::Position { Lookup::Nothing } else { Lookup::Element };
+        Self { by, alphabetical, descending, ..Self::new() }
+    }
+
+    /// There is none for a sort that may look up other keys, any of which may have expired.
+    fn formula(&self) -> Option<Formula> {
+        let by = match self.by {
+            Lookup::Element if self.alphabetical => SortKey::Bytes,
+            Lookup::Element => SortKey::Number,
+            Lookup::Nothing => SortKey::Position,
+            Lookup::Key { .. } => return None,
+        };
+        let Self { descending, skip, take, .. } = *self;
+        self.columns.is_empty().then_some(Formula::Sort { by, descending, skip, take })
+    }
 }
 
 impl Default for Sort<'_> {
@@ -118,8 +136,13 @@ impl Keyspace {
                 list.push_back(cell.unwrap_or(ValueRef::Bytes(&[])).to_bytes()?)?;
                 Ok(())
             })?;
-            let len = list.len();
-            keyspace.put(keyspace.hashed(&destination), Content::Value(list.into()), None)?;
+            let (len, to) = (list.len(), keyspace.hashed(&destination));
+            match sort.formula() {
+                Some(formula) => {
+                    keyspace.put_computed(to, list.into(), None, || formula, &[&key])?
+                }
+                None => keyspace.put(to, Content::Value(list.into()), None)?,
+            }
             Ok(len)
         })
     }
@@ -284,7 +307,8 @@ impl Reader {
     fn sort_budget(&self) -> Budget {
         let limit = (2 * self.keyspace.config.string_limit())
             .max(self.keyspace.heap_bytes().saturating_mul(32));
-        Budget { limit, spent: 0 }
+        // What was allowed once has to be replayed under any settings.
+        Budget { limit: if self.keyspace.mode.replaying { usize::MAX } else { limit }, spent: 0 }
     }
 
     /// Lends `visit` the string that `lookup` names for `element`.

@@ -122,8 +122,22 @@ impl Keyspace {
             return self.remove(key).map(drop);
         }
         self.admit(key, Growth::Possible)?;
-        self.journal
-            .record_change(self.selected, key.bytes, || content.clone().into_change(deadline));
+        self.put_admitted(key, content, deadline, None)
+    }
+
+    /// Ends a [`put`](Self::put) that has been admitted. The log gets `change` if there is one, and
+    /// otherwise the content.
+    #[inline(always)]
+    pub(super) fn put_admitted(
+        &mut self,
+        key: Key<'_>,
+        content: Content<'_>,
+        deadline: Option<Timestamp>,
+        change: Option<&Change<'_>>,
+    ) -> Result<()> {
+        self.journal.record_change(self.selected, key.bytes, || {
+            change.map_or_else(|| content.clone().into_change(deadline), Change::clone)
+        });
         self.install(key, content, deadline);
         self.settle()
     }
@@ -247,7 +261,7 @@ impl Keyspace {
 
     /// Starts a write.
     #[inline]
-    fn admit(&mut self, key: Key<'_>, growth: Growth) -> Result<()> {
+    pub(super) fn admit(&mut self, key: Key<'_>, growth: Growth) -> Result<()> {
         Key::check_len(key.bytes)?;
         self.purge(key);
         self.admit_memory(key, growth)?;

@@ -132,6 +132,7 @@ impl Keyspace {
 pub(crate) struct Journal {
     attached: Attached,
     changes: u64,
+    pub(super) recomputation_bytes: u64,
     /// The log has let a write of this commit in, so it is not asked again.
     admitted: bool,
     /// The log has refused a write of this transaction or batch.
@@ -220,6 +221,10 @@ impl Journal {
     /// Lets the writes of this commit in without asking, if the log can store them later.
     pub(crate) fn admit_regardless(&mut self) {
         self.admitted |= matches!(self.attached, Attached::Log(_));
+    }
+
+    pub(super) fn has_log(&self) -> bool {
+        matches!(self.attached, Attached::Log(_))
     }
 
     pub(crate) fn unstored(&self) -> Option<&LogError> {

@@ -2,6 +2,7 @@
 
 mod alarm;
 mod commit;
+mod computed;
 pub(crate) mod effect;
 mod eviction;
 mod expiry;
@@ -18,7 +19,7 @@ mod watch;
 pub(crate) use alarm::Alarm;
 pub(crate) use commit::OwedSync;
 pub use commit::{Commit, PendingSync, SyncState};
-pub use effect::{Change, Effect};
+pub use effect::{Change, Effect, Formula, SortKey};
 pub(crate) use eviction::{Evictor, Growth};
 pub(crate) use expiry::Fate;
 pub use expiry::{ExpireIf, Expiry};

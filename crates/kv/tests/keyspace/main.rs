@@ -1,6 +1,7 @@
 //! The keyspace, through its public API.
 
 mod bits;
+mod computed;
 mod effects;
 mod eviction;
 mod expiry;

@@ -71,6 +71,7 @@ impl<S: Score> Source<S> for dict::Set {
 
 /// How the weighted scores that a member has in several inputs become one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Aggregate {
     /// Their sum, taken from the smallest input to the largest.

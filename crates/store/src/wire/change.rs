@@ -1,6 +1,7 @@
-//! The changes to a key. Tags 0 to 12 have the same bytes in format 1, but for tag 1: the change
-//! that puts a whole [value](super::value), which the record's own code handles as it may span frames.
+//! The changes to a key. Format 1 has tags 0 to 12, with the same bytes but for tag 1. That puts a
+//! whole [value](super::value), which the record's own code handles as it may span frames.
 
+use kv::bitmap::Op;
 use kv::bits::BitsChange;
 use kv::hash::HashChange;
 use kv::list::{End, ListChange};
@@ -8,8 +9,9 @@ use kv::set::SetChange;
 use kv::sketch::SketchChange;
 use kv::stream::{GroupChange, StreamChange};
 use kv::stream_log::{Counters, EntryBuf, Id, Position, RefPolicy, TokenCounters};
+use kv::zset::Aggregate;
 use kv::zset::SortedSetChange;
-use kv::{Change, DatabaseId, Timestamp};
+use kv::{Change, DatabaseId, Formula, SortKey, Timestamp};
 
 use super::{Error, Result, Wire, wire_enum, wire_struct};
 
@@ -26,6 +28,45 @@ wire_enum!(Change<'a> {
     10 => List(change: ListChange<'_>),
     11 => Bits(change: BitsChange),
     12 => Stream(change: StreamChange<'_>),
+    13 => Copy { database: DatabaseId, key: &[u8] },
+    14 => Computed { formula: Formula, sources: Vec<Vec<u8>> },
+} else _);
+
+wire_enum!(Formula {
+    0 => Bits(op: Op),
+    1 => MergeSketches { sparse_max_bytes: usize },
+    2 => SetUnion,
+    3 => SetIntersection,
+    4 => SetDifference,
+    5 => SortedUnion { weights: Vec<f64>, aggregate: Aggregate },
+    6 => SortedIntersection { weights: Vec<f64>, aggregate: Aggregate },
+    7 => SortedDifference,
+    8 => SortedRanks { start: usize, end: usize },
+    9 => Sort { by: SortKey, descending: bool, skip: usize, take: usize },
+} else _);
+
+wire_enum!(Op {
+    0 => And,
+    1 => Or,
+    2 => Xor,
+    3 => Not,
+    4 => Diff,
+    5 => Diff1,
+    6 => AndOr,
+    7 => One,
+} else _);
+
+wire_enum!(Aggregate {
+    0 => Sum,
+    1 => Min,
+    2 => Max,
+    3 => Count,
+} else _);
+
+wire_enum!(SortKey {
+    0 => Number,
+    1 => Bytes,
+    2 => Position,
 } else _);
 
 wire_enum!(SketchChange {

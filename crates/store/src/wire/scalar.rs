@@ -70,7 +70,8 @@ macro_rules! stored_as {
 
 stored_as!(u16 => u64, u64::from, |number: u64| number.try_into().ok());
 stored_as!(u32 => u64, u64::from, |number: u64| number.try_into().ok());
-stored_as!(usize => u64, |number| number as u64, |number: u64| number.try_into().ok());
+// "No limit" is `usize::MAX`, and has to stay that on a narrower processor.
+stored_as!(usize => u64, |number| number as u64, |number: u64| Some(number.try_into().unwrap_or(usize::MAX)));
 stored_as!(i64 => u64, zigzag, |number| Some(unzigzag(number)));
 stored_as!(bool => u8, u8::from, |byte| (byte <= 1).then_some(byte == 1));
 stored_as!(Timestamp => u64, Timestamp::as_millis, |millis| Some(Timestamp::from_millis(millis)));

@@ -16,8 +16,9 @@ use kv::stream::{GroupChange, StreamChange};
 use kv::stream_log::{
     Counters, EntryBuf, Id, Pending, Position, RefPolicy, Stream, Token, TokenCounters,
 };
+use kv::zset::Aggregate;
 use kv::zset::SortedSetChange;
-use kv::{Change, DatabaseId, Effect, Timestamp, Value, ValueRef};
+use kv::{Change, DatabaseId, Effect, Formula, SortKey, Timestamp, Value, ValueRef};
 
 use super::Wire;
 use crate::frame::{HEADER_LEN, Part};
@@ -174,6 +175,32 @@ fn changes_to_collections() {
 }
 
 #[test]
+fn changes_that_name_other_keys() {
+    pin(Change::Copy { database: DATABASE, key: b"from" }, "0d 03 04 'from");
+    let sources = vec![b"a".into(), b"bc".into()];
+    pin(Change::Computed { formula: Formula::SetUnion, sources }, "0e 02  02 01 'a 02 'bc");
+
+    use bitmap::Op::{And, AndOr, Diff, Diff1, Not, One, Or, Xor};
+    let ops = [And, Or, Xor, Not, Diff, Diff1, AndOr, One];
+    assert_eq!(ops.len(), bitmap::Op::ALL.len());
+    pin(Vec::from(ops), "08  00 01 02 03 04 05 06 07");
+    pin(Formula::Bits(Xor), "00 02");
+    pin(Formula::MergeSketches { sparse_max_bytes: 300 }, "01 ac 02");
+    pin((Formula::SetIntersection, Formula::SetDifference), "03 04");
+    let union = Formula::SortedUnion { weights: vec![1.5], aggregate: Aggregate::Sum };
+    pin(union, "05 01 00 00 00 00 00 00 f8 3f 00");
+    pin(Formula::SortedIntersection { weights: vec![], aggregate: Aggregate::Min }, "06 00 01");
+    pin((Aggregate::Max, Aggregate::Count), "02 03");
+    pin(Formula::SortedDifference, "07");
+    pin(Formula::SortedRanks { start: 4, end: 5 }, "08 04 05");
+    pin(
+        Formula::Sort { by: SortKey::Number, descending: true, skip: 4, take: 5 },
+        "09 00 01 04 05",
+    );
+    pin((SortKey::Bytes, SortKey::Position), "01 02");
+}
+
+#[test]
 fn changes_to_streams() {
     let entry = EntryBuf::new(ID, [("a", "12"), ("b", "x")]).unwrap();
     pin_change(StreamChange::Append(entry), "0c 00 05 06 02 01 'a 02 '12 01 'b 01 'x");
@@ -213,7 +240,7 @@ fn values() {
         bitmap
     };
     pin_value(pinned(bitmap::Encoding::Dense), "00 01 01 02  02 00 40");
-    pin_value(pinned(bitmap::Encoding::Sparse), "01 01  02 01 02 03 00 09 00");
+    pin_value(pinned(bitmap::Encoding::Sparse), "01 01  07 02 01 02 03 00 09 00");
     let sketch = "02 01  12 'HYLL 01 00 00 00 00 00 00 00 00 00 00 00 7f ff";
     pin_value(RedisSketch::from_bytes(&bytes(sketch)[3..]).unwrap(), sketch);
 
@@ -268,6 +295,7 @@ fn a_large_value_of_any_type_is_written_in_frames_of_bounded_size() {
     let scores = members().zip(0..).map(|(member, n)| (member, f64::from(n) / 4.0));
     let effects = [
         put(String::from_iter(members()).into_bytes()),
+        put(Bitmap::from_iter((0..100_000_u32).map(|n| n * 1000))),
         put(QuickList::from_iter(members())),
         put(Set::from_iter(members())),
         put(Hash::from_iter(members().zip(members()))),

@@ -30,7 +30,7 @@ const STRING_PIECE: usize = 64 << 10;
 pub(super) enum Kind {
     /// Whether the dense encoding is pinned, and the length. Each element is a run of its bytes.
     String,
-    /// One element, the bitmap's serde form.
+    /// Each element is a run of the bytes of the bitmap's serde form.
     SparseBitmap,
     /// One element, the string.
     Sketch,
@@ -126,8 +126,10 @@ pub(crate) fn put(value: ValueRef<'_>, frames: &mut impl Frames) -> io::Result<(
                 put_each(pieces, frames, |piece, out| piece.put(out))
             }
             None => {
-                (Kind::SparseBitmap, 1_u64).put(out)?;
-                postcard::to_io(bitmap, out).map(drop).map_err(io::Error::other)
+                let form = postcard::to_allocvec(bitmap).map_err(io::Error::other)?;
+                let pieces = form.chunks(STRING_PIECE);
+                (Kind::SparseBitmap, pieces.len()).put(out)?;
+                put_each(pieces, frames, |piece, out| piece.put(out))
             }
         },
         ValueRef::Sketch(sketch) => Ok(((Kind::Sketch, 1_u64), &sketch.to_bytes()[..]).put(out)?),
@@ -185,8 +187,8 @@ pub(crate) fn take(input: &mut &[u8]) -> Result<Progress> {
     let (kind, len) = Wire::take(input)?;
     match kind {
         Kind::String => Reading::start(StringBuilder::new(input)?, len, input),
-        Kind::SparseBitmap | Kind::Sketch if len != 1 => Err(Error::new("a count is not 1")),
-        Kind::SparseBitmap => Ok(Progress::Whole(take_serde_form::<Bitmap>(input)?.into())),
+        Kind::SparseBitmap => Reading::start(SparseBitmapBuilder(Vec::new()), len, input),
+        Kind::Sketch if len != 1 => Err(Error::new("a sketch is not in one piece")),
         Kind::Sketch => {
             let sketch = RedisSketch::from_bytes(<&[u8]>::take(input)?).map_err(Error::new)?;
             Ok(Progress::Whole(sketch.into()))
@@ -315,6 +317,19 @@ impl Builder for StringBuilder {
             bitmap.set_config(bitmap::Config::pinned(bitmap::Encoding::Dense));
         }
         Ok(bitmap.into())
+    }
+}
+
+struct SparseBitmapBuilder(Vec<u8>);
+
+impl Builder for SparseBitmapBuilder {
+    fn add(&mut self, elements: &mut Elements<'_>) -> Result<()> {
+        elements.iter().for_each(|piece| self.0.extend_from_slice(piece));
+        Ok(())
+    }
+
+    fn finish(self, _: usize) -> Result<Value> {
+        take_serde_form::<Bitmap>(&mut &self.0[..]).map(Value::from)
     }
 }
 

@@ -3,6 +3,7 @@
 mod backups;
 mod damage;
 mod eviction;
+mod operations;
 mod reopening;
 mod transactions;
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use kv::DatabaseId;
 
 use super::mock::{self, Action};
-use super::workspace::Workspace;
+use super::workspace::{DATA, Workspace};
 
 /// A server, or a cluster's only node, that introduces itself and leaves the rest to `answer`.
 fn node(is_cluster: bool, answer: impl Fn(&[&[u8]]) -> Action + Send + Sync + 'static) -> u16 {
@@ -89,4 +89,11 @@ fn redirections_without_end_stop_the_run() {
         &format!("migrate --to 127.0.0.1:{port}"),
         r#"the server refused key "b": MOVED 3300"#,
     );
+}
+
+#[test]
+fn a_folder_that_is_being_served_is_not_migrated() {
+    let workspace = Workspace::with_strings(1);
+    let _served = store::open(workspace.path(DATA)).unwrap();
+    workspace.fail(&migrate(node(false, |_| Action::Ignore)), "is in use");
 }

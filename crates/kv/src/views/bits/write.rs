@@ -4,8 +4,8 @@ use bitmap::{Bitmap, BitmapRef, FieldOp, MAX_OFFSET, Op};
 
 use super::{BitmapView, Bits, edit};
 use crate::base::Result;
-use crate::storage::Content;
 use crate::views::string::check_len;
+use crate::write::Formula;
 
 impl BitmapView<'_> {
     /// Writes the bit at `offset`, growing the string if need be, and returns what it was.
@@ -36,7 +36,7 @@ impl BitmapView<'_> {
             if result.is_empty() {
                 keyspace.remove(key)?;
             } else {
-                keyspace.put(key, Content::Value(result.into()), None)?;
+                keyspace.put_computed(key, result.into(), None, || Formula::Bits(op), sources)?;
             }
             Ok(byte_len)
         })

@@ -93,10 +93,7 @@ impl KeyView<'_> {
         if_taken: IfTaken,
     ) -> Result<bool> {
         self.transfer(database, to.as_ref(), if_taken, |keyspace, from, to| {
-            let entry = keyspace.peek(from).cloned().ok_or(Error::NoSuchKey)?;
-            keyspace.in_database(database, |keyspace| {
-                keyspace.put(to, entry.content(), entry.deadline())
-            })
+            keyspace.put_copy(from, database, to)
         })
     }
 

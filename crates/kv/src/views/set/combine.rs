@@ -6,8 +6,8 @@ use dict::{Item, Set};
 
 use super::SetView;
 use crate::base::Result;
-use crate::storage::{Content, Create};
-use crate::write::Reader;
+use crate::storage::Create;
+use crate::write::{Formula, Reader};
 
 /// A way to make one set of several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +48,12 @@ impl SetView<'_> {
             let mut set = Set::empty(&keyspace.config);
             set.extend(keyspace.combine_sets(combination, keys)?);
             let len = set.len();
-            keyspace.put(self.at.key.get(), Content::Value(set.into()), None).map(|()| len)
+            let formula = || match combination {
+                Combination::Union => Formula::SetUnion,
+                Combination::Intersection => Formula::SetIntersection,
+                Combination::Difference => Formula::SetDifference,
+            };
+            keyspace.put_computed(self.at.key.get(), set.into(), None, formula, keys).map(|()| len)
         })
     }
 }

@@ -8,7 +8,7 @@ mod write;
 pub use crate::write::effect::SketchChange;
 pub use hll::{HyperLogLog, RedisSketch};
 
-pub(super) use write::apply;
+pub(super) use write::{apply, merge};
 
 use std::borrow::Cow;
 use std::collections::HashSet;

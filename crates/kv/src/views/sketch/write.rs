@@ -2,9 +2,9 @@
 
 use super::{HyperLogLog, RedisSketch, SketchChange, SketchView};
 use crate::base::Result;
-use crate::storage::{Content, Entry, Key, Stored, ValueRef};
+use crate::storage::{Entry, Key, Stored, ValueRef};
 use crate::views::Lend;
-use crate::write::Keyspace;
+use crate::write::{Formula, Keyspace};
 
 impl<'a> SketchView<'a> {
     /// The sketch, for bounds, intersections and the like.
@@ -72,15 +72,25 @@ impl<'a> SketchView<'a> {
     /// Merges in the sketches at `sources`, creating this one if need be. Each takes a pass over
     /// at most 12 KiB.
     pub fn merge(&mut self, sources: &[impl AsRef<[u8]>]) -> Result<()> {
-        let key = self.at.key.get();
-        self.at.keyspace.hold_time(|keyspace| {
-            let mut union = make_live(keyspace, key)?.cloned().unwrap_or_default();
-            union.set_sparse_max_bytes(keyspace.config.hll_sparse_max_bytes);
-            union.merge_many(keyspace.sketches(sources)?.iter().map(|sketch| &**sketch));
-            let deadline = keyspace.peek(key).and_then(Entry::deadline);
-            keyspace.put(key, Content::Value(union.into()), deadline)
-        })
+        let sparse_max_bytes = self.at.keyspace.config.hll_sparse_max_bytes;
+        merge(self.at.keyspace, self.at.key.get(), sources, sparse_max_bytes)
     }
+}
+
+pub(crate) fn merge(
+    keyspace: &mut Keyspace,
+    key: Key<'_>,
+    sources: &[impl AsRef<[u8]>],
+    sparse_max_bytes: usize,
+) -> Result<()> {
+    keyspace.transaction_without_rollback(|keyspace| {
+        let mut union = make_live(keyspace, key)?.cloned().unwrap_or_default();
+        union.set_sparse_max_bytes(sparse_max_bytes);
+        union.merge_many(keyspace.sketches(sources)?.iter().map(|sketch| &**sketch));
+        let deadline = keyspace.peek(key).and_then(Entry::deadline);
+        let formula = || Formula::MergeSketches { sparse_max_bytes };
+        keyspace.put_computed(key, union.into(), deadline, formula, sources)
+    })
 }
 
 /// Parses the sketch at `key` if it is still a plain string. That is not a change.

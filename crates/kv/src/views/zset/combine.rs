@@ -1,12 +1,14 @@
 //! Combining several keys. A plain set counts as a sorted one whose scores are all 1, and a key
 //! that does not exist as an empty one.
 
-use skiplist_zset::{Combination, OnNan, Source};
+use std::ops::Range;
+
+use skiplist_zset::{Combination, Error, Iter, OnNan, Source};
 
 use super::{Aggregate, EMPTY, SortedSet, SortedSetView};
 use crate::base::{Kind, Result};
-use crate::storage::ValueRef;
-use crate::write::Reader;
+use crate::storage::{Create, ValueRef};
+use crate::write::{Formula, Reader};
 
 /// A way to make one sorted set of several. As in Redis, arithmetic that would give NaN gives 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +37,18 @@ impl Operation<'_> {
     pub const UNION: Self = Self::Union { weights: &[], aggregate: Aggregate::Sum };
     /// The intersection, with scores summed.
     pub const INTERSECTION: Self = Self::Intersection { weights: &[], aggregate: Aggregate::Sum };
+
+    fn formula(self) -> Formula {
+        match self {
+            Self::Union { weights, aggregate } => {
+                Formula::SortedUnion { weights: weights.into(), aggregate }
+            }
+            Self::Intersection { weights, aggregate } => {
+                Formula::SortedIntersection { weights: weights.into(), aggregate }
+            }
+            Self::Difference => Formula::SortedDifference,
+        }
+    }
 }
 
 impl Reader {
@@ -79,6 +93,28 @@ impl SortedSetView<'_> {
     /// Replaces what the key holds, of any type, with a combination of the sorted or plain sets at
     /// `keys`, and returns its size. The key may be one of them, and loses its deadline.
     pub fn store(&mut self, operation: Operation<'_>, keys: &[impl AsRef<[u8]>]) -> Result<usize> {
-        self.replace(|keyspace| keyspace.combine_zsets(operation, keys))
+        self.at.keyspace.transaction_without_rollback(|keyspace| {
+            let set = keyspace.combine_zsets(operation, keys)?;
+            let (len, formula) = (set.len(), || operation.formula());
+            keyspace.put_computed(self.at.key.get(), set.into(), None, formula, keys).map(|()| len)
+        })
+    }
+
+    /// Replaces what the key holds, of any type, with whatever range `select` takes of the sorted
+    /// set at `source`, and returns its size. The key may be the source, and loses its deadline.
+    pub fn store_selected(
+        &mut self,
+        source: impl AsRef<[u8]>,
+        select: impl FnOnce(&SortedSet) -> Result<Iter<'_>, Error>,
+    ) -> Result<usize> {
+        self.at.keyspace.transaction_without_rollback(|keyspace| {
+            let mut copy = SortedSet::empty(&keyspace.config);
+            let set = keyspace.zset(&source).read_or_empty()?;
+            let Range { start, end } = select(set)?.ranks();
+            copy.load_sorted(set.range(start..end))?;
+            let (len, formula) = (copy.len(), || Formula::SortedRanks { start, end });
+            keyspace.put_computed(self.at.key.get(), copy.into(), None, formula, &[&source])?;
+            Ok(len)
+        })
     }
 }

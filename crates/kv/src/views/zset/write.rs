@@ -4,8 +4,8 @@ use std::ops::{Range, RangeBounds};
 
 use super::{Error, Inserted, Iter, Outcome, SortedSet, SortedSetChange, SortedSetView, When};
 use crate::base::Result;
-use crate::storage::{Content, Create};
-use crate::write::{Edit, Keyspace};
+
+use crate::write::Edit;
 
 impl SortedSetView<'_> {
     /// Adds a member or sets its score.
@@ -120,31 +120,6 @@ impl SortedSetView<'_> {
                 Ok(removed)
             });
         Ok(removed?.unwrap_or(0))
-    }
-
-    /// Replaces what the key holds, of any type, with whatever range `select` takes of the sorted
-    /// set at `source`, and returns its size. The key may be the source, and loses its deadline.
-    pub fn store_selected(
-        &mut self,
-        source: impl AsRef<[u8]>,
-        select: impl FnOnce(&SortedSet) -> Result<Iter<'_>, Error>,
-    ) -> Result<usize> {
-        self.replace(|keyspace| {
-            let mut copy = SortedSet::empty(&keyspace.config);
-            copy.load_sorted(select(keyspace.zset(&source).read_or_empty()?)?)?;
-            Ok(copy)
-        })
-    }
-
-    pub(super) fn replace(
-        &mut self,
-        build: impl FnOnce(&mut Keyspace) -> Result<SortedSet>,
-    ) -> Result<usize> {
-        self.at.keyspace.transaction_without_rollback(|keyspace| {
-            let set = build(keyspace)?;
-            let len = set.len();
-            keyspace.put(self.at.key.get(), Content::Value(set.into()), None).map(|()| len)
-        })
     }
 }
 

@@ -89,6 +89,8 @@ impl Change<'_> {
             Self::List(change) => change.map_bytes(map).into(),
             Self::Bits(change) => Change::Bits(change),
             Self::Stream(change) => change.map_bytes(map).into(),
+            Self::Copy { database, key } => Change::Copy { database, key: map(key) },
+            Self::Computed { formula, sources } => Change::Computed { formula, sources },
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Effects: the outcomes of writes, for a log to store and a keyspace to replay.
 
 mod bits;
+mod formula;
 mod hash;
 mod held;
 mod list;
@@ -10,6 +11,7 @@ mod stream;
 mod zset;
 
 pub use bits::BitsChange;
+pub use formula::{Formula, SortKey};
 pub use hash::HashChange;
 pub(crate) use held::HeldEffects;
 pub use list::ListChange;
@@ -26,7 +28,8 @@ use crate::storage::{Content, DatabaseId, Value};
 ///
 /// An effect holds what happened (the absolute deadline, the member that was picked), never what
 /// was asked, so [applying](crate::Keyspace::apply) the same effects at any later time, in order,
-/// rebuilds the same keyspace.
+/// rebuilds the same keyspace. Where a long value follows exactly from other keys, the effect names
+/// those: so the effects of one key alone may not be enough to rebuild it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Effect<'a> {
@@ -55,8 +58,8 @@ pub enum Effect<'a> {
 
 /// What happened to one key. A collection that a change empties is removed with it.
 ///
-/// Stored logs hold its serde form, in which a variant is known by its position. So in this enum
-/// and those inside it, new variants go last and none is ever changed.
+/// Binary serde formats know a variant by its position, so in this enum and those inside it, new
+/// variants go last. The store has a format of its own, and needs a tag for each new variant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Change<'a> {
@@ -109,6 +112,21 @@ pub enum Change<'a> {
     Bits(BitsChange),
     /// A stream changed.
     Stream(#[serde(borrow)] StreamChange<'a>),
+    /// The key now holds a copy of another key's value, and has its deadline.
+    Copy {
+        /// The other key's database.
+        database: DatabaseId,
+        /// The other key.
+        #[serde(with = "serde_bytes")]
+        key: &'a [u8],
+    },
+    /// The key now holds what a formula makes of some keys of its database, and has no deadline.
+    Computed {
+        /// The formula.
+        formula: Formula,
+        /// The keys, which may include this one. One that does not exist counts as empty.
+        sources: Vec<Vec<u8>>,
+    },
 }
 
 impl<'a> Content<'a> {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Change;
 
-/// What happened to a sketch. A merge is logged as the whole new value.
+/// What happened to a sketch. A merge is a [`Formula`](super::Formula), or the whole new value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum SketchChange {
