@@ -56,6 +56,7 @@
 //! | Reading or writing a key | O(1), with no pause as the table grows; a read allocates nothing |
 //! | Setting a deadline, expiring a key | O(log n) in the keys with deadlines |
 //! | Removing a key, or all keys | O(1); much memory is freed on another thread |
+//! | A [`transaction`](Keyspace::transaction), kept or undone | O(what it changes) |
 //! | [`snapshot`](Keyspace::snapshot) | O(n / 1000); later writes copy what they touch |
 
 // The layers, lowest first. Each imports only from those before it.
