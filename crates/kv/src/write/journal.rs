@@ -126,6 +126,16 @@ impl Keyspace {
         }
         self.commit()
     }
+
+    /// Drops the log, if there is one, without committing it, so that the writes since the last
+    /// commit are never stored. From then on every write and commit fails with [`Error::Log`] and
+    /// `cause`. This is for work that cannot be finished or undone, as the program stops.
+    pub fn abandon_log(&mut self, cause: io::Error) {
+        if let Attached::Log(_) = self.journal.attached {
+            self.journal.attached = Attached::Failed(cause.into());
+            self.journal.admitted = false;
+        }
+    }
 }
 
 #[derive(Default)]

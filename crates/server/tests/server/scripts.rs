@@ -1,6 +1,8 @@
 //! Scripts among other clients.
 
-use server::Server;
+use std::path::Path;
+
+use server::{Config, Server};
 
 use crate::client::{Client, start};
 
@@ -31,6 +33,36 @@ fn a_script_that_has_only_read_can_be_killed() {
     assert!(runner.reply().starts_with("(error) ERR Script killed by user with SCRIPT KILL..."));
     assert_eq!(runner.call(&format!("EVALSHA {sha} 0")), "(integer) 7");
     assert!(other.call("SCRIPT KILL").starts_with("(error) NOTBUSY"));
+}
+
+fn start_durable(folder: &Path) -> Server {
+    Server::start_durable(store::open(folder).unwrap(), Config::default()).unwrap()
+}
+
+#[test]
+fn a_script_that_has_written_ends_only_with_the_server_and_none_of_it_is_stored() {
+    for by_command in [true, false] {
+        let folder = tempfile::tempdir().unwrap();
+        let server = start_durable(folder.path());
+        let whole = "EVAL \"redis.call('SET', 'a', 1) redis.call('SET', 'b', 2) error('late')\" 0";
+        assert!(Client::new(&server).call(whole).contains("late"));
+        // It writes more than one frame of the log holds.
+        let writes = "redis.call('DEL', 'a') local s = ('x'):rep(1e5) \
+                      for i = 1, 50 do redis.call('RPUSH', 'long', s) end redis.call('SET', 'half', 1)";
+        let (_runner, mut other) = keep_busy(&server, writes);
+        assert!(other.call("SCRIPT KILL").starts_with("(error) UNKILLABLE"));
+        if by_command {
+            other.send("SHUTDOWN NOSAVE\r\n");
+        } else {
+            server.stopper().stop();
+        }
+        server.wait().unwrap();
+
+        let server = start_durable(folder.path());
+        let mut client = Client::new(&server);
+        assert_eq!(client.call("MGET a b"), "1) \"1\"\n2) \"2\"");
+        assert_eq!(client.call("DBSIZE"), "(integer) 2");
+    }
 }
 
 #[test]

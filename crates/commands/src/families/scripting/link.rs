@@ -1,5 +1,6 @@
 //! A running script's link to the engine: its calls, its result, and its time.
 
+use std::io;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
@@ -40,7 +41,9 @@ impl<'l, 'a> Link<'l, 'a> {
     #[cold]
     pub(super) fn fail(&mut self, start: usize, error: &script::Error) {
         if error.kind() == ErrorKind::Stopped && self.has_written() {
-            tracing::warn!("a script was stopped half way");
+            // Only a shutdown stops a script that has written, and half of it must not be stored.
+            tracing::warn!("a script was stopped half way, and none of its writes will be stored");
+            self.cx.ks.abandon_log(io::Error::other("a script was stopped half way"));
         }
         // A result that is too large is worded as for any other command.
         if self.cx.out.check().is_ok() {

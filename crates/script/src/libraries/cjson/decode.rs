@@ -224,7 +224,8 @@ fn read_number(text: &[u8], allows_invalid: bool) -> (Token, usize) {
     let word = ["infinity", "inf", "nan"].into_iter().find(|word| starts_with(word));
     let is_invalid =
         text[0] == b'+' || word.is_some() || matches!(body, [b'0', b'x' | b'X' | b'0'..=b'9', ..]);
-    if !matches!(text[0], b'-' | b'0'..=b'9') && !(is_invalid && allows_invalid) {
+    let is_number = matches!(text[0], b'-' | b'0'..=b'9') || (is_invalid && allows_invalid);
+    if !is_number {
         return (Token::Invalid("invalid token"), 0);
     }
     let (magnitude, len) = match body {
