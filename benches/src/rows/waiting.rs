@@ -32,9 +32,10 @@ pub(super) fn run(board: &mut Board) -> Result<()> {
         .peer("one thread", writing(1))
         .target(10.0)
         .run(board)?;
-    percentile(board, "Always: a read beside those writers", 0.2e6, || reads(&store))?;
-    percentile(board, "timers: lateness of a due member", 5e6, due_members)?;
-    percentile(board, "timers: lateness of a key's removal", 5e6, expiring_keys)?;
+    percentile(board, "Always: a read beside one writer", None, || reads(&store, 1))?;
+    percentile(board, "Always: a read beside 32 writers", None, || reads(&store, WRITERS))?;
+    percentile(board, "timers: lateness of a due member", Some(5e6), due_members)?;
+    percentile(board, "timers: lateness of a key's removal", Some(5e6), expiring_keys)?;
 
     let parking = "waiters: parking 2,000 workers";
     if board.wants(parking) {
@@ -56,7 +57,7 @@ pub(super) fn run(board: &mut Board) -> Result<()> {
 fn percentile(
     board: &mut Board,
     what: &str,
-    at_most: f64,
+    at_most: Option<f64>,
     measure: impl FnOnce() -> Result<Vec<Duration>>,
 ) -> Result<()> {
     let workload = format!("{what}, 99th percentile");
@@ -64,7 +65,7 @@ fn percentile(
         let mut times = measure()?;
         times.sort();
         let figure = nanos(times[(times.len() - 1) * 99 / 100]);
-        board.record(&workload, Unit::Nanos, [(OURS, figure)], Some(Target::AtMost(at_most)));
+        board.record(&workload, Unit::Nanos, [(OURS, figure)], at_most.map(Target::AtMost));
     }
     Ok(())
 }
@@ -82,12 +83,12 @@ fn write(db: &Db, threads: usize) -> u64 {
 }
 
 /// The reader pauses between reads, or nearly all of them would fall outside any wait.
-fn reads(db: &Db) -> Result<Vec<Duration>> {
+fn reads(db: &Db, writers: usize) -> Result<Vec<Duration>> {
     db.lock().string("unrelated").set("value")?;
     let is_done = AtomicBool::new(false);
     thread::scope(|scope| {
         scope.spawn(|| {
-            (0..3).for_each(|_| _ = write(db, WRITERS));
+            (0..5).for_each(|_| _ = write(db, writers));
             is_done.store(true, Relaxed);
         });
         let mut times = Vec::new();

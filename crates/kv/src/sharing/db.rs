@@ -103,9 +103,9 @@ impl Db {
         let result = keyspace.transaction(work);
         let (commit, on_failure) = keyspace.transaction_commit();
         drop(keyspace);
-        let output = result?;
-        commit.wait().or_else(on_failure)?;
-        Ok(output)
+        // An error waits too: "already done" must not rest on a write that a power cut could undo.
+        let synced = commit.wait().or_else(on_failure);
+        result.and_then(|output| Ok(synced.map(|()| output)?))
     }
 
     /// A [`transaction`](Self::transaction) that awaits the sync instead of blocking, on any runtime.
@@ -116,13 +116,12 @@ impl Db {
         &self,
         work: impl FnOnce(&mut Keyspace) -> Result<T, E>,
     ) -> Result<T, E> {
-        let (output, (commit, on_failure)) = {
+        let (result, (commit, on_failure)) = {
             let mut keyspace = self.lock();
-            let (result, commit) = (keyspace.transaction(work), keyspace.transaction_commit());
-            (result?, commit)
+            (keyspace.transaction(work), keyspace.transaction_commit())
         };
-        commit.await.or_else(on_failure)?;
-        Ok(output)
+        let synced = commit.await.or_else(on_failure);
+        result.and_then(|output| Ok(synced.map(|()| output)?))
     }
 
     /// Calls `listener` for each key of any database that expires, is evicted or is deleted, as

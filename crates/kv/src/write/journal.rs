@@ -254,6 +254,12 @@ impl Journal {
         }
     }
 
+    /// Waits for the latest commit's sync, or leaves that to the lock's guard.
+    fn await_sync(&mut self, hands_over: bool) -> Result<()> {
+        self.owe_sync(hands_over);
+        self.owed.take_if(|_| !self.defers_sync).map_or(Ok(()), OwedSync::wait)
+    }
+
     /// Whether the log has kept an admitted write that it has not stored yet.
     #[inline]
     pub(crate) fn is_behind(&self) -> bool {
@@ -291,14 +297,12 @@ impl Journal {
         self.refusal = None;
         let has_effects = std::mem::take(&mut self.uncommitted);
         if !has_effects && self.unstored.is_none() {
-            return Ok(());
+            // A write that finds its work done relies on the one that did it.
+            return if admitted { self.await_sync(hands_over) } else { Ok(()) };
         }
         let Err(cause) = log.get_mut().commit() else {
             (self.unstored, self.sync) = (None, log.get_mut().pending_sync());
-            if admitted && has_effects {
-                self.owe_sync(hands_over);
-            }
-            return self.owed.take_if(|_| !self.defers_sync).map_or(Ok(()), OwedSync::wait);
+            return if admitted { self.await_sync(hands_over) } else { Ok(()) };
         };
         let failure = LogError::from(cause);
         if !log.get_mut().retries() {

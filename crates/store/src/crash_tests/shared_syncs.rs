@@ -8,10 +8,12 @@ use std::thread;
 use std::time::Duration;
 
 use kv::list::{End, Pop};
-use kv::{Error, Wait};
+use kv::{Error, Keyspace, Wait};
 
 use super::memory::{Fault, Memory, Survives};
 use super::{NEVER, open, step, steps};
+use crate::layout::Generation;
+use crate::log::{Segment, Tail, Writer};
 use crate::{Store, SyncPolicy};
 
 fn always() -> (Memory, Store) {
@@ -93,6 +95,38 @@ fn futures_are_woken_by_the_sync_and_do_not_block() {
     assert_eq!([push.poll(context), look.poll(context)], [Poll::Ready(Ok(1)), Poll::Ready(Ok(1))]);
     store.sync().unwrap();
     assert!(matches!(pop.poll(context), Poll::Ready(Ok(popped)) if popped.item == b"job"));
+}
+
+#[test]
+fn those_who_find_their_work_done_wait_for_the_write_that_did_it() {
+    let (folder, store) = always();
+    let context = &mut Context::from_waker(Waker::noop());
+    let held = folder.hold_syncs();
+    let mut first = pin!(store.transaction_async(|db| db.set("paid").insert("ann")));
+    let mut repeated = pin!(store.transaction_async(|db| db.set("paid").insert("ann")));
+    let mut refused = pin!(store.transaction_async(|db| db.list("paid").len()));
+    assert!(first.as_mut().poll(context).is_pending());
+    assert!(repeated.as_mut().poll(context).is_pending());
+    assert!(refused.as_mut().poll(context).is_pending());
+
+    folder.fail_at(0, Fault::Forever);
+    drop(held);
+    assert!(store.sync().is_err());
+    assert!(matches!(first.poll(context), Poll::Ready(Err(Error::Unstored(_)))));
+    assert!(matches!(repeated.poll(context), Poll::Ready(Err(Error::Unstored(_)))));
+    assert!(matches!(refused.poll(context), Poll::Ready(Err(Error::WrongType { .. }))));
+}
+
+#[test]
+fn a_keyspace_with_one_owner_waits_for_the_sync_in_the_write() {
+    let folder = Memory::default();
+    let segment = Segment::create(&folder, Generation::FIRST).unwrap();
+    let mut keyspace = Keyspace::new();
+    keyspace
+        .attach_log(Writer::new(Arc::new(Tail::new(None, segment, SyncPolicy::Always))))
+        .unwrap();
+    keyspace.transaction(step).unwrap();
+    assert_eq!(steps(&after_power_cut(&folder)), 1);
 }
 
 #[test]
