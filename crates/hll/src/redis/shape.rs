@@ -52,6 +52,8 @@ impl Quirks {
                 Ok(at) => _ = seams.remove(at),
                 Err(at) => seams.insert(at, index as u16),
             }
+            // Seams are rare, and without spare room a clone of the sketch has the same size.
+            seams.shrink_to_fit();
         }
     }
 

@@ -1,13 +1,13 @@
 //! One numbered table of entries, and the books kept on it.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use dict::Table;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
+use super::schedule::{Place, Schedule};
 use crate::base::{Error, Result, Timestamp};
-use crate::storage::{Entry, KeyHasher, MAX_KEY_LEN, Value};
+use crate::storage::{Entry, KeyHasher, MAX_KEY_LEN};
 
 /// The number of one of a keyspace's 16 databases. The default is 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -133,11 +133,11 @@ impl Database {
         self.entries.find(hash, is_it)
     }
 
-    /// The schedule's share is estimated, at nodes two thirds full.
+    /// The schedules' share is estimated.
     pub(crate) fn heap_bytes(&self) -> usize {
-        let scheduled = self.ledger.deadlines.len() + self.ledger.field_deadlines.len();
-        let schedule = scheduled * size_of::<(Timestamp, u64)>() * 3 / 2;
-        self.entries.heap_bytes() + self.ledger.entry_bytes + schedule
+        let schedules =
+            self.ledger.deadlines.heap_bytes() + self.ledger.field_deadlines.heap_bytes();
+        self.entries.heap_bytes() + self.ledger.entry_bytes + schedules
     }
 }
 
@@ -152,13 +152,10 @@ pub(crate) struct Footprint {
 impl Footprint {
     #[inline]
     pub(crate) fn of(entry: &Entry) -> Self {
-        let field_deadline = entry.value().and_then(Value::next_deadline);
+        let field_deadline = entry.get().next_deadline();
         Self { bytes: entry.heap_bytes(), deadline: entry.deadline(), field_deadline }
     }
 }
-
-/// Keys by time. They are named by their 64-bit keyed hash, which saves a copy of each.
-type Schedule = BTreeSet<(Timestamp, u64)>;
 
 /// Totals over a database's entries, and the order in which they expire.
 #[derive(Default)]
@@ -206,14 +203,16 @@ impl Ledger {
         Some(Timestamp::from_millis(mean as u64))
     }
 
-    fn first(&self) -> Option<(Timestamp, u64)> {
-        self.deadlines.first().into_iter().chain(self.field_deadlines.first()).min().copied()
+    fn first(&self) -> Option<Place> {
+        self.deadlines.first().into_iter().chain(self.field_deadlines.first()).min()
     }
 }
 
 fn reschedule(schedule: &mut Schedule, hash: u64, from: Option<Timestamp>, to: Option<Timestamp>) {
     if let Some(due) = from {
-        schedule.remove(&(due, hash));
+        schedule.remove((due, hash));
     }
-    schedule.extend(to.map(|due| (due, hash)));
+    if let Some(due) = to {
+        schedule.insert((due, hash));
+    }
 }

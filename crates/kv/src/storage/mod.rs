@@ -5,6 +5,7 @@ mod entry;
 mod hasher;
 pub(crate) mod reclaim;
 mod sample;
+mod schedule;
 mod usage;
 mod value;
 

@@ -3,12 +3,10 @@
 //! A sample is the next few entries under a hand that goes round the table, as in the CLOCK
 //! algorithm. Unlike random picks, that passes no entry over, and reads the table in order.
 
-use std::ops::Bound::{Excluded, Unbounded};
-
 use smallvec::SmallVec;
 
+use super::schedule::Place;
 use super::{Database, Entry};
-use crate::base::Timestamp;
 
 pub(crate) type Sample<'a> = SmallVec<[&'a Entry; 64]>;
 
@@ -21,7 +19,7 @@ pub(crate) struct Hands {
     table: u32,
     /// Neighbours in the schedule tend to be of one age, so several hands go round it, each at its
     /// own speed.
-    schedule: [(Timestamp, u64); 4],
+    schedule: [Place; 4],
 }
 
 impl Database {
@@ -53,8 +51,8 @@ impl Database {
         }
         if sample.is_empty() {
             for (hand, tenths) in hands.schedule.iter_mut().zip(1..) {
-                let round = schedule.range((Excluded(*hand), Unbounded)).chain(schedule);
-                for &place in round.take((len * tenths).div_ceil(10)) {
+                let round = schedule.after(*hand).chain(schedule.iter());
+                for place in round.take((len * tenths).div_ceil(10)) {
                     sample.extend(self.scheduled(place));
                     *hand = place;
                 }
@@ -65,11 +63,11 @@ impl Database {
 
     /// The `len` entries with the nearest deadlines.
     pub(crate) fn soonest(&self, len: usize) -> Sample<'_> {
-        self.ledger.deadlines().iter().take(len).filter_map(|&it| self.scheduled(it)).collect()
+        self.ledger.deadlines().iter().take(len).filter_map(|it| self.scheduled(it)).collect()
     }
 
     /// The entry at this place in the schedule, or rarely another with the same deadline.
-    fn scheduled(&self, (deadline, hash): (Timestamp, u64)) -> Option<&Entry> {
+    fn scheduled(&self, (deadline, hash): Place) -> Option<&Entry> {
         self.entries.find(hash, |entry| entry.deadline() == Some(deadline))
     }
 }

@@ -49,7 +49,7 @@ impl Loader<'_> {
                 self.put(database, key, Content::Text(text), deadline)
             }
             Effect::Key { database, key, change: Change::Put { value, deadline } }
-                if !value.is_spent() =>
+                if !value.get().is_spent() =>
             {
                 let value = value.configured(&self.keyspace.config)?;
                 self.put(database, key, Content::Value(value), deadline)

@@ -118,7 +118,7 @@ impl Keyspace {
         content: Content<'_>,
         deadline: Option<Timestamp>,
     ) -> Result<()> {
-        if matches!(&content, Content::Value(value) if value.is_spent()) {
+        if matches!(&content, Content::Value(value) if value.get().is_spent()) {
             return self.remove(key).map(drop);
         }
         self.admit(key, Growth::Possible)?;
@@ -309,11 +309,12 @@ impl Keyspace {
                 changed || result.is_err(),
             );
         }
+        entry.refit();
         database.ledger.post(key.hash, before, Footprint::of(entry));
         self.usage.record(entry, self.config.eviction, changed);
         if changed || result.is_err() {
             self.alarm.note_deadline(database.ledger.next_due);
-            if entry.value().is_some_and(crate::storage::Value::is_spent) {
+            if entry.get().is_spent() {
                 self.remove_spent(key);
             }
             if watched {
@@ -371,10 +372,11 @@ impl Keyspace {
         }));
         let changed = context.changed;
         let result = result.unwrap_or_else(|panic| self.resume(key, panic));
-        if changed && !entry.value().is_some_and(crate::storage::Value::is_spent) {
+        if changed && !entry.get().is_spent() {
             if self.is_undoable() {
                 self.save_for_put(key);
             }
+            entry.refit();
             self.usage.start(&entry);
             self.databases[self.selected.index()].insert(key, entry, &self.hasher);
             self.announce(key);

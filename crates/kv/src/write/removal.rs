@@ -50,10 +50,7 @@ impl Removal {
 
     /// Its last value, to keep or to [put](crate::KeyView::put) elsewhere.
     pub fn into_value(self) -> Value {
-        match self.entry.value() {
-            Some(value) => value.clone(),
-            None => self.entry.text().to_vec().into(),
-        }
+        self.entry.content().into_value()
     }
 
     /// The deadline that it had.

@@ -189,7 +189,7 @@ impl Analyzer {
         dict::seed::with_table_seeds(SEED, || {
             let (keyspace, recovery) = store::load(folder)?;
             let mut census = Census::new(self)?;
-            for key in live_keys(keyspace)? {
+            for key in live_keys(keyspace) {
                 let saved = postcard::experimental::serialized_size(&key.value)
                     .map_err(std::io::Error::other)?;
                 let (encoding, bytes) = (key.value.get().encoding_name(), key.key.len() + saved);
@@ -226,20 +226,16 @@ struct Key {
 }
 
 /// Takes a keyspace apart, so that nothing else holds its values.
-fn live_keys(mut keyspace: kv::Keyspace) -> Result<Vec<Key>, Error> {
+fn live_keys(mut keyspace: kv::Keyspace) -> Vec<Key> {
     let (snapshot, mut keys) = (keyspace.snapshot(), Vec::new());
     for database in DatabaseId::all() {
         keyspace.select(database);
         for kv::Record { key, deadline, .. } in snapshot.records(database) {
-            let value = match keyspace.key(key).get_with_owner() {
-                Some((_, Some(owner))) => owner.clone(),
-                Some((text, None)) => text.to_bytes()?.into_owned().into(),
-                None => continue,
-            };
+            let Some(value) = keyspace.key(key).to_value() else { continue };
             keys.push(Key { database, key: key.to_vec(), value, deadline });
         }
     }
-    Ok(keys)
+    keys
 }
 
 /// An analysis under way.

@@ -15,7 +15,8 @@ use serde::{Deserialize, Serialize};
 use skiplist_zset::SortedSet;
 use stream_log::Stream;
 
-use self::shared::{Shared, Variant};
+use self::shared::Shared;
+pub(crate) use self::shared::{TAGS, Variant, lend};
 use crate::base::{Config, Error, Kind, Result, Timestamp};
 use crate::storage::{Content, Entry};
 
@@ -23,9 +24,9 @@ use crate::storage::{Content, Entry};
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum ValueRef<'a> {
-    /// A short string that was written whole.
+    /// A short string.
     Bytes(&'a [u8]),
-    /// A string that is long, or has been edited in place.
+    /// A string with a buffer of its own, as every long one has.
     Bitmap(&'a Bitmap),
     /// A string that has been used as a HyperLogLog sketch.
     Sketch(&'a RedisSketch),
@@ -95,6 +96,40 @@ impl<'a> ValueRef<'a> {
             Self::Set(set) if set.encoding() == dict::set::Encoding::Integers => "intset",
             Self::Hash(_) | Self::Set(_) => "hashtable",
             Self::Stream(_) => "stream",
+        }
+    }
+
+    /// Whether this is an empty collection, which no key may hold. Strings and streams may be empty.
+    #[inline]
+    pub(crate) fn is_spent(self) -> bool {
+        match self {
+            Self::Bytes(_) | Self::Bitmap(_) | Self::Sketch(_) | Self::Stream(_) => false,
+            Self::List(list) => list.is_empty(),
+            Self::SortedSet(set) => set.is_empty(),
+            Self::Hash(hash) => hash.is_empty(),
+            Self::Set(set) => set.is_empty(),
+        }
+    }
+
+    /// The earliest deadline of a part of the value.
+    #[inline]
+    pub(crate) fn next_deadline(self) -> Option<Timestamp> {
+        let Self::Hash(hash) = self else { return None };
+        hash.next_deadline().map(Timestamp::from_millis)
+    }
+
+    /// The bytes that it has allocated, without its own size.
+    #[inline]
+    pub(super) fn heap_bytes(self) -> usize {
+        match self {
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Bitmap(bitmap) => bitmap.heap_bytes(),
+            Self::Sketch(sketch) => sketch.heap_bytes(),
+            Self::List(list) => list.heap_bytes(),
+            Self::SortedSet(set) => set.heap_bytes(),
+            Self::Hash(hash) => hash.heap_bytes(),
+            Self::Set(set) => set.heap_bytes(),
+            Self::Stream(stream) => stream.heap_bytes(),
         }
     }
 
@@ -179,26 +214,18 @@ impl Value {
         edit(self.0.make_mut().expect("the caller matched the type"))
     }
 
-    /// Whether this is an empty collection, which no key may hold. Strings and streams may be empty.
     #[inline]
-    pub(crate) fn is_spent(&self) -> bool {
-        match self.get() {
-            ValueRef::Bytes(_)
-            | ValueRef::Bitmap(_)
-            | ValueRef::Sketch(_)
-            | ValueRef::Stream(_) => false,
-            ValueRef::List(list) => list.is_empty(),
-            ValueRef::SortedSet(set) => set.is_empty(),
-            ValueRef::Hash(hash) => hash.is_empty(),
-            ValueRef::Set(set) => set.is_empty(),
-        }
+    pub(super) fn tag(&self) -> usize {
+        self.0.tag()
     }
 
-    /// The earliest deadline of a part of the value.
     #[inline]
-    pub(crate) fn next_deadline(&self) -> Option<Timestamp> {
-        let ValueRef::Hash(hash) = self.get() else { return None };
-        hash.next_deadline().map(Timestamp::from_millis)
+    pub(super) fn make_mut<T: Variant>(&mut self) -> Option<&mut T> {
+        self.0.make_mut()
+    }
+
+    pub(super) fn into_structure<T: Variant>(self) -> T {
+        self.0.into_structure().expect("the caller matched the tag")
     }
 }
 
@@ -248,7 +275,7 @@ pub(crate) trait Stored: Create + Variant + Into<Value> {
             let converted = Self::convert(entry.get(), config)?;
             *entry = entry.with(Content::Value(converted.into()), entry.deadline());
         }
-        Ok(entry.value_mut().and_then(|value| value.0.make_mut()).expect("just converted"))
+        Ok(entry.structure_mut().expect("just converted"))
     }
 }
 

@@ -20,11 +20,11 @@ use triomphe::Arc;
 
 use super::{Value, ValueRef};
 
-const TAGS: usize = 0b111;
+pub(crate) const TAGS: usize = 0b111;
 
 /// Leaves room for the tag on any target.
 #[derive(Clone)]
-#[repr(align(8))]
+#[repr(C, align(8))]
 struct Aligned<T>(T);
 
 /// One count of an `Arc<Aligned<T>>`, as its raw pointer plus `T::TAG`.
@@ -55,7 +55,7 @@ impl Shared {
     }
 
     #[inline]
-    fn tag(&self) -> usize {
+    pub(super) fn tag(&self) -> usize {
         self.0.addr().get() & TAGS
     }
 
@@ -82,6 +82,19 @@ impl Shared {
         // SAFETY: it is a `T`, we are its only owner, and the result borrows us exclusively.
         Some(unsafe { &mut (*self.raw::<T>()).0 })
     }
+
+    /// The structure, if it is a `T`, copied if it has other owners.
+    pub(super) fn into_structure<T: Variant>(self) -> Option<T> {
+        let arc = self.arc::<T>()?;
+        mem::forget(self);
+        Some(Arc::unwrap_or_clone(ManuallyDrop::into_inner(arc)).0)
+    }
+
+    #[inline]
+    pub(super) fn get(&self) -> ValueRef<'_> {
+        // SAFETY: the tag gives the type, and our count keeps the structure alive and unchanged.
+        unsafe { lend(self.tag(), self.raw::<()>().cast()) }
+    }
 }
 
 /// Lists the structures by tag, each with its variant of `ValueRef`.
@@ -94,14 +107,15 @@ macro_rules! variants {
             $($variant(Cow<'a, $structure>),)*
         }
 
-        impl Shared {
-            #[inline]
-            pub(super) fn get(&self) -> ValueRef<'_> {
-                match self.tag() {
-                    // SAFETY: the tag gives the type, and our count keeps the structure alive and unchanged.
-                    $($tag => ValueRef::$variant(unsafe { &(*self.raw()).0 }),)*
-                    _ => unreachable!("every tag is that of a variant"),
-                }
+        /// # Safety
+        ///
+        /// `at` points to the structure that `tag` stands for, which stays unchanged for `'a`.
+        #[inline]
+        pub(crate) unsafe fn lend<'a>(tag: usize, at: *const ()) -> ValueRef<'a> {
+            match tag {
+                // SAFETY: the caller vouches for it.
+                $($tag => ValueRef::$variant(unsafe { &*at.cast() }),)*
+                _ => unreachable!("every tag is that of a variant"),
             }
         }
 
@@ -137,7 +151,7 @@ macro_rules! variants {
         }
 
         $(
-            // SAFETY: `get` above reads this tag as this type.
+            // SAFETY: `lend` above reads this tag as this type.
             unsafe impl Variant for $structure {
                 const TAG: usize = $tag;
 

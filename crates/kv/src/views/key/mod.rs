@@ -61,12 +61,19 @@ impl<'a, A: Access<'a>> KeyView<'a, A> {
     }
 
     /// As [`get`](Self::get), with the value's owner, a clone of which keeps the data after the key
-    /// has changed. A short string has no owner but its key.
+    /// has changed. A value of up to 1 KiB may have no owner but its key.
     #[inline]
     pub fn get_with_owner(mut self) -> Option<(ValueRef<'a>, Option<&'a Value>)> {
         self.at.remove_expired();
         let shared = self.at.into_shared();
         Some((shared.value()?, shared.entry?.value()))
+    }
+
+    /// As [`get`](Self::get), but owned. A value of up to 1 KiB may be copied; a larger one is shared.
+    pub fn to_value(mut self) -> Option<Value> {
+        self.at.remove_expired();
+        let shared = self.at.into_shared();
+        shared.value().and(shared.entry).map(|entry| entry.content().into_value())
     }
 
     /// Its deadline, if it exists and has one.

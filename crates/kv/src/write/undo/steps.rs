@@ -292,6 +292,7 @@ impl Keyspace {
             }),
             Step::Edited(key, first) => update(database, Key::new(&key, hasher), |entry| {
                 undo.inverses.drain(first..).rev().for_each(|inverse| inverse(entry, config));
+                entry.refit();
             }),
             Step::Moved { from, target, to } => {
                 if let Some(moved) = databases[target.index()].remove(Key::new(&to, hasher), hasher)
