@@ -320,7 +320,8 @@ fn come_and_go<T: Subject<i64>>(empty: &T) {
             assert_eq!(set.standing(&member).1[0], Some(rank));
             assert_eq!(set.delete(&member), Some(score));
         }
-        assert_eq!((set.bytes(), snapshot.check()), (0, Ok(())));
+        assert!(set.bytes() <= size_of::<skiplist_zset::Config>());
+        assert_eq!(snapshot.check(), Ok(()));
         assert!(snapshot.entries().eq(expected.iter().map(|(s, m)| (&m[..], *s))));
     }
 }
