@@ -45,6 +45,7 @@
 //!
 //! ```text
 //! table of 8-byte pointers ──► | key | short string | deadline |     one allocation
+//!                          ──► | key | structure | deadline |        and its buffer, up to 1 KiB
 //!                          ──► | key | ──► structure | deadline |    shared with snapshots
 //!
 //! every write ──► guard ──► counts memory, schedules expiry, removes an emptied key,
@@ -55,6 +56,7 @@
 //! |---|---|
 //! | Reading or writing a key | O(1), with no pause as the table grows; a read allocates nothing |
 //! | Setting a deadline, expiring a key | O(log n) in the keys with deadlines |
+//! | Writing to a hash with expired fields | It removes a few of them, and leaves the rest to [`maintain`](Keyspace::maintain) |
 //! | Removing a key, or all keys | O(1); much memory is freed on another thread |
 //! | A [`transaction`](Keyspace::transaction), kept or undone | O(what it changes) |
 //! | [`snapshot`](Keyspace::snapshot) | O(n / 1000); later writes copy what they touch |
