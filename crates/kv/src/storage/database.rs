@@ -69,9 +69,10 @@ impl<'a> Key<'a> {
         if key.len() > MAX_KEY_LEN { Err(Error::KeyTooLong) } else { Ok(()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn matches(self, entry: &Entry) -> bool {
-        entry.key() == self.bytes
+        entry.prefetch_rest();
+        pack::short::same(self.bytes, entry.key())
     }
 }
 
@@ -88,6 +89,7 @@ impl Database {
     }
 
     /// Adds the entry of a key that is absent.
+    #[inline]
     pub(crate) fn insert(&mut self, key: Key<'_>, entry: Entry, hasher: &KeyHasher) {
         self.ledger.post(key.hash, Footprint::default(), Footprint::of(&entry));
         self.insert_booked(key.hash, entry, hasher);
@@ -150,15 +152,19 @@ pub(crate) struct Footprint {
 }
 
 impl Footprint {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(entry: &Entry) -> Self {
-        let field_deadline = entry.get().next_deadline();
+        let is_text = entry.as_text().is_some();
+        let field_deadline = if is_text { None } else { entry.get().next_deadline() };
         Self { bytes: entry.heap_bytes(), deadline: entry.deadline(), field_deadline }
     }
 }
 
 /// Totals over a database's entries, and the order in which they expire.
+///
+/// It has its own cache lines, so that a write does not take the table's from the readers.
 #[derive(Default)]
+#[repr(align(64))]
 pub(crate) struct Ledger {
     entry_bytes: usize,
     deadline_sum: u128,
@@ -172,9 +178,15 @@ pub(crate) struct Ledger {
 
 impl Ledger {
     /// Books a change to the entry whose key has `hash`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn post(&mut self, hash: u64, before: Footprint, after: Footprint) {
         self.entry_bytes = self.entry_bytes + after.bytes - before.bytes;
+        if before.deadline != after.deadline || before.field_deadline != after.field_deadline {
+            self.post_deadlines(hash, before, after);
+        }
+    }
+
+    fn post_deadlines(&mut self, hash: u64, before: Footprint, after: Footprint) {
         if before.deadline != after.deadline {
             let millis = |time: Option<Timestamp>| u128::from(time.map_or(0, Timestamp::as_millis));
             self.deadline_sum =

@@ -137,7 +137,17 @@ impl Entry {
         })
     }
 
-    #[inline]
+    /// [`new`](Self::new) for a string, with the short ones' code in line.
+    #[inline(always)]
+    pub(crate) fn new_string(key: &[u8], text: &[u8], deadline: Option<Timestamp>) -> Self {
+        if text.len() <= MAX_REINLINED_LEN {
+            Self::of_text(key, text, deadline)
+        } else {
+            Self::new(key, Content::Text(text), deadline)
+        }
+    }
+
+    #[inline(always)]
     fn of_text(key: &[u8], text: &[u8], deadline: Option<Timestamp>) -> Self {
         assert!(text.len() <= MAX_INLINE_LEN);
         // SAFETY: this body is the text's length.
@@ -159,7 +169,7 @@ impl Entry {
     ///
     /// `body` is what `tag` stands for. Under [`TEXT`] that is the length of `text`, which is
     /// otherwise empty.
-    #[inline]
+    #[inline(always)]
     unsafe fn build<B>(
         tag: usize,
         body: B,
@@ -209,6 +219,13 @@ impl Entry {
         pack::prefetch::line(self.at::<u8>(key_offset(self.tag()) + 21));
     }
 
+    /// Starts to fetch the entry's second cache line, where the key or the text usually ends. Their
+    /// lengths are in the first, so the two misses would otherwise come one after the other.
+    #[inline(always)]
+    pub(super) fn prefetch_rest(&self) {
+        pack::prefetch::line(self.0.as_ptr().wrapping_byte_add(64));
+    }
+
     /// The address `offset` bytes into the entry.
     #[inline]
     fn at<T>(&self, offset: usize) -> *mut T {
@@ -247,6 +264,12 @@ impl Entry {
         unsafe {
             slice::from_raw_parts(self.at(key_offset(self.tag())), (shape & KEY_LEN) as usize)
         }
+    }
+
+    /// The value, if it is a short string.
+    #[inline(always)]
+    pub(crate) fn as_text(&self) -> Option<&[u8]> {
+        (self.tag() == TEXT).then(|| self.text())
     }
 
     /// The short string, which is empty if the entry has another body.
@@ -297,9 +320,7 @@ impl Entry {
             self.structure_mut::<T>().map(|structure| Value::from(std::mem::take(structure)))
         }, _ => None);
         if let Some(value) = value {
-            let entry = Self::of_shared(self.key(), value, self.deadline());
-            entry.set_usage(self.usage());
-            *self = entry;
+            *self = Self::of_shared(self.key(), value, self.deadline()).inheriting(self);
         }
     }
 
@@ -351,9 +372,7 @@ impl Entry {
 
     /// An entry with the same key and record of use.
     pub(crate) fn with(&self, content: Content<'_>, deadline: Option<Timestamp>) -> Self {
-        let entry = Self::new(self.key(), content, deadline);
-        entry.set_usage(self.usage());
-        entry
+        Self::new(self.key(), content, deadline).inheriting(self)
     }
 
     /// `false` if there is certainly no deadline on the key or in its value.
@@ -377,19 +396,25 @@ impl Entry {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn heap_bytes(&self) -> usize {
-        let outside = match self.value() {
-            _ if self.tag() == TEXT => 0,
-            Some(value) => value.heap_bytes(),
-            None => self.get().heap_bytes(),
-        };
-        self.layout().size() + outside
+        self.layout().size() + if self.tag() == TEXT { 0 } else { self.structure_bytes() }
+    }
+
+    fn structure_bytes(&self) -> usize {
+        self.value().map_or_else(|| self.get().heap_bytes(), Value::heap_bytes)
     }
 
     #[inline]
     fn layout(&self) -> Layout {
         layout(self.tag(), self.header().shape, self.text_len())
+    }
+
+    /// Takes over the record of use of the entry that it replaces.
+    #[inline]
+    pub(crate) fn inheriting(self, old: &Self) -> Self {
+        self.set_usage(old.usage());
+        self
     }
 
     #[inline]
@@ -455,22 +480,35 @@ impl Clone for Entry {
             Some(value) => Self::of_shared(key, value.clone(), deadline),
             None => Self::of_text(key, self.text(), deadline),
         });
-        entry.set_usage(self.usage());
-        entry
+        entry.inheriting(self)
     }
 }
 
 impl Drop for Entry {
+    #[inline]
     fn drop(&mut self) {
+        /// # Safety
+        ///
+        /// The body is not used again.
+        #[inline(never)]
+        unsafe fn drop_body(entry: &mut Entry) {
+            // SAFETY: the tag gives the body's type.
+            unsafe {
+                match_embedded!(entry.tag(), T => entry.body::<T>().drop_in_place(), _ => {
+                    if entry.tag() == SHARED {
+                        entry.body::<Value>().drop_in_place();
+                    }
+                });
+            }
+        }
+
         let layout = self.layout();
-        // SAFETY: the tag gives the body's type, and the body is not used again. The tag, the shape and
-        // the text's length never change, so this is the allocation's layout.
+        // SAFETY: the entry is not used again. The tag, the shape and the text's length never change,
+        // so this is the allocation's layout.
         unsafe {
-            match_embedded!(self.tag(), T => self.body::<T>().drop_in_place(), _ => {
-                if self.tag() == SHARED {
-                    self.body::<Value>().drop_in_place();
-                }
-            });
+            if self.tag() != TEXT {
+                drop_body(self);
+            }
             alloc::dealloc(self.at(0), layout);
         }
     }

@@ -129,10 +129,15 @@ impl Keyspace {
         Ok(())
     }
 
+    #[inline]
+    pub(super) fn has_step_to_finish(&self) -> bool {
+        self.evictor.step.is_some()
+    }
+
     /// Makes up for the outermost write or transaction, which is ending.
     #[inline]
     pub(crate) fn evict_for_step(&mut self) {
-        if self.evictor.step.is_some() {
+        if self.has_step_to_finish() {
             self.finish_step();
         }
     }

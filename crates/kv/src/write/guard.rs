@@ -142,6 +142,22 @@ impl Keyspace {
         self.settle()
     }
 
+    /// [`put`](Self::put) for a string, the most common write. It keeps its arguments in registers: a
+    /// `Content` is copied through memory, which stalls until the last write's cache misses are over.
+    #[inline(always)]
+    pub(crate) fn put_string(
+        &mut self,
+        key: Key<'_>,
+        text: &[u8],
+        deadline: Option<Timestamp>,
+    ) -> Result<()> {
+        self.admit(key, Growth::Possible)?;
+        self.journal
+            .record_change(self.selected, key.bytes, || Content::Text(text).into_change(deadline));
+        self.install_string(key, text, deadline);
+        self.settle()
+    }
+
     /// Removes `key`, and says whether it was there.
     pub(crate) fn remove(&mut self, key: Key<'_>) -> Result<bool> {
         self.admit(key, Growth::Negligible)?;
@@ -236,11 +252,19 @@ impl Keyspace {
     }
 
     /// Ends a write: outside a transaction, serves waiters, evicts and commits the log.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn settle(&mut self) -> Result<()> {
         if self.mode.in_transaction {
             return Ok(());
         }
+        let is_idle = self.waiters.is_idle() & !self.has_step_to_finish() & self.notices.is_idle();
+        if is_idle && (self.mode.in_batch || self.journal.commit_if_unlogged()) {
+            return Ok(());
+        }
+        self.settle_fully()
+    }
+
+    fn settle_fully(&mut self) -> Result<()> {
         if self.waiters.any_ready() {
             // What the waiters take is not this caller's.
             let hands_over = self.journal.hands_over;
@@ -260,7 +284,7 @@ impl Keyspace {
     }
 
     /// Starts a write.
-    #[inline]
+    #[inline(always)]
     pub(super) fn admit(&mut self, key: Key<'_>, growth: Growth) -> Result<()> {
         Key::check_len(key.bytes)?;
         self.purge(key);
@@ -385,22 +409,41 @@ impl Keyspace {
     }
 
     /// Puts an entry in place, and leaves the effect to the caller.
-    #[inline]
     fn install(&mut self, key: Key<'_>, content: Content<'_>, deadline: Option<Timestamp>) {
+        match content {
+            Content::Text(text) => self.install_string(key, text, deadline),
+            value => self.install_with(key, |_| false, || Entry::new(key.bytes, value, deadline)),
+        }
+    }
+
+    #[inline(always)]
+    fn install_string(&mut self, key: Key<'_>, text: &[u8], deadline: Option<Timestamp>) {
+        let overwrite = |entry: &mut Entry| entry.overwrite(text, deadline);
+        self.install_with(key, overwrite, || Entry::new_string(key.bytes, text, deadline));
+    }
+
+    /// Makes a new entry, unless there is an old one and `overwrite` could use it.
+    #[inline(always)]
+    fn install_with(
+        &mut self,
+        key: Key<'_>,
+        overwrite: impl FnOnce(&mut Entry) -> bool,
+        make: impl FnOnce() -> Entry,
+    ) {
         if self.is_undoable() {
             self.save_for_put(key);
         }
         let database = &mut self.databases[self.selected.index()];
         if let Some(entry) = database.entries.find_mut(key.hash, |entry| key.matches(entry)) {
             let before = Footprint::of(entry);
-            if !matches!(content, Content::Text(text) if entry.overwrite(text, deadline)) {
-                let old = std::mem::replace(entry, entry.with(content, deadline));
+            if !overwrite(entry) {
+                let old = std::mem::replace(entry, make().inheriting(entry));
                 reclaim::dispose(old.heap_bytes(), old);
             }
             self.usage.record(entry, self.config.eviction, true);
             database.ledger.post(key.hash, before, Footprint::of(entry));
         } else {
-            let entry = Entry::new(key.bytes, content, deadline);
+            let entry = make();
             self.usage.start(&entry);
             database.insert(key, entry, &self.hasher);
         }
@@ -422,7 +465,7 @@ impl Keyspace {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn announce(&mut self, key: Key<'_>) {
         self.alarm.note_deadline(self.database().ledger.next_due);
         self.watchers.notify(self.selected, key.bytes);

@@ -78,9 +78,13 @@ impl Keyspace {
     }
 
     /// Starts a write, unless the log refuses it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn admit_write(&mut self) -> Result<()> {
-        self.check_writable().inspect(|()| self.journal.admitted = true)
+        if !self.journal.admitted && !matches!(self.journal.attached, Attached::Nothing) {
+            self.check_writable()?;
+        }
+        self.journal.admitted = true;
+        Ok(())
     }
 
     /// Commits the log now, even in a batch, so that it holds just what the keyspace does, and waits
@@ -138,7 +142,9 @@ impl Keyspace {
     }
 }
 
+/// Every write changes it, so it has cache lines apart from what readers use.
 #[derive(Default)]
+#[repr(align(64))]
 pub(crate) struct Journal {
     attached: Attached,
     changes: u64,
@@ -290,6 +296,16 @@ impl Journal {
             Attached::Log(_) => self.commit_log(admitted, hands_over),
             Attached::Nothing | Attached::Failed(_) => Ok(()),
         }
+    }
+
+    /// Commits if there is no log to tell, and says whether it did.
+    #[inline(always)]
+    pub(crate) fn commit_if_unlogged(&mut self) -> bool {
+        let is_unlogged = !matches!(self.attached, Attached::Log(_));
+        if is_unlogged {
+            (self.admitted, self.hands_over) = (false, false);
+        }
+        is_unlogged
     }
 
     fn commit_log(&mut self, admitted: bool, hands_over: bool) -> Result<()> {

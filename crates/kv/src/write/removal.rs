@@ -146,6 +146,11 @@ impl Notices {
     }
 
     #[inline]
+    pub(crate) fn is_idle(&self) -> bool {
+        self.pending.is_empty()
+    }
+
+    #[inline]
     pub(crate) fn take(&mut self) -> Option<Delivery> {
         if self.pending.is_empty() {
             return None;

@@ -89,7 +89,10 @@ impl<'a, A: Access<'a>> StringView<'a, A> {
     /// The string. It is borrowed, unless it is stored as a sparse bitmap or a sketch.
     #[inline(always)]
     pub fn get(self) -> Result<Option<Cow<'a, [u8]>>> {
-        self.at.into_shared().value().map(ValueRef::to_bytes).transpose()
+        match self.at.into_shared().value() {
+            Some(ValueRef::Bytes(bytes)) => Ok(Some(Cow::Borrowed(bytes))),
+            other => other.map(ValueRef::to_bytes).transpose(),
+        }
     }
 
     /// The bytes that the string has in `range`.

@@ -4,7 +4,7 @@ use bitmap::Bitmap;
 
 use super::{Condition, StringView};
 use crate::base::{Config, Error, Result};
-use crate::storage::{Content, Key};
+use crate::storage::Key;
 use crate::views::Exclusive;
 use crate::write::{Change, Expiry, Fate, Keyspace};
 
@@ -44,7 +44,7 @@ impl StringView<'_> {
         check_len(&self.at.keyspace.config, value.len())?;
         match self.at.keyspace.fate(self.at.key.get(), expiry.into()) {
             Fate::Lives(deadline) => {
-                self.at.keyspace.put(self.at.key.get(), Content::Text(value), deadline)
+                self.at.keyspace.put_string(self.at.key.get(), value, deadline)
             }
             Fate::Ends => self.at.keyspace.remove(self.at.key.get()).map(drop),
         }

@@ -300,6 +300,12 @@ impl Waiters {
         !self.ready.is_empty()
     }
 
+    /// Whether there is nobody to serve, and no result to deliver.
+    #[inline]
+    pub(crate) fn is_idle(&self) -> bool {
+        self.ready.is_empty() & self.finished.is_empty()
+    }
+
     pub(crate) fn ready_len(&self) -> usize {
         self.ready.len()
     }
