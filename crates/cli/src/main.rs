@@ -20,7 +20,8 @@ mod transfer;
 use std::io::{self, ErrorKind, IsTerminal};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::error::{ContextKind, ContextValue};
+use clap::{CommandFactory, Parser, Subcommand};
 
 #[cfg(not(unix))]
 #[global_allocator]
@@ -49,7 +50,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, storage } = Cli::parse();
+    let Cli { command, storage } =
+        Cli::try_parse().unwrap_or_else(|error| with_nearest(error).exit());
     logging::start(match &command {
         Some(Command::Serve(options)) => options.loglevel,
         _ => logging::Level::Warning,
@@ -73,4 +75,23 @@ fn main() -> ExitCode {
         }
         ExitCode::from(2)
     })
+}
+
+/// Names the nearest option to an unknown one, where clap found none to be similar enough.
+fn with_nearest(mut error: clap::Error) -> clap::Error {
+    let nearest = || {
+        let ContextValue::String(typed) = error.get(ContextKind::InvalidArg)? else { return None };
+        let (typed, program) = (typed.strip_prefix("--")?.to_lowercase(), Cli::command());
+        let options = program.find_subcommand(std::env::args_os().nth(1)?)?.get_arguments();
+        let names = options.filter_map(clap::Arg::get_long);
+        names.min_by_key(|name| strsim::damerau_levenshtein(name, &typed)).map(String::from)
+    };
+    if error.kind() == clap::error::ErrorKind::UnknownArgument
+        && error.get(ContextKind::SuggestedArg).is_none()
+        && let Some(name) = nearest()
+    {
+        let tip = format!("the nearest option is '--{name}'").into();
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip]));
+    }
+    error
 }

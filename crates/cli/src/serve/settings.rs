@@ -69,10 +69,11 @@ impl clap::Args for Settings {
             .help("A setting as for CONFIG SET; each is also an option, as in --maxmemory 2gb");
         let option = |name| {
             let option = Arg::new(name).long(name).value_name("VALUE").action(ArgAction::Append);
-            let option = option.num_args(1..).allow_negative_numbers(true);
-            option.help_heading("Settings").hide_short_help(true)
+            option.num_args(1..).allow_negative_numbers(true).hide(true)
         };
-        command.arg(pairs).args(option_names().map(option))
+        let list = String::from_iter(option_names().map(|name| format!("\n      --{name}")));
+        let help = format!("Settings, each of which takes a value:{list}");
+        command.arg(pairs).args(option_names().map(option)).after_long_help(help)
     }
 
     fn augment_args_for_update(command: Command) -> Command {

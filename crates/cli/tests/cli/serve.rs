@@ -170,6 +170,7 @@ fn settings_are_options_as_for_redis_server_and_the_last_holds() {
 fn a_mistyped_option_names_the_nearest() {
     for (options, complaint) in [
         (["--maxmemroy", "1gb"], "'--maxmemory'"),
+        (["--MAXMEMORY", "1gb"], "'--maxmemory'"),
         (["--unix-socket", "s"], "'--unixsocket'"),
         (["--config", "max-clients=1"], "the nearest is maxclients"),
         (["--maxmemory", "lots"], "--maxmemory: argument must be a memory value"),
