@@ -157,11 +157,15 @@ impl Compactor {
             (progress.status.saving, progress.requested) = (true, false);
         }
         let start = Instant::now();
+        tracing::info!("a snapshot has started");
         let saved = self.write_snapshot(hold);
         if let Err(error) = &saved {
             tracing::error!("a snapshot failed, so the log is kept: {error}");
             // This closes the logs that the snapshot was to replace. The tail reports its own faults.
             let _ = self.tail.sync();
+        } else {
+            let bytes = self.status().snapshot_bytes;
+            tracing::info!("a snapshot of {bytes} bytes was written in {:.2?}", start.elapsed());
         }
         let log_bytes = self.status().log_bytes;
         let mut progress = lock(&self.progress);

@@ -215,6 +215,8 @@ fn the_log_tells_of_the_servers_life_at_the_level_asked_for() {
         "INFO loaded 1 keys",
         "INFO listening on 127.0.0.1:",
         "WARN connections are being refused",
+        "INFO a snapshot has started",
+        "INFO a snapshot of ",
         "WARN writes are being refused",
         "sent SHUTDOWN",
         "INFO stopped, with every write synced",
