@@ -133,13 +133,11 @@ impl EventLoop {
         }
 
         // The listeners come last, so that no index is reused while it may still have an event.
-        let mut has_newcomers = false;
+        let (mut has_newcomers, mut has_signals) = (false, false);
         for event in std::mem::take(&mut self.deferred).iter().chain(&*events) {
             match event.token() {
                 LISTENERS => has_newcomers = true,
-                SIGNALS => {
-                    self.signals.take_woken().into_iter().for_each(|index| self.schedule(index))
-                }
+                SIGNALS => has_signals = true,
                 Token(index) => {
                     let Some(connection) = self.connection(index) else { continue };
                     connection.note(event);
@@ -153,6 +151,10 @@ impl EventLoop {
             }
         }
 
+        // Subscribers run after this turn's publishers, so that one write takes their messages too.
+        if has_signals {
+            self.signals.take_woken().into_iter().for_each(|index| self.schedule(index));
+        }
         if has_newcomers {
             self.accept(engine);
         }
