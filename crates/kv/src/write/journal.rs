@@ -176,6 +176,7 @@ pub(crate) struct Journal {
 pub(super) struct JournalMark {
     changes: u64,
     held: usize,
+    recomputation_bytes: u64,
     hands_over: bool,
     has_unlogged_polls: bool,
 }
@@ -206,13 +207,19 @@ impl Journal {
     /// Holds effects back from the log until [`release`](Self::release).
     pub(super) fn mark(&mut self) -> JournalMark {
         self.is_holding = true;
-        let Self { changes, hands_over, has_unlogged_polls, .. } = *self;
-        JournalMark { changes, held: self.held.len(), hands_over, has_unlogged_polls }
+        let Self { changes, recomputation_bytes, hands_over, has_unlogged_polls, .. } = *self;
+        JournalMark {
+            changes,
+            held: self.held.len(),
+            recomputation_bytes,
+            hands_over,
+            has_unlogged_polls,
+        }
     }
 
     pub(super) fn roll_back(&mut self, mark: &JournalMark) {
         self.held.truncate(mark.held);
-        self.changes = mark.changes;
+        (self.changes, self.recomputation_bytes) = (mark.changes, mark.recomputation_bytes);
         (self.hands_over, self.has_unlogged_polls) = (mark.hands_over, mark.has_unlogged_polls);
     }
 
