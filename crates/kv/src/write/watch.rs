@@ -117,10 +117,10 @@ impl Watchers {
     #[inline]
     pub(crate) fn notify(&mut self, database: DatabaseId, key: &[u8]) {
         let watched = &mut self.keys[database.index()];
-        if !watched.is_empty() {
-            if let Some(flags) = watched.remove(key) {
-                raise(flags, database, key, &mut self.events);
-            }
+        if !watched.is_empty()
+            && let Some(flags) = watched.remove(key)
+        {
+            raise(flags, database, key, &mut self.events);
         }
     }
 

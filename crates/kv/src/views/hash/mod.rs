@@ -28,7 +28,7 @@ pub enum Condition {
 }
 
 view! {
-    /// A key that holds a hash, or nothing yet. See [`Keyspace::hash`].
+    /// A key that holds a hash, or nothing yet. See [`Keyspace::hash`](crate::Keyspace::hash).
     ///
     /// No read shows an expired field. Costs are those of [`Hash`](struct@Hash), whose deadlines are
     /// the milliseconds of a [`Timestamp`](crate::Timestamp).

@@ -18,7 +18,7 @@ pub enum IfTaken {
 }
 
 view! {
-    /// A key of any type. See [`Keyspace::key`].
+    /// A key of any type. See [`Keyspace::key`](crate::Keyspace::key).
     struct KeyView;
 
     /// The key `key`, whatever it holds.

@@ -26,7 +26,7 @@ pub enum Side {
 }
 
 view! {
-    /// A key that holds a list, or nothing yet. See [`Keyspace::list`].
+    /// A key that holds a list, or nothing yet. See [`Keyspace::list`](crate::Keyspace::list).
     ///
     /// A missing key reads as an empty list, and a list that is emptied takes its key with it.
     struct ListView;

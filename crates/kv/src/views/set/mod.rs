@@ -12,7 +12,7 @@ use crate::base::Result;
 use crate::views::{Access, Cursor, view};
 
 view! {
-    /// A key that holds a set, or nothing yet. See [`Keyspace::set`]. Costs are those of [`Set`].
+    /// A key that holds a set, or nothing yet. See [`Keyspace::set`](crate::Keyspace::set). Costs are those of [`Set`].
     ///
     /// ```
     /// # use kv::set::Combination;

@@ -19,7 +19,7 @@ use crate::views::{Shared, view};
 use crate::write::Reader;
 
 view! {
-    /// A key that holds a sketch, or nothing yet. See [`Keyspace::hll`].
+    /// A key that holds a sketch, or nothing yet. See [`Keyspace::hll`](crate::Keyspace::hll).
     ///
     /// Every method fails with [`Error::Sketch`](crate::Error::Sketch) if it meets a string that is
     /// not a valid sketch.

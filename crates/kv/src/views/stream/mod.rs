@@ -18,7 +18,7 @@ use crate::base::{Error, Result};
 use crate::views::{Access, Shared, view};
 
 view! {
-    /// A key that holds a stream, or nothing yet. See [`Keyspace::stream`]. Costs are those of
+    /// A key that holds a stream, or nothing yet. See [`Keyspace::stream`](crate::Keyspace::stream). Costs are those of
     /// [`Stream`].
     ///
     /// A stream keeps its key when its last entry goes. As in Redis, a [`Watch`](crate::Watch) notices

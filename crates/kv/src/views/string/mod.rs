@@ -78,7 +78,7 @@ impl Condition<'_> {
 }
 
 view! {
-    /// A key that holds a string, or nothing yet. See [`Keyspace::string`].
+    /// A key that holds a string, or nothing yet. See [`Keyspace::string`](crate::Keyspace::string).
     struct StringView;
 
     /// The string at `key`.

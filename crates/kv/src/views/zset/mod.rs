@@ -32,7 +32,7 @@ pub struct Inserted {
 }
 
 view! {
-    /// A key that holds a sorted set, or nothing yet. See [`Keyspace::zset`]. Costs are those of
+    /// A key that holds a sorted set, or nothing yet. See [`Keyspace::zset`](crate::Keyspace::zset). Costs are those of
     /// [`SortedSet`].
     ///
     /// ```
