@@ -188,8 +188,9 @@ impl Compactor {
         let next = self.tail.next_generation().map(create).transpose()?;
 
         let mut keyspace = hold();
-        // A log that is behind has still taken the commit, and the snapshot will replace it.
-        if let Err(error @ kv::Error::InTransaction) = keyspace.flush() {
+        // A log that is behind has still taken the commit, and the snapshot will replace it. One
+        // that was abandoned leaves writes in the keyspace that must not be stored.
+        if let Err(error @ (kv::Error::InTransaction | kv::Error::Log(_))) = keyspace.flush() {
             return Err(Error::Keyspace(error));
         }
         let (snapshot, changes) = (keyspace.snapshot(), keyspace.changes());

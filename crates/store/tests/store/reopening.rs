@@ -193,3 +193,21 @@ fn a_failed_rewrite_leaves_no_trace() {
     assert!(store::rewrite(&parent, fail).is_err());
     assert_eq!(files(&parent), before);
 }
+
+#[test]
+fn no_snapshot_stores_the_writes_of_an_abandoned_log() {
+    let folder = tempdir().unwrap();
+    let store = store::open(&folder).unwrap();
+    store.lock().string("kept").set("1").unwrap();
+    let abandoned = store.lock().transaction_without_rollback(|keyspace| {
+        keyspace.string("half").set("1")?;
+        keyspace.abandon_log(std::io::Error::other("stopped"));
+        keyspace.string("more").set("1")
+    });
+    assert!(matches!(abandoned, Err(kv::Error::Log(_))));
+    assert!(matches!(store.save(), Err(Error::Keyspace(kv::Error::Log(_)))));
+    drop(store);
+    let store = store::open(&folder).unwrap();
+    let exists = ["kept", "half", "more"].map(|key| store.lock().key(key).exists());
+    assert_eq!(exists, [true, false, false]);
+}
