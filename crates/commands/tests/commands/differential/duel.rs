@@ -131,6 +131,7 @@ impl Round<'_> {
             |&client: &usize| self.clients[client].waiting.as_ref().map(|(_, since)| *since);
         let client = (0..CLIENTS).min_by_key(by_age).unwrap();
         self.time_out(client)?;
+        self.end_waits_on_replaced_key(step)?;
         let generator = step.generator;
         if generator.mirror.is_some() && self.clients[client].queued.is_some() {
             return Ok(());
@@ -164,6 +165,20 @@ impl Round<'_> {
             }
         }
         (0..CLIENTS).try_for_each(|client| self.collect(client))
+    }
+
+    /// When a `STORE` command replaces a key of another type, we serve those who wait on it and Redis
+    /// may not. So their waits end before such a step.
+    fn end_waits_on_replaced_key(&mut self, step: &Step) -> Outcome {
+        let [name, key, ..] = &step.words[..] else { return Ok(()) };
+        let exists = |database| self.keyspace.in_database(database, |ks| ks.key(key).exists());
+        if !name.to_ascii_uppercase().ends_with(b"STORE") || !kv::DatabaseId::all().any(exists) {
+            return Ok(());
+        }
+        (0..CLIENTS).try_for_each(|client| match &self.clients[client].waiting {
+            Some((wait, _)) if wait.words.contains(key) => self.time_out(client),
+            _ => Ok(()),
+        })
     }
 
     /// Whether the command just sent to Redis has blocked.
