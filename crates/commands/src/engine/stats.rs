@@ -46,7 +46,7 @@ impl Throughput {
 }
 
 fn tenth(time: Timestamp) -> u64 {
-    time.as_millis() as u64 / 100
+    time.as_millis() / 100
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
