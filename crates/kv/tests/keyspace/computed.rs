@@ -27,18 +27,18 @@ fn write_something(db: &mut Keyspace, rng: &mut SmallRng) -> kv::Result<()> {
     let (items, weights) = (numbers(rng), &[0.1, 1e16, -1e16][..rng.random_range(0..4)]);
     let aggregate = *[Aggregate::Sum, Aggregate::Min, Aggregate::Count].choose(rng).unwrap();
     let done = match (kind, rng.random_range(0..8)) {
-        (_, 0) => return db.key(&key).expire(SECOND).map(drop),
+        (_, 0) => return db.key(key).expire(SECOND).map(drop),
         (_, 1) => {
             let database = *[DatabaseId::default(), OTHER].choose(rng).unwrap();
-            return db.key(&first).copy_to(database, key, IfTaken::Replace).map(drop);
+            return db.key(first).copy_to(database, key, IfTaken::Replace).map(drop);
         }
-        (b'b', 2..5) => return db.string(&key).set(items.concat()),
-        (b'b', _) => db.bitmap(&key).combine(*Op::ALL.choose(rng).unwrap(), sources),
+        (b'b', 2..5) => return db.string(key).set(items.concat()),
+        (b'b', _) => db.bitmap(key).combine(*Op::ALL.choose(rng).unwrap(), sources),
         (b'h', _) => {
-            db.hash(&key).set_many(items.iter().zip(&items))?;
-            return db.hash(&key).expire_many(&items[1..], SECOND, kv::ExpireIf::Unset, |_, _| ());
+            db.hash(key).set_many(items.iter().zip(&items))?;
+            return db.hash(key).expire_many(&items[1..], SECOND, kv::ExpireIf::Unset, |_, _| ());
         }
-        (b'l', 2..4) => db.list(&key).push_many(End::Back, &items),
+        (b'l', 2..4) => db.list(key).push_many(End::Back, &items),
         (b'l', _) => {
             let by = [Lookup::Element, Lookup::Nothing].choose(rng).unwrap();
             let sort = Sort::new().by(*by).limit(rng.random_range(0..3), 30);
@@ -46,24 +46,22 @@ fn write_something(db: &mut Keyspace, rng: &mut SmallRng) -> kv::Result<()> {
             let sort = if rng.random() { sort.alphabetical() } else { sort };
             db.sort_into(key, [*b"lsz".choose(rng).unwrap(), first[1]], &sort)
         }
-        (b'p', 2..5) => return db.hll(&key).insert_many(&items).map(drop),
+        (b'p', 2..5) => return db.hll(key).insert_many(&items).map(drop),
         (b'p', _) => {
             db.config_mut().hll_sparse_max_bytes = *[60, 3000, 3000].choose(rng).unwrap();
-            return db.hll(&key).merge(sources);
+            return db.hll(key).merge(sources);
         }
-        (b's', 2..5) => db.set(&key).insert_many(&items),
-        (b's', 5) => db.set(&key).store(Combination::Union, sources),
-        (b's', 6) => db.set(&key).store(Combination::Intersection, sources),
-        (b's', _) => db.set(&key).store(Combination::Difference, sources),
+        (b's', 2..5) => db.set(key).insert_many(&items),
+        (b's', 5) => db.set(key).store(Combination::Union, sources),
+        (b's', 6) => db.set(key).store(Combination::Intersection, sources),
+        (b's', _) => db.set(key).store(Combination::Difference, sources),
         (_, 2..4) => {
-            return items
-                .iter()
-                .try_for_each(|it| db.zset(&key).insert(it, rng.random()).map(drop));
+            return items.iter().try_for_each(|it| db.zset(key).insert(it, rng.random()).map(drop));
         }
-        (_, 4) => db.zset(&key).store(Operation::Union { weights, aggregate }, sources),
-        (_, 5) => db.zset(&key).store(Operation::Intersection { weights, aggregate }, sources),
-        (_, 6) => db.zset(&key).store(Operation::Difference, sources),
-        (_, _) => db.zset(&key).store_selected(first, |set| set.range_by_score(0.2..0.9)),
+        (_, 4) => db.zset(key).store(Operation::Union { weights, aggregate }, sources),
+        (_, 5) => db.zset(key).store(Operation::Intersection { weights, aggregate }, sources),
+        (_, 6) => db.zset(key).store(Operation::Difference, sources),
+        (_, _) => db.zset(key).store_selected(first, |set| set.range_by_score(0.2..0.9)),
     };
     done.map(drop)
 }
