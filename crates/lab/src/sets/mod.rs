@@ -6,7 +6,7 @@ mod report;
 
 use std::fmt;
 use std::hint::black_box;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
@@ -19,9 +19,11 @@ pub use report::{SetsMeasured, SetsReport, SetsRow};
 
 use crate::encodings::{Bitmap, Roaring, SortedArray};
 use crate::settings::{Settings, setting_methods};
-use crate::{Error, Provenance, Timer, Unsuitable, figures, heap};
+use crate::{Error, Provenance, Timing, Unsuitable, figures, heap};
 
 const LOOKUPS: usize = 1 << 16;
+/// How often each encoding has its turn at being timed.
+const LAPS: u32 = 5;
 
 /// Encodings of integer sets, ready to be measured on a collection.
 ///
@@ -47,7 +49,7 @@ impl SetsStudy {
 
     /// No encodings yet.
     pub fn empty() -> Self {
-        let settings = Settings::new(Some(Duration::from_millis(60)));
+        let settings = Settings::new(Some(Duration::from_millis(100)));
         Self { encodings: Vec::new(), max_memory: 1 << 30, settings }
     }
 
@@ -60,7 +62,7 @@ impl SetsStudy {
 
     setting_methods!("values", timed);
 
-    /// Sets how long each operation is timed for, beyond four passes. The default is 60 ms.
+    /// Sets how long each operation is timed for, if five passes take less. The default is 100 ms.
     #[must_use]
     pub fn with_time_per_operation(mut self, time: Duration) -> Self {
         self.settings.budget = Some(time);
@@ -102,6 +104,9 @@ impl SetsStudy {
         if rows.iter().all(|row| row.result.is_err()) {
             return Err(Error::NothingSuits);
         }
+        if let Some(budget) = self.settings.budget {
+            self.time(&work, budget / LAPS, &mut rows);
+        }
         Ok(SetsReport {
             rows,
             origin: data.origin.clone(),
@@ -111,6 +116,24 @@ impl SetsStudy {
             results: expected.sizes,
             provenance: Provenance::new(self.settings.seed),
         })
+    }
+
+    /// The encodings take turns, so that the machine's drift shows as spread and not as a difference.
+    fn time(&self, work: &Work<'_>, budget: Duration, rows: &mut [SetsRow]) {
+        let mut laps = vec![Vec::new(); rows.len()];
+        for lap in 1..=LAPS {
+            (self.settings.progress)(&format!("lap {lap} of {LAPS}"), work.data.values());
+            for at in (0..rows.len()).filter(|&at| rows[at].result.is_ok()) {
+                laps[at].push(self.encodings[at].lap(work, budget));
+            }
+        }
+        for (row, laps) in rows.iter_mut().zip(laps) {
+            let Ok(measured) = &mut row.result else { continue };
+            let samples = |at: usize| laps.iter().map(|lap| lap[at].1).collect();
+            let operations = laps[0].iter().enumerate();
+            measured.operations =
+                operations.map(|(at, (name, _))| Timing::new(name, samples(at))).collect();
+        }
     }
 
     fn check_room(&self, needed: u64) -> Result<(), Unsuitable> {
@@ -208,12 +231,19 @@ impl Work<'_> {
         sets
     }
 
-    fn time<E: SetEncoding>(&self, encoding: &E, budget: Duration) -> Vec<crate::Timing> {
+    /// Each operation with its nanoseconds for each value.
+    fn lap<E: SetEncoding>(&self, encoding: &E, budget: Duration) -> Vec<(String, f64)> {
         let (values, mut timings) = (self.data.values(), Vec::new());
-        let mut time = |name: &str, units, pass: &dyn Fn()| {
-            let mut timer = Timer::new(budget, self.settings.seed, 1);
-            timer.time(name, |_| pass());
-            timings.extend(timer.timings.into_iter().map(|timing| timing.per(units)));
+        let mut time = |name: &str, units: usize, pass: &dyn Fn()| {
+            let (start, mut passes) = (Instant::now(), 0_u32);
+            while passes == 0 || start.elapsed() < budget {
+                // The batches grow, so that reading the clock does not count for a short pass.
+                let batch = passes / 4 + 1;
+                (0..batch).for_each(|_| black_box(pass)());
+                passes += batch;
+            }
+            let nanos = start.elapsed().as_secs_f64() * 1e9;
+            timings.push((name.to_owned(), nanos / f64::from(passes) / units as f64));
         };
         let input = self.data.sets();
         time("build", values, &|| {
@@ -255,6 +285,7 @@ trait Measure {
     fn least_bytes(&self, data: &IntegerSets) -> u64;
     /// `None` if it gives other answers than those expected.
     fn measure(&self, work: &Work<'_>, expected: &Answers) -> Option<SetsMeasured>;
+    fn lap(&self, work: &Work<'_>, budget: Duration) -> Vec<(String, f64)>;
 }
 
 impl<E: SetEncoding> Measure for E {
@@ -283,7 +314,11 @@ impl<E: SetEncoding> Measure for E {
             saved_bytes,
             bits_per_value: per_value(bytes),
             saved_bits_per_value: per_value(saved_bytes),
-            operations: work.settings.budget.map_or(Vec::new(), |budget| work.time(self, budget)),
+            operations: Vec::new(),
         })
+    }
+
+    fn lap(&self, work: &Work<'_>, budget: Duration) -> Vec<(String, f64)> {
+        work.lap(self, budget)
     }
 }
