@@ -98,7 +98,14 @@ fn refill(programs: &Programs, product: Product) -> Result<u64> {
     server.query::<()>("CONFIG SET maxmemory 100mb maxmemory-policy allkeys-lru")?;
     let mut most = 0;
     for (prefix, keys, size) in [("a", MILLION, 80), ("b", 100_000, 2000), ("c", 600_000, 300)] {
-        server.send(data::sized_strings(prefix, keys, size))?;
+        let mut sets = data::sized_strings(prefix, keys, size).peekable();
+        while sets.peek().is_some() {
+            let pipeline: Vec<_> = sets.by_ref().take(200).collect();
+            // Redis now and then refuses a write for want of memory, though it has keys to evict.
+            let retries = if product == Product::Redwork { 0 } else { 1000 };
+            let mut send = || server.send(pipeline.iter().cloned());
+            (0..retries).fold(send(), |sent, _| sent.or_else(|_| send()))?;
+        }
         most = most.max(server.resident_bytes()?);
     }
     Ok(most)
