@@ -67,7 +67,7 @@ impl Default for Bits<'_> {
 
 view! {
     /// A key that holds a string, or nothing yet, seen as bits. A key that does not exist reads as an
-    /// empty string. See [`Keyspace::bitmap`]; the costs are those of [`Bitmap`].
+    /// empty string. See [`Keyspace::bitmap`](crate::Keyspace::bitmap); the costs are those of [`Bitmap`].
     struct BitmapView;
 
     /// The string at `key`, as a bitmap.
