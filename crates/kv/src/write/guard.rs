@@ -79,7 +79,18 @@ impl Keyspace {
         key: Key<'_>,
         edit: impl FnOnce(&mut T, &mut Edit<'_>) -> Result<R>,
     ) -> Result<R> {
-        self.admit(key, Growth::Possible)?;
+        self.write_with_growth(key, Growth::Possible, edit)
+    }
+
+    /// [`write`](Self::write) for an edit that says whether it needs memory.
+    #[inline(always)]
+    pub(crate) fn write_with_growth<T: Stored, R>(
+        &mut self,
+        key: Key<'_>,
+        growth: Growth,
+        edit: impl FnOnce(&mut T, &mut Edit<'_>) -> Result<R>,
+    ) -> Result<R> {
+        self.admit(key, growth)?;
         match self.edit_in_place(key, edit) {
             Ok(result) => self.settle().and(result),
             Err(edit) => self.create(key, edit),

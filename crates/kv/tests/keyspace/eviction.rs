@@ -97,6 +97,17 @@ fn without_eviction_only_writes_that_add_data_are_refused() {
 }
 
 #[test]
+fn a_full_keyspace_lets_fields_be_taken_and_expired() {
+    let (mut db, _) = cache(NoEviction);
+    db.hash("hash").set_many([("a", "1"), ("b", "2")]).unwrap();
+    db.string("big").set(vec![1; LIMIT]).unwrap();
+    assert_eq!(db.hash("hash").take("a"), Ok(Some(b"1".to_vec())));
+    assert_eq!(db.hash("hash").expire("b", HOUR), Ok(kv::hash::Outcome::Changed));
+    assert_eq!(db.hash("hash").persist("b"), Ok(true));
+    assert_eq!(db.hash("hash").set("c", "3"), Err(Error::OutOfMemory { limit: LIMIT }));
+}
+
+#[test]
 fn a_full_keyspace_takes_back_what_a_waiter_abandons() {
     let (mut db, _) = cache(NoEviction);
     let Ok(Wait::Queued(ticket)) = db.wait(Pop::new(["jobs"], End::Front), Waker::noop()) else {

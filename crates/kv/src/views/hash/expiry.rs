@@ -6,7 +6,7 @@ use dict::{Hash, Item};
 use super::HashView;
 use super::edit::{FieldPurge, remove_field, set_deadline};
 use crate::base::{Result, Timestamp};
-use crate::write::{Edit, ExpireIf, Expiry};
+use crate::write::{Edit, ExpireIf, Expiry, Growth};
 
 /// What came of giving a field an [`Expiry`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +62,7 @@ impl HashView<'_> {
         condition: ExpireIf,
         mut visit: impl FnMut(Option<Item<'_>>, Outcome),
     ) -> Result<()> {
-        self.write_expiring(expiry.into(), |hash, edit, purge, fate| {
+        self.write_expiring(expiry.into(), Growth::Negligible, |hash, edit, purge, fate| {
             for name in names {
                 let name = name.as_ref();
                 purge.field(hash, edit, name);
@@ -86,6 +86,7 @@ impl HashView<'_> {
     pub(super) fn write_expiring<R>(
         &mut self,
         expiry: Expiry,
+        growth: Growth,
         write: impl FnOnce(&mut Hash, &mut Edit<'_>, &mut FieldPurge, Fate) -> R,
     ) -> Result<R> {
         self.at.keyspace.hold_time(|keyspace| {
@@ -100,7 +101,9 @@ impl HashView<'_> {
                 is_past: deadline.is_some_and(|deadline| deadline <= now),
             };
             FieldPurge::during(keyspace, |keyspace, purge| {
-                keyspace.write(self.at.key.get(), |hash, edit| Ok(write(hash, edit, purge, fate)))
+                keyspace.write_with_growth(self.at.key.get(), growth, |hash, edit| {
+                    Ok(write(hash, edit, purge, fate))
+                })
             })
         })
     }

@@ -7,7 +7,7 @@ use super::{Condition, Hash, HashView, Item};
 use crate::base::number::{add_floats, stored_float};
 use crate::base::{Error, Result};
 use crate::views::Lend;
-use crate::write::{Edit, Expiry};
+use crate::write::{Edit, Expiry, Growth};
 
 impl<'a> HashView<'a> {
     /// The hash itself, for any read. This first removes all of its expired fields, which a
@@ -47,7 +47,7 @@ impl<'a> HashView<'a> {
         expiry: impl Into<Expiry>,
     ) -> Result<bool> {
         let fields = fields.into_iter();
-        self.write_expiring(expiry.into(), |hash, edit, purge, fate| {
+        self.write_expiring(expiry.into(), Growth::Possible, |hash, edit, purge, fate| {
             fields.clone().for_each(|(name, _)| purge.field(hash, edit, name.as_ref()));
             let mut present = fields.clone().map(|(name, _)| hash.contains(name));
             let holds = match condition {
@@ -125,14 +125,17 @@ impl<'a> HashView<'a> {
         names: impl IntoIterator<Item: AsRef<[u8]>>,
         mut visit: impl FnMut(Option<Item<'_>>),
     ) -> Result<()> {
-        self.write(|hash, edit, purge| {
-            edit.hand_over();
-            for name in names {
-                purge.field(hash, edit, name.as_ref());
-                visit(hash.get(&name));
-                remove_field(hash, edit, name.as_ref());
-            }
-            Ok(())
+        let key = self.at.key.get();
+        FieldPurge::during(self.at.keyspace, |keyspace, purge| {
+            keyspace.write_with_growth(key, Growth::Negligible, |hash: &mut Hash, edit| {
+                edit.hand_over();
+                for name in names {
+                    purge.field(hash, edit, name.as_ref());
+                    visit(hash.get(&name));
+                    remove_field(hash, edit, name.as_ref());
+                }
+                Ok(())
+            })
         })
     }
 
