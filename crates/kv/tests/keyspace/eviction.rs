@@ -108,6 +108,17 @@ fn a_full_keyspace_lets_fields_be_taken_and_expired() {
 }
 
 #[test]
+fn a_full_keyspace_leases_its_due_jobs() {
+    let (mut db, _) = cache(NoEviction);
+    db.zset("jobs").insert("job", 0.0).unwrap();
+    db.string("big").set(vec![1; LIMIT]).unwrap();
+    let mut request = kv::zset::PopDue::new(["jobs"]).lease(HOUR);
+    let popped = db.try_request(&mut request).unwrap().unwrap();
+    assert_eq!(popped.entries, [(b"job".to_vec(), 0.0)]);
+    assert!(db.try_request(&mut request).unwrap().is_none());
+}
+
+#[test]
 fn a_full_keyspace_takes_back_what_a_waiter_abandons() {
     let (mut db, _) = cache(NoEviction);
     let Ok(Wait::Queued(ticket)) = db.wait(Pop::new(["jobs"], End::Front), Waker::noop()) else {

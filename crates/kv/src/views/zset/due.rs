@@ -84,7 +84,9 @@ impl Request for PopDue {
             if let Some(lease) = self.lease {
                 self.leased_until = score(now.saturating_add(lease));
                 let leased = entries.iter().map(|(member, _)| (member, self.leased_until));
-                keyspace.zset(key).insert_many(leased, When::Always)?;
+                // A lease adds no member, and a full keyspace needs its jobs done to make room.
+                keyspace
+                    .overcommit(|keyspace| keyspace.zset(key).insert_many(leased, When::Always))?;
             } else {
                 self.pop.deadline = keyspace.key(key).deadline();
                 keyspace.zset(key).pop_each(End::Lowest, entries.len(), |_, _| {})?;
