@@ -119,6 +119,23 @@ fn a_full_keyspace_leases_its_due_jobs() {
 }
 
 #[test]
+fn no_write_of_a_transaction_is_refused_half_way() {
+    let (mut db, _) = cache(NoEviction);
+    db.set("from").insert("member").unwrap();
+    db.string("big").set(vec![1; LIMIT]).unwrap();
+    // The closure goes on after an error, so nothing is undone.
+    let outcomes = db.transaction(|db| {
+        let moved = db.set("from").move_member("member", "to");
+        db.key("big").remove()?;
+        let set = db.set_strings([("a", vec![1; LIMIT]), ("b", vec![1])], Expiry::Never);
+        Ok::<_, Error>((moved, set))
+    });
+    assert_eq!(outcomes, Ok((Ok(true), Ok(()))));
+    assert_eq!(db.set("to").contains("member"), Ok(true));
+    assert!(db.key("b").exists());
+}
+
+#[test]
 fn a_full_keyspace_takes_back_what_a_waiter_abandons() {
     let (mut db, _) = cache(NoEviction);
     let Ok(Wait::Queued(ticket)) = db.wait(Pop::new(["jobs"], End::Front), Waker::noop()) else {

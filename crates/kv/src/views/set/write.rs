@@ -77,7 +77,10 @@ impl SetView<'_> {
             keyspace.peek(to).map(|entry| Set::expect(entry.get())).transpose()?;
             if found && from.bytes != to.bytes {
                 SetView::new(Exclusive::hashed(keyspace, from)).remove(&member)?;
-                SetView::new(Exclusive::hashed(keyspace, to)).insert(&member)?;
+                // A refusal now would lose the member.
+                keyspace.overcommit(|keyspace| {
+                    SetView::new(Exclusive::hashed(keyspace, to)).insert(&member)
+                })?;
             } else {
                 keyspace.touch_key(from);
                 keyspace.touch_key(to);

@@ -20,8 +20,14 @@ impl Keyspace {
             Key::check_len(key.as_ref())?;
             check_len(&self.config, value.as_ref().len())?;
         }
+        let set = |keyspace: &mut Keyspace, (key, value): (K, V)| -> Result<()> {
+            keyspace.string(&key).set_expiring(value, expiry)
+        };
         self.transaction_without_rollback(|keyspace| {
-            pairs.try_for_each(|(key, value)| keyspace.string(&key).set_expiring(value, expiry))
+            // Only the first may be refused for want of memory, or some would be set and others not.
+            let Some(first) = pairs.next() else { return Ok(()) };
+            set(keyspace, first)?;
+            keyspace.overcommit(|keyspace| pairs.try_for_each(|pair| set(keyspace, pair)))
         })
     }
 }
