@@ -14,8 +14,9 @@ const STRING_BYTES_PER_LOG_BYTE: usize = 128;
 const COLLECTION_BYTES_PER_LOG_BYTE: usize = 8;
 
 impl Keyspace {
-    /// The work of replaying all [`Change::Computed`] effects so far, as the length of a log that
-    /// would take about as long. They are short, so a log's own length does not tell that.
+    /// The work of replaying all [`Change::Computed`] and [`Change::Copy`] effects so far, as the
+    /// length of a log that would take about as long. They are short, so a log's own length does not
+    /// tell that.
     pub fn recomputation_bytes(&self) -> u64 {
         self.journal.recomputation_bytes
     }
@@ -32,6 +33,11 @@ impl Keyspace {
         let entry = self.database().find(from).cloned().ok_or(Error::NoSuchKey)?;
         let copy = is_longer_than(entry.get(), from.bytes.len())
             .then_some(Change::Copy { database: self.selected, key: from.bytes });
+        if copy.is_some() && (self.journal.has_log() || self.mode.replaying) {
+            // The next write to either key copies a string whole, or a pointer for each block.
+            let work = entry.heap_bytes() / STRING_BYTES_PER_LOG_BYTE;
+            self.journal.recomputation_bytes += work as u64;
+        }
         self.in_database(database, |keyspace| {
             keyspace.put_admitted(to, entry.content(), entry.deadline(), copy.as_ref())
         })

@@ -52,3 +52,16 @@ fn a_short_log_that_would_take_long_to_replay_is_compacted() {
         thread::sleep(Duration::from_millis(10));
     }
 }
+
+#[test]
+fn a_copy_counts_towards_the_next_snapshot_also_after_reopening() {
+    let (folder, len) = (tempdir().unwrap(), 1_u64 << 20);
+    let store = store::open(&folder).unwrap();
+    let mut db = store.lock();
+    db.string("long").set(vec![b'x'; len as usize]).unwrap();
+    db.key("long").copy_to(DatabaseId::new(1).unwrap(), "copy", IfTaken::Keep).unwrap();
+    assert!(db.recomputation_bytes() >= len / 128);
+    drop(db);
+    drop(store);
+    assert!(store::open(&folder).unwrap().lock().recomputation_bytes() >= len / 128);
+}
