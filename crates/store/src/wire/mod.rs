@@ -1,4 +1,4 @@
-//! The bytes of a record's fields. `docs/durability.md` gives the same in prose.
+//! The bytes of a record's fields. `docs/format.md` gives the same in prose.
 //!
 //! Every tag and the order of every field is spelled out here, so no edit of another crate changes
 //! the format. A tag is never reused, and `tests` pins the bytes of each.

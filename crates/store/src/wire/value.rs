@@ -4,9 +4,9 @@
 //! | kind | count | header, for some kinds | element | element | ...
 //! ```
 //!
-//! A frame may end before any element, and the next one then goes on with it. So writing a value
-//! takes one frame of memory, however large it is. Elements are items, members and fields, never a
-//! structure's blocks, so a layout can change without the format.
+//! A frame may end before any element, and the next one then goes on with it. So writing any value
+//! but a sparse bitmap takes one frame of memory, however large it is. Elements are items, members
+//! and fields, never a structure's blocks, so a layout can change without the format.
 
 use std::io;
 use std::marker::PhantomData;
