@@ -16,6 +16,10 @@ const MAX_PATTERN_OPERATORS: usize = 1000;
 /// They reach files, the output, other functions' globals or finalizers.
 const REMOVED: [&str; 6] = ["dofile", "loadfile", "print", "getfenv", "setfenv", "newproxy"];
 
+/// Lua makes these messages where nothing would catch a failed allocation, which would end the
+/// process or skip a Rust frame. A string that exists already takes no allocation.
+const KEPT_MESSAGES: [&str; 2] = ["C stack overflow", "error in error handling"];
+
 const GLOBAL_GUARDS: &[(&str, Guard)] = &[
     ("rawset", refuse_proxy),
     ("setmetatable", refuse_proxy),
@@ -44,6 +48,9 @@ pub(crate) fn open(stack: &mut Stack<'_>) -> Result {
     let (globals, len) = (stack.top(), stack.len());
     for name in REMOVED {
         libraries::define(stack, globals, name, Scalar::Nil)?;
+    }
+    for message in KEPT_MESSAGES {
+        libraries::define(stack, Slot::REGISTRY, message, true)?;
     }
     stack.push_field(globals, "next")?;
     stack.set_field(Slot::REGISTRY, base::STOCK_NEXT)?;

@@ -255,6 +255,29 @@ fn no_script_can_ignore_a_stop() {
     }
 }
 
+/// At one of these depths, Lua has to say that `last` is too deep when it can allocate no more.
+#[test]
+fn a_coroutine_that_is_too_deep_after_a_stop_does_not_end_the_process() {
+    let down = "
+        collectgarbage('stop')
+        local resume, create = coroutine.resume, coroutine.create
+        local function spin() while true do end end
+        local function down(n)
+            if n > 0 then return resume(create(down), n - 1) end
+            local last = create(spin)
+            local before = create(function() resume(last) end)
+            resume(create(spin))
+            resume(before)
+        end";
+    let outcomes = Vec::from_iter((190..=205).map(|depth| {
+        run(&mut Interpreter::new(), &format!("{down} down({depth})"), 1000).map_err(|it| it.kind())
+    }));
+    // Past the limit on depth, nothing spins.
+    let (done, stopped) = (Ok("Null".to_owned()), Err(ErrorKind::Stopped));
+    assert!(outcomes.iter().all(|it| [&done, &stopped].contains(&it)), "{outcomes:?}");
+    assert!(outcomes.contains(&done) && outcomes.contains(&stopped));
+}
+
 #[test]
 fn only_the_latest_500_scripts_of_eval_are_kept() {
     let mut lua = Interpreter::new();
