@@ -224,7 +224,10 @@ fn random_picks_are_uniform_among_the_live_fields() {
         assert_uniform((0..2000).map(|_| live.random(rng).unwrap().name), 40);
         assert_uniform(live.choices(&mut *rng).take(2000).map(|field| field.name), 40);
         assert_uniform((0..300).flat_map(|_| to_model(live.sample(rng, 8)).into_keys()), 40);
-        assert_eq!((hash.as_of(3).random(rng), hash.as_of(3).choices(rng).next()), (None, None));
+        assert_eq!(
+            (hash.as_of(3).random(rng), hash.as_of(3).choices(&mut *rng).next()),
+            (None, None)
+        );
     }
 }
 

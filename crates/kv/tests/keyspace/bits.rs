@@ -98,10 +98,10 @@ fn replaying_effects_rebuilds_the_bitmaps() {
             }
         };
         match choice {
-            0..4 => db.bitmap(&key).apply_fields(&[field_op(), field_op(), field_op()]).map(drop),
-            4..7 => db.bitmap(&key).set(base + rng.random_range(0..70), rng.random()).map(drop),
-            7 => db.bitmap(&key).combine(Op::ALL[rng.random_range(0..8)], &[a, b]).map(drop),
-            _ => db.key(&key).remove().map(drop),
+            0..4 => db.bitmap(key).apply_fields(&[field_op(), field_op(), field_op()]).map(drop),
+            4..7 => db.bitmap(key).set(base + rng.random_range(0..70), rng.random()).map(drop),
+            7 => db.bitmap(key).combine(Op::ALL[rng.random_range(0..8)], &[a, b]).map(drop),
+            _ => db.key(key).remove().map(drop),
         }
         .unwrap();
         replica.assert_matches(&db);

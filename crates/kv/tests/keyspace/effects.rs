@@ -25,14 +25,14 @@ fn replaying_effects_later_rebuilds_the_keyspace() {
         db.select(here);
         // Refusals are part of the test: they must have no effect.
         let _ = match rng.random_range(0..50) {
-            0..15 => db.string(&key).set_expiring(value, expiry),
-            15..20 => db.string(&key).append(value).map(drop),
-            20..24 => db.string(&key).write_at(rng.random_range(0..9), value).map(drop),
-            24..28 => db.string(&key).increment(3).map(drop),
-            28..34 => db.key(&key).expire(expiry).map(drop),
-            34..37 => db.key(&key).move_to(there, other, IfTaken::Replace).map(drop),
-            37..40 => db.key(&key).copy_to(there, other, IfTaken::Keep).map(drop),
-            40..42 => db.key(&key).remove().map(drop),
+            0..15 => db.string(key).set_expiring(value, expiry),
+            15..20 => db.string(key).append(value).map(drop),
+            20..24 => db.string(key).write_at(rng.random_range(0..9), value).map(drop),
+            24..28 => db.string(key).increment(3).map(drop),
+            28..34 => db.key(key).expire(expiry).map(drop),
+            34..37 => db.key(key).move_to(there, other, IfTaken::Replace).map(drop),
+            37..40 => db.key(key).copy_to(there, other, IfTaken::Keep).map(drop),
+            40..42 => db.key(key).remove().map(drop),
             42 => db.swap(here, there),
             43 => db.clear(),
             _ => {
@@ -124,13 +124,13 @@ fn a_bulk_load_equals_applying_each_effect() {
 fn a_snapshot_does_not_see_later_writes() {
     let fill = || {
         let (mut db, _) = keyspace();
-        (0..5000).for_each(|n| db.string(&n.to_string()).set("old").unwrap());
+        (0..5000).for_each(|n| db.string(n.to_string()).set("old").unwrap());
         db.string("long").set([1; 5000]).unwrap();
         db
     };
     let mut db = fill();
     let snapshot = db.snapshot();
-    (0..9000).for_each(|n| db.string(&n.to_string()).set("new").unwrap());
+    (0..9000).for_each(|n| db.string(n.to_string()).set("new").unwrap());
     db.string("long").write_at(0, "x").unwrap();
     db.key("1").remove().unwrap();
     db.swap(DatabaseId::default(), OTHER).unwrap();

@@ -66,7 +66,7 @@ fn edits_keep_the_deadline_and_a_plain_set_drops_it() {
 #[test]
 fn maintenance_removes_expired_keys_in_bounded_steps() {
     let (mut db, clock) = keyspace();
-    (0..250).for_each(|n| db.string(&n.to_string()).set_expiring("", SECOND).unwrap());
+    (0..250).for_each(|n| db.string(n.to_string()).set_expiring("", SECOND).unwrap());
     db.string("later").set_expiring("", 9 * SECOND).unwrap();
     assert_eq!(db.next_maintenance(), Some(START.saturating_add(SECOND + MILLISECOND)));
     clock.advance(2 * SECOND);
@@ -79,7 +79,7 @@ fn maintenance_removes_expired_keys_in_bounded_steps() {
 fn expired_keys_do_not_pile_up_without_maintenance() {
     let (mut db, clock) = keyspace();
     for n in 0..1000 {
-        db.string(&n.to_string()).set_expiring("", 10 * SECOND).unwrap();
+        db.string(n.to_string()).set_expiring("", 10 * SECOND).unwrap();
         clock.advance(SECOND);
     }
     assert!(db.len() <= 11);

@@ -115,7 +115,7 @@ fn replaying_effects_rebuilds_hashes_and_their_deadlines() {
         let expiry =
             [Expiry::Never, Expiry::Keep, SECOND.into(), (SECOND * 3).into(), START.into()]
                 [rng.random_range(0..5)];
-        let mut hash = db.hash(&key);
+        let mut hash = db.hash(key);
         match rng.random_range(0..12) {
             0 | 1 => hash.set_many(names.map(|name| (name, name))).map(drop),
             2..5 => {
@@ -125,7 +125,7 @@ fn replaying_effects_rebuilds_hashes_and_their_deadlines() {
             6 => hash.remove(names[0]).map(drop),
             7 => hash.take_many(names, |_| ()),
             8 => hash.expire_many(names, expiry, ExpireIf::Sooner, |_, _| ()),
-            9 => db.key(&key).expire(SECOND * 9).map(drop),
+            9 => db.key(key).expire(SECOND * 9).map(drop),
             _ => {
                 clock.advance(SECOND / 2);
                 db.maintain(1);

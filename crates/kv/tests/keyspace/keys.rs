@@ -38,7 +38,7 @@ fn a_copy_is_independent() {
 #[test]
 fn a_scan_returns_every_lasting_key_while_the_table_grows_and_shrinks() {
     let (mut db, _) = keyspace();
-    (0..3000).for_each(|n| db.string(&format!("stay{n}")).set("").unwrap());
+    (0..3000).for_each(|n| db.string(format!("stay{n}")).set("").unwrap());
     let (mut cursor, mut seen) = (Cursor::START, HashSet::new());
     for step in 0.. {
         cursor = db.scan(cursor, 200, |record| {
@@ -61,7 +61,7 @@ fn a_scan_returns_every_lasting_key_while_the_table_grows_and_shrinks() {
 #[test]
 fn a_random_key_is_never_an_expired_one() {
     let (mut db, clock) = keyspace();
-    (0..100).for_each(|n| db.string(&n.to_string()).set_expiring("", SECOND).unwrap());
+    (0..100).for_each(|n| db.string(n.to_string()).set_expiring("", SECOND).unwrap());
     db.string("alive").set("").unwrap();
     clock.advance(2 * SECOND);
     assert_eq!(db.random_key().unwrap(), b"alive");
@@ -72,9 +72,9 @@ fn heap_bytes_follows_the_allocator() {
     let (mut db, _) = keyspace();
     let counted = allocation_counter::measure(|| {
         for n in 0..3000 {
-            db.string(&n.to_string()).set(vec![1; n]).unwrap();
-            db.string(&(n / 2).to_string()).append("more").unwrap();
-            db.key(&(n / 3 * 2).to_string()).remove().unwrap();
+            db.string(n.to_string()).set(vec![1; n]).unwrap();
+            db.string((n / 2).to_string()).append("more").unwrap();
+            db.key((n / 3 * 2).to_string()).remove().unwrap();
         }
     });
     assert_eq!(db.heap_bytes() as i64, counted.bytes_current);

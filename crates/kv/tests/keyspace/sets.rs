@@ -46,7 +46,7 @@ fn replaying_effects_rebuilds_sets_whatever_was_popped() {
     for _ in 0..3000 {
         let keys = [(); 3].map(|()| [rng.random_range(b'a'..b'e')]);
         let members = [(); 3].map(|()| [rng.random_range(b'0'..b'=')]);
-        let mut set = db.set(&keys[0]);
+        let mut set = db.set(keys[0]);
         match rng.random_range(0..10) {
             0..4 => set.insert_many(members).map(drop),
             4 => set.remove_many(members).map(drop),
@@ -54,7 +54,7 @@ fn replaying_effects_rebuilds_sets_whatever_was_popped() {
             6 => set.move_member(members[0], keys[1]).map(drop),
             7 => set.store(Combination::Union, &keys[1..]).map(drop),
             8 => set.store(Combination::Difference, &keys[1..]).map(drop),
-            _ => db.key(&keys[0]).expire(SECOND).map(drop),
+            _ => db.key(keys[0]).expire(SECOND).map(drop),
         }
         .unwrap();
         replica.assert_matches(&db);

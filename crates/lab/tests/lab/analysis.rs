@@ -17,7 +17,7 @@ fn keys(shares: &[Share]) -> Vec<(&str, u64)> {
 fn keys_are_grouped_and_the_biggest_come_first() {
     let file = dump(|keyspace| {
         for user in 0..30 {
-            keyspace.string(&format!("user:{user:02}")).set("ann").unwrap();
+            keyspace.string(format!("user:{user:02}")).set("ann").unwrap();
         }
         keyspace.string("motd").set("hi").unwrap();
         keyspace.string("a:b").set("").unwrap();
@@ -50,7 +50,7 @@ fn one_value_is_held_at_a_time() {
     let noise =
         Vec::from_iter((0..20_000_u32).flat_map(|n| n.wrapping_mul(0x9e37_79b9).to_le_bytes()));
     let file =
-        dump(|keyspace| (0..50).for_each(|n| keyspace.string(&n.to_string()).set(&noise).unwrap()));
+        dump(|keyspace| (0..50).for_each(|n| keyspace.string(n.to_string()).set(&noise).unwrap()));
     let allocated = allocation_counter::measure(|| {
         assert_eq!(Analyzer::new().run(&file[..]).unwrap().keys, 50)
     });
@@ -98,7 +98,7 @@ fn a_dump_and_a_folder_in_use_show_their_sketches_and_savings() {
 fn the_memory_of_the_keys_adds_up_to_that_of_their_keyspace() {
     let mut actual = 0.0;
     let file = dump(|keyspace| {
-        (0..3000).for_each(|n| keyspace.string(&format!("user:{n}")).set("ann").unwrap());
+        (0..3000).for_each(|n| keyspace.string(format!("user:{n}")).set("ann").unwrap());
         actual = keyspace.heap_bytes() as f64;
     });
     let estimate = Analyzer::new().run(&file[..]).unwrap().memory_bytes as f64;

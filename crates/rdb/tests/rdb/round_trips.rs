@@ -107,7 +107,7 @@ impl Maker {
             keyspace.select(DatabaseId::new(self.rng.random_range(0..16)).unwrap());
             let deadline = Timestamp::from_millis(self.deadline());
             let expiry = if self.rng.random() { Expiry::At(deadline) } else { Expiry::Never };
-            keyspace.key(&self.item()).put(self.value(), expiry).unwrap();
+            keyspace.key(self.item()).put(self.value(), expiry).unwrap();
         }
         keyspace
     }

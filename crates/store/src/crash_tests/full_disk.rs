@@ -85,7 +85,7 @@ fn a_waiter_gets_its_item_once_that_is_stored_or_else_gives_it_back() {
 #[test]
 fn a_snapshot_that_does_not_fit_leaves_the_store_writable() {
     let (folder, store) = open_on_disk_of(200 << 10, NEVER);
-    (0..120).for_each(|n| store.lock().string(&[n]).set([n; 1000]).unwrap());
+    (0..120).for_each(|n| store.lock().string([n]).set([n; 1000]).unwrap());
     assert!(store.save().is_err());
     wait_until_writable(&store);
     store.transaction(step).unwrap();

@@ -191,7 +191,7 @@ fn a_commit_of_several_frames_is_there_whole_or_not_at_all() {
     let folder = Memory::default();
     let store = open(&folder, NEVER).unwrap();
     let value = vec![7; 600 << 10];
-    store.transaction(|db| (0..5).try_for_each(|n| db.string(&[n]).set(&value))).unwrap();
+    store.transaction(|db| (0..5).try_for_each(|n| db.string([n]).set(&value))).unwrap();
     let keys = |survives| open(&folder.after_crash(survives), NEVER).unwrap().lock().len();
     assert_eq!([keys(Survives::Half), keys(Survives::Everything)], [0, 5]);
 }

@@ -69,7 +69,7 @@ fn a_torn_tail_is_cut_off_and_reported() {
 fn a_lost_page_is_cut_off_after_the_last_sync_and_refused_before_it() {
     let (live, name) = (tempdir().unwrap(), "log-000001");
     let store = Options::new().sync(SyncPolicy::Never).open(&live).unwrap();
-    let write = |n: u8| store.lock().string(&[n]).set([n; 1000]).unwrap();
+    let write = |n: u8| store.lock().string([n]).set([n; 1000]).unwrap();
     (0..20).for_each(write);
     store.sync().unwrap();
     let synced = files(&live)[name].len();

@@ -18,7 +18,7 @@ fn writes_from_several_threads_survive_snapshots_taken_meanwhile() {
             let db = store.database(DatabaseId::new(index).unwrap());
             threads.spawn(move || {
                 for n in 0..5000 {
-                    db.lock().string(&(n % 1500).to_string()).append("x").unwrap();
+                    db.lock().string((n % 1500).to_string()).append("x").unwrap();
                 }
             });
         }

@@ -26,7 +26,7 @@ fn migrate(port: u16) -> String {
 fn check_stops_reading(is_cluster: bool) {
     let workspace = Workspace::with(|keyspace| {
         keyspace.select(DatabaseId::new(1).unwrap());
-        keyspace.string(&vec![0; 12 << 20]).set("1")
+        keyspace.string(vec![0; 12 << 20]).set("1")
     });
     let port = node(is_cluster, |_| Action::ReplyAndFreeze(b"+OK\r\n"));
     workspace.fail(&migrate(port), &format!("127.0.0.1:{port} has read nothing for 1 s"));

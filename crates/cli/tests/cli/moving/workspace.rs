@@ -28,7 +28,7 @@ impl Workspace {
     /// One that has `count` short strings, from `key:0` on.
     pub(crate) fn with_strings(count: usize) -> Self {
         Self::with(|keyspace| {
-            (0..count).try_for_each(|number| keyspace.string(&format!("key:{number}")).set("ours"))
+            (0..count).try_for_each(|number| keyspace.string(format!("key:{number}")).set("ours"))
         })
     }
 
