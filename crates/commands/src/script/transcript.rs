@@ -3,18 +3,41 @@
 /// Prompts that name no address. Redis's own pages have the first two.
 const NAMES: [&str; 5] = ["", "redis", "valkey", "redwork", "not connected"];
 
+/// Options of `redis-cli` that say only how to connect or print, without and with a value.
+const FLAGS: [&[u8]; 6] = [b"-c", b"-2", b"-3", b"--raw", b"--no-raw", b"--tls"];
+const OPTIONS: [&[u8]; 7] = [b"-h", b"-p", b"-s", b"-u", b"-a", b"--user", b"--pass"];
+
 /// What was typed at the prompt that `line` starts with, or `None` if it has none. The shell's line
-/// that starts the client counts as a prompt at which nothing was typed.
+/// that starts the client counts as a prompt, at which its command was typed if it has one.
 pub(super) fn typed(line: &[u8]) -> Option<&[u8]> {
     let line = line.trim_ascii_start();
     if let [b'$' | b'%', b' ', program @ ..] = line {
-        let clients = [&b"redis-cli"[..], b"valkey-cli", b"redwork"];
-        return clients.iter().any(|client| program.starts_with(client)).then_some(b"");
+        return match first_word(program) {
+            (b"redis-cli" | b"valkey-cli", arguments) => Some(after_options(arguments)),
+            (b"redwork", _) => Some(b""),
+            _ => None,
+        };
     }
     let (prompt, rest) = line.split_at(memchr::memchr(b'>', line)?);
     // A web page may have a no-break space after the prompt.
     let typed = rest[1..].strip_prefix("\u{a0}".as_bytes()).unwrap_or(&rest[1..]);
     is_prompt(str::from_utf8(prompt).ok()?).then_some(typed)
+}
+
+/// Any other option is left in place, and so is reported as an unknown command.
+fn after_options(mut arguments: &[u8]) -> &[u8] {
+    loop {
+        arguments = match first_word(arguments) {
+            (word, rest) if FLAGS.contains(&word) => rest,
+            (word, rest) if OPTIONS.contains(&word) => first_word(rest).1,
+            _ => return arguments,
+        }
+    }
+}
+
+fn first_word(text: &[u8]) -> (&[u8], &[u8]) {
+    let text = text.trim_ascii_start();
+    text.split_at(text.iter().position(u8::is_ascii_whitespace).unwrap_or(text.len()))
 }
 
 /// Whether `text` is a server's name, perhaps with a database and a state, as in `host:6379[1](TX)`.
@@ -54,6 +77,8 @@ mod tests {
             "redis /run/redis.sock[2]> ",
             "redis> ",
             "> ",
+            "$ redis-cli ",
+            "% valkey-cli -h db-1 -p 6380 --raw ",
         ] {
             let line = format!("{prompt}GET a>b");
             assert_eq!(

@@ -24,7 +24,7 @@ use crate::write::{Commit, Delivery, Keyspace, OwedSync, Reader, Removal};
 /// writers share syncs and nobody else waits for the disk. Meanwhile [`read`](Self::read) and
 /// [`lock`](Self::lock) show the write, which the operating system has but a power cut would lose.
 /// A [`transaction`](Self::transaction) or a [`wait`](Self::wait) returns only when all that it saw is
-/// synced, unless the log has failed.
+/// synced, unless the log has failed or the wait is refused at once.
 ///
 /// ```
 /// let db = kv::Db::new();

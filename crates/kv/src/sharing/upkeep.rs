@@ -32,6 +32,8 @@ fn maintain(shared: &Weak<Lock<Keyspace>>, first_sleep: Duration) {
         let Some(shared) = shared.upgrade() else { return };
         let mut keyspace = DbGuard::new(shared.write());
         let has_more = keyspace.maintain(MAINTENANCE_STEPS);
+        // A removal listener that blocks may use up the alarm's unpark, so it looks again after one.
+        let has_more = has_more || !keyspace.notices.is_idle();
         let sleep = if has_more { Duration::ZERO } else { time_to_sleep(&mut keyspace) };
         wake_at = Instant::now() + sleep;
         keyspace.alarm = Alarm::new(thread::current(), keyspace.time.saturating_add(sleep));
