@@ -12,6 +12,8 @@ pub(crate) type Sample<'a> = SmallVec<[&'a Entry; 64]>;
 
 /// The most groups of the table that one sample looks at.
 const MAX_GROUPS: usize = 32;
+/// The most entries of the table that are looked at for each one with a deadline that is wanted.
+const MAX_SPACING: usize = 4;
 
 /// Where the last sample of a database ended.
 #[derive(Default)]
@@ -44,12 +46,11 @@ impl Database {
     /// The same among the entries that have a deadline.
     pub(crate) fn sample_volatile(&self, hands: &mut Hands, len: usize) -> Sample<'_> {
         let schedule = self.ledger.deadlines();
-        let mut sample = Sample::new();
-        if 2 * schedule.len() > self.entries.len() {
-            sample = self.sample(hands, len * self.entries.len() / schedule.len());
-            sample.retain(|entry| entry.deadline().is_some());
-        }
-        if sample.is_empty() {
+        // The table's order is unrelated to age, so it gives the better sample, if it gives enough.
+        let spacing = self.entries.len().div_ceil(schedule.len().max(1));
+        let mut sample = self.sample(hands, len * spacing.min(MAX_SPACING));
+        sample.retain(|entry| entry.deadline().is_some());
+        if sample.len() < len.div_ceil(2) {
             for (hand, tenths) in hands.schedule.iter_mut().zip(1..) {
                 let round = schedule.after(*hand).chain(schedule.iter());
                 for place in round.take((len * tenths).div_ceil(10)) {
