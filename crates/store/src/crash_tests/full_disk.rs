@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use kv::list::{End, Pop};
-use kv::{Error, IfTaken, Keyspace, Wait};
+use kv::{Error, Keyspace, Wait};
 
 use super::memory::{Fault, Memory, Survives};
 use super::{NEVER, open, step, steps};
@@ -114,15 +114,13 @@ fn a_failed_sync_is_made_good_by_a_snapshot() {
 
 #[test]
 fn a_commit_that_is_far_longer_than_the_data_is_stored_as_a_snapshot() {
-    for copies in [10, 50] {
+    for writes in [10, 50] {
         let (folder, store) = open_on_disk_of(16 << 20, NEVER);
         store.lock().string("long").set(vec![1; 2 << 20]).unwrap();
-        let copied = store.transaction(|db| {
-            let here = db.selected();
-            let mut copy = || db.key("long").copy_to(here, "copy", IfTaken::Replace).map(drop);
-            (0..copies).try_for_each(|_| copy())
+        let written = store.transaction(|db| {
+            (0..writes).try_for_each(|byte| db.string("other").set(vec![byte; 2 << 20]))
         });
-        assert!(matches!(copied, Err(Error::Unstored(_))));
+        assert!(matches!(written, Err(Error::Unstored(_))));
         wait_until_writable(&store);
         assert!(reopened(&folder, Survives::Nothing) == store.lock().snapshot());
     }

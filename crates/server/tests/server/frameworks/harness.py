@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -13,15 +14,17 @@ PATIENCE = 60
 @contextlib.contextmanager
 def worker(*arguments):
     """Runs Python with `arguments` as another process, in this folder."""
-    process = subprocess.Popen([sys.executable, *arguments], cwd=os.path.dirname(__file__))
+    folder = os.path.dirname(__file__)
+    process = subprocess.Popen([sys.executable, *arguments], cwd=folder, start_new_session=True)
     try:
         yield process
     finally:
         process.terminate()
         try:
-            process.wait(PATIENCE)
-        finally:
-            process.kill()
+            process.wait(10)
+        except subprocess.TimeoutExpired:
+            # RQ unsubscribes before it stops its listener, which may then wait a minute for a message.
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def wait_until(condition):
