@@ -7,13 +7,14 @@ use std::cell::LazyCell;
 use std::sync::Barrier;
 
 use anyhow::Result;
-use contenders::{Dash, Kevy, Papaya, Quick, Store};
+use contenders::{Dash, Kevy, Ours, Papaya, Quick, Store};
 use rand::RngExt;
 
 use crate::data::{Strings, mix, name, seeded, word};
 use crate::{Board, OURS, Race, Score, Stopwatch, Target, pin_to_core};
 
 const VALUES: usize = 1000;
+const SIP: &str = "Redwork, SipHash";
 
 pub(super) fn run(board: &mut Board) -> Result<()> {
     board.section("Strings under keys", [Score::mean(0.9).floor(0.45)]);
@@ -21,13 +22,15 @@ pub(super) fn run(board: &mut Board) -> Result<()> {
     for (size, len, fills) in [("10k", 10_000, 15), ("2M", 2_000_000, 1)] {
         let data = LazyCell::new(|| Data::new(len));
         let field = vec![
-            (OURS, alone::<kv::Keyspace>()),
+            (OURS, alone::<Ours<kv::Keyspace>>()),
+            (SIP, alone::<Ours<kv::Keyspace, true>>()),
             ("hashbrown", alone::<hashbrown::HashMap<_, _, _>>()),
             ("quick_cache (unsync)", alone::<quick_cache::unsync::Cache<_, _>>()),
         ];
         rows(board, &format!("Keyspace, {size} keys"), &data, fills, false, field)?;
         let field = vec![
-            (OURS, shared::<kv::Db>()),
+            (OURS, shared::<Ours<kv::Db>>()),
+            (SIP, shared::<Ours<kv::Db, true>>()),
             ("dashmap", shared::<Dash>()),
             ("papaya", shared::<Papaya>()),
             ("quick_cache", shared::<Quick>()),
@@ -35,7 +38,22 @@ pub(super) fn run(board: &mut Board) -> Result<()> {
         ];
         rows(board, &format!("Db, {size} keys"), &data, fills, true, field)?;
     }
-    Ok(())
+    reading_threads(board)
+}
+
+/// Two threads that only read, beside one that does the same alone.
+fn reading_threads(board: &mut Board) -> Result<()> {
+    board.section("Reading threads", []);
+    let data = LazyCell::new(|| Data::new(10_000));
+    let db = LazyCell::new(|| data.fill::<Ours<kv::Db>>());
+    Race::new("Db, 10k keys: reads on 2 threads", 15)
+        .ours(|w| two_threads(&*db, &data, w, Data::only_read))
+        .peer("one thread", |w| {
+            let (mut db, len) = (db.clone(), data.picks.len());
+            w.wall(2 * len, || data.only_read(&mut db, 0) ^ data.only_read(&mut db, len / 2))
+        })
+        .target(1.7)
+        .run(board)
 }
 
 struct Data {
@@ -74,9 +92,19 @@ impl Data {
         }
         sum
     }
+
+    fn only_read(&self, store: &mut impl Store, skip: usize) -> u64 {
+        let order = (skip..self.picks.len()).chain(0..skip);
+        order.map(|n| store.read(self.asked.get(n))).fold(0, mix)
+    }
 }
 
-fn two_threads<S: Store + Clone + Send>(store: &S, data: &Data, w: &mut Stopwatch) -> u64 {
+fn two_threads<S: Store + Clone + Send>(
+    store: &S,
+    data: &Data,
+    w: &mut Stopwatch,
+    work: fn(&Data, &mut S, usize) -> u64,
+) -> u64 {
     let (mut mine, mut other, start) = (store.clone(), store.clone(), &Barrier::new(2));
     let ready = move |core| {
         pin_to_core(core);
@@ -85,11 +113,11 @@ fn two_threads<S: Store + Clone + Send>(store: &S, data: &Data, w: &mut Stopwatc
     std::thread::scope(|scope| {
         let second = scope.spawn(move || {
             ready(1);
-            data.mostly_read(&mut other, data.picks.len() / 2)
+            work(data, &mut other, data.picks.len() / 2)
         });
         let first = scope.spawn(move || {
             ready(0);
-            w.wall(2 * data.picks.len(), || data.mostly_read(&mut mine, 0) ^ second.join().unwrap())
+            w.wall(2 * data.picks.len(), || work(data, &mut mine, 0) ^ second.join().unwrap())
         });
         first.join().unwrap()
     })
@@ -144,7 +172,9 @@ fn alone<S: Store + 'static>() -> Box<dyn Laps> {
 }
 
 fn shared<S: Store + Clone + Send + 'static>() -> Box<dyn Laps> {
-    Box::new(Entrant::<S> { store: None, threads: two_threads, round: 0 })
+    let threads =
+        |store: &S, data: &Data, w: &mut _| two_threads(store, data, w, Data::mostly_read);
+    Box::new(Entrant::<S> { store: None, threads, round: 0 })
 }
 
 fn rows(

@@ -18,17 +18,22 @@ pub(super) trait Store {
     fn write(&mut self, key: &[u8], value: &[u8]);
 }
 
-impl Store for kv::Keyspace {
+/// A `Keyspace` or a `Db`. Like the maps it hashes with foldhash, unless `SIP`.
+#[derive(Clone)]
+pub(super) struct Ours<T, const SIP: bool = false>(T);
+
+impl<const SIP: bool> Store for Ours<kv::Keyspace, SIP> {
     fn sized(keys: usize) -> Self {
-        let mut keyspace = Self::new();
+        let hasher = if SIP { kv::Hasher::SipHash } else { kv::Hasher::Foldhash };
+        let mut keyspace = kv::Keyspace::with_hasher(hasher);
         keyspace.reserve(keys);
-        keyspace
+        Self(keyspace)
     }
     fn read(&mut self, key: &[u8]) -> u64 {
-        digest(&self.string(key).get().unwrap().unwrap())
+        digest(&self.0.string(key).get().unwrap().unwrap())
     }
     fn write(&mut self, key: &[u8], value: &[u8]) {
-        self.string(key).set(value).unwrap();
+        self.0.string(key).set(value).unwrap();
     }
 }
 
@@ -63,15 +68,15 @@ impl Store for quick_cache::unsync::Cache<Bytes, Bytes> {
 
 // The rest are handles: a clone is the same store.
 
-impl Store for kv::Db {
+impl<const SIP: bool> Store for Ours<kv::Db, SIP> {
     fn sized(keys: usize) -> Self {
-        kv::Keyspace::sized(keys).into()
+        Self(Ours::<kv::Keyspace, SIP>::sized(keys).0.into())
     }
     fn read(&mut self, key: &[u8]) -> u64 {
-        digest(&self.lock().string(key).get().unwrap().unwrap())
+        digest(&self.0.read().string(key).get().unwrap().unwrap())
     }
     fn write(&mut self, key: &[u8], value: &[u8]) {
-        self.lock().string(key).set(value).unwrap();
+        self.0.lock().string(key).set(value).unwrap();
     }
 }
 
