@@ -4,16 +4,19 @@
 mod contenders;
 
 use std::cell::LazyCell;
+use std::rc::Rc;
 use std::sync::Barrier;
 
 use anyhow::Result;
-use contenders::{Dash, Kevy, Ours, Papaya, Quick, Store};
+use contenders::{Dash, Frozen, Kevy, Ours, Papaya, Quick, Store};
 use rand::RngExt;
 
 use crate::data::{Strings, mix, name, seeded, word};
 use crate::{Board, OURS, Race, Score, Stopwatch, Target, pin_to_core};
 
 const VALUES: usize = 1000;
+/// How often a reading thread goes through the keys asked, so that its start does not count for much.
+const PASSES: usize = 8;
 const SIP: &str = "Redwork, SipHash";
 
 pub(super) fn run(board: &mut Board) -> Result<()> {
@@ -41,19 +44,29 @@ pub(super) fn run(board: &mut Board) -> Result<()> {
     reading_threads(board)
 }
 
-/// Two threads that only read, beside one that does the same alone.
+/// Two threads that only read, beside one that does the same alone. A map with no lock shows how far
+/// the machine itself scales.
 fn reading_threads(board: &mut Board) -> Result<()> {
     board.section("Reading threads", []);
     let data = LazyCell::new(|| Data::new(10_000));
-    let db = LazyCell::new(|| data.fill::<Ours<kv::Db>>());
-    Race::new("Db, 10k keys: reads on 2 threads", 15)
-        .ours(|w| two_threads(&*db, &data, w, Data::only_read))
-        .peer("one thread", |w| {
-            let (mut db, len) = (db.clone(), data.picks.len());
-            w.wall(2 * len, || data.only_read(&mut db, 0) ^ data.only_read(&mut db, len / 2))
+    scaling::<Ours<kv::Db>>("Db", &data).target(1.7).run(board)?;
+    scaling::<Frozen>("A map with no lock", &data).run(board)
+}
+
+fn scaling<'a, S: Store + Clone + Send + 'a>(
+    what: &str,
+    data: &'a LazyCell<Data, impl FnOnce() -> Data>,
+) -> Race<'a> {
+    let store = Rc::new(LazyCell::new(|| data.fill::<S>()));
+    let same = store.clone();
+    Race::new(format!("{what}, 10k keys: reads on 2 threads"), 9)
+        .ours(move |w| two_threads(&**store, data, w, PASSES, Data::only_read))
+        .peer("one thread", move |w| {
+            let (mut store, len) = (S::clone(&same), data.picks.len());
+            w.wall(2 * PASSES * len, || {
+                data.only_read(&mut store, 0) ^ data.only_read(&mut store, len / 2)
+            })
         })
-        .target(1.7)
-        .run(board)
 }
 
 struct Data {
@@ -94,7 +107,7 @@ impl Data {
     }
 
     fn only_read(&self, store: &mut impl Store, skip: usize) -> u64 {
-        let order = (skip..self.picks.len()).chain(0..skip);
+        let order = (0..PASSES).flat_map(|_| (skip..self.picks.len()).chain(0..skip));
         order.map(|n| store.read(self.asked.get(n))).fold(0, mix)
     }
 }
@@ -103,6 +116,7 @@ fn two_threads<S: Store + Clone + Send>(
     store: &S,
     data: &Data,
     w: &mut Stopwatch,
+    passes: usize,
     work: fn(&Data, &mut S, usize) -> u64,
 ) -> u64 {
     let (mut mine, mut other, start) = (store.clone(), store.clone(), &Barrier::new(2));
@@ -117,7 +131,9 @@ fn two_threads<S: Store + Clone + Send>(
         });
         let first = scope.spawn(move || {
             ready(0);
-            w.wall(2 * data.picks.len(), || work(data, &mut mine, 0) ^ second.join().unwrap())
+            w.wall(2 * passes * data.picks.len(), || {
+                work(data, &mut mine, 0) ^ second.join().unwrap()
+            })
         });
         first.join().unwrap()
     })
@@ -173,7 +189,7 @@ fn alone<S: Store + 'static>() -> Box<dyn Laps> {
 
 fn shared<S: Store + Clone + Send + 'static>() -> Box<dyn Laps> {
     let threads =
-        |store: &S, data: &Data, w: &mut _| two_threads(store, data, w, Data::mostly_read);
+        |store: &S, data: &Data, w: &mut _| two_threads(store, data, w, 1, Data::mostly_read);
     Box::new(Entrant::<S> { store: None, threads, round: 0 })
 }
 

@@ -80,6 +80,21 @@ impl<const SIP: bool> Store for Ours<kv::Db, SIP> {
     }
 }
 
+/// A map that is filled before it is shared.
+pub(super) type Frozen = Arc<hashbrown::HashMap<Bytes, Bytes, RandomState>>;
+
+impl Store for Frozen {
+    fn sized(keys: usize) -> Self {
+        Self::new(Store::sized(keys))
+    }
+    fn read(&mut self, key: &[u8]) -> u64 {
+        digest(&self[key])
+    }
+    fn write(&mut self, key: &[u8], value: &[u8]) {
+        Arc::make_mut(self).write(key, value);
+    }
+}
+
 pub(super) type Dash = Arc<dashmap::DashMap<Bytes, Bytes, RandomState>>;
 
 impl Store for Dash {

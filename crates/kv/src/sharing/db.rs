@@ -60,7 +60,7 @@ impl Db {
     /// # Panics
     ///
     /// If this thread already holds a guard of the same keyspace, for which it would wait for ever.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn lock(&self) -> DbGuard<'_> {
         let mut keyspace = self.keyspace.write();
@@ -166,7 +166,10 @@ pub struct DbGuard<'a>(WriteGuard<'a, Keyspace>, AfterUnlock);
 
 /// What is done once the lock is free. Fields are dropped in order, so this follows the lock's guard.
 #[derive(Default)]
-struct AfterUnlock {
+struct AfterUnlock(Option<Box<Duties>>);
+
+/// Most guards have none, so they are boxed to keep the guard in registers.
+struct Duties {
     sync: Option<OwedSync>,
     notices: Option<Delivery>,
 }
@@ -197,22 +200,35 @@ impl<'a> DbGuard<'a> {
 }
 
 impl Drop for DbGuard<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        if self.0.journal.owed.is_some() {
-            self.1.sync = self.0.journal.owed.take();
+        if self.0.journal.owed.is_some() || !self.0.notices.is_idle() {
+            self.1.0 = Some(Duties::take(&mut self.0));
         }
-        self.1.notices = self.0.notices.take();
     }
 }
 
 impl Drop for AfterUnlock {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        if let Some(sync) = self.sync.take() {
+        if let Some(duties) = self.0.take() {
+            duties.run();
+        }
+    }
+}
+
+impl Duties {
+    #[inline(never)]
+    fn take(keyspace: &mut Keyspace) -> Box<Self> {
+        Box::new(Self { sync: keyspace.journal.owed.take(), notices: keyspace.notices.take() })
+    }
+
+    #[inline(never)]
+    fn run(self) {
+        if let Some(sync) = self.sync {
             sync.wait_through_retries();
         }
-        if let Some(notices) = self.notices.take() {
+        if let Some(notices) = self.notices {
             notices.run();
         }
     }

@@ -28,6 +28,8 @@ use crate::base::{Padded, Stripe, Striped};
 const WRITER_ASLEEP: u32 = 1 << 31;
 /// How often to look before sleeping. Most holds are over in less time than a sleep takes.
 const SPINS: usize = 200;
+/// One write in this many leaves the stripes closed, so that writers stop paying for idle readers.
+const WRITES_PER_RESET: u32 = 256;
 
 /// It is never poisoned.
 pub(super) struct Lock<T> {
@@ -44,6 +46,8 @@ struct Gate {
     mutex: Mutex<()>,
     /// A bit for each stripe that may go in. It changes only under the mutex.
     open: AtomicU32,
+    /// How many writes have closed stripes. It too changes only under the mutex.
+    closings: AtomicU32,
 }
 
 // SAFETY: as for `std::sync::RwLock`: threads get `&T` together, and `&mut T` one at a time.
@@ -81,7 +85,7 @@ impl<T> Lock<T> {
     /// again and no writer inside.
     #[cold]
     fn enter_slowly(&self, stripe: Stripe) {
-        let (Gate { mutex, open }, count) = (&self.gate.0, &self.readers[stripe]);
+        let (Gate { mutex, open, .. }, count) = (&self.gate.0, &self.readers[stripe]);
         self.leave(count);
         let mut queued = None;
         for spin in 0..SPINS {
@@ -92,7 +96,7 @@ impl<T> Lock<T> {
                 }
                 self.leave(count);
             } else if spin % 32 == 31 {
-                // Perhaps no writer is inside, and the stripe has never been open.
+                // Perhaps no writer is inside, and the stripe was left closed.
                 queued = match mutex.try_lock() {
                     Ok(guard) => Some(guard),
                     Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
@@ -120,21 +124,30 @@ impl<T> Lock<T> {
         self.drained.notify_one();
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn write(&self) -> WriteGuard<'_, T> {
         let held = Held::new(self.id);
         let mutex = lock(&self.gate.0.mutex);
-        let open = self.gate.0.open.load(Relaxed);
-        if open != 0 {
-            self.gate.0.open.store(0, SeqCst);
-            for count in Stripe::each_in(open).map(|stripe| &self.readers[stripe]) {
-                if count.load(SeqCst) != 0 {
-                    self.drain(count);
-                }
+        let open = match self.gate.0.open.load(Relaxed) {
+            0 => 0,
+            open => self.close(open),
+        };
+        WriteGuard { lock: self, open, _mutex: mutex, _held: held }
+    }
+
+    /// Closes the `open` stripes and waits for their readers. Returns those to open after the write.
+    fn close(&self, open: u32) -> u32 {
+        let gate = &self.gate.0;
+        let closings = gate.closings.load(Relaxed).wrapping_add(1);
+        gate.closings.store(closings, Relaxed);
+        gate.open.store(0, SeqCst);
+        for count in Stripe::each_in(open).map(|stripe| &self.readers[stripe]) {
+            if count.load(SeqCst) != 0 {
+                self.drain(count);
             }
         }
-        WriteGuard { lock: self, open, _mutex: mutex, _held: held }
+        if closings.is_multiple_of(WRITES_PER_RESET) { 0 } else { open }
     }
 
     /// Waits for the readers of a closed stripe to leave.
