@@ -9,6 +9,8 @@ use crate::client::{Client, start};
 /// Starts a script that never ends, and returns its client and another that has been told `BUSY`.
 fn keep_busy(server: &Server, first: &str) -> (Client, Client) {
     let (mut runner, mut other) = (Client::new(server), Client::new(server));
+    // Otherwise its first command may run just before the script, whose end that reply would wait for.
+    assert_eq!(other.call("PING"), "PONG");
     assert_eq!(runner.call("CONFIG SET busy-reply-threshold 1"), "OK");
     runner.send(format!("EVAL \"{first} while true do pcall(math.abs, 1) end\" 0\r\n"));
     let busy = loop {
