@@ -66,7 +66,7 @@ fn merge(criterion: &mut Criterion) {
                 });
             }
             group.bench_function(BenchmarkId::new(format!("count thirty {name}"), count), |b| {
-                b.iter(|| HyperLogLog::count_union(black_box(&days)));
+                b.iter(|| HyperLogLog::union_len(black_box(&days)));
             });
         }
     }

@@ -50,7 +50,7 @@ impl<H: BuildHasher> HyperLogLog<H> {
     /// # Errors
     ///
     /// [`Error::HasherMismatch`] if the hashers or their keys differ.
-    pub fn count_union<'a>(sketches: impl IntoIterator<Item = &'a Self>) -> Result<u64, Error>
+    pub fn union_len<'a>(sketches: impl IntoIterator<Item = &'a Self>) -> Result<u64, Error>
     where
         H: 'a,
     {

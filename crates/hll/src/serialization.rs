@@ -121,13 +121,13 @@ impl<H: BuildHasher> HyperLogLog<H> {
 /// As its bytes.
 impl Serialize for RedisSketch {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(&self.to_bytes())
+        serializer.serialize_bytes(&self.to_redis_bytes())
     }
 }
 
 impl<'de> Deserialize<'de> for RedisSketch {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_bytes(&owned(deserializer)?).map_err(D::Error::custom)
+        Self::from_redis_bytes(&owned(deserializer)?).map_err(D::Error::custom)
     }
 }
 

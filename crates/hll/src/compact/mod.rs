@@ -202,7 +202,7 @@ impl DataSketchesHll {
     }
 
     /// Validates and reads [`to_compact_bytes`](Self::to_compact_bytes). For what DataSketches
-    /// calls compact, use [`from_bytes`](Self::from_bytes).
+    /// calls compact, use [`from_datasketches_bytes`](Self::from_datasketches_bytes).
     ///
     /// # Errors
     ///

@@ -82,7 +82,7 @@ impl DataSketchesHll {
     ///   [`Error::ImpossibleRegister`] or [`Error::ChecksumMismatch`] for damaged ones. The format's
     ///   only checksum is a sum over the registers, so damage that leaves a likely sketch, such as a
     ///   changed coupon, goes unseen.
-    pub fn from_bytes(mut bytes: &[u8]) -> Result<Self, Error> {
+    pub fn from_datasketches_bytes(mut bytes: &[u8]) -> Result<Self, Error> {
         let [words, version, family, bits, table_bits, flags, state, kind] = take(&mut bytes)?;
         if family != FAMILY {
             return Err(Error::WrongKind);
@@ -144,7 +144,7 @@ impl DataSketchesHll {
 
     /// The compact bytes that DataSketches reads as a sketch of the same items: a list or a set of
     /// coupons while it is sparse, and otherwise registers in `form`. O(`m`), or O(`s`) if sparse.
-    pub fn to_bytes(&self, form: DataSketchesForm) -> Vec<u8> {
+    pub fn to_datasketches_bytes(&self, form: DataSketchesForm) -> Vec<u8> {
         let bits = self.precision().bits();
         let header = |(mode, words): (u8, u8), table_bits, flags, state| {
             vec![

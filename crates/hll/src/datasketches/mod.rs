@@ -31,15 +31,15 @@ const MAX_RANK: u8 = 63;
 /// ```
 /// use hll::{DataSketchesForm, DataSketchesHll};
 ///
-/// # let from_spark = DataSketchesHll::from_iter(["ann", "bob"]).to_bytes(DataSketchesForm::Hll8);
+/// # let from_spark = DataSketchesHll::from_iter(["ann", "bob"]).to_datasketches_bytes(DataSketchesForm::Hll8);
 /// // A value that Spark's `hll_sketch_agg` made of "ann" and "bob".
-/// let mut visitors = DataSketchesHll::from_bytes(&from_spark)?;
+/// let mut visitors = DataSketchesHll::from_datasketches_bytes(&from_spark)?;
 /// visitors.insert("bob");
 /// visitors.insert("cid");
 /// assert_eq!(visitors.count(), 3);
 ///
-/// let for_spark = visitors.to_bytes(DataSketchesForm::Hll8);
-/// # assert_eq!(DataSketchesHll::from_bytes(&for_spark)?, visitors);
+/// let for_spark = visitors.to_datasketches_bytes(DataSketchesForm::Hll8);
+/// # assert_eq!(DataSketchesHll::from_datasketches_bytes(&for_spark)?, visitors);
 /// # Ok::<(), hll::Error>(())
 /// ```
 ///

@@ -68,14 +68,14 @@ impl RedisSketch {
 
     /// Validates and reads a string from Redis. O(length), and never more than O(`m`).
     ///
-    /// [`to_bytes`](Self::to_bytes) gives back the same string. If that spells unused registers
+    /// [`to_redis_bytes`](Self::to_redis_bytes) gives back the same string. If that spells unused registers
     /// in a way that Redis never does, the first change respells them.
     ///
     /// # Errors
     ///
     /// One of the errors from [`Error::MissingHeader`] to [`Error::ImpossibleRegister`], if the
     /// bytes are not a whole sketch.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+    pub fn from_redis_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let header = bytes.strip_prefix(&MAGIC).and_then(<[u8]>::split_first_chunk::<12>);
         let (&[encoding, a, b, c, count @ ..], body) = header.ok_or(Error::MissingHeader)?;
         let (registers, quirks) = match encoding {
@@ -93,7 +93,7 @@ impl RedisSketch {
     }
 
     /// The string that `GET` gives. O(length).
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub fn to_redis_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(self.byte_len());
         bytes.extend(MAGIC);
         bytes.push(if self.encoding() == Encoding::Sparse { SPARSE } else { DENSE });
@@ -109,7 +109,7 @@ impl RedisSketch {
         bytes
     }
 
-    /// The length of [`to_bytes`](Self::to_bytes), which `STRLEN` gives. O(1).
+    /// The length of [`to_redis_bytes`](Self::to_redis_bytes), which `STRLEN` gives. O(1).
     pub fn byte_len(&self) -> usize {
         match &self.sketch.registers {
             Registers::Dense(dense) => HEADER_LEN + dense.as_bytes().len(),
@@ -163,7 +163,7 @@ impl RedisSketch {
     }
 
     /// The count that `PFCOUNT` gives for several keys, at most `i64::MAX`. O(`m`) for each.
-    pub fn count_union<'a>(sketches: impl IntoIterator<Item = &'a Self>) -> u64 {
+    pub fn union_len<'a>(sketches: impl IntoIterator<Item = &'a Self>) -> u64 {
         round(estimate_union(&registers_of(sketches))).min(STALE - 1)
     }
 
@@ -217,11 +217,11 @@ impl RedisSketch {
                 return Err("a run is too long for its opcode");
             }
         }
-        let bytes = self.to_bytes();
+        let bytes = self.to_redis_bytes();
         if bytes.len() != self.byte_len() {
             return Err("the tracked length is not that of the string");
         }
-        if Self::from_bytes(&bytes).as_ref() != Ok(self) {
+        if Self::from_redis_bytes(&bytes).as_ref() != Ok(self) {
             return Err("the string does not read back as this sketch");
         }
         Ok(())
@@ -351,9 +351,9 @@ impl HyperLogLog {
     ///
     /// # Errors
     ///
-    /// Those of [`RedisSketch::from_bytes`].
+    /// Those of [`RedisSketch::from_redis_bytes`].
     pub fn from_redis_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        RedisSketch::from_bytes(bytes).map(Self::from)
+        RedisSketch::from_redis_bytes(bytes).map(Self::from)
     }
 
     /// A string that Redis takes as a sketch of the same items after `SET`. O(`m`).
@@ -365,6 +365,6 @@ impl HyperLogLog {
     ///
     /// [`Error::PrecisionTooLow`] if the precision is below 14.
     pub fn to_redis_bytes(&self) -> Result<Vec<u8>, Error> {
-        RedisSketch::try_from(self).map(|redis| redis.to_bytes())
+        RedisSketch::try_from(self).map(|redis| redis.to_redis_bytes())
     }
 }

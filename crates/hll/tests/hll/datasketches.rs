@@ -44,10 +44,10 @@ fn the_same_items_give_the_same_sketch_in_every_mode_and_form() {
         {
             let (ours, theirs) = both(bits, kind, 0..items);
             assert_close(ours.estimate(), theirs.estimate(), 1e-6);
-            let [our_bytes, their_bytes] = [ours.to_bytes(form), theirs.serialize()];
+            let [our_bytes, their_bytes] = [ours.to_datasketches_bytes(form), theirs.serialize()];
             assert_eq!((&our_bytes[..8], our_bytes.len()), (&their_bytes[..8], their_bytes.len()));
 
-            let read = DataSketchesHll::from_bytes(&their_bytes).unwrap();
+            let read = DataSketchesHll::from_datasketches_bytes(&their_bytes).unwrap();
             assert_eq!(read.check_invariants(), Ok(()));
             assert_eq!((&read, read.encoding()), (&ours, ours.encoding()));
             assert_close(read.estimate(), theirs.estimate(), 1e-6);
@@ -60,7 +60,7 @@ fn the_same_items_give_the_same_sketch_in_every_mode_and_form() {
                 written.update(raw_bytes::from_str(&name));
             }
             assert_close(read.estimate(), written.estimate(), 1e-6);
-            assert_eq!(DataSketchesHll::from_bytes(&written.serialize()), Ok(read));
+            assert_eq!(DataSketchesHll::from_datasketches_bytes(&written.serialize()), Ok(read));
         }
     }
 }
@@ -73,16 +73,20 @@ fn users_counted_on_both_sides_are_counted_once() {
         let (all, _) = both(12, HllType::Hll8, 0..3 * scale);
 
         let mut union = HllUnion::new(12).unwrap();
-        union.update(&HllSketch::deserialize(&ours.to_bytes(DataSketchesForm::Hll6)).unwrap());
+        union.update(
+            &HllSketch::deserialize(&ours.to_datasketches_bytes(DataSketchesForm::Hll6)).unwrap(),
+        );
         union.update(&theirs);
         let their_union = union.to_sketch(HllType::Hll8);
-        ours.merge(&DataSketchesHll::from_bytes(&theirs.serialize()).unwrap()).unwrap();
+        ours.merge(&DataSketchesHll::from_datasketches_bytes(&theirs.serialize()).unwrap())
+            .unwrap();
 
         assert_eq!((ours.check_invariants(), ours.estimator()), (Ok(()), Estimator::Ordinary));
         assert_eq!(ours, all);
-        assert_eq!(DataSketchesHll::from_bytes(&their_union.serialize()), Ok(all));
+        assert_eq!(DataSketchesHll::from_datasketches_bytes(&their_union.serialize()), Ok(all));
         assert_close(ours.estimate(), their_union.estimate(), 0.002);
-        let merged = HllSketch::deserialize(&ours.to_bytes(DataSketchesForm::Hll4)).unwrap();
+        let merged =
+            HllSketch::deserialize(&ours.to_datasketches_bytes(DataSketchesForm::Hll4)).unwrap();
         assert_eq!(merged.estimate(), their_union.composite_estimate());
         assert_eq!(DataSketchesHll::from_compact_bytes(&ours.to_compact_bytes()), Ok(ours));
     }
@@ -92,7 +96,10 @@ fn users_counted_on_both_sides_are_counted_once() {
 fn folds_match_and_the_highest_precisions_are_folded_on_reading() {
     for items in [30, 60_000] {
         let (ours, theirs) = both(19, HllType::Hll4, 0..items);
-        assert_eq!(DataSketchesHll::from_bytes(&theirs.serialize()).as_ref(), Ok(&ours));
+        assert_eq!(
+            DataSketchesHll::from_datasketches_bytes(&theirs.serialize()).as_ref(),
+            Ok(&ours)
+        );
         assert_eq!(ours.fold(precision(5)), Ok(both(5, HllType::Hll4, 0..items).0));
     }
     let (found, needed) = (precision(12), precision(13));
@@ -107,7 +114,7 @@ fn values_are_hashed_as_the_rust_crate_hashes_them() {
         ours.insert_value(&(number as u16, &name, number));
         theirs.update((number as u16, &name, number));
     }
-    assert_eq!(DataSketchesHll::from_bytes(&theirs.serialize()), Ok(ours));
+    assert_eq!(DataSketchesHll::from_datasketches_bytes(&theirs.serialize()), Ok(ours));
 }
 
 #[test]
@@ -120,7 +127,7 @@ fn strings_can_be_hashed_as_utf16() {
             .update(raw_bytes::from_vec(name.encode_utf16().flat_map(u16::to_le_bytes).collect()));
     }
     assert!(!ours.insert_utf16(""));
-    assert_eq!(DataSketchesHll::from_bytes(&theirs.serialize()), Ok(ours));
+    assert_eq!(DataSketchesHll::from_datasketches_bytes(&theirs.serialize()), Ok(ours));
 }
 
 #[test]
@@ -170,7 +177,7 @@ fn updatable_sketches_from_the_cpp_library_are_read() {
             };
         }
         ours.insert(last);
-        let read = DataSketchesHll::from_bytes(bytes).unwrap();
+        let read = DataSketchesHll::from_datasketches_bytes(bytes).unwrap();
         assert_eq!(read, ours);
         assert_close(read.estimate(), estimate, 1e-6);
         assert_close(ours.estimate(), estimate, 1e-6);
@@ -188,15 +195,22 @@ fn registers_can_be_read_and_supplied() {
 
 #[test]
 fn damaged_bytes_name_the_cause() {
-    let bytes = |items| both(8, HllType::Hll4, 0..items).0.to_bytes(DataSketchesForm::Hll4);
+    let bytes =
+        |items| both(8, HllType::Hll4, 0..items).0.to_datasketches_bytes(DataSketchesForm::Hll4);
     let [list, set, registers] = [5, 20, 500].map(bytes);
-    assert_eq!(DataSketchesHll::from_bytes(&set).unwrap().encoding(), Encoding::Sparse);
+    assert_eq!(
+        DataSketchesHll::from_datasketches_bytes(&set).unwrap().encoding(),
+        Encoding::Sparse
+    );
     for bytes in [&list, &set, &registers] {
         for len in 0..bytes.len() {
-            assert_eq!(DataSketchesHll::from_bytes(&bytes[..len]), Err(Error::Truncated));
+            assert_eq!(
+                DataSketchesHll::from_datasketches_bytes(&bytes[..len]),
+                Err(Error::Truncated)
+            );
         }
         let longer = [bytes, &[0][..]].concat();
-        assert_eq!(DataSketchesHll::from_bytes(&longer), Err(Error::TrailingBytes));
+        assert_eq!(DataSketchesHll::from_datasketches_bytes(&longer), Err(Error::TrailingBytes));
     }
     let last = registers.len() - 1;
     for (bytes, at, byte, error) in [
@@ -217,6 +231,6 @@ fn damaged_bytes_name_the_cause() {
     ] {
         let mut damaged = bytes.clone();
         damaged[at] = byte;
-        assert_eq!(DataSketchesHll::from_bytes(&damaged), Err(error), "byte {at}");
+        assert_eq!(DataSketchesHll::from_datasketches_bytes(&damaged), Err(error), "byte {at}");
     }
 }

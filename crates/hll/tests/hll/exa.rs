@@ -60,7 +60,7 @@ proptest! {
         prop_assert_eq!(together.check_invariants(), Ok(()));
         prop_assert_eq!(Vec::from_iter(together.registers()), model(bits, &all));
         prop_assert_eq!((&singly, singly.estimate()), (&together, together.estimate()));
-        prop_assert_eq!(ExaLogLog::count_union(&sketches), Ok(together.count()));
+        prop_assert_eq!(ExaLogLog::union_len(&sketches), Ok(together.count()));
     }
 }
 
@@ -114,7 +114,7 @@ fn a_merge_ends_the_martingale_and_clearing_restarts_it() {
         sketch.merge(&exa(6, [])).unwrap();
         hashes(1).take(2000).for_each(|hash| _ = sketch.insert_hash(hash));
         assert_eq!(sketch.estimator(), Estimator::Ordinary);
-        assert_eq!(ExaLogLog::count_union([&exa(6, hashes(1).take(2000))]), Ok(sketch.count()));
+        assert_eq!(ExaLogLog::union_len([&exa(6, hashes(1).take(2000))]), Ok(sketch.count()));
         sketch.clear();
         assert_eq!((sketch.estimator(), sketch.count()), (Estimator::Martingale, 0));
     }
@@ -148,7 +148,7 @@ fn what_cannot_be_merged_or_supplied_is_refused() {
     let [mut a, b] = [1, 2].map(|key| ExaLogLog::with_hasher(KeyedHash::new([key; 16])));
     assert_eq!(a.merge(&b), Err(Error::HasherMismatch));
     assert_eq!(a.merge_many([&b]), Err(Error::HasherMismatch));
-    assert_eq!(ExaLogLog::count_union([&a, &b]), Err(Error::HasherMismatch));
+    assert_eq!(ExaLogLog::union_len([&a, &b]), Err(Error::HasherMismatch));
     assert_eq!(a.intersection(&b), Err(Error::HasherMismatch));
 
     let (mut sketch, found, needed) = (exa(6, [1]), precision(5), precision(6));

@@ -69,8 +69,9 @@ fn exaloglog_takes_under_four_bits_times_its_variance_and_under_three_until_merg
 
 #[test]
 fn an_overlong_string_is_refused_without_being_stored() {
-    let mut bytes = RedisSketch::new().to_bytes()[..16].to_vec();
+    let mut bytes = RedisSketch::new().to_redis_bytes()[..16].to_vec();
     bytes.resize(10 << 20, 0x83);
-    let used = allocation_counter::measure(|| assert!(RedisSketch::from_bytes(&bytes).is_err()));
+    let used =
+        allocation_counter::measure(|| assert!(RedisSketch::from_redis_bytes(&bytes).is_err()));
     assert!(used.bytes_max < 300_000, "{used:?}");
 }

@@ -58,7 +58,7 @@ proptest! {
         union.merge_many(&sketches).unwrap();
         prop_assert_eq!(union.check_invariants(), Ok(()));
         prop_assert_eq!(&union, &expected);
-        prop_assert_eq!(HyperLogLog::count_union(&sketches), Ok(expected.count()));
+        prop_assert_eq!(HyperLogLog::union_len(&sketches), Ok(expected.count()));
     }
 
     #[test]
@@ -85,7 +85,7 @@ fn full_sized_sketches_merge_to_the_sketch_of_all_their_items() {
         let one_by_one = days.iter().rev().fold(filled(config, []), |sum, day| merged(&sum, day));
         assert_eq!(one_by_one, expected);
         assert_eq!(one_by_one.count(), expected.count());
-        assert_eq!(HyperLogLog::count_union(&days), Ok(expected.count()));
+        assert_eq!(HyperLogLog::union_len(&days), Ok(expected.count()));
     }
 }
 
@@ -127,7 +127,7 @@ fn a_merge_ends_the_martingale_and_clearing_restarts_it() {
 
 #[test]
 fn the_union_of_nothing_is_empty() {
-    assert_eq!(HyperLogLog::count_union(&[] as &[HyperLogLog]), Ok(0));
+    assert_eq!(HyperLogLog::union_len(&[] as &[HyperLogLog]), Ok(0));
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn different_keys_never_combine() {
     });
     assert_eq!(a.merge(&b), Err(Error::HasherMismatch));
     assert_eq!(a.merge_many([&twin, &b]), Err(Error::HasherMismatch));
-    assert_eq!(HyperLogLog::count_union([&a, &b]), Err(Error::HasherMismatch));
+    assert_eq!(HyperLogLog::union_len([&a, &b]), Err(Error::HasherMismatch));
     assert_eq!(a.intersection(&b), Err(Error::HasherMismatch));
     assert_eq!(a.jaccard(&b), Err(Error::HasherMismatch));
     assert_eq!((a.merge(&twin), a.count()), (Ok(()), 1));

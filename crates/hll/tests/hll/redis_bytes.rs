@@ -16,19 +16,19 @@ fn sparse(opcodes: &[u8]) -> Vec<u8> {
 }
 
 fn dense() -> Vec<u8> {
-    RedisSketch::from_iter(numbers(3000)).to_bytes()
+    RedisSketch::from_iter(numbers(3000)).to_redis_bytes()
 }
 
 #[test]
 fn the_string_and_its_cached_count_are_redis_s() {
     let mut sketch = RedisSketch::from_iter(["ann", "bob", "cid"]);
-    assert_eq!(sketch.to_bytes(), THREE_NAMES);
+    assert_eq!(sketch.to_redis_bytes(), THREE_NAMES);
     assert_eq!((sketch.cached_count(), sketch.refresh_count()), (None, 3));
     assert!(!sketch.insert("ann"));
-    assert_eq!(sketch.to_bytes()[8..16], 3u64.to_le_bytes());
+    assert_eq!(sketch.to_redis_bytes()[8..16], 3u64.to_le_bytes());
     assert!(sketch.insert("dee"));
-    assert_eq!(sketch.to_bytes()[8..16], (3u64 | 1 << 63).to_le_bytes());
-    assert_eq!(RedisSketch::new().to_bytes(), sparse(b"\x7f\xff"));
+    assert_eq!(sketch.to_redis_bytes()[8..16], (3u64 | 1 << 63).to_le_bytes());
+    assert_eq!(RedisSketch::new().to_redis_bytes(), sparse(b"\x7f\xff"));
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn the_order_of_inserts_decides_where_a_long_run_is_cut() {
     let opcodes_after = |indexes: [u64; 5]| {
         let mut sketch = RedisSketch::new();
         indexes.into_iter().for_each(|index| _ = sketch.insert_hash(index | 1 << 14));
-        sketch.to_bytes()[16..].to_vec()
+        sketch.to_redis_bytes()[16..].to_vec()
     };
     assert_eq!(opcodes_after([0, 1, 2, 3, 4]), b"\x83\x80\x7f\xfa");
     assert_eq!(opcodes_after([4, 3, 2, 1, 0]), b"\x80\x83\x7f\xfa");
@@ -65,11 +65,11 @@ fn the_order_of_inserts_decides_where_a_long_run_is_cut() {
 #[test]
 fn unusual_spellings_are_kept_until_a_register_changes() {
     for opcodes in [&b"\x00\x00\x80\x7f\xfc"[..], b"\x40\x01\x80\x7f\xfc"] {
-        let mut sketch = RedisSketch::from_bytes(&sparse(opcodes)).unwrap();
+        let mut sketch = RedisSketch::from_redis_bytes(&sparse(opcodes)).unwrap();
         assert!(!sketch.insert_hash(2 | 1 << 14));
-        assert_eq!((sketch.to_bytes(), sketch.byte_len()), (sparse(opcodes), 21));
+        assert_eq!((sketch.to_redis_bytes(), sketch.byte_len()), (sparse(opcodes), 21));
         assert!(sketch.insert_hash(2 | 1 << 15));
-        assert_eq!((sketch.to_bytes(), sketch.byte_len()), (sparse(b"\x01\x84\x7f\xfc"), 20));
+        assert_eq!((sketch.to_redis_bytes(), sketch.byte_len()), (sparse(b"\x01\x84\x7f\xfc"), 20));
     }
 }
 
@@ -102,15 +102,16 @@ fn the_limit_on_a_sparse_string_can_be_moved() {
 fn a_rank_above_32_turns_the_string_dense() {
     let mut sketch = RedisSketch::new();
     sketch.insert_hash(1 << 45);
-    assert_eq!(sketch.to_bytes(), sparse(b"\xfc\x7f\xfe"));
+    assert_eq!(sketch.to_redis_bytes(), sparse(b"\xfc\x7f\xfe"));
     sketch.insert_hash(1 << 46);
-    assert_eq!((sketch.byte_len(), sketch.to_bytes()[16]), (12_304, 33));
+    assert_eq!((sketch.byte_len(), sketch.to_redis_bytes()[16]), (12_304, 33));
 }
 
 #[test]
 fn a_merge_is_dense_if_any_input_is_or_if_it_outgrows_the_limit() {
     let of = |range: std::ops::Range<u32>| RedisSketch::from_iter(range.map(|n| n.to_string()));
-    let nearly_empty = RedisSketch::from_bytes(&[&dense()[..16], &[0; 12_288]].concat()).unwrap();
+    let nearly_empty =
+        RedisSketch::from_redis_bytes(&[&dense()[..16], &[0; 12_288]].concat()).unwrap();
     let cases = [
         ([of(0..500), of(400..900)], 900, true),
         ([of(0..1500), of(1500..3000)], 3000, false),
@@ -122,7 +123,7 @@ fn a_merge_is_dense_if_any_input_is_or_if_it_outgrows_the_limit() {
         union.merge_many(&sources);
         assert_eq!(union.encoding() == Encoding::Sparse, stays_sparse);
         assert_eq!(union.as_hyperloglog(), of(0..items).as_hyperloglog());
-        assert_eq!(RedisSketch::count_union(&sources), union.count());
+        assert_eq!(RedisSketch::union_len(&sources), union.count());
         assert_eq!(union.check_invariants(), Ok(()));
     }
 }
@@ -163,10 +164,10 @@ fn each_kind_of_damage_has_its_error() {
         (sparse(b"\x80\x7f"), Error::TruncatedOpcode),
     ];
     for (at, (bytes, error)) in cases.into_iter().enumerate() {
-        assert_eq!(RedisSketch::from_bytes(&bytes), Err(error));
+        assert_eq!(RedisSketch::from_redis_bytes(&bytes), Err(error));
         assert_eq!(error.is_corruption(), at >= 6);
     }
-    assert!(RedisSketch::from_bytes(&patched(dense(), 12_303, 51 << 2)).is_ok());
+    assert!(RedisSketch::from_redis_bytes(&patched(dense(), 12_303, 51 << 2)).is_ok());
 }
 
 proptest! {
@@ -190,13 +191,13 @@ proptest! {
         damage in proptest::collection::vec(any::<(proptest::sample::Index, u8)>(), 1..3),
         cut in prop_oneof![3 => Just(0), 1 => 0usize..18],
     ) {
-        let mut bytes = RedisSketch::from_iter(numbers(items)).to_bytes();
+        let mut bytes = RedisSketch::from_iter(numbers(items)).to_redis_bytes();
         for (at, byte) in damage {
             *at.get_mut(&mut bytes) = byte;
         }
         bytes.truncate(bytes.len() - cut);
-        if let Ok(mut sketch) = RedisSketch::from_bytes(&bytes) {
-            prop_assert_eq!(sketch.to_bytes(), bytes);
+        if let Ok(mut sketch) = RedisSketch::from_redis_bytes(&bytes) {
+            prop_assert_eq!(sketch.to_redis_bytes(), bytes);
             sketch.extend(numbers(300));
             prop_assert_eq!(sketch.check_invariants(), Ok(()));
             prop_assert!(sketch.as_hyperloglog().count() > 280);

@@ -41,13 +41,15 @@ fn adding_no_items_creates_the_key_once() {
     assert_eq!((db.hll("h").count(), db.len()), (Ok(0), 0));
     assert_eq!(db.hll("h").insert_many(NO_ITEMS), Ok(true));
     assert_eq!(db.hll("h").insert_many(NO_ITEMS), Ok(false));
-    assert_eq!(bytes(&mut db, "h"), RedisSketch::new().to_bytes());
+    assert_eq!(bytes(&mut db, "h"), RedisSketch::new().to_redis_bytes());
 }
 
 #[test]
 fn a_merge_keeps_the_items_and_the_deadline_of_its_destination() {
     let (mut db, clock) = keyspace();
-    db.string("week").set_expiring(RedisSketch::from_iter(["ann"]).to_bytes(), SECOND).unwrap();
+    db.string("week")
+        .set_expiring(RedisSketch::from_iter(["ann"]).to_redis_bytes(), SECOND)
+        .unwrap();
     db.hll("day").insert("bob").unwrap();
     db.hll("week").merge(&["day", "week", "missing"]).unwrap();
     assert_eq!(db.hll("week").count(), Ok(2));
@@ -58,7 +60,7 @@ fn a_merge_keeps_the_items_and_the_deadline_of_its_destination() {
 #[test]
 fn a_string_that_is_no_sketch_is_refused_and_nothing_changes() {
     let (mut db, _) = keyspace();
-    let mut long = RedisSketch::new().to_bytes();
+    let mut long = RedisSketch::new().to_redis_bytes();
     long.resize(100_000, 0);
     let cases = [(&b"hello"[..], hll::Error::MissingHeader), (&long, hll::Error::RunsDoNotAddUp)];
     for (string, error) in cases {

@@ -341,7 +341,7 @@ fn describe(value: ValueRef<'_>) -> (String, usize) {
             // A sparse bitmap may stand for 512 MiB, which no sketch is.
             let len = string.byte_len().unwrap_or(0);
             let bytes = (len <= 1 << 16).then(|| string.to_bytes().ok()).flatten();
-            match bytes.and_then(|bytes| RedisSketch::from_bytes(&bytes).ok()) {
+            match bytes.and_then(|bytes| RedisSketch::from_redis_bytes(&bytes).ok()) {
                 Some(sketch) => return ("sketch".to_owned(), sketch.count() as usize),
                 None => len,
             }

@@ -242,7 +242,7 @@ fn values() {
     pin_value(pinned(bitmap::Encoding::Dense), "00 01 01 02  02 00 40");
     pin_value(pinned(bitmap::Encoding::Sparse), "01 01  07 02 01 02 03 00 09 00");
     let sketch = "02 01  12 'HYLL 01 00 00 00 00 00 00 00 00 00 00 00 7f ff";
-    pin_value(RedisSketch::from_bytes(&bytes(sketch)[3..]).unwrap(), sketch);
+    pin_value(RedisSketch::from_redis_bytes(&bytes(sketch)[3..]).unwrap(), sketch);
 
     pin_value(QuickList::from(["a", "12"]), "03 02 02 00 00  01 'a  02 '12");
     let config = quicklist::Config::new().with_compress_depth(2).with_packing(Packing::Slotted);

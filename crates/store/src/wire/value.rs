@@ -132,7 +132,9 @@ pub(crate) fn put(value: ValueRef<'_>, frames: &mut impl Frames) -> io::Result<(
                 put_each(pieces, frames, |piece, out| piece.put(out))
             }
         },
-        ValueRef::Sketch(sketch) => Ok(((Kind::Sketch, 1_u64), &sketch.to_bytes()[..]).put(out)?),
+        ValueRef::Sketch(sketch) => {
+            Ok(((Kind::Sketch, 1_u64), &sketch.to_redis_bytes()[..]).put(out)?)
+        }
         ValueRef::List(list) => {
             ((Kind::List, list.len()), list.config()).put(out)?;
             put_each(list, frames, |item, out| (&item[..]).put(out))
@@ -190,7 +192,8 @@ pub(crate) fn take(input: &mut &[u8]) -> Result<Progress> {
         Kind::SparseBitmap => Reading::start(SparseBitmapBuilder(Vec::new()), len, input),
         Kind::Sketch if len != 1 => Err(Error::new("a sketch is not in one piece")),
         Kind::Sketch => {
-            let sketch = RedisSketch::from_bytes(<&[u8]>::take(input)?).map_err(Error::new)?;
+            let sketch =
+                RedisSketch::from_redis_bytes(<&[u8]>::take(input)?).map_err(Error::new)?;
             Ok(Progress::Whole(sketch.into()))
         }
         Kind::List => Reading::start(QuickList::with_config(Wire::take(input)?), len, input),

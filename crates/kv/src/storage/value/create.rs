@@ -37,7 +37,7 @@ impl Create for RedisSketch {
             }
             other => other.to_bytes()?,
         };
-        Ok(Self::from_bytes(&bytes)?)
+        Ok(Self::from_redis_bytes(&bytes)?)
     }
 }
 

@@ -61,7 +61,7 @@ impl<'a> ValueRef<'a> {
         match self {
             Self::Bytes(bytes) => Ok(Cow::Borrowed(bytes)),
             Self::Bitmap(bitmap) => Ok(bitmap.bytes(..)),
-            Self::Sketch(sketch) => Ok(Cow::Owned(sketch.to_bytes())),
+            Self::Sketch(sketch) => Ok(Cow::Owned(sketch.to_redis_bytes())),
             other => Err(other.wrong_type(Kind::String)),
         }
     }

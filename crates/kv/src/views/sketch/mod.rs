@@ -62,7 +62,7 @@ impl<'a> SketchView<'a, Shared<'a>> {
 impl Reader {
     /// The estimated number of distinct items in the sketches at `keys` together.
     pub fn count_hll_union(&self, keys: &[impl AsRef<[u8]>]) -> Result<u64> {
-        Ok(RedisSketch::count_union(self.sketches(keys)?.iter().map(|sketch| &**sketch)))
+        Ok(RedisSketch::union_len(self.sketches(keys)?.iter().map(|sketch| &**sketch)))
     }
 
     /// The sketches that exist at `keys`.

@@ -18,7 +18,7 @@ pub(crate) static FAMILY: Family = Family {
         ("crowded", crowded),
         ("sketch", |dice| {
             let len = dice.pick(&[0, 3, 3, 40, 40, 1600, 1700]);
-            RedisSketch::from_iter((0..len).map(|_| visitor(dice))).to_bytes()
+            RedisSketch::from_iter((0..len).map(|_| visitor(dice))).to_redis_bytes()
         }),
     ],
     small_encodings: &[("hll-sparse-max-bytes", "50")],
