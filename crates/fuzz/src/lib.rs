@@ -35,7 +35,7 @@ pub fn check_value(value: ValueRef<'_>) {
         ValueRef::Hash(hash) => hash.check_invariants(),
         ValueRef::Set(set) => set.check_invariants(),
         ValueRef::Stream(stream) => stream.check_invariants(),
-        _ => Ok(()),
+        ValueRef::Bytes(_) => Ok(()),
     };
     checked.unwrap();
 }

@@ -123,19 +123,26 @@ impl Version {
 impl Feature {
     /// The features that `value` uses. O(1), or for a stream O(groups).
     pub fn used_by(value: ValueRef<'_>) -> impl Iterator<Item = Self> {
-        let all = [Self::FieldDeadlines, Self::IdempotentProducers, Self::ReleasedEntries];
-        all.into_iter().filter(move |feature| match (feature, value) {
-            (Self::FieldDeadlines, ValueRef::Hash(hash)) => hash.next_deadline().is_some(),
-            (Self::IdempotentProducers, ValueRef::Stream(stream)) => {
-                stream.token_window() != Default::default()
+        let used = match value {
+            ValueRef::Hash(hash) => [hash.next_deadline().map(|_| Self::FieldDeadlines), None],
+            ValueRef::Stream(stream) => {
+                let has_producers = stream.token_window() != Default::default()
                     || stream.token_counters() != Default::default()
-                    || stream.tokens(0).next().is_some()
+                    || stream.tokens(0).next().is_some();
+                let has_released = stream.groups().any(|(_, group)| group.released_len() > 0);
+                [
+                    has_producers.then_some(Self::IdempotentProducers),
+                    has_released.then_some(Self::ReleasedEntries),
+                ]
             }
-            (Self::ReleasedEntries, ValueRef::Stream(stream)) => {
-                stream.groups().any(|(_, group)| group.released_len() > 0)
-            }
-            _ => false,
-        })
+            ValueRef::Bytes(_)
+            | ValueRef::Bitmap(_)
+            | ValueRef::Sketch(_)
+            | ValueRef::List(_)
+            | ValueRef::Set(_)
+            | ValueRef::SortedSet(_) => [None; 2],
+        };
+        used.into_iter().flatten()
     }
 
     fn first_in_redis(self) -> u16 {

@@ -3,8 +3,10 @@
 use std::fmt;
 
 /// The type of a value. Bitmaps and HyperLogLog sketches are strings.
+///
+/// It is exhaustive on purpose: code that stores or names values must not compile until it handles
+/// a new type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Kind {
     /// Bytes.
     String,

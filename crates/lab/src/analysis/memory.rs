@@ -105,7 +105,14 @@ pub(super) fn replacements(value: ValueRef<'_>) -> Vec<(Replacement, Value)> {
                     .then(|| (Replacement::Set, members().into())),
             )
         }
-        _ => Vec::new(),
+        ValueRef::Bytes(_)
+        | ValueRef::Bitmap(_)
+        | ValueRef::Sketch(_)
+        | ValueRef::List(_)
+        | ValueRef::Set(_)
+        | ValueRef::SortedSet(_)
+        | ValueRef::Hash(_)
+        | ValueRef::Stream(_) => Vec::new(),
     }
 }
 

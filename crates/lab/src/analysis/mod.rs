@@ -337,7 +337,7 @@ fn describe(value: ValueRef<'_>) -> (String, usize) {
         ValueRef::SortedSet(set) => set.len(),
         ValueRef::Hash(hash) => hash.len(),
         ValueRef::Stream(stream) => stream.len(),
-        string => {
+        string @ (ValueRef::Bytes(_) | ValueRef::Bitmap(_) | ValueRef::Sketch(_)) => {
             // A sparse bitmap may stand for 512 MiB, which no sketch is.
             let len = string.byte_len().unwrap_or(0);
             let bytes = (len <= 1 << 16).then(|| string.to_bytes().ok()).flatten();

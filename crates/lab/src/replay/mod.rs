@@ -283,6 +283,6 @@ fn group_of(kind: Kind) -> &'static str {
         Kind::SortedSet => "sorted-set",
         Kind::Hash => "hash",
         Kind::Stream => "stream",
-        _ => "string",
+        Kind::String => "string",
     }
 }

@@ -63,7 +63,9 @@ impl Encoder {
             {
                 output.string_in_pieces(value.chunks(0..usize::MAX).map_err(io::Error::other)?)
             }
-            string => output.string(&string.to_bytes().map_err(io::Error::other)?),
+            ValueRef::Bytes(_) | ValueRef::Bitmap(_) | ValueRef::Sketch(_) => {
+                output.string(&value.to_bytes().map_err(io::Error::other)?)
+            }
         }?;
         Ok(version)
     }
@@ -79,7 +81,7 @@ impl Encoder {
             (Kind::Stream, Version::Redis(14)) => Encoding::Stream5,
             (Kind::Stream, Version::Redis(13)) => Encoding::Stream4,
             (Kind::Stream, _) => Encoding::Stream3,
-            _ => Encoding::String,
+            (Kind::String, _) => Encoding::String,
         }
     }
 

@@ -113,6 +113,7 @@ pub(crate) fn check_invariants(value: ValueRef<'_>) -> Result<(), &'static str> 
         ValueRef::SortedSet(set) => set.check_invariants(),
         ValueRef::Hash(hash) => hash.check_invariants(),
         ValueRef::Stream(stream) => stream.check_invariants(),
-        _ => Ok(()),
+        ValueRef::Sketch(sketch) => sketch.check_invariants(),
+        ValueRef::Bytes(_) => Ok(()),
     }
 }

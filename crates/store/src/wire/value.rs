@@ -115,16 +115,18 @@ pub(crate) trait Frames {
     fn with_room(&mut self) -> io::Result<&mut Vec<u8>>;
 }
 
+fn put_string(bytes: &[u8], is_pinned: bool, frames: &mut impl Frames) -> io::Result<()> {
+    let pieces = bytes.chunks(STRING_PIECE);
+    ((Kind::String, pieces.len()), (is_pinned, bytes.len())).put(frames.current())?;
+    put_each(pieces, frames, |piece, out| piece.put(out))
+}
+
 pub(crate) fn put(value: ValueRef<'_>, frames: &mut impl Frames) -> io::Result<()> {
     let out = frames.current();
     match value {
+        ValueRef::Bytes(bytes) => put_string(bytes, false, frames),
         ValueRef::Bitmap(bitmap) => match bitmap.as_bytes() {
-            Some(bytes) => {
-                let is_pinned = bitmap.config().pinned_encoding().is_some();
-                let pieces = bytes.chunks(STRING_PIECE);
-                ((Kind::String, pieces.len()), (is_pinned, bytes.len())).put(out)?;
-                put_each(pieces, frames, |piece, out| piece.put(out))
-            }
+            Some(bytes) => put_string(bytes, bitmap.config().pinned_encoding().is_some(), frames),
             None => {
                 let form = postcard::to_allocvec(bitmap).map_err(io::Error::other)?;
                 let pieces = form.chunks(STRING_PIECE);
@@ -158,7 +160,6 @@ pub(crate) fn put(value: ValueRef<'_>, frames: &mut impl Frames) -> io::Result<(
             })
         }
         ValueRef::Stream(stream) => stream::put(stream, frames),
-        _ => Err(Error::unknown_variant("value").into()),
     }
 }
 

@@ -37,7 +37,6 @@ fn type_name(kind: Kind) -> &'static str {
         Kind::SortedSet => "zset",
         Kind::Hash => "hash",
         Kind::Stream => "stream",
-        _ => "unknown",
     }
 }
 

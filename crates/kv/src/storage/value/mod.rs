@@ -22,7 +22,6 @@ use crate::storage::{Content, Entry};
 
 /// A borrowed value, in the form in which it is stored.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum ValueRef<'a> {
     /// A short string.
     Bytes(&'a [u8]),

@@ -38,7 +38,7 @@ fn checked_bytes(value: ValueRef<'_>) -> usize {
         ValueRef::Hash(it) => (it.heap_bytes(), it.check_invariants()),
         ValueRef::Set(it) => (it.heap_bytes(), it.check_invariants()),
         ValueRef::Stream(it) => (it.heap_bytes(), it.check_invariants()),
-        _ => (0, Ok(())),
+        ValueRef::Bytes(_) => (0, Ok(())),
     };
     soundness.unwrap();
     bytes
