@@ -5,7 +5,7 @@ use std::time::Instant;
 use kv::{Keyspace, Request, Wait};
 
 use crate::args::Timeout;
-use crate::engine::{Blocked, Engine, Outcome, Session, WhileBusy};
+use crate::engine::{Blocked, Engine, OnLongScript, Outcome, Session};
 use crate::error::{Error, Result};
 use crate::resp::Reply;
 use crate::table::Entry;
@@ -19,7 +19,7 @@ pub(crate) struct Context<'a> {
     pub(crate) engine: &'a mut Engine,
     pub(crate) entry: &'static Entry,
     pub(crate) caller: Caller,
-    pub(crate) while_busy: &'a mut WhileBusy<'a>,
+    pub(crate) on_long_script: &'a mut OnLongScript<'a>,
 }
 
 /// Who asked for the command. Only a client's own can wait.
@@ -48,7 +48,7 @@ impl Context<'_> {
     /// Runs `work` as one transaction of the keyspace. Every command that writes is run this way.
     #[inline]
     pub(crate) fn atomically(&mut self, work: impl FnOnce(&mut Context<'_>) -> Result) -> Result {
-        let Self { ks, out, session, engine, while_busy, .. } = self;
+        let Self { ks, out, session, engine, on_long_script, .. } = self;
         let (entry, caller) = (self.entry, self.caller);
         ks.transaction_without_rollback(|ks| {
             Ok(work(&mut Context {
@@ -58,8 +58,21 @@ impl Context<'_> {
                 engine,
                 entry,
                 caller,
-                while_busy: *while_busy,
+                on_long_script: *on_long_script,
             }))
+        })?
+    }
+
+    /// Like [`atomically`](Self::atomically), for a command that may run a script. If that takes
+    /// long, the event loop can commit the writes that came before it.
+    pub(crate) fn atomically_long(
+        &mut self,
+        work: impl FnOnce(&mut Context<'_>) -> Result,
+    ) -> Result {
+        let Self { ks, out, session, engine, on_long_script, .. } = self;
+        let (entry, caller, on_long_script) = (self.entry, self.caller, &mut **on_long_script);
+        ks.long_transaction(|ks| {
+            Ok(work(&mut Context { ks, out, session, engine, entry, caller, on_long_script }))
         })?
     }
 
@@ -70,17 +83,25 @@ impl Context<'_> {
         out: &mut Reply,
         work: impl FnOnce(&mut Context<'_>) -> T,
     ) -> T {
-        let Self { ks, session, engine, while_busy, .. } = self;
+        let Self { ks, session, engine, on_long_script, .. } = self;
         let (entry, caller) = (self.entry, Caller::Script);
-        work(&mut Context { ks, out, session, engine, entry, caller, while_busy: *while_busy })
+        work(&mut Context {
+            ks,
+            out,
+            session,
+            engine,
+            entry,
+            caller,
+            on_long_script: *on_long_script,
+        })
     }
 
-    /// Lets other clients be heard in the middle of a long script. All but a few of their commands
-    /// are refused with `BUSY`.
+    /// Lets the event loop run in the middle of a long script. If `is_busy`, it also runs other
+    /// clients' commands, of which all but a few are refused with `BUSY`.
     #[cfg(feature = "script")]
-    pub(crate) fn serve_while_busy(&mut self) {
-        self.engine.busy = true;
-        (self.while_busy)(self.engine, self.ks);
+    pub(crate) fn yield_to_event_loop(&mut self, is_busy: bool) {
+        self.engine.busy = is_busy;
+        (self.on_long_script)(self.engine, self.ks, self.out);
         self.engine.busy = false;
     }
 

@@ -42,8 +42,8 @@ pub(crate) struct Connection {
     sent: u64,
     /// It is in the event loop's queue.
     pub(crate) scheduled: bool,
-    /// It has run in this turn, and its replies are still in the loop's buffer.
-    awaits_commit: bool,
+    /// The engine has a blocking command of its, even if `status` has since become `Killed`.
+    is_blocked: bool,
 }
 
 /// What a read would find. Events come only on changes, so this has to be remembered.
@@ -73,7 +73,7 @@ impl Connection {
             received: 0,
             sent: 0,
             scheduled: false,
-            awaits_commit: false,
+            is_blocked: false,
         }
     }
 
@@ -95,9 +95,10 @@ impl Connection {
         )
     }
 
-    /// Whether it can be answered in the middle of another client's script, with no commit between.
-    pub(crate) fn can_interrupt(&self) -> bool {
-        !self.awaits_commit && !matches!(self.status, Status::Blocked { .. })
+    /// Whether it can run, or be closed, in the middle of another client's script. Closing a blocked
+    /// client may put back an item that was popped for it, which the script must not see.
+    pub(crate) fn can_run_during_script(&self) -> bool {
+        !(self.is_blocked && self.is_finished())
     }
 
     /// When its wait times out.
@@ -133,9 +134,8 @@ impl Connection {
         engine: &mut Engine,
         scratch: &mut [u8],
         out: &mut Reply,
-        while_busy: impl FnMut(&mut Engine, &mut Keyspace),
+        on_long_script: impl FnMut(&mut Engine, &mut Keyspace, &mut Reply),
     ) -> Duration {
-        self.awaits_commit = true;
         let mut len = self.input.drain_into(scratch);
         // A client with requests still to run is held back by TCP, not buffered.
         if !self.can_run() {
@@ -152,7 +152,7 @@ impl Connection {
 
         let (mut took, mut authenticated, mut kept) = (Duration::ZERO, true, Ok(()));
         let Self { client, parser, input, output, has_requests, .. } = self;
-        let status = engine.batch_with(ks, client, out, while_busy, |batch| {
+        let status = engine.interruptible_batch(ks, client, out, on_long_script, |batch| {
             let bytes = if input.is_empty() { fresh } else { input.as_slice() };
             let mut rest = bytes;
             if output.len() < MAX_UNREAD_OUTPUT {
@@ -167,7 +167,7 @@ impl Connection {
             (took, authenticated) = (batch.elapsed(), batch.is_authenticated());
         });
 
-        self.status = status;
+        (self.status, self.is_blocked) = (status, matches!(status, Status::Blocked { .. }));
         if self.status == Status::Closing {
             self.input = Backlog::default();
         }
@@ -206,7 +206,6 @@ impl Connection {
 
     /// Writes the backlog and then its `range` of `replies`, and keeps what the socket has no room for.
     pub(crate) fn send(&mut self, engine: &mut Engine, replies: &mut Reply, range: Range<usize>) {
-        self.awaits_commit = false;
         self.output.take_chunks(replies, range.clone());
         let mut bytes = &replies.as_bytes()[range];
         while self.output.is_empty() && !bytes.is_empty() && self.can_write() {

@@ -42,12 +42,13 @@ pub(crate) struct EventLoop {
     warned_at: Option<Instant>,
     /// A connection is out of its slot while it runs.
     connections: Slab<Option<Box<Connection>>>,
-    /// Events that came during a script, and have to wait for its end.
+    /// Events for a connection that came while it was running a script.
     deferred: Vec<Event>,
     /// The connections that have something to do, first come first served.
     queue: VecDeque<usize>,
     deadlines: BTreeSet<(Instant, usize)>,
-    ran: Vec<Ran>,
+    /// The connections that have run in this turn, and whose replies are still in the shared buffer.
+    ran: VecDeque<Ran>,
     /// When to look at the log again, if any connection's replies are held.
     release_at: Option<Instant>,
 }
@@ -89,7 +90,7 @@ impl EventLoop {
             deferred: Vec::new(),
             queue: VecDeque::new(),
             deadlines: BTreeSet::new(),
-            ran: Vec::new(),
+            ran: VecDeque::new(),
             release_at: None,
         })
     }
@@ -153,7 +154,7 @@ impl EventLoop {
 
         // Subscribers run after this turn's publishers, so that one write takes their messages too.
         if has_signals {
-            self.signals.take_woken().into_iter().for_each(|index| self.schedule(index));
+            self.schedule_woken();
         }
         if has_newcomers {
             self.accept(engine);
@@ -185,82 +186,132 @@ impl EventLoop {
         // The commit that follows says more: a wait may have been served in an earlier turn.
         let _ = ks.batch(|ks| self.run_queued(ks, engine, buffers));
         let is_stored = ks.unlock().wait().is_ok();
-        let mut ran = std::mem::take(&mut self.ran);
-        for Ran { index, replies, wrote } in ran.drain(..) {
-            let Some(connection) = self.connections[index].as_deref_mut() else { continue };
-            if wrote && !is_stored {
-                connection.hold();
-                self.release_at.get_or_insert_with(Instant::now);
-            }
-            connection.send(engine, &mut buffers.replies, replies);
-            self.deadlines.extend(connection.deadline().map(|deadline| (deadline, index)));
-            if connection.is_finished() {
-                self.lock_and_close(index, db, engine);
-            } else if connection.has_work() {
-                self.schedule(index);
+        while let Some(ran) = self.ran.pop_front() {
+            if let Some(finished) = self.send(ran, is_stored, engine, &mut buffers.replies) {
+                self.lock_and_close(finished, db, engine);
             }
         }
-        self.ran = ran;
         buffers.replies.clear();
     }
 
     fn run_queued(&mut self, ks: &mut Keyspace, engine: &mut Engine, buffers: &mut Buffers) {
-        let Buffers { input, replies: out } = buffers;
         let mut took = Duration::ZERO;
-        while took < TURN_TIME && out.len() < TURN_OUTPUT && !engine.shutdown_requested() {
+        while took < TURN_TIME
+            && buffers.replies.len() < TURN_OUTPUT
+            && !engine.shutdown_requested()
+        {
             let Some(index) = self.queue.pop_front() else { break };
-            let Some(mut connection) = self.connections[index].take() else { continue };
-            connection.scheduled = false;
-            if let Some(deadline) = connection.deadline() {
-                self.deadlines.remove(&(deadline, index));
-            }
-            let (start, writes) = (out.len(), engine.writes());
-            took += connection.run(ks, engine, input, out, |engine, ks| self.busy_turn(ks, engine));
-            self.connections[index] = Some(connection);
-            self.ran.push(Ran {
-                index,
-                replies: start..out.len(),
-                wrote: engine.writes() != writes,
-            });
+            took += self.run_connection(index, ks, engine, buffers);
         }
     }
 
-    /// A turn in the middle of a long script. It does not sleep or commit, and the engine refuses
-    /// whatever would touch the data.
+    /// Runs a connection's share of commands, and returns about how long they took.
+    fn run_connection(
+        &mut self,
+        index: usize,
+        ks: &mut Keyspace,
+        engine: &mut Engine,
+        buffers: &mut Buffers,
+    ) -> Duration {
+        let Buffers { input, replies } = buffers;
+        let Some(mut connection) = self.connections[index].take() else { return Duration::ZERO };
+        connection.scheduled = false;
+        if let Some(deadline) = connection.deadline() {
+            self.deadlines.remove(&(deadline, index));
+        }
+        let (start, writes) = (replies.len(), engine.writes());
+        let took = connection.run(ks, engine, input, replies, |engine, ks, replies| {
+            self.turn_during_script(ks, engine, replies);
+        });
+        self.connections[index] = Some(connection);
+        let wrote = engine.writes() != writes;
+        self.ran.push_back(Ran { index, replies: start..replies.len(), wrote });
+        took
+    }
+
+    /// Sends a connection's replies, or holds them if they acknowledge a write that is not stored.
+    /// Returns its index if it is now to be closed.
+    fn send(
+        &mut self,
+        ran: Ran,
+        is_stored: bool,
+        engine: &mut Engine,
+        replies: &mut Reply,
+    ) -> Option<usize> {
+        let index = ran.index;
+        let connection = self.connections[index].as_deref_mut()?;
+        if ran.wrote && !is_stored {
+            connection.hold();
+            self.release_at.get_or_insert_with(Instant::now);
+        }
+        connection.send(engine, replies, ran.replies);
+        self.deadlines.extend(connection.deadline().map(|deadline| (deadline, index)));
+        if connection.is_finished() {
+            return Some(index);
+        }
+        if connection.has_work() {
+            self.schedule(index);
+        }
+        None
+    }
+
+    /// A turn in the middle of a long script. It commits the writes that came before the script, and
+    /// sends the `earlier` replies of the script's turn. If the engine is busy, it then serves the
+    /// other clients, without sleeping; the engine refuses whatever would touch the data.
     #[cold]
-    fn busy_turn(&mut self, ks: &mut Keyspace, engine: &mut Engine) {
+    fn turn_during_script(&mut self, ks: &mut Keyspace, engine: &mut Engine, earlier: &mut Reply) {
+        let is_stored = ks.commit_earlier().is_ok();
+        self.send_during_script(is_stored, ks, engine, earlier);
         if self.signals.is_stopped() {
             engine.request_shutdown();
         }
+        if !engine.is_busy() {
+            return;
+        }
+        self.poll_during_script(engine);
+        let mut buffers = None;
+        for index in std::mem::take(&mut self.queue) {
+            if !self.connection(index).is_some_and(|c| c.can_run_during_script()) {
+                self.queue.push_back(index);
+                continue;
+            }
+            let buffers = buffers.get_or_insert_with(Buffers::new);
+            self.run_connection(index, ks, engine, buffers);
+            self.send_during_script(is_stored, ks, engine, &mut buffers.replies);
+            buffers.replies.clear();
+        }
+    }
+
+    fn poll_during_script(&mut self, engine: &mut Engine) {
         let mut events = Events::with_capacity(256);
-        // A lasting fault stops the loop at its own next poll.
+        // If this keeps failing, the loop's own next poll ends the server.
         let _ = self.poll.poll(&mut events, Some(Duration::ZERO));
         for event in &events {
             match (event.token(), self.connection(event.token().0)) {
                 (LISTENERS, _) => self.accept(engine),
-                (Token(index), Some(connection)) if connection.can_interrupt() => {
+                (SIGNALS, _) => self.schedule_woken(),
+                (Token(index), Some(connection)) => {
                     connection.note(event);
                     self.schedule(index);
                 }
-                _ => self.deferred.push(event.clone()),
+                (_, None) => self.deferred.push(event.clone()),
             }
         }
+    }
 
-        let mut buffers = None;
-        for index in std::mem::take(&mut self.queue) {
-            let Some(connection) = self.connection(index).filter(|c| c.can_interrupt()) else {
-                self.queue.push_back(index);
-                continue;
-            };
-            let Buffers { input, replies } = buffers.get_or_insert_with(Buffers::new);
-            connection.scheduled = false;
-            connection.run(ks, engine, input, replies, |_, _| {});
-            connection.send(engine, replies, 0..replies.len());
-            replies.clear();
-            if connection.is_finished() {
-                self.close(index, ks, engine);
-            } else if connection.has_work() {
-                self.schedule(index);
+    fn send_during_script(
+        &mut self,
+        is_stored: bool,
+        ks: &mut Keyspace,
+        engine: &mut Engine,
+        replies: &mut Reply,
+    ) {
+        while let Some(ran) = self.ran.pop_front() {
+            let Some(finished) = self.send(ran, is_stored, engine, replies) else { continue };
+            if self.connection(finished).is_some_and(|c| c.can_run_during_script()) {
+                self.close(finished, ks, engine);
+            } else {
+                self.schedule(finished);
             }
         }
     }
@@ -293,6 +344,10 @@ impl EventLoop {
             connection.scheduled = true;
             self.queue.push_back(index);
         }
+    }
+
+    fn schedule_woken(&mut self) {
+        self.signals.take_woken().into_iter().for_each(|index| self.schedule(index));
     }
 
     /// Closing may put back what a wait took. No reply depends on that, so it waits for no sync.

@@ -56,6 +56,9 @@ pub struct Stopper(pub(crate) Arc<Signals>);
 
 impl Stopper {
     /// Asks the server to stop after the commands that it is running. This does not wait.
+    ///
+    /// A script is cut short once it has run for `busy-reply-threshold` or five seconds, whichever
+    /// is less, and none of its writes is stored.
     pub fn stop(&self) {
         self.0.stopped.store(true, Ordering::Release);
         self.0.interrupt_poll();

@@ -31,11 +31,13 @@ pub(crate) struct Encoder {
     frame_bytes: usize,
     /// The latest key, as its place in the frame.
     key: Option<(DatabaseId, Range<usize>)>,
+    /// How many bytes of the frame's payload come before the [mark](Self::mark).
+    marked_len: usize,
 }
 
 impl Encoder {
     pub(crate) fn new(frame_bytes: usize) -> Self {
-        Self { frame: Frame::new(), frame_bytes, key: None }
+        Self { frame: Frame::new(), frame_bytes, key: None, marked_len: 0 }
     }
 
     pub(crate) fn payload_len(&self) -> usize {
@@ -70,6 +72,25 @@ impl Encoder {
         Ok((RESERVE, (database, len)).put(&mut self.frame.0)?)
     }
 
+    /// Notes that the frame may be [cut](Self::before_mark) after the records so far.
+    pub(crate) fn mark(&mut self) {
+        // The records after the mark must not refer to a key before it.
+        (self.marked_len, self.key) = (self.payload_len(), None);
+    }
+
+    /// Lets `work` see and flush only the records before the mark. The later ones stay in the frame.
+    pub(crate) fn before_mark<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let later_len = self.payload_len() - self.marked_len;
+        let later = self.frame.0.split_off(self.frame.0.len() - later_len);
+        let result = work(self);
+        self.frame.0.extend(later);
+        result
+    }
+
+    pub(crate) fn has_records_before_mark(&self) -> bool {
+        self.marked_len > 0
+    }
+
     /// Hands `write` the frame's bytes for `offset`, and starts a new frame.
     pub(crate) fn flush<T>(
         &mut self,
@@ -79,7 +100,7 @@ impl Encoder {
     ) -> T {
         let result = write(self.frame.finish(offset, part));
         self.frame.reset();
-        self.key = None;
+        (self.marked_len, self.key) = (0, None);
         result
     }
 

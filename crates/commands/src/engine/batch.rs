@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use kv::Keyspace;
 
 use super::stats::{SlowCommand, abridge};
-use super::{Engine, Interruption, Replies, Session, Status, WhileBusy, resolve};
+use super::{Engine, Interruption, OnLongScript, Replies, Session, Status, resolve};
 use crate::args::Args;
 use crate::context::{Caller, Context};
 use crate::error::Error;
@@ -45,10 +45,11 @@ impl<'a> Batch<'a> {
         ks: &'a mut Keyspace,
         session: &'a mut Session,
         out: &'a mut Reply,
-        while_busy: &'a mut WhileBusy<'a>,
+        on_long_script: &'a mut OnLongScript<'a>,
     ) -> Self {
         let (now, entry) = (Instant::now(), &table::commands()[0]);
-        let cx = Context { ks, out, session, engine, entry, caller: Caller::Client, while_busy };
+        let cx =
+            Context { ks, out, session, engine, entry, caller: Caller::Client, on_long_script };
         let mut batch = Self {
             commands_before: cx.session.commands,
             cx,

@@ -30,8 +30,8 @@ pub(crate) use stats::{CommandStats, SlowLog, Stats};
 
 use crate::resp::Reply;
 
-/// What an event loop does when a long script lets it: see [`Engine::batch_with`].
-pub(crate) type WhileBusy<'a> = dyn FnMut(&mut Engine, &mut Keyspace) + 'a;
+/// The event loop's callback for a long script. See [`Engine::interruptible_batch`].
+pub(crate) type OnLongScript<'a> = dyn FnMut(&mut Engine, &mut Keyspace, &mut Reply) + 'a;
 
 /// What a server keeps beside its keyspace: sessions, subscriptions, settings and statistics.
 ///
@@ -51,7 +51,7 @@ pub struct Engine {
     pub(crate) run_id: String,
     pub(crate) tcp_port: u16,
     pub(crate) shutdown_requested: bool,
-    /// The batch that is running has interrupted another client's script.
+    /// A script has passed `busy-reply-threshold`, and has yielded to the event loop.
     pub(crate) busy: bool,
     #[cfg(feature = "script")]
     pub(crate) scripts: crate::families::Scripts,
@@ -138,6 +138,12 @@ impl Engine {
         self.shutdown_requested
     }
 
+    /// Whether a script has run past [`Settings::busy_threshold`], so that other clients get `BUSY`.
+    /// It is true only in the callback of an [interruptible batch](Self::interruptible_batch).
+    pub fn is_busy(&self) -> bool {
+        self.busy
+    }
+
     /// Does what `SHUTDOWN` does, so that a script which is running gives up.
     pub fn request_shutdown(&mut self) {
         self.shutdown_requested = true;
@@ -185,18 +191,22 @@ impl Engine {
         out: &mut Reply,
         work: impl FnOnce(&mut Batch<'_>),
     ) -> Status {
-        self.batch_with(ks, client, out, |_, _| {}, work)
+        self.interruptible_batch(ks, client, out, |_, _, _| {}, work)
     }
 
-    /// [`batch`](Self::batch), for an event loop. A script that runs for too long calls `while_busy`
-    /// again and again, which should run batches for the other clients that are
-    /// [ready](Status::Ready), so that they can be told `BUSY` and can stop the script.
-    pub fn batch_with(
+    /// [`batch`](Self::batch), for an event loop. Once a script has run for
+    /// [`Settings::busy_threshold`] or five seconds, whichever is less, it calls `on_long_script`
+    /// about every millisecond. That gets `out`, and must not write to it or clear it.
+    ///
+    /// The callback should [commit](Keyspace::commit_earlier) and send the replies of earlier batches,
+    /// and [pass on](Self::request_shutdown) a request to stop. If the engine [is busy](Self::is_busy),
+    /// it should also run batches for other clients, so that they get `BUSY` and can stop the script.
+    pub fn interruptible_batch(
         &mut self,
         ks: &mut Keyspace,
         client: &ClientId,
         out: &mut Reply,
-        mut while_busy: impl FnMut(&mut Self, &mut Keyspace),
+        mut on_long_script: impl FnMut(&mut Self, &mut Keyspace, &mut Reply),
         work: impl FnOnce(&mut Batch<'_>),
     ) -> Status {
         let Some(mut session) = self.sessions.get_mut(client.0).and_then(Option::take) else {
@@ -207,7 +217,7 @@ impl Engine {
             ks.in_database(session.database, |ks| {
                 // As in Redis, a command is refused for memory by its flags, before it starts.
                 ks.overcommit(|ks| {
-                    let mut batch = Batch::start(self, ks, &mut session, out, &mut while_busy);
+                    let mut batch = Batch::start(self, ks, &mut session, out, &mut on_long_script);
                     work(&mut batch);
                     batch.finish();
                 });

@@ -62,7 +62,7 @@ fn exec(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
         return Ok(());
     }
     cx.out.array(queue.commands.len());
-    cx.atomically(|cx| {
+    cx.atomically_long(|cx| {
         cx.caller = Caller::Exec;
         let (mut argv, mut start) = (Vec::new(), Instant::now());
         for (entry, words) in &queue.commands {

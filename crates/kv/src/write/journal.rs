@@ -27,6 +27,16 @@ pub trait Log: Send + 'static {
     /// After an error their writes fail with [`Error::Unstored`].
     fn commit(&mut self) -> io::Result<()>;
 
+    /// Notes that a [long transaction](Keyspace::long_transaction) starts after the effects so far.
+    fn mark(&mut self) {}
+
+    /// Commits the effects before the latest [`mark`](Self::mark), and leaves the later ones for
+    /// the next commit. It may be called again for the same mark. After an error, the next commit
+    /// has to store them all, or fail.
+    fn commit_to_mark(&mut self) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
     /// Asked after a commit has succeeded: the sync that it still needs, if any, to count as stored.
     /// That must cover all earlier commits too.
     ///
@@ -129,6 +139,56 @@ impl Keyspace {
             record_polls(self);
         }
         self.commit()
+    }
+
+    /// A [`transaction_without_rollback`](Self::transaction_without_rollback) that may turn out to
+    /// run for long. In a [batch](Self::batch), it can then [commit the earlier
+    /// writes](Self::commit_earlier), which would otherwise wait for its end.
+    ///
+    /// ```
+    /// let mut keyspace = kv::Keyspace::new();
+    /// keyspace.batch(|keyspace| {
+    ///     keyspace.string("earlier").set("1")?;
+    ///     keyspace.long_transaction(|keyspace| {
+    ///         keyspace.string("later").set("2")?;
+    ///         keyspace.commit_earlier() // A log now has "earlier", and not "later".
+    ///     })
+    /// })??;
+    /// assert_eq!(keyspace.len(), 2);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
+    #[inline]
+    pub fn long_transaction<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let is_outermost = !self.mode.in_transaction;
+        if is_outermost && let Attached::Log(log) = &mut self.journal.attached {
+            log.get_mut().mark();
+        }
+        self.transaction_without_rollback(|keyspace| {
+            work(&mut keyspace.scope(|mode| mode.in_long_transaction |= is_outermost))
+        })
+    }
+
+    /// Commits the writes made before the current [long transaction](Self::long_transaction), gives
+    /// the waiters that they served their results, and waits for the sync if one is needed.
+    ///
+    /// Fails with [`Error::Unstored`] if the log cannot store them now; they then stay for the next
+    /// commit. Anywhere but in a long transaction, this is [`commit`](Self::commit).
+    pub fn commit_earlier(&mut self) -> Result<()> {
+        if !self.mode.in_long_transaction {
+            return self.commit();
+        }
+        let journal = &mut self.journal;
+        match &mut journal.attached {
+            Attached::Nothing => {}
+            Attached::Failed(failure) => return Err(Error::Log(failure.clone())),
+            Attached::Log(log) => {
+                log.get_mut().commit_to_mark().map_err(|cause| Error::Unstored(cause.into()))?;
+                (journal.unstored, journal.sync) = (None, log.get_mut().pending_sync());
+            }
+        }
+        // No waiter is served during a transaction, so these all come before it.
+        self.waiters.deliver(None, journal.sync.as_ref());
+        Commit::new(journal.sync.clone()).wait()
     }
 
     /// Drops the log, if there is one, without committing it, so that the writes since the last

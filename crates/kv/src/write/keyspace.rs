@@ -49,6 +49,8 @@ pub(super) const MISSES: usize = 1;
 pub(crate) struct Mode {
     pub(crate) time_held: bool,
     pub(crate) in_transaction: bool,
+    /// The outermost transaction is a [long one](Keyspace::long_transaction).
+    pub(crate) in_long_transaction: bool,
     pub(crate) in_batch: bool,
     /// Effects say when keys expired, so during their replay nothing expires by the clock.
     pub(crate) replaying: bool,

@@ -36,7 +36,14 @@ impl kv::Log for Writer {
 
     fn record(&mut self, effect: &kv::Effect<'_>) {
         let flush = |encoder: &mut Encoder| {
-            self.tail.append_earlier_part(encoder);
+            if encoder.has_records_before_mark() {
+                // Once they share a frame with later records, they cannot be committed alone. The
+                // tail remembers a failure, and the next commit reports it.
+                let _ = encoder.before_mark(|encoder| self.tail.commit(encoder));
+            }
+            if encoder.payload_len() >= FRAME_BYTES {
+                self.tail.append_earlier_part(encoder);
+            }
             Ok(())
         };
         if let Err(error) = self.encoder.push(effect, flush) {
@@ -46,6 +53,18 @@ impl kv::Log for Writer {
 
     fn commit(&mut self) -> io::Result<()> {
         self.tail.commit(&mut self.encoder)
+    }
+
+    fn mark(&mut self) {
+        self.encoder.mark();
+    }
+
+    fn commit_to_mark(&mut self) -> io::Result<()> {
+        if !self.encoder.has_records_before_mark() {
+            // They are committed already. This asks whether they have been written.
+            return self.tail.commit(&mut Encoder::new(FRAME_BYTES));
+        }
+        self.encoder.before_mark(|encoder| self.tail.commit(encoder))
     }
 
     fn pending_sync(&mut self) -> Option<Arc<dyn kv::PendingSync>> {

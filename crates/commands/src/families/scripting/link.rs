@@ -12,8 +12,10 @@ use crate::families::prelude::*;
 use crate::resp::{Protocol, Spelled};
 use crate::table::{Entry, Flag};
 
-/// How often other clients are heard once a script is past the threshold.
-const BUSY_PAUSE: Duration = Duration::from_millis(1);
+/// How often a long script yields to the event loop.
+const YIELD_INTERVAL: Duration = Duration::from_millis(1);
+/// A script yields after this long whatever `busy-reply-threshold` is, so that the server can stop.
+const MAX_TIME_BEFORE_YIELD: Duration = Duration::from_secs(5);
 
 /// A script can make up error codes, so `INFO` counts only so many, of up to so many bytes.
 const MAX_ERROR_CODES: usize = 128;
@@ -23,8 +25,10 @@ pub(super) struct Link<'l, 'a> {
     cx: &'l mut Context<'a>,
     replies: &'l mut Reply,
     flags: Flags,
-    /// When to let other clients in next.
-    serve_at: Option<Instant>,
+    started_at: Instant,
+    /// How long after its start the script next yields to the event loop.
+    yield_after: Duration,
+    /// It has run past `busy-reply-threshold`.
     is_busy: bool,
     /// The last error of a call. It has been counted, and is not again if the script passes it on.
     counted_error: Vec<u8>,
@@ -32,9 +36,19 @@ pub(super) struct Link<'l, 'a> {
 
 impl<'l, 'a> Link<'l, 'a> {
     pub(super) fn new(cx: &'l mut Context<'a>, replies: &'l mut Reply, flags: Flags) -> Self {
-        let threshold = cx.engine.settings.busy_threshold.filter(|_| !cx.session.is_alone);
-        let serve_at = threshold.and_then(|threshold| Instant::now().checked_add(threshold));
-        Self { cx, replies, flags, serve_at, is_busy: false, counted_error: Vec::new() }
+        let threshold = cx.engine.settings.busy_threshold.unwrap_or(Duration::MAX);
+        let yield_after =
+            if cx.session.is_alone { Duration::MAX } else { threshold.min(MAX_TIME_BEFORE_YIELD) };
+        let started_at = Instant::now();
+        Self {
+            cx,
+            replies,
+            flags,
+            started_at,
+            yield_after,
+            is_busy: false,
+            counted_error: Vec::new(),
+        }
     }
 
     /// Replaces the script's reply, which begins at `start`, with its error.
@@ -136,15 +150,18 @@ impl script::Host for Link<'_, '_> {
     }
 
     fn poll(&mut self) -> ControlFlow<()> {
-        if self.serve_at.is_none_or(|at| Instant::now() < at) {
+        let elapsed = self.started_at.elapsed();
+        if elapsed < self.yield_after {
             return ControlFlow::Continue(());
         }
-        if !std::mem::replace(&mut self.is_busy, true) {
+        let threshold = self.cx.engine.settings.busy_threshold;
+        if !self.is_busy && threshold.is_some_and(|threshold| elapsed >= threshold) {
+            self.is_busy = true;
             let client = self.cx.session.label();
             tracing::warn!("a script of client {client} has run past busy-reply-threshold");
         }
-        self.cx.serve_while_busy();
-        self.serve_at = Some(Instant::now() + BUSY_PAUSE);
+        self.cx.yield_to_event_loop(self.is_busy);
+        self.yield_after = self.started_at.elapsed() + YIELD_INTERVAL;
         let engine = &self.cx.engine;
         if engine.scripts.running == Some(Progress::Killed) || engine.shutdown_requested {
             return ControlFlow::Break(());

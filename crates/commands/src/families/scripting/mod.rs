@@ -123,7 +123,7 @@ fn run(cx: &mut Context<'_>, sha: Sha, keys: &[&[u8]], arguments: &[&[u8]]) -> R
     }
     flags.no_writes |= is_read_only;
 
-    cx.atomically(|cx| {
+    cx.atomically_long(|cx| {
         let mut workspace = cx.engine.scripts.workspace.take().ok_or(NO_SCRIPT)?;
         let Workspace { interpreter, replies } = &mut *workspace;
         let (database, start) = (cx.session.database, cx.out.len());
