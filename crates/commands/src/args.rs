@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use kv::number::{parse_f64, parse_i64, parse_term, parse_u64};
+use kv::number::{parse_f64, parse_int, parse_long_double, parse_u64};
 use kv::{Clock, Cursor, DatabaseId, SystemClock};
 
 use crate::error::{Error, Result};
@@ -151,7 +151,7 @@ impl<'a> Args<'a> {
 
     #[inline]
     pub(crate) fn int(&mut self) -> Result<i64> {
-        parse_i64(self.bytes()?).ok_or(Error::NOT_AN_INTEGER)
+        parse_int(self.bytes()?).ok_or(Error::NOT_AN_INTEGER)
     }
 
     /// The optional `COUNT n` that ends LMPOP, ZMPOP and their blocking forms.
@@ -175,14 +175,14 @@ impl<'a> Args<'a> {
     /// An integer within `range`, or the error `text` for anything else.
     #[inline]
     pub(crate) fn int_or(&mut self, range: RangeInclusive<i64>, text: &'static str) -> Result<i64> {
-        let value = parse_i64(self.bytes()?).filter(|value| range.contains(value));
+        let value = parse_int(self.bytes()?).filter(|value| range.contains(value));
         value.ok_or(Error::new(text))
     }
 
     /// An integer that is not negative, as for LPOP's count.
     #[inline]
     pub(crate) fn count(&mut self) -> Result<usize> {
-        let count = parse_i64(self.bytes()?).filter(|&count| count >= 0);
+        let count = parse_int(self.bytes()?).filter(|&count| count >= 0);
         count.map(saturating_usize).ok_or(Error::NOT_POSITIVE)
     }
 
@@ -203,9 +203,9 @@ impl<'a> Args<'a> {
         parse_f64(self.bytes()?).ok_or(Error::new(text))
     }
 
-    /// A double as Redis reads a float increment. See [`parse_term`].
+    /// A double as Redis reads a float increment. See [`parse_long_double`].
     pub(crate) fn term_or(&mut self, error: impl Into<Error>) -> Result<f64> {
-        parse_term(self.bytes()?).ok_or_else(|| error.into())
+        parse_long_double(self.bytes()?).ok_or_else(|| error.into())
     }
 
     pub(crate) fn cursor(&mut self) -> Result<Cursor> {

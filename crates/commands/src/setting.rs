@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use kv::number::parse_i64;
+use kv::number::parse_int;
 
 use crate::engine::Settings;
 use crate::families::FAMILIES;
@@ -161,7 +161,7 @@ impl Setting {
         let value = if self.has_units {
             parse_bytes(text).ok_or("argument must be a memory value")?
         } else {
-            parse_i64(text).ok_or("argument couldn't be parsed into an integer")?
+            parse_int(text).ok_or("argument couldn't be parsed into an integer")?
         };
         let Self { min, max, .. } = *self;
         if (min..=max).contains(&value) {

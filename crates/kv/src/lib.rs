@@ -81,7 +81,7 @@ pub use rand;
 pub use sharing::{Db, DbGuard, DbReadGuard, Ticket, Wait, Waiting};
 pub use storage::{DatabaseId, Hasher, MAX_KEY_LEN, Value, ValueRef};
 pub use views::{
-    Access, Cursor, Exclusive, IfTaken, IntoKey, KeyView, Loader, Record, Shared, Snapshot, bits,
+    Access, Cursor, Exclusive, IfExists, IntoKey, KeyView, Loader, Record, Shared, Snapshot, bits,
     hash, list, set, sketch, sort, stream, string, zset,
 };
 pub use write::{

@@ -98,7 +98,7 @@ impl Import {
         if taken && !self.replace {
             return Err(Error::Taken(KeyName::new(entry.database, entry.key)));
         }
-        key.put(entry.value, entry.deadline.map_or(Expiry::Never, Expiry::At))?;
+        key.set(entry.value, entry.deadline.map_or(Expiry::Never, Expiry::At))?;
         let name = || KeyName::new(entry.database, &*entry.key);
         imported.repaired.extend(entry.repairs.iter().map(|&repair| (name(), repair)));
         imported.keys += 1;

@@ -201,9 +201,7 @@ fn is_copy_of(ours: &kv::Value, theirs: &kv::Value) -> bool {
 fn settled(value: kv::Value, now: u64) -> kv::Value {
     match value.get() {
         ValueRef::Hash(hash) if hash.next_deadline().is_some_and(|deadline| deadline < now) => {
-            let mut hash = hash.clone();
-            hash.expire(now, usize::MAX, |_| {});
-            hash.into()
+            hash.as_hash().as_of(now).to_hash().into()
         }
         ValueRef::Stream(stream) if stream.tokens(0).next().is_some() => {
             let mut stream = stream.clone();

@@ -99,7 +99,7 @@ fn restore(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 
     let is_lfu = cx.ks.config().eviction.is_lfu();
     let mut key = cx.ks.key(key);
-    key.put(value, expiry)?;
+    key.set(value, expiry)?;
     // As in Redis, only the figure that the policy goes by is kept.
     match options.usage {
         Usage::Idle(idle) if !is_lfu => _ = key.set_idle_time(idle),

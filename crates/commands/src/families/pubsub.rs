@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kv::number::parse_i64;
+use kv::number::parse_int;
 
 use super::prelude::*;
 use crate::args::saturating_usize;
@@ -171,7 +171,7 @@ fn set_limit(settings: &mut Settings, text: &[u8]) -> std::result::Result<(), &'
     let mut limit = settings.subscriber_limit;
     for &[class, hard, soft, seconds] in groups {
         let size = |text| parse_bytes(text).map(saturating_usize);
-        let seconds = parse_i64(seconds).and_then(|seconds| u64::try_from(seconds).ok());
+        let seconds = parse_int(seconds).and_then(|seconds| u64::try_from(seconds).ok());
         let (Some(hard), Some(soft), Some(seconds)) = (size(hard), size(soft), seconds) else {
             return Err(
                 "Error in hard, soft or soft_seconds setting in buffer limit configuration.",

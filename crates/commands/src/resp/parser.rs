@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use kv::number::parse_i64;
+use kv::number::parse_int;
 
 use super::words;
 
@@ -215,7 +215,7 @@ fn length(
             Some(len) => match rest[len..] {
                 [b'\r'] => Ok(None),
                 [b'\r', b'\n', ..] => {
-                    Ok(Some((parse_i64(&rest[..len]).ok_or(invalid)?, at + len + 2)))
+                    Ok(Some((parse_int(&rest[..len]).ok_or(invalid)?, at + len + 2)))
                 }
                 _ => Err(invalid),
             },

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{self, BufRead, Read};
 
-use kv::number::parse_i64;
+use kv::number::parse_int;
 
 use super::words::Quoted;
 
@@ -72,7 +72,7 @@ impl Value {
             return Err(invalid());
         };
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let len = || parse_i64(body).and_then(|len| u64::try_from(len).ok()).ok_or_else(invalid);
+        let len = || parse_int(body).and_then(|len| u64::try_from(len).ok()).ok_or_else(invalid);
         let mut item = || Self::read_nested(input, depth + 1);
         Ok(match (marker, body) {
             (b'+', _) => Self::Simple(text(body)),
@@ -80,7 +80,7 @@ impl Value {
             (b',', _) => Self::Double(text(body)),
             (b'(', _) => Self::BigNumber(text(body)),
             (b'#', b"t" | b"f") => Self::Boolean(body == b"t"),
-            (b':', _) => Self::Integer(parse_i64(body).ok_or_else(invalid)?),
+            (b':', _) => Self::Integer(parse_int(body).ok_or_else(invalid)?),
             (b'_', b"") | (b'$', b"-1") => Self::Null,
             (b'*', b"-1") => Self::NullArray,
             (b'*', _) => Self::Array((0..len()?).map(|_| item()).collect::<io::Result<_>>()?),

@@ -1,6 +1,6 @@
 //! Where a command's keys are.
 
-use kv::number::parse_i64;
+use kv::number::parse_int;
 
 /// One run of keys among a command's words. The command's name is word 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +42,7 @@ impl Keys {
                 (first, base.checked_add_signed(last)? + 1, step)
             }
             Self::Counted { at, step } => {
-                let count = usize::try_from(parse_i64(argv.get(at)?)?).ok()?;
+                let count = usize::try_from(parse_int(argv.get(at)?)?).ok()?;
                 (at + 1, count.checked_mul(step)?.checked_add(at + 1)?, step)
             }
             Self::Streams { from } => {

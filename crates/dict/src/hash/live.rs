@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 use core::fmt;
 use core::hash::BuildHasher;
+use core::num::NonZeroU64;
 
 use pack::Item;
 use rand::{Rng, RngExt};
@@ -20,8 +21,8 @@ const PICK_ATTEMPTS: usize = 256;
 /// Costs are those of the same reads on the hash, except where a method says otherwise.
 pub struct Live<'a, S = SipState> {
     pub(super) hash: &'a Hash<S>,
-    /// `None` if there is nothing to leave out.
-    pub(super) now: Option<u64>,
+    /// `None` if there is nothing to leave out. No deadline is before 0, so the view fits two words.
+    pub(super) now: Option<NonZeroU64>,
 }
 
 impl<'a, S> Live<'a, S> {
@@ -34,7 +35,7 @@ impl<'a, S> Live<'a, S> {
     /// The number of fields. O(1) if none or all have expired; otherwise a step for every few hundred deadlines.
     #[inline]
     pub fn len(self) -> usize {
-        let due = match (self.now, &self.hash.repr) {
+        let due = match (self.now(), &self.hash.repr) {
             (None, _) => 0,
             (Some(now), Repr::Packed(packed)) => {
                 packed.iter().filter(|field| field.is_due(now)).count()
@@ -47,25 +48,72 @@ impl<'a, S> Live<'a, S> {
     /// Whether there are no fields. O(1).
     #[inline]
     pub fn is_empty(self) -> bool {
-        match (self.now, &self.hash.repr) {
+        match (self.now(), &self.hash.repr) {
             (Some(now), Repr::Table(large)) => large.store.is_all_due(now),
             _ => self.len() == 0,
         }
     }
 
-    /// See [`Hash::iter`]. O(1) a step, unless most fields have expired and some have no deadline: finding those is one
-    /// pass over the table, which does not read the expired fields.
+    /// The earliest deadline of a field that has not expired. O(log n).
+    #[inline]
+    pub fn next_deadline(self) -> Option<u64> {
+        match (self.now(), &self.hash.repr) {
+            (None, _) => self.hash.next_deadline(),
+            (Some(now), Repr::Packed(packed)) => {
+                packed.iter().filter_map(|field| field.deadline).filter(|&at| at >= now).min()
+            }
+            (Some(now), Repr::Table(large)) => large.store.next_deadline_from(now),
+        }
+    }
+
+    #[inline]
+    fn now(self) -> Option<u64> {
+        self.now.map(NonZeroU64::get)
+    }
+
+    #[inline]
+    fn shows(self, field: &Field<'_>) -> bool {
+        !self.now().is_some_and(|now| field.is_due(now))
+    }
+}
+
+impl<'a, S: BuildHasher> Live<'a, S> {
+    /// See [`Hash::iter`]. O(1) for each field that it yields. If most have expired, it starts by listing the others,
+    /// which adds a step for every few hundred expired ones.
     #[inline]
     pub fn iter(self) -> Iter<'a> {
-        let remaining = self.len();
-        let source = match (&self.hash.repr, self.now) {
-            (Repr::Packed(packed), _) => Source::Packed(packed.iter()),
-            (Repr::Table(large), Some(now)) if remaining < self.hash.len() / 2 => {
-                Source::Survivors(large.store.survivors(now))
-            }
-            (Repr::Table(large), _) => Source::Table(large.store.iter()),
-        };
-        Iter { source, now: self.now, remaining }
+        let (mut fields, remaining) = (self.hash.iter(), self.len());
+        if let (Repr::Table(large), Some(now)) = (&self.hash.repr, self.now())
+            && remaining < self.hash.len() / 2
+        {
+            fields.source = Source::Survivors(large.store.survivors(&self.hash.hasher, now));
+        }
+        (fields.now, fields.remaining) = (self.now(), remaining);
+        fields
+    }
+
+    /// A copy of the hash without its expired fields. O(log n) for each of those or for each of the others, whichever
+    /// are fewer.
+    ///
+    /// ```
+    /// let mut session = dict::Hash::from_iter([("user", "ann"), ("code", "4821")]);
+    /// session.set_deadline("code", Some(60));
+    /// assert_eq!(session.as_of(61).to_hash(), dict::Hash::from_iter([("user", "ann")]));
+    /// ```
+    pub fn to_hash(self) -> Hash<S>
+    where
+        S: Clone,
+    {
+        if self.len() >= self.hash.len() / 2 {
+            let mut copy = self.hash.clone();
+            copy.expire(self.now().unwrap_or(0), usize::MAX, |_| ());
+            return copy;
+        }
+        let mut copy = Hash::with_config_and_hasher(self.hash.config(), self.hash.hasher.clone());
+        for Field { name, value, deadline } in self {
+            copy.put(&name, &value, deadline.into());
+        }
+        copy
     }
 
     /// See [`Hash::random`]. O(1) expected, or the cost of [`iter`](Self::iter) if nearly all fields have expired.
@@ -86,13 +134,6 @@ impl<'a, S> Live<'a, S> {
         sample::repeating(self, rng)
     }
 
-    #[inline]
-    fn shows(self, field: &Field<'_>) -> bool {
-        !self.now.is_some_and(|now| field.is_due(now))
-    }
-}
-
-impl<'a, S: BuildHasher> Live<'a, S> {
     /// See [`Hash::get`]. O(1).
     #[inline]
     pub fn get(self, name: impl AsRef<[u8]>) -> Option<Item<'a>> {
@@ -103,7 +144,7 @@ impl<'a, S: BuildHasher> Live<'a, S> {
     #[inline]
     pub fn get_with_deadline(self, name: impl AsRef<[u8]>) -> Option<(Item<'a>, Option<u64>)> {
         let is_live = |deadline: Option<u64>| {
-            deadline.zip(self.now).is_none_or(|(deadline, now)| now <= deadline)
+            deadline.zip(self.now()).is_none_or(|(deadline, now)| now <= deadline)
         };
         self.hash.get_with_deadline(name).filter(|&(_, deadline)| is_live(deadline))
     }
@@ -134,7 +175,7 @@ impl<'a, S: BuildHasher> Live<'a, S> {
     }
 }
 
-impl<'a, S> Population<'a> for Live<'a, S> {
+impl<'a, S: BuildHasher> Population<'a> for Live<'a, S> {
     type Element = Field<'a>;
 
     fn size(self) -> usize {
@@ -159,6 +200,34 @@ impl<'a, S> Population<'a> for Live<'a, S> {
     }
 }
 
+/// A view of every field, expired or not.
+impl<'a, S> From<&'a Hash<S>> for Live<'a, S> {
+    #[inline]
+    fn from(hash: &'a Hash<S>) -> Self {
+        hash.whole()
+    }
+}
+
+/// The same as [`Live::as_hash`].
+impl<'a, S> From<Live<'a, S>> for &'a Hash<S> {
+    #[inline]
+    fn from(live: Live<'a, S>) -> Self {
+        live.hash
+    }
+}
+
+/// Views are equal if they show the same names, values and deadlines.
+impl<S: BuildHasher> PartialEq for Live<'_, S> {
+    fn eq(&self, other: &Self) -> bool {
+        self.len() == other.len()
+            && self.iter().all(|field| {
+                other.get_with_deadline(field.name) == Some((field.value, field.deadline))
+            })
+    }
+}
+
+impl<S: BuildHasher> Eq for Live<'_, S> {}
+
 impl<S> Clone for Live<'_, S> {
     fn clone(&self) -> Self {
         *self
@@ -170,7 +239,7 @@ impl<S> Copy for Live<'_, S> {}
 impl<S> fmt::Debug for Live<'_, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut map = f.debug_map();
-        for Field { name, value, deadline } in self.iter() {
+        for Field { name, value, deadline } in self.hash.iter().filter(|it| self.shows(it)) {
             match deadline {
                 Some(deadline) => map.entry(&name, &format_args!("{value:?} until {deadline}")),
                 None => map.entry(&name, &value),
@@ -180,7 +249,7 @@ impl<S> fmt::Debug for Live<'_, S> {
     }
 }
 
-impl<'a, S> IntoIterator for Live<'a, S> {
+impl<'a, S: BuildHasher> IntoIterator for Live<'a, S> {
     type Item = Field<'a>;
     type IntoIter = Iter<'a>;
 

@@ -7,6 +7,7 @@ mod packed;
 
 use alloc::{boxed::Box, vec::Vec};
 use core::hash::BuildHasher;
+use core::num::NonZeroU64;
 use core::{fmt, mem};
 
 pub use config::{Config, Encoding};
@@ -165,23 +166,17 @@ impl<S> Hash<S> {
     /// A view without the fields whose deadlines are before `now`. O(1).
     #[inline]
     pub fn as_of(&self, now: u64) -> Live<'_, S> {
-        Live { hash: self, now: self.has_due(now).then_some(now) }
+        Live { hash: self, now: NonZeroU64::new(now).filter(|_| self.has_due(now)) }
     }
 
     /// Every field: in order of insertion while the hash is packed, and then in no fixed order. O(1) a step.
     #[inline]
     pub fn iter(&self) -> Iter<'_> {
-        self.whole().iter()
-    }
-
-    /// A field picked uniformly at random. O(1) expected.
-    pub fn random<R: Rng + ?Sized>(&self, rng: &mut R) -> Option<Field<'_>> {
-        self.whole().random(rng)
-    }
-
-    /// Uniform picks that may repeat, without end unless the hash is empty. O(1) expected a pick.
-    pub fn choices<R: Rng + ?Sized>(&self, rng: &mut R) -> impl Iterator<Item = Field<'_>> {
-        self.whole().choices(rng)
+        let source = match &self.repr {
+            Repr::Packed(packed) => iter::Source::Packed(packed.iter()),
+            Repr::Table(large) => iter::Source::Table(large.store.iter()),
+        };
+        Iter { source, now: None, remaining: self.len() }
     }
 
     #[inline]
@@ -391,6 +386,16 @@ impl<S: BuildHasher> Hash<S> {
         self.whole().scan(cursor, count, visit)
     }
 
+    /// A field picked uniformly at random. O(1) expected.
+    pub fn random<R: Rng + ?Sized>(&self, rng: &mut R) -> Option<Field<'_>> {
+        self.whole().random(rng)
+    }
+
+    /// Uniform picks that may repeat, without end unless the hash is empty. O(1) expected a pick.
+    pub fn choices<R: Rng + ?Sized>(&self, rng: &mut R) -> impl Iterator<Item = Field<'_>> {
+        self.whole().choices(rng)
+    }
+
     /// `count` different fields picked uniformly at random, or all if there are fewer. O(`count`) expected.
     pub fn sample<R: Rng + ?Sized>(&self, rng: &mut R, count: usize) -> Vec<Field<'_>> {
         self.whole().sample(rng, count)
@@ -420,10 +425,7 @@ impl<S> fmt::Debug for Hash<S> {
 /// Hashes are equal if they have the same names, values and deadlines, whatever their order and encoding.
 impl<S: BuildHasher> PartialEq for Hash<S> {
     fn eq(&self, other: &Self) -> bool {
-        self.len() == other.len()
-            && self.iter().all(|field| {
-                other.get_with_deadline(field.name) == Some((field.value, field.deadline))
-            })
+        self.whole() == other.whole()
     }
 }
 

@@ -1,4 +1,7 @@
 //! Pages of records, filled from the front and shared between clones.
+//!
+//! Records with a deadline never share a page with those without. So when nearly all have expired, the rest are found
+//! without reading the expired ones.
 
 use alloc::{sync::Arc, vec::Vec};
 use core::{iter, mem};
@@ -13,30 +16,24 @@ const MAX_PAGE: usize = 8192;
 /// A longer record gets a page to itself, and is never moved.
 const MAX_MOVABLE: usize = MAX_PAGE / 8;
 
-/// Where a record starts, and whether it has a deadline.
+/// Where a record starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Handle {
     page: u32,
-    /// Twice the offset in the page, plus one if the record has a deadline.
-    place: u32,
+    offset: u32,
 }
 
 impl Handle {
-    pub(super) const MIN: Self = Self { page: 0, place: 0 };
+    pub(super) const MIN: Self = Self { page: 0, offset: 0 };
 
     #[inline]
-    fn new(page: u32, offset: usize, record: Record<'_>) -> Self {
-        Self { page, place: offset as u32 * 2 + u32::from(record.deadline.is_some()) }
+    fn new(page: u32, offset: usize) -> Self {
+        Self { page, offset: offset as u32 }
     }
 
     #[inline]
     fn offset(self) -> usize {
-        self.place as usize / 2
-    }
-
-    #[inline]
-    pub(super) fn has_deadline(self) -> bool {
-        self.place % 2 == 1
+        self.offset as usize
     }
 }
 
@@ -55,6 +52,16 @@ impl Page {
         self.bytes.as_deref().unwrap_or_default()
     }
 
+    /// The records of the page `number`, including released ones unless all are.
+    fn records(&self, number: u32) -> impl Iterator<Item = (Handle, Record<'_>)> {
+        let used = if self.live == 0 { 0 } else { self.used };
+        let mut rest = &self.bytes()[..used];
+        iter::from_fn(move || {
+            let handle = Handle::new(number, used - rest.len());
+            Some((handle, Record::read(&mut rest)?))
+        })
+    }
+
     /// Whether a larger copy would hold `len` more bytes, and little garbage.
     fn is_worth_enlarging_for(&self, len: usize) -> bool {
         ARC_HEADER + self.used + len <= MAX_PAGE && self.live >= self.used - self.used / 8
@@ -70,8 +77,8 @@ pub(super) struct Arena {
     pages: Vec<Page>,
     /// The numbers of freed pages.
     vacant: Vec<u32>,
-    /// The page that new records go to.
-    open: Option<u32>,
+    /// The pages that new records go to: those without a deadline, and those with one.
+    open: [Option<u32>; 2],
     /// Pages less than half alive, waiting for the store to move their records out.
     thin: Vec<u32>,
     page_bytes: usize,
@@ -123,12 +130,13 @@ impl Arena {
     pub(super) fn push(&mut self, record: Record<'_>) -> Handle {
         let len = record.encoded_len();
         let has_room = |page: &Page| len <= MAX_MOVABLE && page.used + len <= page.bytes().len();
-        let number = match self.open {
+        let kind = usize::from(record.deadline.is_some());
+        let number = match self.open[kind] {
             Some(open) if has_room(&self.pages[open as usize]) => open,
-            _ => self.page_for(len),
+            _ => self.page_for(kind, len),
         };
         let page = &mut self.pages[number as usize];
-        let handle = Handle::new(number, page.used, record);
+        let handle = Handle::new(number, page.used);
         page.used += len;
         page.live += len;
         self.overwrite(handle, record);
@@ -136,7 +144,7 @@ impl Arena {
     }
 
     #[cold]
-    fn page_for(&mut self, len: usize) -> u32 {
+    fn page_for(&mut self, kind: usize, len: usize) -> u32 {
         if len > MAX_MOVABLE {
             return self.allocate(len);
         }
@@ -144,7 +152,7 @@ impl Arena {
         let wanted = ARC_HEADER + len + self.page_bytes / 32;
         let size_for =
             |used: usize| size_class((wanted + used).clamp(MIN_PAGE, MAX_PAGE)) - ARC_HEADER;
-        if let Some(open) = self.open
+        if let Some(open) = self.open[kind]
             && let page = &mut self.pages[open as usize]
             && page.is_worth_enlarging_for(len)
         {
@@ -155,7 +163,7 @@ impl Arena {
             return open;
         }
         let number = self.allocate(size_for(0));
-        let closed = self.open.replace(number);
+        let closed = self.open[kind].replace(number);
         self.thin.extend(closed.filter(|&closed| self.pages[closed as usize].is_thin()));
         number
     }
@@ -176,13 +184,29 @@ impl Arena {
         let len = self.get(handle).encoded_len();
         let page = &mut self.pages[handle.page as usize];
         page.live -= len;
-        if self.open == Some(handle.page) && handle.offset() + len == page.used {
+        let is_open = self.open.contains(&Some(handle.page));
+        if is_open && handle.offset() + len == page.used {
             // A field is often rewritten just after it is added, to give it a deadline.
             page.used -= len;
         }
-        if page.is_thin() && self.open != Some(handle.page) && !self.thin.contains(&handle.page) {
+        if page.is_thin() && !is_open && !self.thin.contains(&handle.page) {
             self.thin.push(handle.page);
         }
+    }
+
+    /// The records without a deadline. Where a page has released ones, `is_in_use` is asked about each handle and key.
+    pub(super) fn untimed(
+        &self,
+        is_in_use: &impl Fn(Handle, &[u8]) -> bool,
+    ) -> impl Iterator<Item = Handle> {
+        (0..).zip(&self.pages).flat_map(move |(number, page)| {
+            page.records(number)
+                .take_while(|(_, record)| record.deadline.is_none())
+                .filter(move |&(handle, record)| {
+                    page.live == page.used || is_in_use(handle, record.key)
+                })
+                .map(|(handle, _)| handle)
+        })
     }
 
     #[inline]
@@ -212,9 +236,17 @@ impl Arena {
         if !self.pages.iter().map(|page| page.live).eq(live) {
             return Err("a page's live bytes are miscounted");
         }
-        if (0..).zip(&self.pages).any(|(number, page)| page.is_thin() && self.open != Some(number))
+        if (0..)
+            .zip(&self.pages)
+            .any(|(number, page)| page.is_thin() && !self.open.contains(&Some(number)))
         {
             return Err("a thin page was not compacted");
+        }
+        for (number, page) in (0..).zip(&self.pages) {
+            let mut timed = page.records(number).map(|(_, record)| record.deadline.is_some());
+            if timed.next().is_some_and(|first| timed.any(|other| other != first)) {
+                return Err("a page has records with and without deadlines");
+            }
         }
         let sizes = self
             .pages
@@ -247,12 +279,6 @@ pub(super) struct Evicted {
 impl Evicted {
     /// The records that may still be wanted. Only the table knows which are.
     pub(super) fn records(&self) -> impl Iterator<Item = (Handle, Record<'_>)> {
-        let used = if self.page.live == 0 { 0 } else { self.page.used };
-        let mut rest = &self.page.bytes()[..used];
-        iter::from_fn(move || {
-            let offset = used - rest.len();
-            let record = Record::read(&mut rest)?;
-            Some((Handle::new(self.number, offset, record), record))
-        })
+        self.page.records(self.number)
     }
 }

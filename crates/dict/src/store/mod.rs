@@ -267,6 +267,11 @@ impl Store {
         self.deadlines.first().map(|(deadline, _)| deadline)
     }
 
+    /// The earliest deadline that is not before `now`.
+    pub(crate) fn next_deadline_from(&self, now: u64) -> Option<u64> {
+        self.arena.get(self.deadlines.pending(now).next()?).deadline
+    }
+
     pub(crate) fn count_due(&self, now: u64) -> usize {
         self.deadlines.count_due(now)
     }
@@ -277,10 +282,14 @@ impl Store {
     }
 
     /// The records that are not due at `now`, found without reading those that are.
-    pub(crate) fn survivors(&self, now: u64) -> Survivors<'_> {
+    pub(crate) fn survivors(&self, hasher: &impl BuildHasher, now: u64) -> Survivors<'_> {
+        let is_in_use = |handle, key: &[u8]| {
+            self.table.find(hash_bytes(hasher, key), |&other| other == handle).is_some()
+        };
+        let untimed = self.arena.untimed(&is_in_use).take(self.len() - self.deadlines.len());
         Survivors {
             timed: self.deadlines.pending(now),
-            handles: self.table.iter(),
+            untimed: Vec::from_iter(untimed).into_iter(),
             arena: &self.arena,
         }
     }
@@ -310,13 +319,6 @@ impl Store {
     pub(crate) fn check_invariants(&self, hasher: &impl BuildHasher) -> Result<(), Fault> {
         self.table.check_invariants(rehash(&self.arena, hasher))?;
         self.arena.check_invariants(self.table.iter().copied())?;
-        if self
-            .table
-            .iter()
-            .any(|&handle| handle.has_deadline() != self.arena.get(handle).deadline.is_some())
-        {
-            return Err("a handle disagrees with its record about having a deadline");
-        }
         let timed = self
             .table
             .iter()
@@ -357,7 +359,7 @@ impl<'a> Iterator for Iter<'a> {
 #[derive(Clone)]
 pub(crate) struct Survivors<'a> {
     timed: Pending<'a>,
-    handles: table::Iter<'a, Handle>,
+    untimed: alloc::vec::IntoIter<Handle>,
     arena: &'a Arena,
 }
 
@@ -365,7 +367,6 @@ impl<'a> Iterator for Survivors<'a> {
     type Item = Record<'a>;
 
     fn next(&mut self) -> Option<Record<'a>> {
-        let untimed = || self.handles.find(|handle| !handle.has_deadline()).copied();
-        self.timed.next().or_else(untimed).map(|handle| self.arena.get(handle))
+        self.timed.next().or_else(|| self.untimed.next()).map(|handle| self.arena.get(handle))
     }
 }

@@ -132,6 +132,8 @@ fn replay(ops: Vec<Op>, config: Config, now: u64) {
             (model.len(), &model, &model)
         );
         assert_eq!(live.is_empty(), model.is_empty());
+        assert_eq!(live.next_deadline(), model.values().filter_map(|(_, at)| *at).min());
+        assert_eq!(to_model(&live.to_hash()), model);
     }
 }
 
@@ -284,6 +286,22 @@ fn a_field_lives_through_its_deadline_however_many_others_have_expired() {
         }
         hash.insert("lasting", "");
     }
+}
+
+#[test]
+fn fields_without_deadlines_are_found_among_expired_and_overwritten_ones() {
+    let mut hash = as_table();
+    hash.extend((0..3000).map(|id| (id.to_string(), "old")));
+    for id in 0..3000 {
+        match id % 100 {
+            0 => hash.insert(id.to_string(), "a newer value"),
+            1 => hash.remove(id.to_string()),
+            _ => hash.set_deadline(id.to_string(), Some(1)),
+        };
+    }
+    let fields = to_model(hash.as_of(2));
+    assert_eq!((fields.len(), hash.check_invariants()), (30, Ok(())));
+    assert!(fields.values().all(|(value, _)| value == b"a newer value"));
 }
 
 #[test]

@@ -76,7 +76,7 @@ impl Db {
     ///
     /// ```
     /// # let db = kv::Db::new();
-    /// # db.lock().set_strings([("user:7", "ann"), ("motd", "hello")], kv::Expiry::Never)?;
+    /// # db.lock().string_set_many([("user:7", "ann"), ("motd", "hello")], kv::Expiry::Never)?;
     /// let reader = db.read();
     /// let (name, motd) = (reader.string(format!("user:{}", 7)).get()?, reader.string("motd").get()?);
     /// assert_eq!([motd.unwrap(), name.unwrap()].join(&b' '), b"hello ann");

@@ -384,7 +384,7 @@ impl Entry {
     /// Whether the key's deadline has not passed, and nor have those of all its fields.
     pub(crate) fn is_alive(&self, now: Timestamp) -> bool {
         self.deadline().is_none_or(|deadline| deadline >= now)
-            && !matches!(self.get(), ValueRef::Hash(hash) if hash.as_of(now.as_millis()).is_empty())
+            && !matches!(self.get().as_of(now), ValueRef::Hash(hash) if hash.is_empty())
     }
 
     /// The earliest deadline of the key or of any part of its value.
@@ -449,7 +449,7 @@ fn is_embeddable(value: ValueRef<'_>) -> bool {
         ValueRef::SortedSet(set) => {
             set.is_empty() || set.encoding() == skiplist_zset::Encoding::Packed
         }
-        ValueRef::Hash(hash) => hash.encoding() == dict::hash::Encoding::Packed,
+        ValueRef::Hash(hash) => hash.as_hash().encoding() == dict::hash::Encoding::Packed,
         ValueRef::Set(set) => set.encoding() != dict::set::Encoding::Table,
         ValueRef::Bytes(_) | ValueRef::Stream(_) => false,
     };

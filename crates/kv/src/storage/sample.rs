@@ -3,10 +3,13 @@
 //! A sample is the next few entries under a hand that goes round the table, as in the CLOCK
 //! algorithm. Unlike random picks, that passes no entry over, and reads the table in order.
 
+use rand::Rng;
+use rand::seq::IteratorRandom;
 use smallvec::SmallVec;
 
 use super::schedule::Place;
 use super::{Database, Entry};
+use crate::base::Timestamp;
 
 pub(crate) type Sample<'a> = SmallVec<[&'a Entry; 64]>;
 
@@ -14,6 +17,8 @@ pub(crate) type Sample<'a> = SmallVec<[&'a Entry; 64]>;
 const MAX_GROUPS: usize = 32;
 /// The most entries of the table that are looked at for each one with a deadline that is wanted.
 const MAX_SPACING: usize = 4;
+/// A random pick that meets this many expired entries in a row concludes that few are alive.
+const PICK_ATTEMPTS: usize = 256;
 
 /// Where the last sample of a database ended.
 #[derive(Default)]
@@ -65,6 +70,25 @@ impl Database {
     /// The `len` entries with the nearest deadlines.
     pub(crate) fn soonest(&self, len: usize) -> Sample<'_> {
         self.ledger.deadlines().iter().take(len).filter_map(|it| self.scheduled(it)).collect()
+    }
+
+    /// An entry picked uniformly from those that are alive at `now`.
+    pub(crate) fn random_alive(&self, now: Timestamp, rng: &mut impl Rng) -> Option<&Entry> {
+        let (len, schedule) = (self.entries.len(), self.ledger.deadlines());
+        let is_alive = |entry: &&Entry| entry.is_alive(now);
+        // Only a pass over the table lists the keys without deadlines. Picks are worth trying until
+        // they have cost a fraction of that.
+        let all_scheduled = schedule.len() == len;
+        let attempts = PICK_ATTEMPTS + if all_scheduled { 0 } else { len / 64 };
+        let picked = (0..attempts).map_while(|_| self.entries.random(rng)).find(is_alive);
+        picked.or_else(|| {
+            if all_scheduled {
+                let pending = schedule.after((now, 0)).filter_map(|place| self.scheduled(place));
+                pending.filter(is_alive).choose(rng)
+            } else {
+                self.entries.iter().filter(is_alive).choose(rng)
+            }
+        })
     }
 
     /// The entry at this place in the schedule, or rarely another with the same deadline.

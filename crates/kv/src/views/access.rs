@@ -75,9 +75,6 @@ pub(super) mod sealed {
         fn shared(&self) -> Shared<'_>;
 
         fn into_shared(self) -> Shared<'a>;
-
-        /// Removes all of the key's expired fields, if this access may write.
-        fn remove_expired(&mut self) {}
     }
 }
 
@@ -125,11 +122,6 @@ impl<'a> sealed::Lend<'a> for Exclusive<'a> {
     fn into_shared(self) -> Shared<'a> {
         Shared::hashed(Keyspace::read(self.keyspace), self.key.get())
     }
-
-    #[inline]
-    fn remove_expired(&mut self) {
-        self.keyspace.purge_up_to(self.key.get(), usize::MAX);
-    }
 }
 
 /// The access of a view from a [`Reader`]. Its key is looked up once, when the view is made.
@@ -151,10 +143,19 @@ impl<'a> Shared<'a> {
         Self { reader, entry: reader.find(key) }
     }
 
-    /// The value, of whatever type.
+    /// The value as it is stored, so a hash still has its expired fields.
     #[inline(always)]
     pub(super) fn value(self) -> Option<ValueRef<'a>> {
         self.reader.visit(self.entry)
+    }
+
+    /// Makes a hash in `value` skip its expired fields. Reads the clock only if it has deadlines.
+    #[inline(always)]
+    pub(super) fn hide_expired(self, value: ValueRef<'a>) -> ValueRef<'a> {
+        match value.next_deadline() {
+            Some(_) => value.as_of(self.reader.expiry_time()),
+            None => value,
+        }
     }
 
     /// The value, which has to be a `T`.
@@ -188,7 +189,7 @@ macro_rules! view {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $view<'a, A = $crate::views::Exclusive<'a>> {
-            at: A,
+            pub(in crate::views) at: A,
             lifetime: std::marker::PhantomData<&'a ()>,
         }
 

@@ -20,7 +20,7 @@ pub mod zset;
 use access::sealed::Lend;
 use access::view;
 pub use access::{Access, Exclusive, IntoKey, Shared};
-pub use key::{IfTaken, KeyView};
+pub use key::{IfExists, KeyView};
 pub use load::Loader;
 pub use scan::{Cursor, Record};
 pub use snapshot::Snapshot;

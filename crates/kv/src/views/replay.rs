@@ -1,6 +1,6 @@
 //! Repeating effects, as a log does when it is read.
 
-use super::set::Combination;
+use super::set::Operation as SetOperation;
 use super::sort::Sort;
 use super::zset::Operation;
 use super::{list, sketch, string};
@@ -57,22 +57,22 @@ impl Keyspace {
             Formula::MergeSketches { sparse_max_bytes } => {
                 return sketch::merge(self, key, sources, sparse_max_bytes);
             }
-            Formula::SetUnion => self.set(name).store(Combination::Union, sources),
-            Formula::SetIntersection => self.set(name).store(Combination::Intersection, sources),
-            Formula::SetDifference => self.set(name).store(Combination::Difference, sources),
+            Formula::SetUnion => self.set(name).combine(SetOperation::Union, sources),
+            Formula::SetIntersection => self.set(name).combine(SetOperation::Intersection, sources),
+            Formula::SetDifference => self.set(name).combine(SetOperation::Difference, sources),
             Formula::SortedUnion { ref weights, aggregate } => {
-                self.zset(name).store(Operation::Union { weights, aggregate }, sources)
+                self.zset(name).combine(Operation::Union { weights, aggregate }, sources)
             }
             Formula::SortedIntersection { ref weights, aggregate } => {
-                self.zset(name).store(Operation::Intersection { weights, aggregate }, sources)
+                self.zset(name).combine(Operation::Intersection { weights, aggregate }, sources)
             }
-            Formula::SortedDifference => self.zset(name).store(Operation::Difference, sources),
+            Formula::SortedDifference => self.zset(name).combine(Operation::Difference, sources),
             Formula::SortedRanks { start, end } => {
                 self.zset(name).store_selected(source?, |set| Ok(set.range(start..end)))
             }
-            Formula::Sort { by, descending, skip, take } => {
-                self.sort_into(name, source?, &Sort::by_key(by, descending).limit(skip, take))
-            }
+            Formula::Sort { by, descending, skip, take } => self
+                .list(name)
+                .store_sorted(source?, &Sort::by_key(by, descending).limit(skip, take)),
         };
         stored.map(drop)
     }

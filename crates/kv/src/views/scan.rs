@@ -36,13 +36,12 @@ impl<'a> Record<'a> {
     }
 
     fn if_alive(entry: &'a Entry, now: Timestamp) -> Option<Self> {
-        entry.is_alive(now).then(|| Self::of(entry))
+        entry.is_alive(now).then(|| Self { value: entry.get().as_of(now), ..Self::of(entry) })
     }
 }
 
 impl Reader {
-    /// Every key of the database, in no particular order. A hash is lent as it is stored: to
-    /// leave out its expired fields, read it [as of](dict::Hash::as_of) [now](Self::now).
+    /// Every key of the database, in no particular order. Expired keys and fields are skipped.
     pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
         let now = self.now();
         self.stored().entries.iter().filter_map(move |entry| Record::if_alive(entry, now))
@@ -53,7 +52,7 @@ impl Reader {
     /// ```
     /// # use kv::{Cursor, Pattern};
     /// # let mut db = kv::Keyspace::new();
-    /// # db.set_strings([("user:1", ""), ("user:2", ""), ("job:1", "")], kv::Expiry::Never)?;
+    /// # db.string_set_many([("user:1", ""), ("user:2", ""), ("job:1", "")], kv::Expiry::Never)?;
     /// let (mut cursor, mut users) = (Cursor::START, 0);
     /// loop {
     ///     cursor = db.scan(cursor, 100, |record| {
@@ -77,6 +76,14 @@ impl Reader {
         let visit = |entry| Record::if_alive(entry, now).into_iter().for_each(&mut visit);
         Cursor(self.stored().entries.scan_many(cursor.0, count, rehash, visit))
     }
+
+    /// A key picked uniformly at random. O(1) expected.
+    ///
+    /// While over 99% of the keys have expired and wait to be removed, this may have to look at all
+    /// the others, or at every key if some have no deadline.
+    pub fn random_key(&self) -> Option<&[u8]> {
+        self.stored().random_alive(self.now(), &mut self.rng()).map(Entry::key)
+    }
 }
 
 impl Keyspace {
@@ -89,17 +96,5 @@ impl Keyspace {
     pub fn mean_time_to_live(&self) -> Option<Duration> {
         let now = self.read().now();
         Some(self.database().ledger.mean_deadline()?.saturating_duration_since(now))
-    }
-
-    /// A key picked uniformly at random.
-    pub fn random_key(&mut self) -> Option<Vec<u8>> {
-        loop {
-            let entries = &self.databases[self.selected.index()].entries;
-            let key = entries.random(&mut **self.rng.get_mut())?.key().to_vec();
-            // Looking removes an expired key, so the loop ends.
-            if self.peek(self.hashed(&key)).is_some() {
-                return Some(key);
-            }
-        }
     }
 }

@@ -9,7 +9,8 @@ use quicklist::QuickList;
 use crate::base::number::parse_f64;
 use crate::base::{Error, Kind, Result};
 use crate::storage::{Content, Create, ValueRef};
-use crate::write::{Formula, Keyspace, Reader, SortKey};
+use crate::views::list::ListView;
+use crate::write::{Formula, Reader, SortKey};
 
 /// What to take for an element: a weight to sort it by, or a column of the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,31 +118,37 @@ enum Weight {
     Bytes(Option<Rc<[u8]>>),
 }
 
-impl Keyspace {
-    /// Replaces `destination` with a list of what [`sort`](Reader::sort) gives, with empty items for
-    /// `None`, and returns its length. A set, having no order to keep, is sorted by its bytes then.
-    pub fn sort_into(
-        &mut self,
-        destination: impl AsRef<[u8]>,
-        key: impl AsRef<[u8]>,
-        sort: &Sort<'_>,
-    ) -> Result<usize> {
-        self.transaction_without_rollback(|keyspace| {
+impl ListView<'_> {
+    /// Replaces the key's value, of any type, with the result of [sorting](Reader::sort) `source`,
+    /// and returns its length. `None` is stored as an empty item.
+    ///
+    /// A set has no order of its own, so under [`Lookup::Nothing`] it is sorted alphabetically.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.set("sizes").insert_many(["10", "9"])?;
+    /// assert_eq!(db.list("sorted").store_sorted("sizes", &kv::sort::Sort::new())?, 2);
+    /// assert!(db.list("sorted").range(..)?.eq(["9", "10"]));
+    /// # Ok::<(), kv::Error>(())
+    /// ```
+    pub fn store_sorted(&mut self, source: impl AsRef<[u8]>, sort: &Sort<'_>) -> Result<usize> {
+        let destination = self.at.key.get();
+        self.at.keyspace.transaction_without_rollback(|keyspace| {
             let mut sort = sort.clone();
-            if sort.by == Lookup::Nothing && keyspace.key(&key).kind() == Some(Kind::Set) {
+            if sort.by == Lookup::Nothing && keyspace.key(&source).kind() == Some(Kind::Set) {
                 sort = sort.by(Lookup::Element).alphabetical();
             }
             let mut list = QuickList::empty(&keyspace.config);
-            keyspace.sort_within_budget(key.as_ref(), &sort, |cell| {
+            keyspace.sort_within_budget(source.as_ref(), &sort, |cell| {
                 list.push_back(cell.unwrap_or(ValueRef::Bytes(&[])).to_bytes()?)?;
                 Ok(())
             })?;
-            let (len, to) = (list.len(), keyspace.hashed(&destination));
+            let len = list.len();
             match sort.formula() {
                 Some(formula) => {
-                    keyspace.put_computed(to, list.into(), None, || formula, &[&key])?
+                    keyspace.put_computed(destination, list.into(), None, || formula, &[&source])?
                 }
-                None => keyspace.put(to, Content::Value(list.into()), None)?,
+                None => keyspace.put(destination, Content::Value(list.into()), None)?,
             }
             Ok(len)
         })
@@ -160,7 +167,7 @@ impl Reader {
     /// # use kv::sort::{Lookup, Sort};
     /// # let mut db = kv::Keyspace::new();
     /// db.set("team").insert_many(["ann", "bob"])?;
-    /// db.set_strings([("age:ann", "41"), ("age:bob", "9")], kv::Expiry::Never)?;
+    /// db.string_set_many([("age:ann", "41"), ("age:bob", "9")], kv::Expiry::Never)?;
     /// let by_age = Sort::new().by(Lookup::Key { prefix: b"age:", suffix: b"", field: None });
     /// assert_eq!(db.sort("team", &by_age)?, [Some(b"bob".to_vec()), Some(b"ann".to_vec())]);
     /// # Ok::<(), kv::Error>(())
@@ -181,11 +188,11 @@ impl Reader {
     /// # let mut db = kv::Keyspace::new();
     /// db.set("sizes").insert_many(["10", "9"])?;
     /// let mut lengths = Vec::new();
-    /// db.sort_each("sizes", &Sort::new(), |cell| cell.unwrap().byte_len().map(|n| lengths.push(n)))?;
+    /// db.sort_with("sizes", &Sort::new(), |cell| cell.unwrap().byte_len().map(|n| lengths.push(n)))?;
     /// assert_eq!(lengths, [1, 2]);
     /// # Ok::<(), kv::Error>(())
     /// ```
-    pub fn sort_each<E: From<Error>>(
+    pub fn sort_with<E: From<Error>>(
         &self,
         key: impl AsRef<[u8]>,
         sort: &Sort<'_>,
@@ -328,12 +335,9 @@ impl Reader {
             Access::Peek => self.key(&key).peek(),
         };
         match (value, field) {
-            (Some(ValueRef::Hash(hash)), Some(field)) => visit(
-                hash.as_of(self.expiry_time().as_millis())
-                    .get(field)
-                    .as_deref()
-                    .map(ValueRef::Bytes),
-            ),
+            (Some(ValueRef::Hash(hash)), Some(field)) => {
+                visit(hash.get(field).as_deref().map(ValueRef::Bytes))
+            }
             (Some(value), None) if value.kind() == Kind::String => visit(Some(value)),
             _ => visit(None),
         }

@@ -50,7 +50,7 @@ mod tests {
     /// Whether `write` rings an alarm that is set for 100 ms from now.
     fn rings<T>(write: impl FnOnce(&mut Keyspace) -> Result<T>) -> bool {
         let mut db = Keyspace::new().with_clock(ManualClock::default());
-        db.hash("hash").set("field", "value").unwrap();
+        db.hash("hash").insert("field", "value").unwrap();
         db.alarm = Alarm { wakes_at: Timestamp::from_millis(100), thread: None };
         write(&mut db).unwrap();
         db.alarm.wakes_at == Timestamp::default()
@@ -93,7 +93,7 @@ mod tests {
         assert!(!rings(|db| db.wait(RetryAt(101), Waker::noop())));
         assert!(rings(|db| {
             let _queued = db.wait(RetryAt(101), Waker::noop())?;
-            db.hash("hash").set("field", "other")
+            db.hash("hash").insert("field", "other")
         }));
     }
 }

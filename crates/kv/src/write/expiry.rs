@@ -142,23 +142,18 @@ impl Keyspace {
 
     /// Removes `key` if it has expired, or else some of its expired fields. Every write starts here,
     /// so only those to a hash's fields have to look at deadlines.
-    #[inline]
-    pub(crate) fn purge(&mut self, key: Key<'_>) {
-        self.purge_up_to(key, FIELDS_PER_PURGE);
-    }
-
     /// A database without deadlines does not read the clock.
     #[inline]
-    pub(crate) fn purge_up_to(&mut self, key: Key<'_>, fields: usize) {
+    pub(crate) fn purge(&mut self, key: Key<'_>) {
         let next_due = self.database().ledger.next_due;
         if next_due.is_some_and(|due| due < self.now()) && !self.mode.replaying {
-            self.purge_now(key, fields);
+            self.purge_now(key);
         }
     }
 
     #[cold]
-    fn purge_now(&mut self, key: Key<'_>, fields: usize) {
-        self.expire(key, fields);
+    fn purge_now(&mut self, key: Key<'_>) {
+        self.expire(key, FIELDS_PER_PURGE);
         // One more for each operation keeps pace with any rate of writes.
         if self.has_expired() {
             self.expire_first(1);

@@ -23,7 +23,7 @@ use crate::storage::DatabaseId;
 /// }
 ///
 /// let mut keyspace = kv::Keyspace::new();
-/// keyspace.set_strings([("motd", "hello, "), ("user:7", "ann")], kv::Expiry::Never)?;
+/// keyspace.string_set_many([("motd", "hello, "), ("user:7", "ann")], kv::Expiry::Never)?;
 /// assert_eq!(greeting(keyspace.read(), 7)?, b"hello, ann");
 /// assert_eq!(greeting(keyspace.snapshot().read(), 7)?, b"hello, ann");
 /// assert_eq!(greeting(&kv::Db::from(keyspace).read(), 7)?, b"hello, ann");

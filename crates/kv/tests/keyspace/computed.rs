@@ -5,10 +5,10 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use kv::bitmap::Op;
 use kv::list::End;
-use kv::set::Combination;
+use kv::set::Operation as SetOperation;
 use kv::sort::{Lookup, Sort};
 use kv::zset::{Aggregate, Operation};
-use kv::{Change, DatabaseId, Effect, EvictionPolicy, IfTaken, Keyspace, Log};
+use kv::{Change, DatabaseId, Effect, EvictionPolicy, IfExists, Keyspace, Log};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -30,13 +30,18 @@ fn write_something(db: &mut Keyspace, rng: &mut SmallRng) -> kv::Result<()> {
         (_, 0) => return db.key(key).expire(SECOND).map(drop),
         (_, 1) => {
             let database = *[DatabaseId::default(), OTHER].choose(rng).unwrap();
-            return db.key(first).copy_to(database, key, IfTaken::Replace).map(drop);
+            return db.key(first).copy_to(database, key, IfExists::Replace).map(drop);
         }
         (b'b', 2..5) => return db.string(key).set(items.concat()),
         (b'b', _) => db.bitmap(key).combine(*Op::ALL.choose(rng).unwrap(), sources),
         (b'h', _) => {
-            db.hash(key).set_many(items.iter().zip(&items))?;
-            return db.hash(key).expire_many(&items[1..], SECOND, kv::ExpireIf::Unset, |_, _| ());
+            db.hash(key).insert_many(items.iter().zip(&items))?;
+            return db.hash(key).expire_many_with(
+                &items[1..],
+                SECOND,
+                kv::ExpireIf::Unset,
+                |_, _| (),
+            );
         }
         (b'l', 2..4) => db.list(key).push_many(End::Back, &items),
         (b'l', _) => {
@@ -44,7 +49,7 @@ fn write_something(db: &mut Keyspace, rng: &mut SmallRng) -> kv::Result<()> {
             let sort = Sort::new().by(*by).limit(rng.random_range(0..3), 30);
             let sort = if rng.random() { sort.descending() } else { sort };
             let sort = if rng.random() { sort.alphabetical() } else { sort };
-            db.sort_into(key, [*b"lsz".choose(rng).unwrap(), first[1]], &sort)
+            db.list(key).store_sorted([*b"lsz".choose(rng).unwrap(), first[1]], &sort)
         }
         (b'p', 2..5) => return db.hll(key).insert_many(&items).map(drop),
         (b'p', _) => {
@@ -52,15 +57,15 @@ fn write_something(db: &mut Keyspace, rng: &mut SmallRng) -> kv::Result<()> {
             return db.hll(key).merge(sources);
         }
         (b's', 2..5) => db.set(key).insert_many(&items),
-        (b's', 5) => db.set(key).store(Combination::Union, sources),
-        (b's', 6) => db.set(key).store(Combination::Intersection, sources),
-        (b's', _) => db.set(key).store(Combination::Difference, sources),
+        (b's', 5) => db.set(key).combine(SetOperation::Union, sources),
+        (b's', 6) => db.set(key).combine(SetOperation::Intersection, sources),
+        (b's', _) => db.set(key).combine(SetOperation::Difference, sources),
         (_, 2..4) => {
             return items.iter().try_for_each(|it| db.zset(key).insert(it, rng.random()).map(drop));
         }
-        (_, 4) => db.zset(key).store(Operation::Union { weights, aggregate }, sources),
-        (_, 5) => db.zset(key).store(Operation::Intersection { weights, aggregate }, sources),
-        (_, 6) => db.zset(key).store(Operation::Difference, sources),
+        (_, 4) => db.zset(key).combine(Operation::Union { weights, aggregate }, sources),
+        (_, 5) => db.zset(key).combine(Operation::Intersection { weights, aggregate }, sources),
+        (_, 6) => db.zset(key).combine(Operation::Difference, sources),
         (_, _) => db.zset(key).store_selected(first, |set| set.range_by_score(0.2..0.9)),
     };
     done.map(drop)
@@ -121,19 +126,19 @@ fn the_effect_is_the_operation_if_that_is_exact_and_shorter_than_the_value() -> 
     db.hll("sketch").insert_many(&items)?;
     let (logged, here) = (variants(&mut db), DatabaseId::default());
 
-    db.key("many").copy_to(OTHER, "to", IfTaken::Replace)?;
+    db.key("many").copy_to(OTHER, "to", IfExists::Replace)?;
     db.bitmap("to").combine(Op::Not, &["text"])?;
     db.hll("sketch").merge(&["sketch"])?;
-    db.set("to").store(Combination::Union, &["many", "one"])?;
-    db.zset("ranked").store(Operation::UNION, &["many", "one"])?;
+    db.set("to").combine(SetOperation::Union, &["many", "one"])?;
+    db.zset("ranked").combine(Operation::UNION, &["many", "one"])?;
     db.zset("to").store_selected("ranked", |set| Ok(set.range(10..)))?;
-    db.sort_into("to", "many", &Sort::new())?;
+    db.list("to").store_sorted("many", &Sort::new())?;
     assert_eq!(Vec::from_iter(logged.try_iter()), [&["copy"][..], &["formula"; 6]].concat());
 
-    db.key("letter").copy_to(here, "to", IfTaken::Replace)?;
-    db.set("to").store(Combination::Intersection, &["many", "one"])?;
+    db.key("letter").copy_to(here, "to", IfExists::Replace)?;
+    db.set("to").combine(SetOperation::Intersection, &["many", "one"])?;
     let by_pattern = Sort::new().by(Lookup::Key { prefix: b"weight:", suffix: b"", field: None });
-    db.sort_into("to", "many", &by_pattern)?;
+    db.list("to").store_sorted("many", &by_pattern)?;
     assert_eq!(Vec::from_iter(logged.try_iter()), ["value"; 3]);
     Ok(())
 }

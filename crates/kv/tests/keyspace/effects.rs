@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Sender};
 
 use kv::quicklist::QuickList;
-use kv::{Change, DatabaseId, Db, Effect, Error, Expiry, IfTaken, Log, Timestamp};
+use kv::{Change, DatabaseId, Db, Effect, Error, Expiry, IfExists, Log, Timestamp};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
@@ -30,8 +30,8 @@ fn replaying_effects_later_rebuilds_the_keyspace() {
             20..24 => db.string(key).write_at(rng.random_range(0..9), value).map(drop),
             24..28 => db.string(key).increment(3).map(drop),
             28..34 => db.key(key).expire(expiry).map(drop),
-            34..37 => db.key(key).move_to(there, other, IfTaken::Replace).map(drop),
-            37..40 => db.key(key).copy_to(there, other, IfTaken::Keep).map(drop),
+            34..37 => db.key(key).move_to(there, other, IfExists::Replace).map(drop),
+            37..40 => db.key(key).copy_to(there, other, IfExists::Keep).map(drop),
             40..42 => db.key(key).remove().map(drop),
             42 => db.swap(here, there),
             43 => db.clear(),
@@ -65,7 +65,7 @@ fn a_transaction_is_committed_once() {
     db.attach_log(Counter(0, sender)).unwrap();
     db.transaction(|db| {
         db.string("a").set("1")?;
-        db.set_strings([("b", "2"), ("c", "3")], Expiry::Never)
+        db.string_set_many([("b", "2"), ("c", "3")], Expiry::Never)
     })
     .unwrap();
     db.key("missing").remove().unwrap();
@@ -168,8 +168,8 @@ fn a_panic_in_the_callers_code_leaves_the_log_and_the_keys_in_step() {
         std::panic::resume_unwind(Box::new(()))
     }
     let writes: [fn(&mut kv::Keyspace); 4] = [
-        |db| _ = db.set("set").pop_each(2, |_| stop()),
-        |db| _ = db.hash("hash").take_many(["a", "b"], |value| _ = value.unwrap_or_else(stop)),
+        |db| _ = db.set("set").pop_many_with(2, |_| stop()),
+        |db| _ = db.hash("hash").take_many_with(["a", "b"], |value| _ = value.unwrap_or_else(stop)),
         |db| {
             _ = db
                 .set("new")
@@ -180,7 +180,7 @@ fn a_panic_in_the_callers_code_leaves_the_log_and_the_keys_in_step() {
     let (mut db, _) = keyspace();
     let replica = Replica::follow(&mut db);
     db.set("set").insert_many(["a", "b"]).unwrap();
-    db.hash("hash").set("a", "1").unwrap();
+    db.hash("hash").insert("a", "1").unwrap();
     for write in writes {
         assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| write(&mut db))).is_err());
         replica.assert_matches(&db);

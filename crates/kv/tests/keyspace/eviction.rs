@@ -7,7 +7,7 @@ use kv::EvictionPolicy::{self, *};
 use kv::list::{End, Pop, Side};
 use kv::stream::{GroupStart, Position, ReadGroup};
 use kv::string::Condition;
-use kv::{Error, Expiry, IfTaken, Keyspace, ManualClock, Wait};
+use kv::{Error, Expiry, IfExists, Keyspace, ManualClock, Wait};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
@@ -52,7 +52,7 @@ fn every_policy_holds_the_limit_keeps_the_last_write_and_logs_its_evictions() {
             let write = db.transaction_without_rollback(|db| {
                 match n % 4 {
                     0 => _ = db.list(&key).push(End::Back, value)?,
-                    1 => _ = db.hash(&key).set("field", value)?,
+                    1 => _ = db.hash(&key).insert("field", value)?,
                     _ => db.string(&key).set(value)?,
                 }
                 db.key(&key).expire(HOUR)
@@ -78,7 +78,7 @@ fn without_eviction_only_writes_that_add_data_are_refused() {
         assert_eq!(db.string("new").set("1"), Err(full.clone()));
         assert_eq!(db.string("new").increment(1), Err(full.clone()));
         assert_eq!(db.list("list").push(End::Back, "c"), Err(full.clone()));
-        assert_eq!(db.list("list").push_many_existing(End::Back, ["c"]), Err(full.clone()));
+        assert_eq!(db.list("list").push_many_if_exists(End::Back, ["c"]), Err(full.clone()));
         assert_eq!(db.list("list").insert_beside(Side::After, "a", "c"), Err(full.clone()));
         assert_eq!(db.list("list").set(0, "longer"), Err(full.clone()));
         let pop_and_push = db.transaction(|db| {
@@ -99,12 +99,12 @@ fn without_eviction_only_writes_that_add_data_are_refused() {
 #[test]
 fn a_full_keyspace_lets_fields_be_taken_and_expired() {
     let (mut db, _) = cache(NoEviction);
-    db.hash("hash").set_many([("a", "1"), ("b", "2")]).unwrap();
+    db.hash("hash").insert_many([("a", "1"), ("b", "2")]).unwrap();
     db.string("big").set(vec![1; LIMIT]).unwrap();
     assert_eq!(db.hash("hash").take("a"), Ok(Some(b"1".to_vec())));
     assert_eq!(db.hash("hash").expire("b", HOUR), Ok(kv::hash::Outcome::Changed));
     assert_eq!(db.hash("hash").persist("b"), Ok(true));
-    assert_eq!(db.hash("hash").set("c", "3"), Err(Error::OutOfMemory { limit: LIMIT }));
+    assert_eq!(db.hash("hash").insert("c", "3"), Err(Error::OutOfMemory { limit: LIMIT }));
 }
 
 #[test]
@@ -125,9 +125,9 @@ fn no_write_of_a_transaction_is_refused_half_way() {
     db.string("big").set(vec![1; LIMIT]).unwrap();
     // The closure goes on after an error, so nothing is undone.
     let outcomes = db.transaction(|db| {
-        let moved = db.set("from").move_member("member", "to");
+        let moved = db.set("from").move_to("member", "to");
         db.key("big").remove()?;
-        let set = db.set_strings([("a", vec![1; LIMIT]), ("b", vec![1])], Expiry::Never);
+        let set = db.string_set_many([("a", vec![1; LIMIT]), ("b", vec![1])], Expiry::Never);
         Ok::<_, Error>((moved, set))
     });
     assert_eq!(outcomes, Ok((Ok(true), Ok(()))));
@@ -154,7 +154,7 @@ fn volatile_policies_spare_keys_without_a_deadline() {
         evicting().filter(|it| it.is_volatile()).flat_map(|it| [(it, 50), (it, 550)])
     {
         let (mut db, _) = cache(policy);
-        db.hash("fields").set("field", "value").unwrap();
+        db.hash("fields").insert("field", "value").unwrap();
         db.hash("fields").expire("field", SECOND).unwrap();
         fill(&mut db, "kept", kept, Expiry::Never);
         fill(&mut db, "cached", 1500, HOUR);
@@ -303,16 +303,16 @@ fn a_write_that_declines_still_uses_its_keys() {
         |db| db.string("key").remove_if(Condition::Equals(b"other")),
         |db| db.string("key").write_at(0, "").map(|len| len == 0),
         |db| db.key("key").persist(),
-        |db| db.key("key").rename("key", IfTaken::Keep),
-        |db| db.key("key").copy_to(OTHER, "copy", IfTaken::Keep).map(|copied| !copied),
-        |db| db.key("other").copy_to(Default::default(), "key", IfTaken::Keep),
+        |db| db.key("key").rename("key", IfExists::Keep),
+        |db| db.key("key").copy_to(OTHER, "copy", IfExists::Keep).map(|copied| !copied),
+        |db| db.key("other").copy_to(Default::default(), "key", IfExists::Keep),
     ];
     for (index, write) in writes.into_iter().enumerate() {
         for (policy, touching, idle) in
             [(NoEviction, true, 0), (NoEviction, false, 9), (AllKeysLrm, true, 9)]
         {
             let (mut db, clock) = cache(policy);
-            db.set_strings([("key", "value"), ("other", "value")], Expiry::Never).unwrap();
+            db.string_set_many([("key", "value"), ("other", "value")], Expiry::Never).unwrap();
             clock.advance(9 * SECOND);
             db.set_touching(touching);
             assert_eq!(db.hold_time(write), Ok(false), "{index}");
@@ -336,7 +336,7 @@ fn under_lrm_only_a_change_is_a_use() {
 #[test]
 fn the_expiry_of_a_field_is_no_use_of_its_hash() {
     let (mut db, clock) = cache(AllKeysLru);
-    db.hash("hash").set_many([("brief", "1"), ("lasting", "2")]).unwrap();
+    db.hash("hash").insert_many([("brief", "1"), ("lasting", "2")]).unwrap();
     db.hash("hash").expire("brief", SECOND).unwrap();
     clock.advance(9 * SECOND);
     db.maintain(usize::MAX);

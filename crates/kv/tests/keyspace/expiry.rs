@@ -24,7 +24,7 @@ fn a_key_lives_through_its_deadline_and_no_longer() {
 #[test]
 fn a_deadline_that_is_not_in_the_future_removes_the_key() {
     let (mut db, _) = keyspace();
-    db.set_strings([("a", "1"), ("b", "1")], Expiry::Never).unwrap();
+    db.string_set_many([("a", "1"), ("b", "1")], Expiry::Never).unwrap();
     assert_eq!(db.key("a").expire(START), Ok(true));
     db.string("b").set_expiring("2", Duration::ZERO).unwrap();
     assert!(db.is_empty());

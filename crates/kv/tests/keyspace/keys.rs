@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use kv::{Cursor, DatabaseId, Error, IfTaken, Keyspace, Watch};
+use kv::{Cursor, DatabaseId, Error, IfExists, Keyspace, Watch};
 
 use crate::support::{OTHER, SECOND, keyspace, text};
 
@@ -11,11 +11,11 @@ fn a_move_takes_the_deadline_along() {
     let (mut db, _) = keyspace();
     db.string("a").set_expiring("1", SECOND).unwrap();
     db.string("b").set("2").unwrap();
-    assert_eq!(db.key("a").rename("b", IfTaken::Keep), Ok(false));
-    assert_eq!(db.key("a").rename("a", IfTaken::Replace), Ok(true));
-    assert_eq!(db.key("a").rename("b", IfTaken::Replace), Ok(true));
-    assert_eq!(db.key("a").rename("b", IfTaken::Replace), Err(Error::NoSuchKey));
-    assert_eq!(db.key("b").move_to(OTHER, "c", IfTaken::Keep), Ok(true));
+    assert_eq!(db.key("a").rename("b", IfExists::Keep), Ok(false));
+    assert_eq!(db.key("a").rename("a", IfExists::Replace), Ok(true));
+    assert_eq!(db.key("a").rename("b", IfExists::Replace), Ok(true));
+    assert_eq!(db.key("a").rename("b", IfExists::Replace), Err(Error::NoSuchKey));
+    assert_eq!(db.key("b").move_to(OTHER, "c", IfExists::Keep), Ok(true));
     assert!(db.is_empty());
     db.select(OTHER);
     assert_eq!(
@@ -29,8 +29,8 @@ fn a_copy_is_independent() {
     let (mut db, _) = keyspace();
     db.string("a").set([b'x'; 2000]).unwrap();
     let here = db.selected();
-    assert_eq!(db.key("a").copy_to(here, "a", IfTaken::Replace), Err(Error::SameKey));
-    db.key("a").copy_to(here, "b", IfTaken::Keep).unwrap();
+    assert_eq!(db.key("a").copy_to(here, "a", IfExists::Replace), Err(Error::SameKey));
+    db.key("a").copy_to(here, "b", IfExists::Keep).unwrap();
     db.string("b").append("y").unwrap();
     assert_eq!([db.string("a").len(), db.string("b").len()], [Ok(2000), Ok(2001)]);
 }

@@ -15,7 +15,7 @@ pub(crate) fn items(db: &mut Keyspace, key: &str) -> Vec<String> {
 fn a_list_lives_from_its_first_item_to_its_last() {
     let (mut db, _) = keyspace();
     assert_eq!(db.list("l").push_many(End::Back, [""; 0]), Ok(0));
-    assert_eq!(db.list("l").push_many_existing(End::Back, ["a"]), Ok(None));
+    assert_eq!(db.list("l").push_many_if_exists(End::Back, ["a"]), Ok(None));
     assert_eq!(db.list("l").push_bounded(End::Back, "a", 0), Ok(1));
     assert!(!db.key("l").exists());
 
@@ -106,7 +106,7 @@ fn replaying_effects_rebuilds_lists_under_other_settings() {
         // Refusals are part of the test: they must have no effect.
         let _ = match rng.random_range(0..20) {
             0..7 => list.push_many(end, vec![item; few]).map(drop),
-            7 => list.push_many_existing(end, [item, pivot]).map(drop),
+            7 => list.push_many_if_exists(end, [item, pivot]).map(drop),
             8 => list.push_bounded(end, item, many).map(drop),
             9 => list.pop(end).map(drop),
             10 => list.pop_many(end, few).map(drop),

@@ -9,7 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use kv::list::{End, Move, Pop, PopMany};
-use kv::{Db, Error, IfTaken, Keyspace, Request, Ticket, Wait, Waiting};
+use kv::{Db, Error, IfExists, Keyspace, Request, Ticket, Wait, Waiting};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
@@ -86,7 +86,7 @@ fn a_waiter_ignores_other_types_and_is_served_by_a_rename() {
     db.string("l").set("text").unwrap();
     assert_eq!(served(&mut ticket), None);
     push(&mut db, "staging", &["a"]);
-    db.key("staging").rename("l", IfTaken::Replace).unwrap();
+    db.key("staging").rename("l", IfExists::Replace).unwrap();
     assert_eq!(served(&mut ticket).as_deref(), Some("a"));
 }
 

@@ -10,6 +10,7 @@ mod keys;
 mod layers;
 mod lists;
 mod lists_blocking;
+mod mass_expiry;
 mod reading;
 mod removal;
 mod sets;

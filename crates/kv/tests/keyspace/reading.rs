@@ -24,7 +24,7 @@ fn fill(db: &mut Keyspace) -> kv::Result<()> {
     db.string("plain sketch").set(plain)?;
     db.list("list").push_many(End::Back, ["a", "b"])?;
     db.zset("zset").insert("a", 2.0)?;
-    db.hash("hash").set("field", "value")?;
+    db.hash("hash").insert("field", "value")?;
     db.set("set").insert("a")?;
     db.stream("stream").append([("name", "value")])?;
     db.stream("stream").create_group("group", Position::START)
@@ -36,7 +36,7 @@ fn check(reader: &Reader) -> kv::Result<()> {
     assert_eq!([name.unwrap(), number.unwrap()], [&b"ann"[..], b"seven"]);
     assert_eq!(reader.bitmap("bits").find(true, ..)?, Some(9));
     assert_eq!([reader.hll("sketch").count()?, reader.hll("plain sketch").count()?], [2, 2]);
-    assert_eq!(reader.count_hll_union(&["plain sketch", "sketch", "plain sketch"])?, 2);
+    assert_eq!(reader.hll_union_len(&["plain sketch", "sketch", "plain sketch"])?, 2);
     let list = reader.list("list");
     assert_eq!(list.get(1)?.unwrap(), "b");
     assert!(list.range(..)?.eq(["a", "b"]) && list.len()? == 2);
@@ -93,9 +93,9 @@ fn a_view_that_writes_can_lend_and_go_on() -> kv::Result<()> {
 fn a_read_hides_what_has_expired_and_leaves_it_to_writers() -> kv::Result<()> {
     let (mut db, clock) = with_clock();
     db.string("key").set_expiring("value", SECOND)?;
-    db.hash("some").set_many([("goes", "1"), ("stays", "2")])?;
+    db.hash("some").insert_many([("goes", "1"), ("stays", "2")])?;
     db.hash("some").expire("goes", SECOND)?;
-    db.hash("all").set("goes", "1")?;
+    db.hash("all").insert("goes", "1")?;
     db.hash("all").expire("goes", SECOND)?;
     let (snapshot, changes) = (db.snapshot(), db.changes());
 
@@ -150,7 +150,7 @@ fn threads_read_different_databases_at_once_and_are_all_counted() -> kv::Result<
 #[test]
 fn a_reader_never_sees_half_a_transaction() -> kv::Result<()> {
     let db = Db::new();
-    db.lock().set_strings([("a", "0"), ("b", "0")], Expiry::Never)?;
+    db.lock().string_set_many([("a", "0"), ("b", "0")], Expiry::Never)?;
     let raise = |db: &mut Keyspace| db.string("a").increment(1).and(db.string("b").increment(1));
     thread::scope(|scope| {
         for _ in 0..3 {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use kv::RemovalCause::{self, Deleted, Evicted, Expired};
 use kv::list::End;
-use kv::{Db, Error, EvictionPolicy, Expiry, IfTaken, Keyspace, Removal, ValueRef};
+use kv::{Db, Error, EvictionPolicy, Expiry, IfExists, Keyspace, Removal, ValueRef};
 
 use crate::support::{OTHER, SECOND, keyspace};
 
@@ -27,9 +27,9 @@ fn assert_heard(removals: &Receiver<Removal>, expected: &[(&str, RemovalCause)])
 fn each_way_out_has_its_cause() {
     let (mut db, clock) = keyspace();
     let removals = listen(&mut db);
-    db.set_strings([("a", "1"), ("b", "2"), ("c", "3")], Expiry::Never).unwrap();
+    db.string_set_many([("a", "1"), ("b", "2"), ("c", "3")], Expiry::Never).unwrap();
     db.string("a").set("overwritten").unwrap();
-    db.key("b").rename("renamed", IfTaken::Replace).unwrap();
+    db.key("b").rename("renamed", IfExists::Replace).unwrap();
     db.key("missing").remove().unwrap();
     assert_heard(&removals, &[]);
 
@@ -38,8 +38,8 @@ fn each_way_out_has_its_cause() {
     db.list("list").pop(End::Back).unwrap();
     assert_heard(&removals, &[("a", Deleted), ("list", Deleted)]);
 
-    db.set_strings([("swept", "1"), ("replaced", "2")], SECOND).unwrap();
-    db.hash("hash").set("field", "value").unwrap();
+    db.string_set_many([("swept", "1"), ("replaced", "2")], SECOND).unwrap();
+    db.hash("hash").insert("field", "value").unwrap();
     db.hash("hash").expire("field", SECOND).unwrap();
     clock.advance(2 * SECOND);
     db.string("replaced").set("new").unwrap();
@@ -65,7 +65,7 @@ fn a_notice_has_the_database_and_the_value() {
     assert!(matches!(removal.value(), ValueRef::SortedSet(set) if set.len() == 1));
 
     let mut other = Keyspace::new();
-    other.key("kept").put(removal.into_value(), Expiry::Never).unwrap();
+    other.key("kept").set(removal.into_value(), Expiry::Never).unwrap();
     assert_eq!(other.zset("kept").score("ann"), Ok(Some(3.0)));
 }
 
@@ -73,7 +73,7 @@ fn a_notice_has_the_database_and_the_value() {
 fn a_transaction_is_heard_of_only_once_it_is_kept() {
     let (mut db, clock) = keyspace();
     let removals = listen(&mut db);
-    db.set_strings([("a", "1"), ("b", "2")], Expiry::Never).unwrap();
+    db.string_set_many([("a", "1"), ("b", "2")], Expiry::Never).unwrap();
     db.string("due").set_expiring("3", SECOND).unwrap();
     clock.advance(2 * SECOND);
     let outer = db.transaction(|db| {
@@ -106,7 +106,7 @@ fn a_listener_may_lock_write_and_panic() {
         }
     });
     let mut guard = db.lock();
-    guard.set_strings([("0", ""), ("1", "")], Expiry::Never).unwrap();
+    guard.string_set_many([("0", ""), ("1", "")], Expiry::Never).unwrap();
     ["0", "1"].iter().for_each(|key| _ = guard.key(key).remove());
     assert!(done.try_recv().is_err());
     drop(guard);

@@ -27,7 +27,7 @@ fn a_copy_of_the_string_is_a_working_sketch() {
         db.string("copy").set(&string).unwrap();
 
         let count = RedisSketch::from_iter(numbers(0..items)).count();
-        assert_eq!(db.count_hll_union(&["copy", "missing", "original"]), Ok(count));
+        assert_eq!(db.hll_union_len(&["copy", "missing", "original"]), Ok(count));
         assert_eq!(bytes(&mut db, "copy"), string);
         assert_eq!(db.hll("copy").insert("1"), Ok(false));
         assert_eq!(db.hll("copy").count(), Ok(count));
@@ -70,7 +70,7 @@ fn a_string_that_is_no_sketch_is_refused_and_nothing_changes() {
         assert_eq!(db.hll("bad").insert_many(NO_ITEMS).err(), error);
         assert_eq!(db.hll("bad").count().err(), error);
         assert_eq!(db.hll("new").merge(&["bad"]).err(), error);
-        assert_eq!(db.count_hll_union(&["new", "bad"]).err(), error);
+        assert_eq!(db.hll_union_len(&["new", "bad"]).err(), error);
         assert_eq!(db.snapshot(), before);
     }
 }
@@ -117,7 +117,7 @@ proptest! {
                 1 => db.hll(&key).insert_many(numbers(n..n + 1000)).map(drop),
                 2 => db.hll(&key).count().map(drop),
                 3 => db.hll(&key).merge(&[other]),
-                4 => db.count_hll_union(&[key, other]).map(drop),
+                4 => db.hll_union_len(&[key, other]).map(drop),
                 5 => db.string(&key).write_at(5 + n as usize % 14, [n as u8]).map(drop),
                 _ => {
                     let string = db.string(&other).get().unwrap().map(Vec::from);

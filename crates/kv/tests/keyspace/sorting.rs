@@ -27,13 +27,13 @@ fn elements_sort_as_numbers_or_as_bytes() {
 fn weights_and_columns_come_from_other_keys() {
     let (mut db, _) = keyspace();
     db.set("s").insert_many(["ann", "bob", "eve"]).unwrap();
-    db.hash("user:ann").set("age", "41").unwrap();
-    db.hash("user:bob").set("age", "-9").unwrap();
+    db.hash("user:ann").insert("age", "41").unwrap();
+    db.hash("user:bob").insert("age", "-9").unwrap();
     let age = Lookup::Key { prefix: b"user:", suffix: b"", field: Some(b"age") };
     let sort = Sort::new().by(age).get(Lookup::Element).get(age);
     assert_eq!(sorted(&mut db, "s", sort.clone()), "bob -9 eve - ann 41");
 
-    assert_eq!(db.sort_into("s", "s", &sort), Ok(6));
+    assert_eq!(db.list("s").store_sorted("s", &sort), Ok(6));
     let unsorted = Sort::new().by(Lookup::Nothing).descending();
     assert_eq!(sorted(&mut db, "s", unsorted), "41 ann  eve -9 bob");
 }

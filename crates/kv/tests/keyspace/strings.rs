@@ -8,7 +8,7 @@ use crate::support::{keyspace, text};
 #[test]
 fn a_read_allocates_nothing() {
     let (mut db, _) = keyspace();
-    db.set_strings([("short", &[1; 10][..]), ("long", &[1; 9000])], Expiry::Never).unwrap();
+    db.string_set_many([("short", &[1; 10][..]), ("long", &[1; 9000])], Expiry::Never).unwrap();
     let counted = allocation_counter::measure(|| {
         assert_eq!(db.string("short").get().unwrap().unwrap().len(), 10);
         assert_eq!(db.string("long").range(8990..).unwrap().len(), 10);
@@ -43,7 +43,7 @@ fn a_string_over_the_limit_is_refused_and_changes_nothing() {
     let (before, too_long) = (db.snapshot(), Error::StringTooLong { limit: 4 });
     assert_eq!(db.string("a").append("5"), Err(too_long.clone()));
     assert_eq!(db.string("b").write_at(usize::MAX, "x"), Err(too_long.clone()));
-    assert_eq!(db.set_strings([("b", "1"), ("c", "12345")], Expiry::Never), Err(too_long));
+    assert_eq!(db.string_set_many([("b", "1"), ("c", "12345")], Expiry::Never), Err(too_long));
     assert_eq!(db.snapshot(), before);
 }
 
@@ -109,7 +109,7 @@ fn a_counter_takes_any_range_as_its_bounds() {
 fn the_limit_on_strings_holds_for_a_whole_value_and_cannot_be_raised() {
     let (mut db, _) = keyspace();
     db.config_mut().max_string_len = 3;
-    let mut put = |len| db.key("a").put(vec![1; len], kv::Expiry::Never);
+    let mut put = |len| db.key("a").set(vec![1; len], kv::Expiry::Never);
     assert_eq!((put(3 + 8), put(3 + 9)), (Ok(()), Err(Error::StringTooLong { limit: 3 })));
 
     db.config_mut().max_string_len = usize::MAX;
@@ -121,7 +121,7 @@ fn the_limit_on_strings_holds_for_a_whole_value_and_cannot_be_raised() {
 #[test]
 fn the_common_subsequence_comes_with_its_runs() {
     let (mut db, _) = keyspace();
-    db.set_strings([("a", "redwork"), ("b", "a red fork")], Expiry::Never).unwrap();
+    db.string_set_many([("a", "redwork"), ("b", "a red fork")], Expiry::Never).unwrap();
     let found = db.longest_common_subsequence("a", "b").unwrap();
     assert_eq!(found.bytes, b"redork");
     assert_eq!(

@@ -11,7 +11,7 @@ use kv::list::{End, Pop};
 use kv::stream::{Position, Trim};
 use kv::zset::When;
 use kv::{
-    Cursor, Db, Error, EvictionPolicy, IfTaken, Keyspace, Kind, RemovalCause, Request, Result,
+    Cursor, Db, Error, EvictionPolicy, IfExists, Keyspace, Kind, RemovalCause, Request, Result,
     Wait, Watch,
 };
 
@@ -191,19 +191,19 @@ fn small_writes_to_large_values_copy_none_of_them() -> Result<()> {
     db.string("string").set(items.concat())?;
     db.list("list").push_many(End::Back, &items)?;
     db.zset("zset").insert_many(items.iter().map(|it| (it, 1.0)), When::Always)?;
-    db.hash("hash").set_many(items.iter().zip(&items))?;
+    db.hash("hash").insert_many(items.iter().zip(&items))?;
     db.set("set").insert_many(&items)?;
     items.iter().try_for_each(|item| db.stream("stream").append([("a", item)]).map(drop))?;
     db.stream("stream").group_or_create("workers", Position::START)?.read("ann", 10_000)?;
 
     let write = |db: &mut Keyspace| {
-        db.key("string").rename("renamed", IfTaken::Replace)?;
+        db.key("string").rename("renamed", IfExists::Replace)?;
         db.key("renamed").expire(SECOND)?;
         db.string("renamed").write_at(9, "new")?;
-        db.key("renamed").rename("string", IfTaken::Replace)?;
+        db.key("renamed").rename("string", IfExists::Replace)?;
         db.list("list").push_bounded(End::Back, "new", items.len())?;
         db.zset("zset").increment("item:7", 1.0)?;
-        db.hash("hash").set("item:7", "other")?;
+        db.hash("hash").insert("item:7", "other")?;
         db.set("set").pop()?;
         db.stream("stream").append([("a", "new")])?;
         db.stream("stream").trim(Trim::max_len(2 * items.len()))?;
@@ -220,7 +220,7 @@ fn small_writes_to_large_values_copy_none_of_them() -> Result<()> {
 #[test]
 fn many_writes_to_a_small_value_copy_it_once() -> Result<()> {
     let (mut db, _) = keyspace();
-    db.hash("counts").set_many((0..100).map(|n| (n.to_string(), "1000")))?;
+    db.hash("counts").insert_many((0..100).map(|n| (n.to_string(), "1000")))?;
     let counted = allocation_counter::measure(|| {
         undone(&mut db, |db| {
             (0..1000).try_for_each(|_| db.hash("counts").increment("7", 1).map(drop))

@@ -41,7 +41,7 @@ fn effects_rebuild_the_same_sets() {
             5 => set.remove_range_by_score(score..score + 3.0).map(drop),
             6 => set.pop_many(End::Highest, id / 10).map(drop),
             7 => set.pop(End::Lowest).map(drop),
-            8 => set.store(Operation::INTERSECTION, &[other, "a"]).map(drop),
+            8 => set.combine(Operation::INTERSECTION, &[other, "a"]).map(drop),
             _ => set.store_selected(other, |set| set.range_by_score(score..)).map(drop),
         }
         .unwrap();
@@ -77,7 +77,7 @@ fn plain_sets_and_missing_keys_are_inputs_and_other_types_are_not() {
     keyspace.set("s").insert_many(["7", "8"]).unwrap();
     keyspace.string("text").set("x").unwrap();
     let union = Operation::Union { weights: &[10.0], aggregate: Aggregate::Sum };
-    assert_eq!(keyspace.zset("text").store(union, &["s", "z", "missing"]), Ok(3));
+    assert_eq!(keyspace.zset("text").combine(union, &["s", "z", "missing"]), Ok(3));
     let expected = SortedSet::from([("a", 2.0), ("8", 10.0), ("7", 15.0)]);
     assert_eq!(content(&mut keyspace, "text"), Some(expected));
 

@@ -76,7 +76,7 @@ fn put(
 ) -> kv::Result<()> {
     // Every deadline takes the same room, and one at or before zero would remove the key.
     let deadline = deadline.map(|it| it.max(Timestamp::from_millis(1)));
-    keyspace.key(key).put(value, deadline.map_or(Expiry::Never, Expiry::At))
+    keyspace.key(key).set(value, deadline.map_or(Expiry::Never, Expiry::At))
 }
 
 fn free(keyspace: Keyspace) -> isize {

@@ -96,7 +96,7 @@ impl Variant {
             let mut pinned = bitmap.clone();
             pinned.set_config(self.bitmap.0);
             // If it is refused, the key stays as it was.
-            _ = keyspace.key(key).put(pinned, Expiry::Keep);
+            _ = keyspace.key(key).set(pinned, Expiry::Keep);
         }
     }
 }

@@ -67,12 +67,12 @@ fn a_damaged_file_gives_no_analysis() {
 
 fn fill_with_structures(keyspace: &mut Keyspace) {
     let ids = dict::Set::from_iter((0..5000_i64).map(dict::Item::from));
-    keyspace.key("ids").put(ids, kv::Expiry::Never).unwrap();
+    keyspace.key("ids").set(ids, kv::Expiry::Never).unwrap();
     let names = dict::Set::from_iter((0..5000).map(|n| format!("user:{n}")));
     let mut sketch = hll::RedisSketch::new();
     sketch.insert_many(names.iter().take(3));
-    keyspace.key("names").put(names, kv::Expiry::Never).unwrap();
-    keyspace.key("visitors").put(sketch, kv::Expiry::Never).unwrap();
+    keyspace.key("names").set(names, kv::Expiry::Never).unwrap();
+    keyspace.key("visitors").set(sketch, kv::Expiry::Never).unwrap();
     keyspace.string("word").set("HYLL").unwrap();
 }
 

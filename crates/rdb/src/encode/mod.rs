@@ -7,7 +7,8 @@ mod stream;
 
 use std::io::{self, Write};
 
-use kv::dict::{Hash, Set};
+use kv::dict::Set;
+use kv::hash::Live;
 use kv::quicklist::QuickList;
 use kv::skiplist_zset::SortedSet;
 use kv::{Kind, ValueRef};
@@ -143,7 +144,11 @@ fn write_sorted_set(output: &mut Output<impl Write>, set: &SortedSet) -> io::Res
     })
 }
 
-fn write_hash(output: &mut Output<impl Write>, hash: &Hash, encoding: Encoding) -> io::Result<()> {
+fn write_hash(
+    output: &mut Output<impl Write>,
+    hash: Live<'_>,
+    encoding: Encoding,
+) -> io::Result<()> {
     // To Redis a deadline of 0 is none.
     let for_redis = |deadline: u64| deadline.clamp(1, LAST_REDIS_FIELD_DEADLINE);
     let earliest = hash.next_deadline().map_or(0, for_redis);

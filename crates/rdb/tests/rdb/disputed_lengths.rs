@@ -41,7 +41,7 @@ fn a_version_that_both_kinds_of_server_read_is_refused_with_the_entry() {
 #[test]
 fn an_export_names_the_key_even_if_it_may_lose_features() {
     let mut keyspace = keyspace();
-    keyspace.key("s").put(stream_with("a", &"x".repeat(16_378)), Expiry::Never).unwrap();
+    keyspace.key("s").set(stream_with("a", &"x".repeat(16_378)), Expiry::Never).unwrap();
     let error = Export::lossy(&mut keyspace, Version::COMMON).unwrap_err();
     assert!(matches!(error, Error::DisputedLength { key: Some(name), .. } if name.key == b"s"));
 

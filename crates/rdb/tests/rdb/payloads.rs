@@ -58,7 +58,9 @@ fn a_value_is_built_with_the_given_settings() {
     config.hash = config.hash.with_max_packed_len(0);
     let payload = rdb::dump(hash(&[("a", "1", None)]).get(), Version::COMMON).unwrap();
     let value = rdb::restore(&payload, &config).unwrap();
-    assert!(matches!(value.get(), kv::ValueRef::Hash(hash) if hash.config() == config.hash));
+    assert!(
+        matches!(value.get(), kv::ValueRef::Hash(hash) if hash.as_hash().config() == config.hash)
+    );
 }
 
 #[test]

@@ -107,7 +107,7 @@ impl Maker {
             keyspace.select(DatabaseId::new(self.rng.random_range(0..16)).unwrap());
             let deadline = Timestamp::from_millis(self.deadline());
             let expiry = if self.rng.random() { Expiry::At(deadline) } else { Expiry::Never };
-            keyspace.key(self.item()).put(self.value(), expiry).unwrap();
+            keyspace.key(self.item()).set(self.value(), expiry).unwrap();
         }
         keyspace
     }
@@ -203,8 +203,8 @@ fn what_has_expired_is_not_exported_and_does_not_raise_the_version() {
     let clock = ManualClock::new(Timestamp::from_millis(NOW));
     let mut keyspace = Keyspace::new().with_clock(clock.clone());
     let fields = [("gone", "x", Some(NOW + 5)), ("kept", "y", None)];
-    keyspace.key("hash").put(hash(&fields), Expiry::Never).unwrap();
-    keyspace.key("list").put(list(&["a"]), Timestamp::from_millis(NOW + 5)).unwrap();
+    keyspace.key("hash").set(hash(&fields), Expiry::Never).unwrap();
+    keyspace.key("list").set(list(&["a"]), Timestamp::from_millis(NOW + 5)).unwrap();
     clock.set(Timestamp::from_millis(NOW + 6));
 
     let export = Export::new(&mut keyspace, Version::REDIS).unwrap();

@@ -111,7 +111,7 @@ pub(crate) fn check_invariants(value: ValueRef<'_>) -> Result<(), &'static str> 
         ValueRef::List(list) => list.check_invariants(),
         ValueRef::Set(set) => set.check_invariants(),
         ValueRef::SortedSet(set) => set.check_invariants(),
-        ValueRef::Hash(hash) => hash.check_invariants(),
+        ValueRef::Hash(hash) => hash.as_hash().check_invariants(),
         ValueRef::Stream(stream) => stream.check_invariants(),
         ValueRef::Sketch(sketch) => sketch.check_invariants(),
         ValueRef::Bytes(_) => Ok(()),

@@ -153,7 +153,7 @@ fn what_a_pop_took_reaches_its_caller_though_the_log_fails() {
         db.list("list").push(End::Back, "item").unwrap();
         db.set("set").insert("item").unwrap();
         db.zset("zset").insert("item", 1.0).unwrap();
-        db.hash("hash").set("field", "item").unwrap();
+        db.hash("hash").insert("field", "item").unwrap();
         folder.fail_at(0, Fault::Forever);
         assert_eq!(pop(&mut db), Ok(Some("item".into())));
         assert!(matches!(db.commit(), Err(Error::Unstored(_))));

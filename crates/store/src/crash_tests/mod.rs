@@ -246,7 +246,7 @@ fn a_value_of_several_frames_is_there_whole_or_not_at_all() {
     let folder = Memory::default();
     let store = open(&folder, NEVER).unwrap();
     let list = kv::quicklist::QuickList::from_iter(vec![[7; 1000]; 3000]);
-    store.lock().key("list").put(list, kv::Expiry::Never).unwrap();
+    store.lock().key("list").set(list, kv::Expiry::Never).unwrap();
     let len = |survives| {
         open(&folder.after_crash(survives), NEVER).unwrap().lock().list("list").len().unwrap()
     };

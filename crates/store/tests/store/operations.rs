@@ -3,8 +3,8 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use kv::set::Combination;
-use kv::{DatabaseId, IfTaken};
+use kv::set::Operation;
+use kv::{DatabaseId, IfExists};
 use store::{Options, Store};
 use tempfile::tempdir;
 
@@ -23,8 +23,8 @@ fn a_copy_or_a_combination_of_long_values_logs_a_few_bytes_and_is_read_back() {
     fill(&store);
     let before = store.status().log_bytes;
     let mut db = store.lock();
-    db.key("list").copy_to(DatabaseId::new(1).unwrap(), "copy", IfTaken::Keep).unwrap();
-    db.set("union").store(Combination::Union, &["set", "missing"]).unwrap();
+    db.key("list").copy_to(DatabaseId::new(1).unwrap(), "copy", IfExists::Keep).unwrap();
+    db.set("union").combine(Operation::Union, &["set", "missing"]).unwrap();
     db.hll("sketch").merge(&["sketch"]).unwrap();
     assert!(store.status().log_bytes - before < 3 * 50);
 
@@ -44,7 +44,7 @@ fn a_short_log_that_would_take_long_to_replay_is_compacted() {
     while store.lock().recomputation_bytes() < 1 << 20 {
         let mut db = store.lock();
         db.set("ten").insert_many((0..10).map(|n| format!("item:{n}"))).unwrap();
-        db.set("common").store(Combination::Intersection, &["set", "ten"]).unwrap();
+        db.set("common").combine(Operation::Intersection, &["set", "ten"]).unwrap();
     }
     let deadline = Instant::now() + Duration::from_secs(30);
     while store.status().saves == 0 {
@@ -59,7 +59,7 @@ fn a_copy_counts_towards_the_next_snapshot_also_after_reopening() {
     let store = store::open(&folder).unwrap();
     let mut db = store.lock();
     db.string("long").set(vec![b'x'; len as usize]).unwrap();
-    db.key("long").copy_to(DatabaseId::new(1).unwrap(), "copy", IfTaken::Keep).unwrap();
+    db.key("long").copy_to(DatabaseId::new(1).unwrap(), "copy", IfExists::Keep).unwrap();
     assert!(db.recomputation_bytes() >= len / 128);
     drop(db);
     drop(store);

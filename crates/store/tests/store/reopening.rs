@@ -62,16 +62,16 @@ fn collections_take_the_settings_that_the_folder_is_opened_with() {
     let store = open();
     let mut db = store.lock();
     db.zset("zset").insert("a", 1.0).unwrap();
-    db.hash("hash").set("a", "1").unwrap();
+    db.hash("hash").insert("a", "1").unwrap();
     db.set("set").insert_many((0..500).map(|n| format!("m{n}"))).unwrap();
     db.key("stream")
-        .put(kv::stream::Stream::with_config(config.stream), kv::Expiry::Never)
+        .set(kv::stream::Stream::with_config(config.stream), kv::Expiry::Never)
         .unwrap();
     drop(db);
     store.save().unwrap();
     for key in keys {
         let (database, logged) = (DatabaseId::default(), format!("logged {key}"));
-        store.lock().key(key).copy_to(database, logged, kv::IfTaken::Keep).unwrap();
+        store.lock().key(key).copy_to(database, logged, kv::IfExists::Keep).unwrap();
     }
     drop(store);
 

@@ -51,7 +51,7 @@ fn folder(len: usize) -> Workspace {
     Workspace::with(|it| {
         values
             .into_iter()
-            .try_for_each(|(key, value)| it.key(key).put(value, Expiry::Never).map(drop))
+            .try_for_each(|(key, value)| it.key(key).set(value, Expiry::Never).map(drop))
     })
 }
 

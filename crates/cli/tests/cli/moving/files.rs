@@ -14,7 +14,7 @@ const WITH_ARRAY: &[u8] =
     b"REDIS0014\x00\x01a\x03one\x1c\x02ar\x01\x00\x00\x03\x01x\xfc\x01\0\0\0\0\0\0\0\x00\x03old\x00\xff\0\0\0\0\0\0\0\0";
 
 fn with_field_deadline(keyspace: &mut Keyspace) -> kv::Result<()> {
-    keyspace.hash("user").set("code", "4821")?;
+    keyspace.hash("user").insert("code", "4821")?;
     keyspace.hash("user").expire("code", Duration::from_secs(100_000)).map(drop)
 }
 
@@ -24,7 +24,7 @@ fn an_import_makes_the_folder_and_says_what_it_did() {
     workspace.write("in.rdb", TWO_KEYS);
     assert_eq!(workspace.succeed("import in.rdb"), "imported 2 keys of RDB version 4 into data\n");
     let expected =
-        Workspace::with(|it| it.set_strings([("a", "one"), ("b", "two")], kv::Expiry::Never));
+        Workspace::with(|it| it.string_set_many([("a", "one"), ("b", "two")], kv::Expiry::Never));
     assert_eq!(workspace.snapshot(), expected.snapshot());
 }
 
@@ -72,7 +72,7 @@ fn a_failed_import_makes_no_folder() {
 #[test]
 fn an_import_lists_what_it_skips_and_counts_what_it_replaces() {
     let workspace =
-        Workspace::with(|it| it.set_strings([("a", "old"), ("z", "kept")], kv::Expiry::Never));
+        Workspace::with(|it| it.string_set_many([("a", "old"), ("z", "kept")], kv::Expiry::Never));
     workspace.write("in.rdb", WITH_ARRAY);
     assert_eq!(
         workspace.succeed("import in.rdb --skip-unsupported --replace"),
@@ -80,7 +80,7 @@ fn an_import_lists_what_it_skips_and_counts_what_it_replaces() {
          imported 1 key of Redis's RDB version 14 into data, 1 replaced, 1 expired, 1 skipped\n"
     );
     let expected =
-        Workspace::with(|it| it.set_strings([("a", "one"), ("z", "kept")], kv::Expiry::Never));
+        Workspace::with(|it| it.string_set_many([("a", "one"), ("z", "kept")], kv::Expiry::Never));
     assert_eq!(workspace.snapshot(), expected.snapshot());
 }
 

@@ -52,7 +52,7 @@ fn everything_arrives_in_redis_7_and_a_second_run_finds_it_there() {
 fn a_stream_that_took_the_targets_defaults_is_still_ours() {
     let mut stream = Stream::new();
     stream.append(Id::new(1, 0), [("a", "1")]).unwrap();
-    let workspace = Workspace::with(|it| it.key("s").put(stream, Expiry::Never).map(drop));
+    let workspace = Workspace::with(|it| it.key("s").set(stream, Expiry::Never).map(drop));
     let target = Redis.start_with(None, &["--stream-idmp-duration", "7"]).unwrap();
     workspace.succeed(&target.migrate());
     assert!(workspace.succeed(&target.migrate()).ends_with(", 1 already there\n"));
@@ -178,7 +178,7 @@ fn state_that_the_target_lacks_stops_the_run_unless_it_may_be_lost() {
         let mut stream = Stream::new();
         let id = stream.append(Id::new(1, 0), [("a", "1")]).unwrap();
         stream.restore_token(Token { producer: b"p", token: b"long expired", id });
-        keyspace.key("jobs").put(stream, Expiry::Never)?;
+        keyspace.key("jobs").set(stream, Expiry::Never)?;
         keyspace.string("plain").set("text")
     });
     let valkey = Valkey.start();
@@ -205,7 +205,7 @@ fn deadlines_beyond_the_formats_end_arrive_as_its_last() {
     let workspace = Workspace::with(|keyspace: &mut Keyspace| {
         let mut hash = kv::dict::Hash::new();
         hash.insert_with("field", "1", Some(u64::MAX - 1).into());
-        keyspace.key("hash").put(hash, never)
+        keyspace.key("hash").set(hash, never)
     });
     for (target, last) in [(Redis.start(), (1 << 48) - 1), (Valkey.start(), i64::MAX)] {
         workspace.succeed(&target.migrate());

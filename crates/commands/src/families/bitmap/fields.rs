@@ -1,7 +1,7 @@
 //! `BITFIELD` and `BITFIELD_RO`.
 
 use kv::bitmap::{Field, FieldOp, Overflow};
-use kv::number::parse_i64;
+use kv::number::parse_int;
 
 use super::parse_offset;
 use crate::families::prelude::*;
@@ -74,7 +74,7 @@ fn parse_place(cx: &Context<'_>, args: &mut Args<'_>) -> Result<(Field, u64)> {
 
 fn parse_field(word: &[u8]) -> Option<Field> {
     let (sign, width) = word.split_first()?;
-    let width = parse_i64(width)?.try_into().ok()?;
+    let width = parse_int(width)?.try_into().ok()?;
     match sign {
         b'i' => Field::signed(width).ok(),
         b'u' => Field::unsigned(width).ok(),

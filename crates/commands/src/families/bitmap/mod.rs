@@ -5,7 +5,7 @@ mod fields;
 use std::ops::Range;
 
 use kv::bitmap::{MAX_BYTES, Op};
-use kv::number::parse_i64;
+use kv::number::parse_int;
 
 use super::prelude::*;
 
@@ -44,7 +44,7 @@ pub(super) static FAMILY: Family = Family {
 /// The offset `word` times `scale`, which has to fall within the longest string allowed.
 fn parse_offset(cx: &Context<'_>, word: &[u8], scale: u32) -> Result<u64> {
     let limit = cx.ks.config().max_string_len.min(MAX_BYTES) as u64 * 8;
-    let offset = parse_i64(word).and_then(|n| u64::try_from(n).ok()?.checked_mul(scale.into()));
+    let offset = parse_int(word).and_then(|n| u64::try_from(n).ok()?.checked_mul(scale.into()));
     let error = Error::new("ERR bit offset is not an integer or out of range");
     offset.filter(|&offset| offset < limit).ok_or(error)
 }

@@ -1,6 +1,6 @@
 //! Finding, removing and moving keys.
 
-use kv::{IfTaken, Kind};
+use kv::{IfExists, Kind};
 
 use crate::families::prelude::*;
 use crate::scan::{ScanOptions, filter};
@@ -42,33 +42,33 @@ fn type_name(kind: Kind) -> &'static str {
 
 pub(super) fn rename(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let [from, to] = args.array()?;
-    cx.ks.key(from).rename(to, IfTaken::Replace)?;
+    cx.ks.key(from).rename(to, IfExists::Replace)?;
     cx.out.ok();
     Ok(())
 }
 
 pub(super) fn renamenx(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let [from, to] = args.array()?;
-    cx.out.int(cx.ks.key(from).rename(to, IfTaken::Keep)?);
+    cx.out.int(cx.ks.key(from).rename(to, IfExists::Keep)?);
     Ok(())
 }
 
 pub(super) fn copy(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let [from, to] = args.array()?;
-    let (mut database, mut if_taken) = (cx.ks.selected(), IfTaken::Keep);
+    let (mut database, mut if_exists) = (cx.ks.selected(), IfExists::Keep);
     while let Some(keyword) = args.keyword() {
         match keyword.upper() {
             b"DB" => database = args.database()?,
-            b"REPLACE" => if_taken = IfTaken::Replace,
+            b"REPLACE" => if_exists = IfExists::Replace,
             _ => return Err(Error::SYNTAX),
         }
     }
-    write_transferred(cx.out, cx.ks.key(from).copy_to(database, to, if_taken))
+    write_transferred(cx.out, cx.ks.key(from).copy_to(database, to, if_exists))
 }
 
 pub(super) fn move_(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let (key, database) = (args.bytes()?, args.database()?);
-    write_transferred(cx.out, cx.ks.key(key).move_to(database, key, IfTaken::Keep))
+    write_transferred(cx.out, cx.ks.key(key).move_to(database, key, IfExists::Keep))
 }
 
 /// For COPY and MOVE, a missing source is no error.

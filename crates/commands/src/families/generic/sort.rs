@@ -53,13 +53,13 @@ fn run(cx: &mut Context<'_>, args: &mut Args<'_>, may_store: bool) -> Result {
 }
 
 fn store(cx: &mut Context<'_>, destination: &[u8], key: &[u8], sort: &Sort<'_>) -> Result {
-    cx.out.int(cx.ks.sort_into(destination, key, sort)?);
+    cx.out.int(cx.ks.list(destination).store_sorted(key, sort)?);
     Ok(())
 }
 
 fn list(cx: &mut Context<'_>, key: &[u8], sort: &Sort<'_>) -> Result {
     let (place, mut len) = (cx.out.begin(), 0);
-    cx.ks.sort_each(key, sort, |cell| {
+    cx.ks.sort_with(key, sort, |cell| {
         len += 1;
         write_string(cx.out, cell.map(|value| (value, None)))
     })?;

@@ -100,7 +100,7 @@ fn write_outcomes(
     unchanged: i64,
 ) -> Result {
     cx.out.array(names.len());
-    Ok(cx.ks.hash(key).expire_many(names, expiry, condition, |_, outcome| {
+    Ok(cx.ks.hash(key).expire_many_with(names, expiry, condition, |_, outcome| {
         cx.out.int(match outcome {
             Outcome::Missing => NO_FIELD,
             Outcome::Unchanged => unchanged,
@@ -131,7 +131,7 @@ pub(super) fn hgetdel(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let (key, names) = (hash_key(cx, args)?, only_fields(args)?);
     cx.out.lift_limit()?;
     cx.out.array(names.len());
-    Ok(cx.ks.hash(key).take_many(names, |value| cx.out.bulk_or_null(value))?)
+    Ok(cx.ks.hash(key).take_many_with(names, |value| cx.out.bulk_or_null(value))?)
 }
 
 pub(super) fn hgetex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
@@ -151,7 +151,7 @@ pub(super) fn hgetex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     Ok(cx
         .ks
         .hash(key)
-        .expire_many(names, expiry, ExpireIf::Always, |value, _| cx.out.bulk_or_null(value))?)
+        .expire_many_with(names, expiry, ExpireIf::Always, |value, _| cx.out.bulk_or_null(value))?)
 }
 
 pub(super) fn hsetex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
@@ -170,7 +170,7 @@ pub(super) fn hsetex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     }
     let pairs =
         words.ok_or(MISSING_FIELDS)?.as_chunks().0.iter().map(|&[name, value]| (name, value));
-    cx.out.int(cx.ks.hash(key).set_many_if(
+    cx.out.int(cx.ks.hash(key).insert_many_if(
         pairs,
         condition.unwrap_or_default(),
         expiry.unwrap_or_default(),

@@ -84,12 +84,12 @@ fn hmset(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 fn set_pairs(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result<usize> {
     let key = args.bytes()?;
     let pairs = args.pairs().ok_or_else(|| cx.arity_error())?;
-    Ok(cx.ks.hash(key).set_many(pairs.iter().map(|&[name, value]| (name, value)))?)
+    Ok(cx.ks.hash(key).insert_many(pairs.iter().map(|&[name, value]| (name, value)))?)
 }
 
 fn hsetnx(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let [key, name, value] = args.array()?;
-    cx.out.int(cx.ks.hash(key).set_many_if(
+    cx.out.int(cx.ks.hash(key).insert_many_if(
         [(name, value)],
         Condition::AllMissing,
         kv::Expiry::Never,

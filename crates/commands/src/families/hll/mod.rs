@@ -36,7 +36,7 @@ fn pfadd(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 fn pfcount(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let count = match args.rest() {
         [key] => cx.ks.hll(key).count()?,
-        keys => cx.ks.count_hll_union(keys)?,
+        keys => cx.ks.hll_union_len(keys)?,
     };
     cx.out.int(count);
     Ok(())

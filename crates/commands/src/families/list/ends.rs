@@ -17,7 +17,7 @@ pub(super) fn push(cx: &mut Context<'_>, args: &mut Args<'_>, end: End) -> Resul
 }
 
 pub(super) fn push_existing(cx: &mut Context<'_>, args: &mut Args<'_>, end: End) -> Result {
-    cx.out.int(cx.ks.list(args.bytes()?).push_many_existing(end, args.rest())?.unwrap_or(0));
+    cx.out.int(cx.ks.list(args.bytes()?).push_many_if_exists(end, args.rest())?.unwrap_or(0));
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! Sets.
 
-use kv::set::Combination::{self, Difference, Intersection, Union};
+use kv::set::Operation::{self, Difference, Intersection, Union};
 use kv::{Cursor, Kind};
 
 use super::picks::Picks;
@@ -102,7 +102,7 @@ fn srem(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 
 fn smove(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let [source, destination, member] = args.array()?;
-    cx.out.int(cx.ks.set(source).move_member(member, destination)?);
+    cx.out.int(cx.ks.set(source).move_to(member, destination)?);
     Ok(())
 }
 
@@ -113,7 +113,7 @@ fn spop(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
         0 => cx.out.bulk_or_null(set.pop()?),
         1 => {
             let place = cx.out.begin();
-            let len = set.pop_each(args.count()?, |member| cx.out.bulk(member))?;
+            let len = set.pop_many_with(args.count()?, |member| cx.out.bulk(member))?;
             cx.out.end_set(place, len);
         }
         _ => return Err(Error::SYNTAX),
@@ -180,16 +180,16 @@ fn sscan(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     Ok(())
 }
 
-fn combine(cx: &mut Context<'_>, args: &mut Args<'_>, combination: Combination) -> Result {
-    let members = cx.ks.combine_sets(combination, args.rest())?;
+fn combine(cx: &mut Context<'_>, args: &mut Args<'_>, operation: Operation) -> Result {
+    let members = cx.ks.set_combine(operation, args.rest())?;
     let place = cx.out.begin();
     let len = members.inspect(|member| cx.out.bulk(member)).count();
     cx.out.end_set(place, len);
     Ok(())
 }
 
-fn store(cx: &mut Context<'_>, args: &mut Args<'_>, combination: Combination) -> Result {
-    cx.out.int(cx.ks.set(args.bytes()?).store(combination, args.rest())?);
+fn store(cx: &mut Context<'_>, args: &mut Args<'_>, operation: Operation) -> Result {
+    cx.out.int(cx.ks.set(args.bytes()?).combine(operation, args.rest())?);
     Ok(())
 }
 
@@ -202,7 +202,7 @@ fn sintercard(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
         limit = args.count_or(0, "ERR LIMIT can't be negative")?;
     }
     args.finish()?;
-    let members = cx.ks.combine_sets(Intersection, keys)?;
+    let members = cx.ks.set_combine(Intersection, keys)?;
     cx.out.int(members.take(if limit == 0 { usize::MAX } else { limit }).count());
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::mem;
 use std::ops::RangeInclusive;
 
 use kv::ExpireIf;
-use kv::number::{parse_i64, parse_term};
+use kv::number::{parse_int, parse_long_double};
 use kv::string::{Bounded, OutOfBounds};
 
 use super::options::{Choice, Lifetime};
@@ -125,13 +125,13 @@ pub(super) fn increx(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     };
     let (expiry, applied) = match *options.step.as_ref().unwrap_or(&Step::Integer(1)) {
         Step::Integer(by) => {
-            let bounds = options.bounds(ANY, parse_i64, "an integer or out of range")?;
+            let bounds = options.bounds(ANY, parse_int, "an integer or out of range")?;
             let expiry = options.expiry(cx)?;
             let outcome = cx.ks.string(key).increment_within(by, bounds, options.policy);
             (expiry, write_outcome(cx.out, outcome.map_err(reword)?, Reply::int))
         }
         Step::Float(by) => {
-            let bounds = options.bounds(f64::MIN..=f64::MAX, parse_term, "a valid float")?;
+            let bounds = options.bounds(f64::MIN..=f64::MAX, parse_long_double, "a valid float")?;
             let expiry = options.expiry(cx)?;
             let outcome = cx.ks.string(key).increment_float_within(by, bounds, options.policy);
             let write =

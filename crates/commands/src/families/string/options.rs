@@ -1,6 +1,6 @@
 //! The conditions and deadlines that the string commands share.
 
-use kv::number::parse_i64;
+use kv::number::parse_int;
 use kv::string::{Condition, Digest};
 use kv::{Expiry, Kind, Timestamp};
 
@@ -73,7 +73,7 @@ impl<'a> Choice<'a, Lifetime> {
             Lifetime::Keep => return Ok(Some(Expiry::Keep)),
             Lifetime::Persist => return Ok(Some(Expiry::Never)),
         };
-        let amount = parse_i64(argument).ok_or(Error::NOT_AN_INTEGER)?;
+        let amount = parse_int(argument).ok_or(Error::NOT_AN_INTEGER)?;
         let millis =
             amount.checked_mul(unit).and_then(|millis| millis.checked_add_unsigned(origin));
         match millis {

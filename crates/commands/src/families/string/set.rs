@@ -105,7 +105,7 @@ fn set_all(
 ) -> Result<bool> {
     let all_pass = test.is_none_or(|test| pairs.iter().all(|[key, _]| passes(cx, key, test)));
     if all_pass {
-        cx.ks.set_strings(pairs.iter().map(|&[key, value]| (key, value)), expiry)?;
+        cx.ks.string_set_many(pairs.iter().map(|&[key, value]| (key, value)), expiry)?;
     }
     Ok(all_pass)
 }

@@ -85,10 +85,10 @@ fn combine(cx: &mut Context<'_>, goal: Goal<'_>, args: &mut Args<'_>, algebra: A
     };
     match goal {
         Goal::List => {
-            let set = cx.ks.combine_zsets(operation, keys)?;
+            let set = cx.ks.zset_combine(operation, keys)?;
             write_entries(cx.out, set.len(), set.iter(), options.with_scores);
         }
-        Goal::Store(destination) => cx.out.int(cx.ks.zset(destination).store(operation, keys)?),
+        Goal::Store(destination) => cx.out.int(cx.ks.zset(destination).combine(operation, keys)?),
         Goal::Count => {
             let limit = if options.limit == 0 { usize::MAX } else { options.limit };
             cx.out.int(cx.ks.zset_intersection_len(keys, limit)?);

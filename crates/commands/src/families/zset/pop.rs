@@ -13,7 +13,7 @@ fn pop(cx: &mut Context<'_>, args: &mut Args<'_>, end: End) -> Result {
     let count = if args.is_empty() { None } else { Some(args.count()?) };
     cx.out.lift_limit()?;
     let place = cx.out.begin();
-    let len = cx.ks.zset(key).pop_each(end, count.unwrap_or(1), |member, score| {
+    let len = cx.ks.zset(key).pop_many_with(end, count.unwrap_or(1), |member, score| {
         if count.is_some() {
             cx.out.pair();
         }

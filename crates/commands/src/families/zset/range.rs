@@ -2,7 +2,7 @@
 
 use std::ops::Bound;
 
-use kv::number::parse_bound;
+use kv::number::parse_score_bound;
 use kv::zset::{self, Iter, SortedSet};
 
 use super::write_entries;
@@ -62,8 +62,8 @@ impl<'a> Span<'a> {
 
 fn score_bound(text: &[u8]) -> Result<Bound<f64>> {
     let bound = match text {
-        [b'(', number @ ..] => parse_bound(number).map(Bound::Excluded),
-        number => parse_bound(number).map(Bound::Included),
+        [b'(', number @ ..] => parse_score_bound(number).map(Bound::Excluded),
+        number => parse_score_bound(number).map(Bound::Included),
     };
     bound.ok_or(Error::new("ERR min or max is not a float"))
 }

@@ -4,18 +4,19 @@
 //! readers differ in what they allow around it, and in what they make of a number out of range.
 //!
 //! ```
-//! use kv::number::{parse_bound, parse_f64, parse_term};
+//! use kv::number::{parse_score_bound, parse_f64, parse_long_double};
 //!
 //! assert_eq!(parse_f64(b"0x1.8p3"), Some(12.0));
 //! assert_eq!(parse_f64(b"1e400"), None);
-//! assert_eq!(parse_bound(b" 1e400"), Some(f64::INFINITY));
-//! assert_eq!(parse_term(b"1e400"), Some(f64::INFINITY));
+//! assert_eq!(parse_score_bound(b" 1e400"), Some(f64::INFINITY));
+//! assert_eq!(parse_long_double(b"1e400"), Some(f64::INFINITY));
 //! ```
 
 mod parse;
 
-pub(crate) use parse::MAX_TERM_LEN;
-pub use parse::{parse_bound, parse_f64, parse_i64, parse_term, parse_u64};
+pub use pack::parse_int;
+pub(crate) use parse::MAX_LONG_DOUBLE_LEN;
+pub use parse::{parse_f64, parse_long_double, parse_score_bound, parse_u64};
 
 use crate::base::{Error, Result};
 
@@ -24,11 +25,11 @@ const MAX_DECIMALS: usize = 17;
 
 #[inline]
 pub(crate) fn stored_integer(text: &[u8]) -> Result<i64> {
-    parse_i64(text).ok_or(Error::NotAnInteger)
+    parse_int(text).ok_or(Error::NotAnInteger)
 }
 
 pub(crate) fn stored_float(text: &[u8]) -> Result<f64> {
-    parse_term(text).ok_or(Error::NotAFloat)
+    parse_long_double(text).ok_or(Error::NotAFloat)
 }
 
 /// Adds as decimals add: the sum has no more digits after the point than its terms, so that 0.1 and

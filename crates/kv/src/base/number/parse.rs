@@ -1,18 +1,14 @@
 //! Which texts Redis takes for a number.
 
-/// The length of the longest text that [`parse_term`] reads.
-pub(crate) const MAX_TERM_LEN: usize = (5 << 10) - 1;
+use pack::parse_int;
 
-/// An integer in its one canonical spelling: no `+`, no spaces, no leading zeros, no `-0`.
-#[inline]
-pub fn parse_i64(text: &[u8]) -> Option<i64> {
-    pack::parse_int(text)
-}
+/// The length of the longest text that [`parse_long_double`] reads.
+pub(crate) const MAX_LONG_DOUBLE_LEN: usize = (5 << 10) - 1;
 
 /// An unsigned integer, as in a cursor or a stream ID. Leading spaces, `+` and zeros are allowed.
 #[inline]
 pub fn parse_u64(text: &[u8]) -> Option<u64> {
-    if let Some(signed) = parse_i64(text) {
+    if let Some(signed) = parse_int(text) {
         return u64::try_from(signed).ok();
     }
     match skip_spaces(text) {
@@ -35,7 +31,7 @@ fn digits(text: &[u8]) -> Option<u64> {
 /// A score, or a weight to sort by. A number too large or too small for a double is refused.
 #[inline]
 pub fn parse_f64(text: &[u8]) -> Option<f64> {
-    if let Some(whole) = parse_i64(text) {
+    if let Some(whole) = parse_int(text) {
         return Some(whole as f64);
     }
     let literal = Literal::split(text)?;
@@ -44,7 +40,7 @@ pub fn parse_f64(text: &[u8]) -> Option<f64> {
 
 /// An end of a range of scores, which Redis reads more loosely: leading spaces are skipped, a NUL
 /// ends it, nothing at all is zero, and it may be out of range.
-pub fn parse_bound(text: &[u8]) -> Option<f64> {
+pub fn parse_score_bound(text: &[u8]) -> Option<f64> {
     match text.split(|&byte| byte == 0).next().unwrap_or_default() {
         [] => Some(0.0),
         text => Literal::split(skip_spaces(text))?.value(),
@@ -53,8 +49,8 @@ pub fn parse_bound(text: &[u8]) -> Option<f64> {
 
 /// A term of a float increment, or a timeout: text under 5 KiB, in the range of x86's `long double`.
 /// A number too large for a double is infinite, and one too small is the smallest of its sign.
-pub fn parse_term(text: &[u8]) -> Option<f64> {
-    let literal = Literal::split(text).filter(|_| text.len() <= MAX_TERM_LEN)?;
+pub fn parse_long_double(text: &[u8]) -> Option<f64> {
+    let literal = Literal::split(text).filter(|_| text.len() <= MAX_LONG_DOUBLE_LEN)?;
     let value = literal.value()?;
     if !literal.is_out_of_range(value) {
         return Some(value);
@@ -161,15 +157,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn integers_have_one_spelling() {
-        assert_eq!(parse_i64(b"-9223372036854775808"), Some(i64::MIN));
-        assert_eq!(parse_i64(b"9223372036854775807"), Some(i64::MAX));
-        for text in ["", "-", "-0", "+1", "01", " 1", "1 ", "1.0", "9223372036854775808"] {
-            assert_eq!(parse_i64(text.as_bytes()), None, "{text:?}");
-        }
-    }
-
-    #[test]
     fn cursors_reach_64_bits() {
         assert_eq!(parse_u64(b"18446744073709551615"), Some(u64::MAX));
         assert_eq!(parse_u64(b" +007"), Some(7));
@@ -200,20 +187,20 @@ mod tests {
             ("0x0p99999999999", 0.0),
             (&format!("{:05119}", 7), 7.0),
         ] {
-            assert_eq!(parse_term(text.as_bytes()), Some(value), "{text:?}");
+            assert_eq!(parse_long_double(text.as_bytes()), Some(value), "{text:?}");
         }
         for text in ["1e5000", "0x1p16384", "1e-5000", "0x1p", "0x1p+-1", &format!("{:05120}", 7)] {
-            assert_eq!(parse_term(text.as_bytes()), None, "{text:?}");
+            assert_eq!(parse_long_double(text.as_bytes()), None, "{text:?}");
         }
     }
 
     #[test]
     fn bounds_are_read_loosely() {
         for (text, value) in [("", 0.0), ("\t1", 1.0), ("1\0x", 1.0), ("1e400", f64::INFINITY)] {
-            assert_eq!(parse_bound(text.as_bytes()), Some(value), "{text:?}");
+            assert_eq!(parse_score_bound(text.as_bytes()), Some(value), "{text:?}");
         }
         for text in [" ", "1 ", "nan"] {
-            assert_eq!(parse_bound(text.as_bytes()), None, "{text:?}");
+            assert_eq!(parse_score_bound(text.as_bytes()), None, "{text:?}");
         }
     }
 }

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use bitmap::Bitmap;
+use dict::hash::Live;
 use dict::{Hash, Set};
 use hll::RedisSketch;
 use quicklist::QuickList;
@@ -33,8 +34,8 @@ pub enum ValueRef<'a> {
     List(&'a QuickList),
     /// A sorted set.
     SortedSet(&'a SortedSet),
-    /// A hash.
-    Hash(&'a Hash),
+    /// A hash. One that is read from a keyspace skips the fields that had expired by then.
+    Hash(Live<'a>),
     /// A set.
     Set(&'a Set),
     /// A stream.
@@ -90,7 +91,9 @@ impl<'a> ValueRef<'a> {
                 skiplist_zset::Encoding::Classic => "skiplist",
                 _ => "blocked-skiplist",
             },
-            Self::Hash(hash) if hash.encoding() == dict::hash::Encoding::Packed => "packed",
+            Self::Hash(hash) if hash.as_hash().encoding() == dict::hash::Encoding::Packed => {
+                "packed"
+            }
             Self::Set(set) if set.encoding() == dict::set::Encoding::Packed => "packed",
             Self::Set(set) if set.encoding() == dict::set::Encoding::Integers => "intset",
             Self::Hash(_) | Self::Set(_) => "hashtable",
@@ -105,7 +108,7 @@ impl<'a> ValueRef<'a> {
             Self::Bytes(_) | Self::Bitmap(_) | Self::Sketch(_) | Self::Stream(_) => false,
             Self::List(list) => list.is_empty(),
             Self::SortedSet(set) => set.is_empty(),
-            Self::Hash(hash) => hash.is_empty(),
+            Self::Hash(hash) => hash.as_hash().is_empty(),
             Self::Set(set) => set.is_empty(),
         }
     }
@@ -114,7 +117,14 @@ impl<'a> ValueRef<'a> {
     #[inline]
     pub(crate) fn next_deadline(self) -> Option<Timestamp> {
         let Self::Hash(hash) = self else { return None };
-        hash.next_deadline().map(Timestamp::from_millis)
+        hash.as_hash().next_deadline().map(Timestamp::from_millis)
+    }
+
+    /// The value without the parts that have expired at `now`.
+    #[inline]
+    pub(crate) fn as_of(self, now: Timestamp) -> Self {
+        let Self::Hash(hash) = self else { return self };
+        Self::Hash(hash.as_hash().as_of(now.as_millis()))
     }
 
     /// The bytes that it has allocated, without its own size.
@@ -126,7 +136,7 @@ impl<'a> ValueRef<'a> {
             Self::Sketch(sketch) => sketch.heap_bytes(),
             Self::List(list) => list.heap_bytes(),
             Self::SortedSet(set) => set.heap_bytes(),
-            Self::Hash(hash) => hash.heap_bytes(),
+            Self::Hash(hash) => hash.as_hash().heap_bytes(),
             Self::Set(set) => set.heap_bytes(),
             Self::Stream(stream) => stream.heap_bytes(),
         }
@@ -181,7 +191,7 @@ impl Value {
             ValueRef::Sketch(sketch) => boxed(sketch) + sketch.heap_bytes(),
             ValueRef::List(list) => boxed(list) + list.heap_bytes(),
             ValueRef::SortedSet(set) => boxed(set) + set.heap_bytes(),
-            ValueRef::Hash(hash) => boxed(hash) + hash.heap_bytes(),
+            ValueRef::Hash(hash) => boxed(hash.as_hash()) + hash.as_hash().heap_bytes(),
             ValueRef::Set(set) => boxed(set) + set.heap_bytes(),
             ValueRef::Stream(stream) => boxed(stream) + stream.heap_bytes(),
         }
@@ -194,7 +204,7 @@ impl Value {
             ValueRef::SortedSet(set) if set.config() != config.sorted_set => {
                 self.edit(|set: &mut SortedSet| set.set_config(config.sorted_set))?
             }
-            ValueRef::Hash(hash) if hash.config() != config.hash => {
+            ValueRef::Hash(hash) if hash.as_hash().config() != config.hash => {
                 self.edit(|hash: &mut Hash| hash.set_config(config.hash))
             }
             ValueRef::Set(set) if set.config() != config.set => {

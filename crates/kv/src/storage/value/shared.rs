@@ -114,7 +114,7 @@ macro_rules! variants {
         pub(crate) unsafe fn lend<'a>(tag: usize, at: *const ()) -> ValueRef<'a> {
             match tag {
                 // SAFETY: the caller vouches for it.
-                $($tag => ValueRef::$variant(unsafe { &*at.cast() }),)*
+                $($tag => ValueRef::$variant(unsafe { &*at.cast::<$structure>() }.into()),)*
                 _ => unreachable!("every tag is that of a variant"),
             }
         }
@@ -135,7 +135,7 @@ macro_rules! variants {
         impl Serialize for Shared {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 match self.get() {
-                    $(ValueRef::$variant(structure) => Form::$variant(Cow::Borrowed(structure)),)*
+                    $(ValueRef::$variant(structure) => Form::$variant(Cow::Borrowed(structure.into())),)*
                     ValueRef::Bytes(bytes) => Form::Bitmap(Cow::Owned(bytes.into())),
                 }
                 .serialize(serializer)
@@ -157,7 +157,7 @@ macro_rules! variants {
 
                 #[inline]
                 fn within(value: ValueRef<'_>) -> Option<&Self> {
-                    if let ValueRef::$variant(structure) = value { Some(structure) } else { None }
+                    if let ValueRef::$variant(structure) = value { Some(structure.into()) } else { None }
                 }
             }
 

@@ -44,7 +44,7 @@ impl HashView<'_> {
     /// Gives a field a deadline.
     pub fn expire(&mut self, name: impl AsRef<[u8]>, expiry: impl Into<Expiry>) -> Result<Outcome> {
         let mut last = Outcome::Missing;
-        self.expire_many([name], expiry, ExpireIf::Always, |_, outcome| last = outcome)
+        self.expire_many_with([name], expiry, ExpireIf::Always, |_, outcome| last = outcome)
             .map(|()| last)
     }
 
@@ -55,7 +55,7 @@ impl HashView<'_> {
 
     /// Gives a deadline to each field for which `condition` holds, and shows `visit` each field's
     /// value and outcome. [`Expiry::Never`] takes deadlines away, whatever the condition.
-    pub fn expire_many(
+    pub fn expire_many_with(
         &mut self,
         names: impl IntoIterator<Item: AsRef<[u8]>>,
         expiry: impl Into<Expiry>,

@@ -35,7 +35,7 @@ view! {
     ///
     /// ```
     /// # let mut db = kv::Keyspace::new();
-    /// db.hash("user:7").set_many([("name", "ann"), ("code", "4821")])?;
+    /// db.hash("user:7").insert_many([("name", "ann"), ("code", "4821")])?;
     /// db.hash("user:7").expire("code", std::time::Duration::from_secs(60))?;
     /// assert_eq!(db.hash("user:7").increment("logins", 1)?, 1);
     /// assert_eq!(db.hash("user:7").get("name")?.unwrap(), "ann");
@@ -48,6 +48,12 @@ view! {
 }
 
 impl<'a, A: Access<'a>> HashView<'a, A> {
+    /// The hash without its expired fields, for the reads that this view does not have.
+    #[inline]
+    pub fn read(self) -> Result<Option<Live<'a>>> {
+        live(self.at.into_shared())
+    }
+
     /// The value of a field.
     #[inline]
     pub fn get(self, name: impl AsRef<[u8]>) -> Result<Option<Item<'a>>> {
@@ -66,7 +72,7 @@ impl<'a, A: Access<'a>> HashView<'a, A> {
 
     /// Whether there are no fields, which is to say no key.
     pub fn is_empty(&self) -> Result<bool> {
-        Ok(self.len()? == 0)
+        Ok(live(self.at.shared())?.is_none_or(Live::is_empty))
     }
 
     /// Whether there is such a field.
@@ -116,14 +122,6 @@ impl<'a, A: Access<'a>> HashView<'a, A> {
         let shared = self.at.into_shared();
         let found = live(shared)?;
         Ok(found.into_iter().flat_map(move |hash| hash.choices(shared.reader.rng())))
-    }
-}
-
-impl<'a> HashView<'a, Shared<'a>> {
-    /// The hash without its expired fields, for any read.
-    #[inline]
-    pub fn read(self) -> Result<Option<Live<'a>>> {
-        live(self.at)
     }
 }
 

@@ -6,27 +6,18 @@ use super::edit::{FieldPurge, record_set, remove_field, set_field};
 use super::{Condition, Hash, HashView, Item};
 use crate::base::number::{add_floats, stored_float};
 use crate::base::{Error, Result};
-use crate::views::Lend;
 use crate::write::{Edit, Expiry, Growth};
 
-impl<'a> HashView<'a> {
-    /// The hash itself, for any read. This first removes all of its expired fields, which a
-    /// [shared](Self::as_shared) view only leaves out.
-    #[inline]
-    pub fn read(mut self) -> Result<Option<&'a Hash>> {
-        self.at.remove_expired();
-        self.at.into_shared().read()
-    }
-
+impl HashView<'_> {
     /// Sets a field, which loses any deadline, and says whether it is new.
     #[inline]
-    pub fn set(&mut self, name: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Result<bool> {
-        Ok(self.set_many([(name, value)])? == 1)
+    pub fn insert(&mut self, name: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Result<bool> {
+        Ok(self.insert_many([(name, value)])? == 1)
     }
 
     /// Sets several fields, which lose any deadlines, and counts the new ones.
     #[inline]
-    pub fn set_many<N: AsRef<[u8]>, V: AsRef<[u8]>>(
+    pub fn insert_many<N: AsRef<[u8]>, V: AsRef<[u8]>>(
         &mut self,
         fields: impl IntoIterator<Item = (N, V)>,
     ) -> Result<usize> {
@@ -40,7 +31,7 @@ impl<'a> HashView<'a> {
     }
 
     /// Sets several fields and their deadlines if `condition` holds, and says whether it did.
-    pub fn set_many_if<N: AsRef<[u8]>, V: AsRef<[u8]>>(
+    pub fn insert_many_if<N: AsRef<[u8]>, V: AsRef<[u8]>>(
         &mut self,
         fields: impl IntoIterator<Item = (N, V), IntoIter: Clone>,
         condition: Condition,
@@ -116,11 +107,11 @@ impl<'a> HashView<'a> {
     /// Removes a field, and returns its value.
     pub fn take(&mut self, name: impl AsRef<[u8]>) -> Result<Option<Vec<u8>>> {
         let mut taken = None;
-        self.take_many([name], |value| taken = value.map(Vec::from)).map(|()| taken)
+        self.take_many_with([name], |value| taken = value.map(Vec::from)).map(|()| taken)
     }
 
     /// Removes several fields, and shows `visit` the value that each had.
-    pub fn take_many(
+    pub fn take_many_with(
         &mut self,
         names: impl IntoIterator<Item: AsRef<[u8]>>,
         mut visit: impl FnMut(Option<Item<'_>>),

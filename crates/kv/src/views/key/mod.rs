@@ -10,7 +10,7 @@ use crate::views::{Access, view};
 
 /// Whether an operation may overwrite a key that exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IfTaken {
+pub enum IfExists {
     /// Overwrite it.
     Replace,
     /// Leave it, and do nothing.
@@ -45,35 +45,45 @@ impl<'a, A: Access<'a>> KeyView<'a, A> {
         self.entry().map(|entry| entry.get().kind())
     }
 
-    /// Its value.
+    /// Its value. A hash is lent without its expired fields. O(1).
+    pub fn get(self) -> Option<ValueRef<'a>> {
+        let shared = self.at.into_shared();
+        Some(shared.hide_expired(shared.value()?))
+    }
+
+    /// Like [`get`](Self::get), but does not count as a use of the key, or as a hit or a miss.
+    pub fn peek(self) -> Option<ValueRef<'a>> {
+        let shared = self.at.into_shared();
+        Some(shared.hide_expired(shared.entry?.get()))
+    }
+
+    /// Like [`get`](Self::get), but also returns the reference-counted [`Value`] that stores the data.
+    /// A clone of that keeps the data after the key has changed. A value of up to 1 KiB may be stored
+    /// with its key, and then has no such owner.
     ///
-    /// A view that may write first removes a hash's expired fields. A shared one lends the hash as
-    /// it is stored, to be read [as of](dict::Hash::as_of) [now](crate::Reader::now).
-    pub fn get(mut self) -> Option<ValueRef<'a>> {
-        self.at.remove_expired();
-        self.at.into_shared().value()
-    }
-
-    /// As [`get`](Self::get), without counting that as a use of the key.
-    pub fn peek(mut self) -> Option<ValueRef<'a>> {
-        self.at.remove_expired();
-        self.at.into_shared().entry.map(Entry::get)
-    }
-
-    /// As [`get`](Self::get), with the value's owner, a clone of which keeps the data after the key
-    /// has changed. A value of up to 1 KiB may have no owner but its key.
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.string("page").set([7; 5000])?;
+    /// let owner = db.key("page").get_with_owner().unwrap().1.unwrap().clone();
+    /// db.key("page").remove()?;
+    /// assert_eq!(owner.get().byte_len()?, 5000);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     #[inline]
-    pub fn get_with_owner(mut self) -> Option<(ValueRef<'a>, Option<&'a Value>)> {
-        self.at.remove_expired();
+    pub fn get_with_owner(self) -> Option<(ValueRef<'a>, Option<&'a Value>)> {
         let shared = self.at.into_shared();
-        Some((shared.value()?, shared.entry?.value()))
+        Some((shared.hide_expired(shared.value()?), shared.entry?.value()))
     }
 
-    /// As [`get`](Self::get), but owned. A value of up to 1 KiB may be copied; a larger one is shared.
-    pub fn to_value(mut self) -> Option<Value> {
-        self.at.remove_expired();
+    /// Like [`get`](Self::get), but owned. A value of up to 1 KiB may be copied, and a larger one is
+    /// shared. A hash with expired fields costs a step for each of those or for each of the others,
+    /// whichever are fewer.
+    pub fn to_value(self) -> Option<Value> {
         let shared = self.at.into_shared();
-        shared.value().and(shared.entry).map(|entry| entry.content().into_value())
+        Some(match shared.hide_expired(shared.value()?) {
+            ValueRef::Hash(live) if live.len() < live.as_hash().len() => live.to_hash().into(),
+            _ => shared.entry?.content().into_value(),
+        })
     }
 
     /// Its deadline, if it exists and has one.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{IfTaken, KeyView};
+use super::{IfExists, KeyView};
 use crate::base::{Error, Result, Timestamp};
 use crate::storage::{Content, DatabaseId, Entry, Key, UsageClock, Value};
 use crate::views::string::check_len;
@@ -10,7 +10,7 @@ use crate::write::{ExpireIf, Expiry, Fate, Keyspace};
 
 impl KeyView<'_> {
     /// Replaces what it holds. An empty list, set, sorted set or hash removes it.
-    pub fn put(&mut self, value: impl Into<Value>, expiry: impl Into<Expiry>) -> Result<()> {
+    pub fn set(&mut self, value: impl Into<Value>, expiry: impl Into<Expiry>) -> Result<()> {
         let value = value.into();
         if let Ok(len) = value.get().byte_len() {
             // A bit field that starts within the limit may end past it, and such a string can be put back.
@@ -60,9 +60,9 @@ impl KeyView<'_> {
     /// Gives its value and deadline to the key `to`, in O(1), and says whether it did.
     ///
     /// Fails with [`Error::NoSuchKey`] if this key does not exist.
-    pub fn rename(&mut self, to: impl AsRef<[u8]>, if_taken: IfTaken) -> Result<bool> {
-        match self.move_to(self.at.keyspace.selected, to, if_taken) {
-            Err(Error::SameKey) if self.touch() => Ok(if_taken == IfTaken::Replace),
+    pub fn rename(&mut self, to: impl AsRef<[u8]>, if_exists: IfExists) -> Result<bool> {
+        match self.move_to(self.at.keyspace.selected, to, if_exists) {
+            Err(Error::SameKey) if self.touch() => Ok(if_exists == IfExists::Replace),
             Err(Error::SameKey) => Err(Error::NoSuchKey),
             other => other,
         }
@@ -75,9 +75,9 @@ impl KeyView<'_> {
         &mut self,
         database: DatabaseId,
         to: impl AsRef<[u8]>,
-        if_taken: IfTaken,
+        if_exists: IfExists,
     ) -> Result<bool> {
-        self.transfer(database, to.as_ref(), if_taken, |keyspace, from, to| {
+        self.transfer(database, to.as_ref(), if_exists, |keyspace, from, to| {
             keyspace.relocate(from, database, to)
         })
     }
@@ -90,9 +90,9 @@ impl KeyView<'_> {
         &mut self,
         database: DatabaseId,
         to: impl AsRef<[u8]>,
-        if_taken: IfTaken,
+        if_exists: IfExists,
     ) -> Result<bool> {
-        self.transfer(database, to.as_ref(), if_taken, |keyspace, from, to| {
+        self.transfer(database, to.as_ref(), if_exists, |keyspace, from, to| {
             keyspace.put_copy(from, database, to)
         })
     }
@@ -123,7 +123,7 @@ impl KeyView<'_> {
         &mut self,
         database: DatabaseId,
         to: &[u8],
-        if_taken: IfTaken,
+        if_exists: IfExists,
         transfer: impl FnOnce(&mut Keyspace, Key<'_>, Key<'_>) -> Result<()>,
     ) -> Result<bool> {
         let (from, to) = (self.at.key.get(), self.at.keyspace.hashed(to));
@@ -135,7 +135,7 @@ impl KeyView<'_> {
                 return Err(Error::NoSuchKey);
             }
             let taken = keyspace.in_database(database, |keyspace| keyspace.touch_key(to));
-            if taken && if_taken == IfTaken::Keep {
+            if taken && if_exists == IfExists::Keep {
                 return Ok(false);
             }
             transfer(keyspace, from, to)?;

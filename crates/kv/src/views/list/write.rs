@@ -27,7 +27,7 @@ impl ListView<'_> {
     }
 
     /// As [`push_many`](Self::push_many), but returns `None` and does nothing if the key is missing.
-    pub fn push_many_existing<I>(&mut self, end: End, items: I) -> Result<Option<usize>>
+    pub fn push_many_if_exists<I>(&mut self, end: End, items: I) -> Result<Option<usize>>
     where
         I: IntoIterator<Item: AsRef<[u8]>, IntoIter: Clone>,
     {

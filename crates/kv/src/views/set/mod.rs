@@ -4,7 +4,7 @@ mod combine;
 mod write;
 
 pub use crate::write::effect::SetChange;
-pub use combine::Combination;
+pub use combine::Operation;
 pub use dict::set::{Config, Encoding, Iter};
 pub use dict::{Item, Set};
 
@@ -15,11 +15,11 @@ view! {
     /// A key that holds a set, or nothing yet. See [`Keyspace::set`](crate::Keyspace::set). Costs are those of [`Set`].
     ///
     /// ```
-    /// # use kv::set::Combination;
+    /// # use kv::set::Operation;
     /// # let mut db = kv::Keyspace::new();
     /// db.set("ann").insert_many(["rust", "redis"])?;
     /// db.set("bob").insert_many(["rust", "simd"])?;
-    /// assert_eq!(db.set("both").store(Combination::Intersection, &["ann", "bob"])?, 1);
+    /// assert_eq!(db.set("both").combine(Operation::Intersection, &["ann", "bob"])?, 1);
     /// assert!(db.set("both").contains("rust")?);
     /// # Ok::<(), kv::Error>(())
     /// ```

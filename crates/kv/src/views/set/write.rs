@@ -45,11 +45,11 @@ impl SetView<'_> {
     /// Removes and returns `count` members picked uniformly at random, or all if there are fewer.
     pub fn pop_many(&mut self, count: usize) -> Result<Vec<Vec<u8>>> {
         let mut popped = Vec::new();
-        self.pop_each(count, |member| popped.push(member.to_vec())).map(|_| popped)
+        self.pop_many_with(count, |member| popped.push(member.to_vec())).map(|_| popped)
     }
 
     /// As [`pop_many`](Self::pop_many), but lends each member to `visit`, and counts them.
-    pub fn pop_each(&mut self, count: usize, mut visit: impl FnMut(&[u8])) -> Result<usize> {
+    pub fn pop_many_with(&mut self, count: usize, mut visit: impl FnMut(&[u8])) -> Result<usize> {
         let popped = self.at.keyspace.write_existing(self.at.key.get(), |set: &mut Set, edit| {
             edit.hand_over();
             edit.undo.save_if_many(set, count, set.len());
@@ -64,7 +64,7 @@ impl SetView<'_> {
     }
 
     /// Moves `member` to the set at `destination` in one step, and says whether it was here.
-    pub fn move_member(
+    pub fn move_to(
         &mut self,
         member: impl AsRef<[u8]>,
         destination: impl AsRef<[u8]>,

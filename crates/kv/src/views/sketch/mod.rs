@@ -61,7 +61,7 @@ impl<'a> SketchView<'a, Shared<'a>> {
 
 impl Reader {
     /// The estimated number of distinct items in the sketches at `keys` together.
-    pub fn count_hll_union(&self, keys: &[impl AsRef<[u8]>]) -> Result<u64> {
+    pub fn hll_union_len(&self, keys: &[impl AsRef<[u8]>]) -> Result<u64> {
         Ok(RedisSketch::union_len(self.sketches(keys)?.iter().map(|sketch| &**sketch)))
     }
 

@@ -3,7 +3,7 @@
 use std::ops::{Bound, RangeBounds, RangeInclusive};
 
 use super::StringView;
-use crate::base::number::{MAX_TERM_LEN, add_floats, stored_float, stored_integer};
+use crate::base::number::{MAX_LONG_DOUBLE_LEN, add_floats, stored_float, stored_integer};
 use crate::base::{Error, Result, Timestamp};
 use crate::storage::Content;
 
@@ -102,7 +102,7 @@ impl StringView<'_> {
         let (value, deadline) = (entry.get(), entry.deadline());
         // A sparse bitmap may stand for 512 MiB, so what is too long for a number is not built.
         let number = value.byte_len().and_then(|len| {
-            parse(&if len <= MAX_TERM_LEN { value.to_bytes()? } else { Default::default() })
+            parse(&if len <= MAX_LONG_DOUBLE_LEN { value.to_bytes()? } else { Default::default() })
         });
         if number.is_err() {
             self.at.keyspace.touch_key(self.at.key.get());

@@ -10,7 +10,7 @@ use crate::write::{Change, Expiry, Fate, Keyspace};
 
 impl Keyspace {
     /// Sets several strings in one transaction. If one is too long, none is set.
-    pub fn set_strings<K: AsRef<[u8]>, V: AsRef<[u8]>>(
+    pub fn string_set_many<K: AsRef<[u8]>, V: AsRef<[u8]>>(
         &mut self,
         pairs: impl IntoIterator<Item = (K, V), IntoIter: Clone>,
         expiry: impl Into<Expiry>,

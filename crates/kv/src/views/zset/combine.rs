@@ -53,7 +53,7 @@ impl Operation<'_> {
 
 impl Reader {
     /// A combination of the sorted or plain sets at `keys`.
-    pub fn combine_zsets(
+    pub fn zset_combine(
         &self,
         operation: Operation<'_>,
         keys: &[impl AsRef<[u8]>],
@@ -92,9 +92,13 @@ impl Reader {
 impl SortedSetView<'_> {
     /// Replaces what the key holds, of any type, with a combination of the sorted or plain sets at
     /// `keys`, and returns its size. The key may be one of them, and loses its deadline.
-    pub fn store(&mut self, operation: Operation<'_>, keys: &[impl AsRef<[u8]>]) -> Result<usize> {
+    pub fn combine(
+        &mut self,
+        operation: Operation<'_>,
+        keys: &[impl AsRef<[u8]>],
+    ) -> Result<usize> {
         self.at.keyspace.transaction_without_rollback(|keyspace| {
-            let set = keyspace.combine_zsets(operation, keys)?;
+            let set = keyspace.zset_combine(operation, keys)?;
             let (len, formula) = (set.len(), || operation.formula());
             keyspace.put_computed(self.at.key.get(), set.into(), None, formula, keys).map(|()| len)
         })

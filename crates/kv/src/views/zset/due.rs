@@ -89,7 +89,7 @@ impl Request for PopDue {
                     .overcommit(|keyspace| keyspace.zset(key).insert_many(leased, When::Always))?;
             } else {
                 self.pop.deadline = keyspace.key(key).deadline();
-                keyspace.zset(key).pop_each(End::Lowest, entries.len(), |_, _| {})?;
+                keyspace.zset(key).pop_many_with(End::Lowest, entries.len(), |_, _| {})?;
             }
             return Ok(Some(Popped { key: key.clone(), entries }));
         }

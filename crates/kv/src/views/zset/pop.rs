@@ -24,12 +24,12 @@ impl SortedSetView<'_> {
     /// Removes up to `count` members from an end, and returns them from that end inwards.
     pub fn pop_many(&mut self, end: End, count: usize) -> Result<Vec<(Vec<u8>, f64)>> {
         let mut popped = Vec::new();
-        self.pop_each(end, count, |member, score| popped.push((member.to_vec(), score)))?;
+        self.pop_many_with(end, count, |member, score| popped.push((member.to_vec(), score)))?;
         Ok(popped)
     }
 
     /// As [`pop_many`](Self::pop_many), but lends each member to `visit`, and counts them.
-    pub fn pop_each(
+    pub fn pop_many_with(
         &mut self,
         end: End,
         count: usize,

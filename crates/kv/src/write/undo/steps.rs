@@ -182,7 +182,7 @@ impl UndoLog {
 fn is_worth_copying(entry: &Entry) -> bool {
     let is_packed = match entry.get() {
         ValueRef::Bytes(_) | ValueRef::Sketch(_) => true,
-        ValueRef::Hash(hash) => hash.encoding() == dict::hash::Encoding::Packed,
+        ValueRef::Hash(hash) => hash.as_hash().encoding() == dict::hash::Encoding::Packed,
         ValueRef::Set(set) => set.encoding() != dict::set::Encoding::Table,
         ValueRef::SortedSet(set) => set.encoding() == skiplist_zset::Encoding::Packed,
         ValueRef::Bitmap(_) | ValueRef::List(_) | ValueRef::Stream(_) => false,

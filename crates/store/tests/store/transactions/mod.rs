@@ -35,7 +35,7 @@ fn checked_bytes(value: ValueRef<'_>) -> usize {
         ValueRef::Sketch(it) => (it.heap_bytes(), it.check_invariants()),
         ValueRef::List(it) => (it.heap_bytes(), it.check_invariants()),
         ValueRef::SortedSet(it) => (it.heap_bytes(), it.check_invariants()),
-        ValueRef::Hash(it) => (it.heap_bytes(), it.check_invariants()),
+        ValueRef::Hash(it) => (it.as_hash().heap_bytes(), it.as_hash().check_invariants()),
         ValueRef::Set(it) => (it.heap_bytes(), it.check_invariants()),
         ValueRef::Stream(it) => (it.heap_bytes(), it.check_invariants()),
         ValueRef::Bytes(_) => (0, Ok(())),

@@ -7,13 +7,13 @@ use kv::bitmap::{Field, FieldOp, Op, Overflow};
 use kv::list::{End, Side};
 use kv::rand::RngExt;
 use kv::rand::rngs::SmallRng;
-use kv::set::Combination;
+use kv::set::Operation as SetOperation;
 use kv::sort::Sort;
 use kv::stream::{
     Claim, GroupStart, Id, Position, ReadGroup, RefPolicy, Release, Token, TokenWindow, Trim,
 };
 use kv::zset::{self, Operation, When};
-use kv::{Change, DatabaseId, Effect, ExpireIf, Expiry, IfTaken, Keyspace, Result};
+use kv::{Change, DatabaseId, Effect, ExpireIf, Expiry, IfExists, Keyspace, Result};
 
 const KINDS: [&str; 7] = ["string", "sketch", "list", "zset", "hash", "set", "stream"];
 
@@ -40,7 +40,7 @@ impl Writes {
         db.hll("sketch0").insert_many(&items)?;
         db.list("list0").push_many(End::Back, items.iter().chain(&items[..10]))?;
         db.zset("zset0").insert_many(items.iter().map(|it| (it, it.len() as f64)), When::Always)?;
-        db.hash("hash0").set_many(items.iter().zip(&items))?;
+        db.hash("hash0").insert_many(items.iter().zip(&items))?;
         for name in items.iter().step_by(3) {
             db.hash("hash0").expire(name, self.delay())?;
         }
@@ -75,10 +75,10 @@ impl Writes {
         let _ = match self.below(9) {
             0 => db.list("list0").push_many(End::Back, items).map(drop),
             1 => db.list("list0").pop_with(End::Front, |_| visit()).map(drop),
-            2 => db.hash("hash0").set_many(items.map(|it| (it, "new"))).map(drop),
-            3 => db.hash("hash0").take_many(items, |_| visit()),
+            2 => db.hash("hash0").insert_many(items.map(|it| (it, "new"))).map(drop),
+            3 => db.hash("hash0").take_many_with(items, |_| visit()),
             4 => db.set("set0").remove_many(items).map(drop),
-            5 => db.set("set0").pop_each(self.count(), |_| visit()).map(drop),
+            5 => db.set("set0").pop_many_with(self.count(), |_| visit()).map(drop),
             6 => db.zset("zset0").remove_many(items).map(drop),
             7 => db.hll("sketch0").insert_many(items).map(drop),
             _ => db.stream("stream0").append(items.map(|it| (it, it))).map(drop),
@@ -93,7 +93,7 @@ impl Writes {
         let add = |offset| FieldOp::Increment { field, offset: offset as u64, by: 77, overflow };
         match self.below(16) {
             0 => db.string(key).set_expiring(item, self.expiry()),
-            1 => db.set_strings([(key, "1"), (self.key("string"), "2")], Expiry::Keep),
+            1 => db.string_set_many([(key, "1"), (self.key("string"), "2")], Expiry::Keep),
             2 => db.string(key).increment(3).map(drop),
             3..6 => db.string(key).append(item).map(drop),
             6..9 => db.string(key).write_at(offset, item).map(drop),
@@ -139,7 +139,10 @@ impl Writes {
                 list.remove_matches(last, end, self.count()).map(drop)
             }
             11 => list.trim(self.count()..len.saturating_sub(self.count())).map(drop),
-            _ => db.sort_into("list1", self.key("list"), &Sort::new().alphabetical()).map(drop),
+            _ => db
+                .list("list1")
+                .store_sorted(self.key("list"), &Sort::new().alphabetical())
+                .map(drop),
         }
     }
 
@@ -160,7 +163,7 @@ impl Writes {
                 let end = self.pick([zset::End::Lowest, zset::End::Highest]);
                 set.pop_many(end, self.count()).map(drop)
             }
-            _ => set.store(Operation::UNION, &["zset0", "zset1"]).map(drop),
+            _ => set.combine(Operation::UNION, &["zset0", "zset1"]).map(drop),
         }
     }
 
@@ -169,14 +172,14 @@ impl Writes {
         let fields = names.iter().zip(["7", "x"].into_iter().cycle());
         let mut hash = db.hash(self.key("hash"));
         match self.below(9) {
-            0 => hash.set_many(fields).map(drop),
-            1 => hash.set_many_if(fields, kv::hash::Condition::Always, expiry).map(drop),
+            0 => hash.insert_many(fields).map(drop),
+            1 => hash.insert_many_if(fields, kv::hash::Condition::Always, expiry).map(drop),
             2 => hash.increment(name, 5).map(drop),
             3 => hash.increment_float(name, 0.5).map(drop),
             4 => hash.remove_many(names).map(drop),
             5 => hash.take(name).map(drop),
             6 => hash.persist(name).map(drop),
-            7 => hash.expire_many(names, expiry, ExpireIf::Always, |_, _| ()),
+            7 => hash.expire_many_with(names, expiry, ExpireIf::Always, |_, _| ()),
             _ => hash.remove_many((0..self.count()).map(|n| self.nth_item(n))).map(drop),
         }
     }
@@ -188,8 +191,8 @@ impl Writes {
             3 => set.remove_many(self.items()).map(drop),
             4 => set.remove_many((0..self.count()).map(|n| self.nth_item(n))).map(drop),
             5 => set.pop_many(self.count()).map(drop),
-            6 => set.move_member(self.item(), self.key("set")).map(drop),
-            _ => set.store(Combination::Union, &["set0", "set1"]).map(drop),
+            6 => set.move_to(self.item(), self.key("set")).map(drop),
+            _ => set.combine(SetOperation::Union, &["set0", "set1"]).map(drop),
         }
     }
 
@@ -247,10 +250,10 @@ impl Writes {
         match self.below(10) {
             0..3 => key.expire(self.expiry()).map(drop),
             3 => key.persist().map(drop),
-            4 | 5 => key.rename(other, IfTaken::Replace).map(drop),
-            6 => key.move_to(there, other, IfTaken::Keep).map(drop),
-            7 => key.copy_to(there, other, IfTaken::Replace).map(drop),
-            8 => key.put(kv::list::QuickList::from(["put"]), self.expiry()),
+            4 | 5 => key.rename(other, IfExists::Replace).map(drop),
+            6 => key.move_to(there, other, IfExists::Keep).map(drop),
+            7 => key.copy_to(there, other, IfExists::Replace).map(drop),
+            8 => key.set(kv::list::QuickList::from(["put"]), self.expiry()),
             _ => key.remove().map(drop),
         }
     }
@@ -278,7 +281,7 @@ impl Writes {
             })?,
             15..18 => db.batch(|db| self.any(db))?,
             // Enough keys come and go to resize the table.
-            18..21 => db.set_strings((0..40).map(|n| ([n], "many")), self.expiry()),
+            18..21 => db.string_set_many((0..40).map(|n| ([n], "many")), self.expiry()),
             _ => (0..40).try_for_each(|n| db.key([n]).remove().map(drop)),
         }
     }
