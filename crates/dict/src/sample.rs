@@ -12,7 +12,7 @@ use crate::seen::Seen;
 
 /// Elements to pick from.
 pub(crate) trait Population<'a>: Copy {
-    type Element: Copy;
+    type Element: Clone;
 
     fn size(self) -> usize;
 
@@ -38,7 +38,7 @@ pub(crate) fn distinct<'a, P: Population<'a>, R: Rng + ?Sized>(
         let mut seen = Seen::default();
         let picks = iter::from_fn(|| population.pick(rng));
         return picks
-            .filter(|&pick| count == 1 || seen.insert(hasher, P::name(pick)))
+            .filter(|pick| count == 1 || seen.insert(hasher, P::name(pick.clone())))
             .take(count)
             .collect();
     }
@@ -55,7 +55,7 @@ pub(crate) fn repeating<'a, P: Population<'a>, R: Rng>(
     let list: Option<Vec<_>> =
         (!population.picks_quickly()).then(|| population.elements().collect());
     iter::from_fn(move || match &list {
-        Some(list) => list.choose(&mut rng).copied(),
+        Some(list) => list.choose(&mut rng).cloned(),
         None => population.pick(&mut rng),
     })
 }

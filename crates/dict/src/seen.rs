@@ -16,7 +16,7 @@ impl<'a> Seen<'a> {
     /// Tells whether `item` is new.
     pub(crate) fn insert(&mut self, hasher: &impl BuildHasher, item: Item<'a>) -> bool {
         let hash = hash_bytes(hasher, &item);
-        match self.0.entry(hash, |seen| *seen == (hash, item), |seen| seen.0) {
+        match self.0.entry(hash, |seen| seen.0 == hash && seen.1 == item, |seen| seen.0) {
             Entry::Occupied(_) => false,
             Entry::Vacant(entry) => {
                 entry.insert((hash, item));
@@ -25,8 +25,8 @@ impl<'a> Seen<'a> {
         }
     }
 
-    pub(crate) fn contains(&self, hasher: &impl BuildHasher, item: Item<'_>) -> bool {
-        let hash = hash_bytes(hasher, &item);
+    pub(crate) fn contains(&self, hasher: &impl BuildHasher, item: &[u8]) -> bool {
+        let hash = hash_bytes(hasher, item);
         self.0.find(hash, |seen| seen.0 == hash && seen.1 == item).is_some()
     }
 }

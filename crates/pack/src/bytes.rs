@@ -13,6 +13,12 @@ use crate::Item;
 
 /// A byte string, which serde would otherwise take for a sequence of numbers. In a human-readable
 /// format it is a string if it is UTF-8. It borrows from the input where the format allows.
+///
+/// ```
+/// let json = serde_json::to_string(&[pack::Bytes::new(b"ann"), pack::Bytes::new(&[0xFF])])?;
+/// assert_eq!(json, r#"["ann",[255]]"#);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Bytes<'a>(Cow<'a, [u8]>);
 
@@ -62,18 +68,18 @@ impl<'de> Deserialize<'de> for Bytes<'de> {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let bytes = if deserializer.is_human_readable() {
-            deserializer.deserialize_any(AnyForm)
+            deserializer.deserialize_any(BytesVisitor)
         } else {
             // Some formats refuse `deserialize_bytes` for more than fits their own buffer.
-            deserializer.deserialize_byte_buf(AnyForm)
+            deserializer.deserialize_byte_buf(BytesVisitor)
         };
         bytes.map(Self)
     }
 }
 
-struct AnyForm;
+struct BytesVisitor;
 
-impl<'de> Visitor<'de> for AnyForm {
+impl<'de> Visitor<'de> for BytesVisitor {
     type Value = Cow<'de, [u8]>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,4 +1,4 @@
-//! Spelling an integer in decimal.
+//! Formatting an integer in decimal.
 //!
 //! The digits are computed in registers and stored as whole words. Text that is written a byte or
 //! two at a time stalls the processor when an item is then moved, which costs more than the rest of
@@ -11,22 +11,26 @@ const EIGHT_DIGITS: u64 = 100_000_000;
 // The text ends at the last byte. It is at most 20 long, so the first is free to say where it starts.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(8))]
-pub struct Digits([[u8; 8]; 3]);
+pub(crate) struct Digits([[u8; 8]; 3]);
 
 impl Digits {
-    /// Spells `number`. O(1).
+    /// Formats `number`. O(1).
     // Out of line, the words would return through memory and be reloaded in other widths, which stalls.
     #[inline(always)]
-    pub fn new(number: i64) -> Self {
+    pub(crate) fn new(number: i64) -> Self {
         let magnitude = number.unsigned_abs();
         let leading_zeros = |word: u64| word.trailing_zeros() / 8;
         let (mut words, mut start);
         if magnitude < EIGHT_DIGITS {
-            words = [0, 0, spread(magnitude)];
+            words = [0, 0, eight_digits(magnitude)];
             start = 16 + leading_zeros(words[2]).min(7);
         } else {
             let (high, low) = (magnitude / EIGHT_DIGITS, magnitude % EIGHT_DIGITS);
-            words = [spread(high / EIGHT_DIGITS), spread(high % EIGHT_DIGITS), spread(low)];
+            words = [
+                eight_digits(high / EIGHT_DIGITS),
+                eight_digits(high % EIGHT_DIGITS),
+                eight_digits(low),
+            ];
             start = leading_zeros(words[0]);
             if start == 8 {
                 start += leading_zeros(words[1]);
@@ -43,7 +47,7 @@ impl Digits {
 
     /// The sign, if any, and the digits. O(1).
     #[inline(always)]
-    pub fn as_bytes(&self) -> &[u8] {
+    pub(crate) fn as_bytes(&self) -> &[u8] {
         let bytes = self.0.as_flattened();
         &bytes[usize::from(bytes[0]).min(bytes.len())..]
     }
@@ -52,7 +56,7 @@ impl Digits {
 /// Puts each of the eight digits of `number` in a byte, the first in the lowest: splits it in
 /// halves, then all halves at once in pairs, then in digits.
 #[inline(always)]
-fn spread(number: u64) -> u64 {
+fn eight_digits(number: u64) -> u64 {
     let halves = (number / 10_000) | ((number % 10_000) << 32);
     let hundreds = ((halves * 10_486) >> 20) & 0x0000_007F_0000_007F;
     let pairs = hundreds | ((halves - 100 * hundreds) << 16);

@@ -1,11 +1,16 @@
-//! Recognising text that an integer would print back exactly.
+//! Parsing an integer from its canonical decimal text.
 
 /// The length of `i64::MIN` in decimal, the longest there is.
 const MAX_INT_LEN: usize = 20;
 
 /// Parses the canonical decimal form of an `i64`: `007`, `-0`, `+1` and ` 1` are not integers.
 ///
-/// O(1). Most other text is turned down by its length or its first byte.
+/// O(1). Most other text is rejected by its length or its first byte.
+///
+/// ```
+/// assert_eq!(pack::parse_int(b"-42"), Some(-42));
+/// assert_eq!(pack::parse_int(b"042"), None);
+/// ```
 #[inline(always)]
 pub fn parse_int(text: &[u8]) -> Option<i64> {
     // One branch for both tests, so that neither mixed lengths nor mixed first bytes mispredict it.
@@ -44,7 +49,7 @@ fn parse_digits(digits: &[u8]) -> Option<u64> {
     Some(number)
 }
 
-/// Parses eight digits at once by folding neighbours: into pairs, then fours, then the whole.
+/// Parses eight digits at once by combining neighbours (SWAR): into pairs, then fours, then the whole.
 #[inline]
 fn parse_eight(text: [u8; 8]) -> Option<u64> {
     const EACH: u64 = 0x0101_0101_0101_0101;

@@ -1,34 +1,48 @@
-//! A stored string, as its reader sees it.
+//! A byte string as a collection returns it.
 
 use alloc::{boxed::Box, vec::Vec};
 use core::{borrow::Borrow, cmp::Ordering, fmt, hash, ops::Deref};
 
-use crate::{Digits, parse_int};
+use crate::digits::Digits;
+use crate::parse_int;
 
-/// A byte string read from a collection: borrowed, or the digits of an integer held inline.
+/// A byte string read from a collection. It dereferences to `[u8]`, and compares, orders and hashes
+/// as those bytes.
 ///
-/// It dereferences to `[u8]`, and compares, orders and hashes as those bytes. Nothing here allocates but the
-/// conversions to owned types.
-#[derive(Clone, Copy)]
+/// It normally borrows from the collection, or holds the digits of an integer inline. It owns its
+/// bytes only where the collection cannot lend them, as when a list had them compressed.
+///
+/// ```
+/// use pack::Item;
+///
+/// let (text, number) = (Item::new(b"41"), Item::from_int(41));
+/// assert_eq!(text, number);
+/// assert_eq!(number, "41");
+/// assert_eq!(text.to_int(), Some(41));
+/// assert_eq!(number.into_vec(), b"41");
+/// ```
+#[derive(Clone)]
 pub struct Item<'a>(Repr<'a>);
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 enum Repr<'a> {
     Borrowed(&'a [u8]),
-    Digits(Digits),
+    /// Where a caller asks only for the number, the compiler leaves out formatting the digits.
+    Int(i64, Digits),
+    Owned(Box<[u8]>),
 }
 
 impl<'a> Item<'a> {
     /// Borrows `bytes`. O(1).
-    #[inline]
+    #[inline(always)]
     pub const fn new(bytes: &'a [u8]) -> Self {
         Self(Repr::Borrowed(bytes))
     }
 
-    /// Spells `number` in decimal. O(1).
-    #[inline]
+    /// Formats `number` in decimal, without allocating. O(1).
+    #[inline(always)]
     pub fn from_int(number: i64) -> Self {
-        Self(Repr::Digits(Digits::new(number)))
+        Self(Repr::Int(number, Digits::new(number)))
     }
 
     /// The bytes of the item. O(1).
@@ -36,14 +50,29 @@ impl<'a> Item<'a> {
     pub fn as_bytes(&self) -> &[u8] {
         match &self.0 {
             Repr::Borrowed(bytes) => bytes,
-            Repr::Digits(digits) => digits.as_bytes(),
+            Repr::Int(_, digits) => digits.as_bytes(),
+            Repr::Owned(bytes) => bytes,
         }
     }
 
-    /// The integer that the item spells, by the rules of [`parse_int`]. O(1).
-    #[inline]
+    /// The item as an integer, if it is one by the rules of [`parse_int`]. O(1).
+    #[inline(always)]
     pub fn to_int(&self) -> Option<i64> {
-        parse_int(self)
+        match &self.0 {
+            Repr::Borrowed(bytes) => parse_int(bytes),
+            Repr::Int(number, _) => Some(*number),
+            Repr::Owned(bytes) => parse_int(bytes),
+        }
+    }
+
+    /// The bytes as a vector. O(their length), or O(1) if the item owns them.
+    #[inline]
+    pub fn into_vec(self) -> Vec<u8> {
+        match self.0 {
+            Repr::Borrowed(bytes) => bytes.to_vec(),
+            Repr::Int(_, digits) => digits.as_bytes().to_vec(),
+            Repr::Owned(bytes) => bytes.into(),
+        }
     }
 }
 
@@ -97,15 +126,24 @@ impl From<i64> for Item<'_> {
     }
 }
 
+impl From<Box<[u8]>> for Item<'_> {
+    #[inline(always)]
+    fn from(bytes: Box<[u8]>) -> Self {
+        Self(Repr::Owned(bytes))
+    }
+}
+
 impl From<Item<'_>> for Vec<u8> {
+    #[inline]
     fn from(item: Item<'_>) -> Self {
-        item.as_bytes().into()
+        item.into_vec()
     }
 }
 
 impl From<Item<'_>> for Box<[u8]> {
+    #[inline]
     fn from(item: Item<'_>) -> Self {
-        item.as_bytes().into()
+        item.into_vec().into()
     }
 }
 

@@ -1,8 +1,8 @@
 //! Packed runs of small strings and integers.
 //!
-//! A [`Value`] is a byte string as it is stored: text that spells an integer becomes that integer. An [`Item`] is the
-//! same string as it is read: always bytes, never allocated. A [`Run`] is a sequence of values in one allocation of
-//! exactly their size, and a [`Reader`] walks values in any buffer.
+//! A [`Value`] is a byte string as it is stored: the decimal text of an integer becomes that integer. An [`Item`] is the
+//! same string as it is read, which is always bytes. A [`Run`] is a sequence of values in one allocation of exactly
+//! their size, and a [`Reader`] iterates over the values in any buffer.
 //!
 //! ```
 //! use pack::{Run, Value};
@@ -36,6 +36,16 @@
 //! | decode or skip a value | O(1) |
 //! | encode a value | O(its length) |
 //! | search or change a run | O(bytes in the run) |
+//!
+//! # Building blocks
+//!
+//! The crate also has what packed collections tend to need: [`varint`]s, [`short`] copies and comparisons,
+//! [`prefetch`] hints, and an allocator's [`size_class`]es.
+//!
+//! # Features
+//!
+//! The crate is `no_std` and needs `alloc`. `serde` adds `Bytes`, the serde form of a byte string, and `Serialize` for
+//! [`Item`].
 
 #![no_std]
 
@@ -51,23 +61,17 @@ mod run;
 mod size_class;
 mod value;
 
-// Shared with the other crates of Redwork, and no part of the stable API.
-#[doc(hidden)]
 pub mod prefetch;
-#[doc(hidden)]
 pub mod short;
-#[doc(hidden)]
 pub mod varint;
 
 #[cfg(feature = "serde")]
 pub use bytes::Bytes;
-pub use digits::Digits;
 pub use int::parse_int;
 pub use item::Item;
 pub use reader::Reader;
 pub use run::Run;
-#[doc(hidden)]
-pub use size_class::{size_class, size_class_below};
+pub use size_class::size_class;
 pub use value::Value;
 
 #[cfg(doctest)]

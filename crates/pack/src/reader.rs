@@ -1,4 +1,4 @@
-//! Walking encoded values.
+//! Iterating over encoded values.
 
 use core::iter::FusedIterator;
 
@@ -6,7 +6,15 @@ use crate::Value;
 
 /// An iterator over the encoded values in a buffer, which knows its byte offset.
 ///
-/// It ends at the end of the buffer or at a value that is cut short; [`is_at_end`](Self::is_at_end) tells which.
+/// It ends at the end of the buffer or at a value that is truncated; [`is_at_end`](Self::is_at_end) tells which.
+///
+/// ```
+/// use pack::{Reader, Value};
+///
+/// let mut reader = Reader::new(b"\x02id\x87\x05tru");
+/// assert!(reader.by_ref().eq([Value::Bytes(b"id"), Value::Int(7)]));
+/// assert_eq!((reader.offset(), reader.is_at_end()), (4, false));
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Reader<'a> {
     rest: &'a [u8],
@@ -47,6 +55,15 @@ impl<'a> Reader<'a> {
     /// Among records of `width` values each, finds the next one that starts with `key`. O(values passed).
     ///
     /// Returns the byte offset of the key, and leaves the reader just after it.
+    ///
+    /// ```
+    /// use pack::{Run, Value};
+    ///
+    /// let pairs = Run::from(["boss", "age", "age", "41"].map(|text| Value::new(text.as_bytes())));
+    /// let mut reader = pairs.iter();
+    /// assert_eq!(reader.seek(Value::new(b"age"), 2), Some(9));
+    /// assert_eq!(reader.next(), Some(Value::Int(41)));
+    /// ```
     #[inline]
     pub fn seek(&mut self, key: Value<'_>, width: usize) -> Option<usize> {
         loop {

@@ -7,9 +7,17 @@ use crate::{Reader, Value};
 
 /// A sequence of values in one allocation of exactly their size.
 ///
-/// It is two words wide and does not count its values: its owner counts records, in as few bits as it likes. Places in
-/// a run are byte offsets, which come from [`Reader::offset`] and [`Reader::seek`].
-#[derive(Clone, Default, PartialEq, Eq)]
+/// It is two words wide and does not count its values: that is left to its owner. Positions in a run are byte
+/// offsets, which come from [`Reader::offset`] and [`Reader::seek`].
+///
+/// ```
+/// use pack::{Run, Value};
+///
+/// let mut run = Run::from([Value::new(b"age")]);
+/// run.append(&[Value::Int(41)]);
+/// assert_eq!(run.as_bytes(), b"\x03age\xA9");
+/// ```
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Run(Box<[u8]>);
 
 impl Run {
@@ -36,22 +44,17 @@ impl Run {
         &self.0
     }
 
-    /// Reads from the first value. O(1).
+    /// Iterates from the first value. O(1).
     #[inline]
     pub fn iter(&self) -> Reader<'_> {
         Reader::new(&self.0)
     }
 
-    /// Reads from the value at byte `offset`. O(1).
-    #[inline]
-    pub fn iter_at(&self, offset: usize) -> Reader<'_> {
-        Reader::at(&self.0, offset)
-    }
-
-    /// A run of `values`, which are passed over twice so that it takes one allocation. O(their bytes).
+    /// A run of `values`, which are iterated twice so that, unlike `collect`, it allocates once.
+    /// O(their bytes).
     pub fn exactly<'a>(values: impl Iterator<Item = Value<'a>> + Clone) -> Self {
         let mut bytes = alloc::vec![0; values.clone().map(Value::encoded_len).sum()];
-        values.fold(0, |at, value| at + value.write(&mut bytes[at..]));
+        write_all(&mut bytes, values);
         Self(bytes.into())
     }
 
@@ -64,13 +67,23 @@ impl Run {
     ///
     /// O(bytes in the run), with one reallocation; in place if the size stays the same.
     ///
-    /// # Panics
+    /// The range is clamped to the run. Its ends should be offsets of values: otherwise the run reads back as other
+    /// values than were written.
     ///
-    /// If `range` is reversed or reaches past the end.
-    #[doc(hidden)]
+    /// ```
+    /// use pack::{Run, Value};
+    ///
+    /// let mut run = Run::from([1, 2, 3].map(Value::Int));
+    /// let mut reader = run.iter();
+    /// let start = reader.seek(Value::Int(2), 1).unwrap();
+    /// run.splice(start..reader.offset(), &[Value::new(b"two")]);
+    /// assert!(run.iter().map(Value::to_item).eq(["1", "two", "3"]));
+    /// ```
     pub fn splice(&mut self, range: Range<usize>, values: &[Value<'_>]) {
         let old_len = self.0.len();
-        let removed = self.0[range.clone()].len();
+        let end = range.end.min(old_len);
+        let range = range.start.min(end)..end;
+        let removed = range.len();
         let added: usize = values.iter().map(|value| value.encoded_len()).sum();
         if added != removed {
             let new_len = old_len - removed + added;
@@ -81,10 +94,19 @@ impl Run {
             bytes.truncate(new_len);
             self.0 = bytes.into_boxed_slice();
         }
-        let mut at = range.start;
-        for value in values {
-            at += value.write(&mut self.0[at..]);
-        }
+        write_all(&mut self.0[range.start..], values.iter().copied());
+    }
+}
+
+/// Encodes `values` one after another. The caller has made room for them.
+#[inline(always)]
+fn write_all<'a>(out: &mut [u8], values: impl Iterator<Item = Value<'a>>) {
+    values.fold(0, |at, value| at + value.write(&mut out[at..]).unwrap_or(0));
+}
+
+impl<'a, const N: usize> From<[Value<'a>; N]> for Run {
+    fn from(values: [Value<'a>; N]) -> Self {
+        Self::exactly(values.into_iter())
     }
 }
 

@@ -2,12 +2,17 @@
 //!
 //! For a few bytes, a call to `memcpy` or `memcmp` costs as much as the rest of a push or a lookup. These use a
 //! few moves of fixed size instead, which may overlap.
+//!
+//! ```
+//! use pack::short;
+//!
+//! let mut key = [0; 7];
+//! short::copy(&mut key, b"user:42");
+//! assert!(short::same(&key, b"user:42"));
+//! assert!(!short::are_distinct([&b"a"[..], b"b", b"a"].into_iter()));
+//! ```
 
-/// `to.copy_from_slice(from)`. O(their length).
-///
-/// # Panics
-///
-/// If the lengths differ.
+/// Copies `from` to the start of `to`, or as much of it as fits. O(the bytes copied).
 #[inline(always)]
 pub fn copy(to: &mut [u8], from: &[u8]) {
     #[inline(always)]
@@ -26,8 +31,9 @@ pub fn copy(to: &mut [u8], from: &[u8]) {
             *to = *from;
         }
     }
-    assert!(to.len() == from.len());
-    match from.len() {
+    let len = to.len().min(from.len());
+    let (to, from) = (&mut to[..len], &from[..len]);
+    match len {
         // One wide class, since a branch between two would be mispredicted on mixed lengths.
         8..=32 => four_words(to, from),
         4..8 => ends::<4>(to, from),
@@ -37,7 +43,7 @@ pub fn copy(to: &mut [u8], from: &[u8]) {
     }
 }
 
-/// `a == b`. O(their length).
+/// Whether `a == b`. O(their length).
 #[inline(always)]
 pub fn same(a: &[u8], b: &[u8]) -> bool {
     #[inline(always)]
@@ -67,8 +73,8 @@ pub fn are_distinct<'a>(strings: impl Iterator<Item = &'a [u8]> + Clone) -> bool
         };
         let hash = (ends.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as usize;
         let (marks, mark) = (&mut seen[hash / 64], 1 << (hash % 64));
-        let is_suspect = core::mem::replace(marks, *marks | mark) & mark != 0;
-        !is_suspect || !strings.clone().take(before).any(|earlier| same(earlier, string))
+        let may_repeat = core::mem::replace(marks, *marks | mark) & mark != 0;
+        !may_repeat || !strings.clone().take(before).any(|earlier| same(earlier, string))
     })
 }
 
@@ -77,7 +83,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_repeat_is_found_wherever_it_is_and_a_likeness_is_not_one() {
+    fn a_repeat_is_found_wherever_it_is_and_equal_ends_are_not_a_repeat() {
         let strings: [&[u8]; 7] =
             [b"", b"\0", b"ab", b"ba", b"head-1-tail", b"head-2-tail", b"four"];
         assert!(are_distinct(strings.into_iter()));

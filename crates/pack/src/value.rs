@@ -12,8 +12,16 @@ const SHORT_INT_BIAS: i64 = 4096;
 
 /// A byte string as it is stored.
 ///
-/// Two values made by [`Value::new`] are equal exactly when their bytes are, so a search need not spell out the integers
+/// Two values made by [`Value::new`] are equal exactly when their bytes are, so a search need not format the integers
 /// that it passes. Build `Bytes` directly only for data that is never compared with such values.
+///
+/// ```
+/// use pack::Value;
+///
+/// assert_eq!(Value::new(b"70000"), Value::Int(70_000));
+/// assert_eq!(Value::new(b"007"), Value::Bytes(b"007"));
+/// assert_eq!(Value::new(b"70000").encoded_len(), 4);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Value<'a> {
     /// Bytes, stored as they are.
@@ -77,35 +85,41 @@ impl<'a> Value<'a> {
 
     /// Encodes the value at the start of `out` and returns its length. O(that length).
     ///
-    /// # Panics
+    /// Returns `None` if `out` is shorter than [`encoded_len`](Self::encoded_len), and may have overwritten it.
     ///
-    /// If `out` is shorter than [`encoded_len`](Self::encoded_len).
+    /// ```
+    /// use pack::Value;
+    ///
+    /// let mut buffer = [0; 4];
+    /// assert_eq!(Value::new(b"four").write(&mut buffer), None);
+    /// assert_eq!(Value::new(b"one").write(&mut buffer), Some(4));
+    /// assert_eq!(Value::read(&mut &buffer[..]), Some(Value::Bytes(b"one")));
+    /// ```
     #[inline(always)]
-    #[doc(hidden)]
-    pub fn write(self, out: &mut [u8]) -> usize {
+    pub fn write(self, out: &mut [u8]) -> Option<usize> {
         match self {
             Self::Bytes(bytes) => {
                 let head = if bytes.len() < usize::from(LONG_STRING) {
-                    out[0] = bytes.len() as u8;
+                    *out.first_mut()? = bytes.len() as u8;
                     1
                 } else {
-                    out[0] = LONG_STRING;
-                    1 + varint::write(&mut out[1..], bytes.len() as u64)
+                    *out.first_mut()? = LONG_STRING;
+                    1 + varint::write(&mut out[1..], bytes.len() as u64)?
                 };
-                short::copy(&mut out[head..head + bytes.len()], bytes);
-                head + bytes.len()
+                short::copy(out.get_mut(head..head + bytes.len())?, bytes);
+                Some(head + bytes.len())
             }
             Self::Int(number) => {
                 let (encoded, len) = encode_int(number);
-                short::copy(&mut out[..len], &encoded[..len]);
-                len
+                short::copy(out.get_mut(..len)?, &encoded[..len]);
+                Some(len)
             }
         }
     }
 
     /// Decodes a value off the front of `input`. O(1).
     ///
-    /// Returns `None`, and leaves `input` alone, if it is empty or the value is cut short.
+    /// Returns `None`, and leaves `input` alone, if it is empty or the value is truncated.
     #[inline(always)]
     pub fn read(input: &mut &'a [u8]) -> Option<Self> {
         let (&tag, mut rest) = input.split_first()?;
@@ -130,7 +144,7 @@ impl<'a> Value<'a> {
 
     /// Steps over the value at the front of `input`, with the outcomes of [`read`](Self::read). O(1).
     #[inline]
-    pub fn skip(input: &mut &[u8]) -> Option<()> {
+    pub(crate) fn skip(input: &mut &[u8]) -> Option<()> {
         let tag = *input.first()?;
         let len = match tag {
             ..LONG_STRING => 1 + tag,
@@ -144,7 +158,7 @@ impl<'a> Value<'a> {
 }
 
 impl<'a> From<Value<'a>> for Item<'a> {
-    #[inline]
+    #[inline(always)]
     fn from(value: Value<'a>) -> Self {
         value.to_item()
     }

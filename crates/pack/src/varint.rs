@@ -1,4 +1,17 @@
 //! LEB128 integers: seven bits a byte, low bits first.
+//!
+//! ```
+//! use pack::varint;
+//!
+//! let mut bytes = Vec::new();
+//! varint::push(&mut bytes, 300);
+//! varint::push(&mut bytes, varint::zigzag(-1));
+//! assert_eq!(bytes, [0xAC, 0x02, 0x01]);
+//!
+//! let mut input = &bytes[..];
+//! assert_eq!(varint::read(&mut input), Some(300));
+//! assert_eq!(varint::read(&mut input).map(varint::unzigzag), Some(-1));
+//! ```
 
 use alloc::vec::Vec;
 
@@ -23,24 +36,22 @@ pub fn push(out: &mut Vec<u8>, mut number: u64) {
 
 /// Writes `number` at the start of `out` and returns its length. O(1).
 ///
-/// # Panics
-///
-/// If `out` is shorter than [`len`] of `number`.
+/// Returns `None` if `out` is shorter than [`len`] of `number`, and may have overwritten it.
 #[inline]
-pub fn write(out: &mut [u8], mut number: u64) -> usize {
+pub fn write(out: &mut [u8], mut number: u64) -> Option<usize> {
     let mut at = 0;
     while number >= 0x80 {
-        out[at] = number as u8 | 0x80;
+        *out.get_mut(at)? = number as u8 | 0x80;
         number >>= 7;
         at += 1;
     }
-    out[at] = number as u8;
-    at + 1
+    *out.get_mut(at)? = number as u8;
+    Some(at + 1)
 }
 
 /// Reads a number off the front of `input`. O(1).
 ///
-/// Returns `None`, and leaves `input` alone, if the number is cut short or does not fit a `u64`.
+/// Returns `None`, and leaves `input` alone, if the number is truncated or does not fit a `u64`.
 #[inline]
 pub fn read(input: &mut &[u8]) -> Option<u64> {
     let (number, rest) = match **input {

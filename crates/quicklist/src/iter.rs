@@ -37,8 +37,8 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     fn item(&self, index: usize) -> Item<'a> {
         match self.chunk.borrowed() {
-            Some(chunk) => Item::lend(chunk.lend(index)),
-            None => Item::own(self.chunk.copy(index)),
+            Some(chunk) => Item::from(chunk.lend(index)),
+            None => Item::from(self.chunk.copy(index)),
         }
     }
 }
@@ -83,10 +83,10 @@ impl<'a> Iter<'a> {
             let unread = mem::take(&mut cursor.unread);
             all = match cursor.chunk.borrowed() {
                 Some(chunk) => {
-                    chunk.fold(unread, end, all, |all, value| visit(all, Item::lend(value)))
+                    chunk.fold(unread, end, all, |all, value| visit(all, Item::from(value)))
                 }
                 None => fold_from(end, unread, all, |all, index| {
-                    visit(all, Item::own(cursor.chunk.copy(index)))
+                    visit(all, Item::from(cursor.chunk.copy(index)))
                 }),
             };
             if self.len() == 0 {

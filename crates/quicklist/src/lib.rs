@@ -97,7 +97,6 @@ mod chunk;
 mod config;
 mod error;
 mod inspect;
-mod item;
 mod iter;
 mod list;
 mod search;
@@ -107,9 +106,9 @@ mod serde;
 pub use config::{ChunkSize, Config, Packing};
 pub use error::Error;
 pub use inspect::{ChunkInfo, Encoding, Layout};
-pub use item::Item;
 pub use iter::{IntoIter, Iter};
 pub use list::{End, QuickList};
+pub use pack::Item;
 pub use search::{Matches, Search};
 
 /// The length of the longest item: 512 MiB, as in Redis.

@@ -8,7 +8,7 @@ use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{ChunkSize, Config, Item, Packing, QuickList};
+use crate::{ChunkSize, Config, Packing, QuickList};
 
 /// The form of a [`Config`], whose builders bring any values into range.
 #[derive(Serialize, Deserialize)]
@@ -35,12 +35,6 @@ impl From<Settings> for Config {
             .with_chunk_size(settings.chunk_size)
             .with_compress_depth(settings.compress_depth)
             .with_packing(settings.packing)
-    }
-}
-
-impl Serialize for Item<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Bytes::new(self).serialize(serializer)
     }
 }
 

@@ -68,12 +68,12 @@ impl Default for Config {
 pub enum Encoding {
     /// All entries are in the block that takes appends.
     SingleBlock,
-    /// Full blocks stand in order on shelves, up to 64 on each.
+    /// Full blocks stand in order on pages, up to 64 on each.
     #[non_exhaustive]
-    Shelved {
+    Paged {
         /// The number of blocks, counting the one that takes appends.
         blocks: usize,
-        /// The number of shelves.
-        shelves: usize,
+        /// The number of pages.
+        pages: usize,
     },
 }

@@ -27,7 +27,7 @@
 //! # Layout
 //!
 //! ```text
-//!  shelves, each with its last ID and the number of entries before it
+//!  pages, each with its last ID and the number of entries before it
 //!     |                              |
 //!  [ block block ... block ]      [ block block ]      [ open block ]  <- appends
 //!     |^ start mark: trimmed entries end here
@@ -45,10 +45,10 @@
 //! entry. A deleted entry leaves no tombstone, and thin blocks are merged.
 //!
 //! Redis finds its blocks through a radix tree. IDs only rise, so here they are simply kept in
-//! order, 64 to a shelf: appending, trimming and stepping to the next block then search nothing,
+//! order, 64 to a page: appending, trimming and stepping to the next block then search nothing,
 //! and a lookup is two binary searches.
 //!
-//! A clone shares the full blocks, and a write to either copy replaces only the block and the shelf
+//! A clone shares the full blocks, and a write to either copy replaces only the block and the page
 //! that it touches. Most pending entries are acknowledged soon after their delivery, which clears
 //! one bit in one table.
 //!
@@ -61,9 +61,9 @@
 //! | [`append`](Stream::append), [`append_once`](Stream::append_once) | O(1) | `XADD` |
 //! | [`range`](Stream::range) | O(log n + k) | `XRANGE`, `XREVRANGE`, `XREAD` |
 //! | [`count`](Stream::count), [`backlog`](Group::backlog) | O(log n) | none |
-//! | [`delete`](Stream::delete) | O(log n + shelves to the nearer end) | `XDEL`, `XDELEX`, `XACKDEL` |
+//! | [`delete`](Stream::delete) | O(log n + pages to the nearer end) | `XDEL`, `XDELEX`, `XACKDEL` |
 //! | [`trim`](Stream::trim) | O(blocks removed) | `XTRIM` |
-//! | `clone` | O(shelves + p / 128 + consumers + tokens) | `COPY` |
+//! | `clone` | O(pages + p / 128 + consumers + tokens) | `COPY` |
 //! | [`read`](GroupMut::read) | O(k), from the group's cursor | `XREADGROUP` |
 //! | [`ack`](GroupMut::ack), [`release`](GroupMut::release) | O(log p); an ack in order, O(1) | `XACK`, `XNACK` |
 //! | [`claim`](GroupMut::claim), [`auto_claim`](GroupMut::auto_claim) | O(k log n) | `XCLAIM`, `XAUTOCLAIM` |

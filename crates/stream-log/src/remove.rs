@@ -98,7 +98,7 @@ impl Trim {
 /// # Deleting and trimming
 impl Stream {
     /// Deletes an entry, and returns whether there was one. Where it is pending, it stays so.
-    /// O(log n + a block), and a counter for each shelf of 64 blocks on the way to the nearer end.
+    /// O(log n + a block), and a counter for each page of 64 blocks on the way to the nearer end.
     pub fn delete(&mut self, id: Id) -> bool {
         let found = self.recorder.removing(&mut self.log, (id, id), |log| log.remove(id));
         if found {

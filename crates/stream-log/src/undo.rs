@@ -1,7 +1,7 @@
 //! Recording how to reverse a stream's writes, for a keyspace's transactions.
 //!
 //! Each part keeps what it is about to lose. Appends need only the place where the log ended, a
-//! removal shares the shelves around it, and groups and tokens note their old records one by one.
+//! removal shares the pages around it, and groups and tokens note their old records one by one.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;

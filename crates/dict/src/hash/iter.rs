@@ -9,7 +9,7 @@ use super::packed;
 use crate::store::{self, Record};
 
 /// One field of a [`Hash`](super::Hash).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Field<'a> {
     /// Its name.

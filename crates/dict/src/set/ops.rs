@@ -22,7 +22,7 @@ impl<S: BuildHasher> Set<S> {
         let rest = sift(sets.into_iter().flatten(), move |batch| {
             if let Some(set) = largest {
                 set.keep_where_membership_is(false, batch);
-                batch.retain(|&member| !remember || seen.insert(&set.hasher, member));
+                batch.retain(|member| !remember || seen.insert(&set.hasher, member.clone()));
             }
         });
         largest.into_iter().flatten().chain(rest)
@@ -69,7 +69,7 @@ impl<S: BuildHasher> Set<S> {
         }
         sift(self.iter().take(if is_cancelled { 0 } else { usize::MAX }), move |batch| {
             others.iter().rev().for_each(|set| set.keep_where_membership_is(false, batch));
-            batch.retain(|&member| small <= 1 || !pooled.contains(&self.hasher, member));
+            batch.retain(|member| small <= 1 || !pooled.contains(&self.hasher, member));
         })
     }
 
@@ -101,7 +101,7 @@ fn sift<'a>(
             next = 0;
         }
         next += 1;
-        Some(batch[next - 1])
+        Some(core::mem::take(&mut batch[next - 1]))
     })
 }
 

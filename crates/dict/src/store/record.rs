@@ -85,7 +85,8 @@ fn read_flagged<'a>(bytes: &mut &'a [u8]) -> Option<(&'a [u8], bool)> {
 
 #[inline]
 fn write_flagged<'a>(out: &'a mut [u8], bytes: &[u8], flag: bool) -> &'a mut [u8] {
-    let head = varint::write(out, bytes.len() as u64 * 2 + u64::from(flag));
+    let head = varint::write(out, bytes.len() as u64 * 2 + u64::from(flag))
+        .expect("the record was measured");
     let (body, rest) = out[head..].split_at_mut(bytes.len());
     body.copy_from_slice(bytes);
     rest

@@ -16,7 +16,7 @@ fn to_model<'a>(members: impl IntoIterator<Item = Item<'a>>) -> Model {
     let mut model = Model::new();
     members
         .into_iter()
-        .for_each(|member| assert!(model.insert(member.into()), "{member:?} came twice"));
+        .for_each(|member| assert!(model.insert(member.to_vec()), "{member:?} came twice"));
     model
 }
 
@@ -240,6 +240,6 @@ fn skipping_in_a_table_lands_where_stepping_does() {
     let set: Set = (0..5000).map(|id| format!("m{id}")).collect();
     let all: Vec<_> = set.iter().collect();
     for skip in [0, 1, 1500, 4990, 5000, 6000] {
-        assert!(set.iter().skip(skip).eq(all.iter().skip(skip).copied()));
+        assert!(set.iter().skip(skip).eq(all.iter().skip(skip).cloned()));
     }
 }

@@ -203,7 +203,7 @@ fn expire_fields(keyspace: &mut Keyspace, key: Key<'_>, limit: usize) -> usize {
     let now = keyspace.time.as_millis();
     let expired = keyspace.edit_in_place(key, |hash: &mut Hash, edit| {
         Ok(hash.expire_with(now, limit, |field| {
-            edit.undo.save_found_field(field);
+            edit.undo.save_found_field(&field);
             edit.record(|| HashChange::Remove { name: &field.name });
         }))
     });

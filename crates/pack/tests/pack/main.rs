@@ -62,10 +62,7 @@ fn integers_and_short_strings_are_compact() {
     }
     assert_eq!(Value::new(&[b'x'; 86]).encoded_len(), 87);
     assert_eq!(Value::new(&[b'x'; 87]).encoded_len(), 89);
-    assert_eq!(
-        (size_of::<Item>(), size_of::<Run>()),
-        (24 + size_of::<usize>(), 2 * size_of::<usize>())
-    );
+    assert_eq!((size_of::<Item>(), size_of::<Run>()), (40, 2 * size_of::<usize>()));
 }
 
 #[test]
@@ -87,6 +84,14 @@ fn a_run_holds_exactly_the_bytes_it_reports() {
     assert_eq!((heap.bytes_current, run.heap_bytes()), (10, 10));
 }
 
+#[test]
+fn a_splice_is_clamped_to_the_run() {
+    let mut run = Run::from([Value::Int(1), Value::Int(2)]);
+    run.splice(1..99, &[Value::Int(3)]);
+    run.splice(std::ops::Range { start: 99, end: 0 }, &[Value::Int(0)]);
+    assert_eq!(run, Run::from([0, 1, 3].map(Value::Int)));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
@@ -97,10 +102,19 @@ proptest! {
     }
 
     #[test]
+    fn a_value_is_written_only_where_it_fits(text in text(), room in 0..210usize) {
+        let (value, mut out) = (Value::new(&text), vec![0; room]);
+        let written = value.write(&mut out);
+        prop_assert_eq!(written, Some(value.encoded_len()).filter(|&len| len <= room));
+        prop_assert!(written.is_none_or(|len| Value::read(&mut &out[..len]) == Some(value)));
+    }
+
+    #[test]
     fn varints_round_trip(number in any_magnitude()) {
         let (mut pushed, mut written) = (Vec::new(), [0; varint::MAX_LEN]);
         varint::push(&mut pushed, varint::zigzag(number));
-        let len = varint::write(&mut written, varint::zigzag(number));
+        let len = varint::write(&mut written, varint::zigzag(number)).unwrap();
+        prop_assert_eq!(varint::write(&mut vec![0; len - 1], varint::zigzag(number)), None);
         prop_assert_eq!(&pushed, &written[..len]);
         prop_assert_eq!(len, varint::len(varint::zigzag(number)));
         prop_assert_eq!(varint::read(&mut &pushed[..]).map(varint::unzigzag), Some(number));

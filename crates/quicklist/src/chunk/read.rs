@@ -23,6 +23,8 @@ impl<B: Deref<Target = [u8]>> Chunk<B> {
         items.map(|index| self.get(index))
     }
 
+    /// Slow paths return a box, which travels in registers. If they returned an `Item`, the fast
+    /// paths beside them would have to build theirs in memory too.
     #[inline(never)]
     pub(crate) fn copy(&self, index: usize) -> Box<[u8]> {
         self.get(index).to_item().into()

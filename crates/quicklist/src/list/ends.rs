@@ -77,8 +77,8 @@ impl QuickList {
     #[inline(always)]
     pub fn pop(&mut self, end: End) -> Option<Item<'_>> {
         Some(match self.chain.pop(end, self.config)? {
-            Popped::Lent(value) => Item::lend(value),
-            Popped::Owned(bytes) => Item::own(bytes),
+            Popped::Lent(value) => Item::from(value),
+            Popped::Owned(bytes) => Item::from(bytes),
         })
     }
 
@@ -132,7 +132,7 @@ impl QuickList {
     pub fn peek(&self, end: End) -> Option<Item<'_>> {
         let chunk = self.chain.outermost(end);
         let last = chunk.len().checked_sub(1)?;
-        Some(Item::lend(chunk.get(if end == End::Front { 0 } else { last })))
+        Some(Item::from(chunk.get(if end == End::Front { 0 } else { last })))
     }
 
     /// The first item. O(1).

@@ -104,11 +104,11 @@ impl QuickList {
         // fields, and with more instructions to a read, fewer cache misses overlap.
         let (_, chunk, offset) = self.chain.locate_held(index)?;
         Some(match chunk {
-            Held::End(chunk) => Item::lend(chunk.get(offset)),
+            Held::End(chunk) => Item::from(chunk.get(offset)),
             Held::Inner(chunk) if chunk.is_compressed() => {
-                Item::own(chunk.view().copy_compressed(offset))
+                Item::from(chunk.view().copy_compressed(offset))
             }
-            Held::Inner(chunk) => Item::lend(chunk.get(offset)),
+            Held::Inner(chunk) => Item::from(chunk.get(offset)),
         })
     }
 

@@ -87,8 +87,8 @@ fn unpack_block(base: Id, bytes: &[u8], stream: &mut Stream) -> Parsed<()> {
         let id = Id::new(ms, base.seq.wrapping_add_signed(block.require()?.int()?));
         fields.clear();
         if flags & entry_flag::SHARES_NAMES != 0 {
-            for &name in &names {
-                fields.push((name, block.require()?.item()));
+            for name in &names {
+                fields.push((name.clone(), block.require()?.item()));
             }
         } else {
             for _ in 0..block.require()?.int()? {

@@ -149,8 +149,8 @@ impl Shape {
     pub(super) fn write(&self, out: &mut [u8], fields: impl NewFields, with_names: bool) -> usize {
         let mut len = 0;
         if with_names {
-            len += varint::write(out, self.fields as u64);
-            len += varint::write(&mut out[len..], self.name_bytes as u64);
+            len += write_length(out, self.fields);
+            len += write_length(&mut out[len..], self.name_bytes);
             self.write_names(&mut out[len..], fields.clone());
             len += self.name_bytes;
         }
@@ -167,8 +167,13 @@ fn packed(value: &[u8]) -> Value<'_> {
 }
 
 #[inline(always)]
+fn write_length(out: &mut [u8], len: usize) -> usize {
+    varint::write(out, len as u64).expect("the entry was measured")
+}
+
+#[inline(always)]
 fn write_item(out: &mut [u8], item: &[u8], is_last: bool) -> usize {
-    let head = if is_last { 0 } else { varint::write(out, item.len() as u64) };
+    let head = if is_last { 0 } else { write_length(out, item.len()) };
     short::copy(&mut out[head..head + item.len()], item);
     head + item.len()
 }
@@ -177,7 +182,7 @@ fn write_item(out: &mut [u8], item: &[u8], is_last: bool) -> usize {
 fn write_value(out: &mut [u8], value: &[u8], form: Form, is_last: bool) -> usize {
     match form {
         Form::Plain => write_item(out, value, is_last),
-        Form::Packed => packed(value).write(out),
+        Form::Packed => packed(value).write(out).expect("the entry was measured"),
     }
 }
 

@@ -79,9 +79,9 @@ impl Log {
     pub(crate) fn encoding(&self) -> Encoding {
         match self.sealed.totals().blocks {
             0 => Encoding::SingleBlock,
-            sealed => Encoding::Shelved {
+            sealed => Encoding::Paged {
                 blocks: sealed + usize::from(self.open.len() > 0),
-                shelves: self.sealed.shelves(),
+                pages: self.sealed.pages(),
             },
         }
     }
@@ -124,7 +124,7 @@ impl Log {
     }
 
     /// Undoes the appends since `checkpoint`, so that even later blocks end where they would have.
-    /// Nothing else may have changed but the start mark. The blocks and shelves are then just as
+    /// Nothing else may have changed but the start mark. The blocks and pages are then just as
     /// they were, so an earlier checkpoint still holds.
     pub(crate) fn rewind(&mut self, checkpoint: Checkpoint) {
         for sealed_since in (checkpoint.sealed_blocks..self.sealed.totals().blocks).rev() {

@@ -2,13 +2,13 @@
 
 use alloc::vec::Vec;
 
-use super::directory::SavedShelves;
+use super::directory::SavedPages;
 use super::{Checkpoint, Log, OpenBlock};
 use crate::Id;
 
 /// One stretch of a log, as it was before some removals that had no append between them.
 pub(crate) struct Patch {
-    shelves: SavedShelves,
+    pages: SavedPages,
     open: Option<OpenBlock>,
     /// Where the log ended after the last of those removals.
     pub(crate) end: Checkpoint,
@@ -25,13 +25,13 @@ impl Log {
     ) -> &'p mut Patch {
         let (reach, end) = (self.sealed.reach(first, last), self.checkpoint());
         let extends = |patch: &Patch| {
-            patch.end.has_the_entries_of(end) && self.sealed.adjoins(&patch.shelves, reach.start)
+            patch.end.has_the_entries_of(end) && self.sealed.adjoins(&patch.pages, reach.start)
         };
         if !patches.last().is_some_and(extends) {
-            patches.push(Patch { shelves: self.sealed.save_from(reach.start), open: None, end });
+            patches.push(Patch { pages: self.sealed.save_from(reach.start), open: None, end });
         }
         let patch = patches.last_mut().expect("one was found or added");
-        self.sealed.save_up_to(&mut patch.shelves, reach.end);
+        self.sealed.save_up_to(&mut patch.pages, reach.end);
         if patch.open.is_none() && self.sealed.seek(last).is_none() {
             patch.open = Some(self.open.clone());
         }
@@ -42,7 +42,7 @@ impl Log {
     /// [`rewind`](Self::rewind) to an earlier point.
     pub(crate) fn restore(&mut self, patch: Patch) {
         self.rewind(patch.end);
-        self.sealed.restore(patch.shelves);
+        self.sealed.restore(patch.pages);
         if let Some(open) = patch.open {
             self.open = open;
         }

@@ -11,18 +11,18 @@ use super::{Pel, Record, Stamp};
 use crate::Id;
 use crate::rows::id_of;
 
-/// A shelf, a block on it, or rows in that. The tail is the one block of a shelf past the last.
+/// A page, a block on it, or rows in that. The tail is the one block of a page past the last.
 /// Parts sort as their IDs do, and each before the parts inside it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Part {
-    shelf: u32,
+    page: u32,
     block: Option<u8>,
     slot: Option<u8>,
     /// Whether the rows after `slot` belong to it too. They do if the block is sorted by stamp.
     goes_on: bool,
 }
 
-/// Yields records by stamp and then ID, opening a shelf or block only when its floor comes up.
+/// Yields records by stamp and then ID, opening a page or block only when its floor comes up.
 pub(crate) struct LongestIdle<'a, W> {
     pel: &'a Pel,
     delivered_by: u64,
@@ -39,17 +39,17 @@ pub(crate) struct StaleFloors(Vec<(Stamp, Part)>);
 
 impl Pel {
     /// The records delivered at or before `delivered_by`, oldest first. `is_wanted` is given the
-    /// bounds of the IDs in a shelf or block, and may have that passed over.
+    /// bounds of the IDs in a page or block, and may have that passed over.
     pub(crate) fn longest_idle<W: FnMut(Id, Id) -> bool>(
         &self,
         delivered_by: u64,
         is_wanted: W,
     ) -> LongestIdle<'_, W> {
         let tail = self.table.tail.iter().map(Stamp::of).min();
-        let floors = self.table.shelves.iter().map(|shelf| shelf.floor).chain(tail);
+        let floors = self.table.pages.iter().map(|page| page.floor).chain(tail);
         let due = floors.zip(0..).filter(|(floor, _)| floor.time <= delivered_by);
-        let part = |shelf| Part { shelf, block: None, slot: None, goes_on: false };
-        let unopened = due.map(|(floor, shelf)| Reverse((floor, part(shelf)))).collect();
+        let part = |page| Part { page, block: None, slot: None, goes_on: false };
+        let unopened = due.map(|(floor, page)| Reverse((floor, part(page)))).collect();
         let (stale, rest) = Default::default();
         LongestIdle { pel: self, delivered_by, is_wanted, unopened, stale, rest }
     }
@@ -57,17 +57,17 @@ impl Pel {
     /// Spares later searches the detours of one that has just ended.
     pub(crate) fn raise(&mut self, floors: StaleFloors) {
         for (floor, part) in floors.0 {
-            match (self.table.shelves.get_mut(part.shelf as usize), part.block) {
-                (Some(shelf), Some(block)) => shelf.blocks[usize::from(block)].floor = floor,
-                (Some(shelf), None) => shelf.floor = floor,
+            match (self.table.pages.get_mut(part.page as usize), part.block) {
+                (Some(page), Some(block)) => page.blocks[usize::from(block)].floor = floor,
+                (Some(page), None) => page.floor = floor,
                 (None, _) => {}
             }
         }
     }
 
     fn rows_of(&self, part: Part) -> Rows<'_, 6> {
-        match self.table.shelves.get(part.shelf as usize) {
-            Some(shelf) => shelf.blocks[usize::from(part.block.unwrap_or(0))].rows(),
+        match self.table.pages.get(part.page as usize) {
+            Some(page) => page.blocks[usize::from(part.block.unwrap_or(0))].rows(),
             None => Rows::Plain(&self.table.tail),
         }
     }
@@ -83,13 +83,12 @@ impl<W: FnMut(Id, Id) -> bool> LongestIdle<'_, W> {
         let (Some(first), Some(last)) = (rows.iter().next(), rows.iter().next_back()) else {
             return;
         };
-        let shelf =
-            self.pel.table.shelves.get(part.shelf as usize).filter(|_| part.block.is_none());
-        if !(self.is_wanted)(id_of(&first), shelf.map_or(id_of(&last), |shelf| shelf.ceiling)) {
+        let page = self.pel.table.pages.get(part.page as usize).filter(|_| part.block.is_none());
+        if !(self.is_wanted)(id_of(&first), page.map_or(id_of(&last), |page| page.ceiling)) {
             return;
         }
-        let lowest = if let Some(shelf) = shelf {
-            let blocks = shelf.blocks.iter().zip(0..);
+        let lowest = if let Some(page) = page {
+            let blocks = page.blocks.iter().zip(0..);
             self.add(blocks.map(|(block, at)| (block.floor, Part { block: Some(at), ..part })))
         } else {
             let goes_on = rows.iter().is_sorted_by_key(|row| Stamp::of(&row));

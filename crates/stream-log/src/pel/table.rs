@@ -1,12 +1,12 @@
 //! A sorted table of any size, in blocks of rows.
 //!
 //! ```text
-//!  shelves  [ ceiling 7-0           ] [ ceiling 19-2            ]     tail
+//!  pages  [ ceiling 7-0           ] [ ceiling 19-2            ]     tail
 //!  blocks     [..3-1] [..7-0]           [..11-0] [..15-4] [..19-2]    [20-0 ..]  (not packed)
 //! ```
 //!
 //! A block takes the IDs above the ceiling before it, up to its own. Rows above every ceiling go
-//! to the tail, which is all there is while consumers keep up. Blocks stand on shelves so that
+//! to the tail, which is all there is while consumers keep up. Blocks stand on pages so that
 //! adding or dropping one moves a bounded number of others.
 
 use alloc::collections::VecDeque;
@@ -19,12 +19,12 @@ use crate::error::ensure;
 use crate::heap::{reserve_one, shrink_if_sparse};
 use crate::rows::id_of;
 
-const SHELF_BLOCKS: usize = if cfg!(test) { 4 } else { 128 };
+const PAGE_BLOCKS: usize = if cfg!(test) { 4 } else { 128 };
 
 /// A block that is down to this many rows is packed again, with a neighbour if that is thin too.
 const THIN_ROWS: usize = BLOCK_ROWS / 8;
 
-/// A key of rows for which every block and shelf keeps a lower bound, so that a search by that key
+/// A key of rows for which every block and page keeps a lower bound, so that a search by that key
 /// can pass them over. Removing a row leaves the bound as it is.
 pub(super) trait Floor<const N: usize>: Copy + Ord {
     /// The bound of no rows.
@@ -42,16 +42,16 @@ impl<const N: usize> Floor<N> for () {
 
 #[derive(Debug)]
 pub(super) struct Table<const N: usize, F> {
-    pub(super) shelves: Vec<Shelf<N, F>>,
+    pub(super) pages: Vec<Page<N, F>>,
     pub(super) tail: VecDeque<[u64; N]>,
-    /// The rows on the shelves.
-    shelved_len: usize,
-    /// What the shelves have allocated.
-    shelved_bytes: usize,
+    /// The rows on the pages.
+    paged_len: usize,
+    /// What the pages have allocated.
+    paged_bytes: usize,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Shelf<const N: usize, F> {
+pub(super) struct Page<const N: usize, F> {
     pub(super) ceiling: Id,
     pub(super) floor: F,
     /// Apart from the blocks, so that a search reads few cache lines.
@@ -67,40 +67,40 @@ pub(super) struct Block<const N: usize, F> {
 
 impl<const N: usize, F: Floor<N>> Table<N, F> {
     pub(super) const fn new() -> Self {
-        Self { shelves: Vec::new(), tail: VecDeque::new(), shelved_len: 0, shelved_bytes: 0 }
+        Self { pages: Vec::new(), tail: VecDeque::new(), paged_len: 0, paged_bytes: 0 }
     }
 
     #[inline]
     pub(super) fn len(&self) -> usize {
-        self.shelved_len + self.tail.len()
+        self.paged_len + self.tail.len()
     }
 
     #[inline]
     pub(super) fn heap_bytes(&self) -> usize {
-        self.shelves.capacity() * size_of::<Shelf<N, F>>()
-            + self.shelved_bytes
+        self.pages.capacity() * size_of::<Page<N, F>>()
+            + self.paged_bytes
             + self.tail.capacity() * size_of::<[u64; N]>()
     }
 
-    /// The shelf and block that take `id`, or `None` for the tail.
+    /// The page and block that take `id`, or `None` for the tail.
     #[inline(always)]
     fn locate(&self, id: Id) -> Option<(usize, usize)> {
         let key = u128::from(id);
-        let shelf = self.shelves.partition_point(|shelf| u128::from(shelf.ceiling) < key);
-        let ceilings = &self.shelves.get(shelf)?.ceilings;
-        Some((shelf, ceilings.partition_point(|&ceiling| u128::from(ceiling) < key)))
+        let page = self.pages.partition_point(|page| u128::from(page.ceiling) < key);
+        let ceilings = &self.pages.get(page)?.ceilings;
+        Some((page, ceilings.partition_point(|&ceiling| u128::from(ceiling) < key)))
     }
 
     #[inline]
     pub(super) fn get(&self, id: Id) -> Option<[u64; N]> {
-        let block = self.locate(id).map(|(s, b)| self.shelves[s].blocks[b].rows());
+        let block = self.locate(id).map(|(s, b)| self.pages[s].blocks[b].rows());
         block.unwrap_or(Rows::Plain(&self.tail)).find(id)
     }
 
     /// The smallest and the greatest ID.
     pub(super) fn bounds(&self) -> Option<(Id, Id)> {
-        let first = self.shelves.first().and_then(|shelf| shelf.blocks[0].rows().iter().next());
-        let last = || self.shelves.last()?.blocks.last()?.rows().iter().next_back();
+        let first = self.pages.first().and_then(|page| page.blocks[0].rows().iter().next());
+        let last = || self.pages.last()?.blocks.last()?.rows().iter().next_back();
         let (first, last) =
             (first.or(self.tail.front().copied())?, self.tail.back().copied().or_else(last)?);
         Some((id_of(&first), id_of(&last)))
@@ -114,15 +114,15 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
         last: Id,
         select: impl Fn(Rows<'_, N>, Option<F>) -> Slots + Clone,
     ) -> impl DoubleEndedIterator<Item = [u64; N]> + Clone {
-        let tail = (self.shelves.len(), 0);
+        let tail = (self.pages.len(), 0);
         let (start, end) = (self.locate(first).unwrap_or(tail), self.locate(last).unwrap_or(tail));
         let places = (start.0..end.0 + 1).flat_map(move |s| {
             let from = if s == start.0 { start.1 } else { 0 };
-            let to = if s == end.0 { end.1 + 1 } else { self.shelves[s].blocks.len() };
+            let to = if s == end.0 { end.1 + 1 } else { self.pages[s].blocks.len() };
             (from..to).map(move |b| (s, b))
         });
         places.flat_map(move |place| {
-            let block = self.shelves.get(place.0).map(|shelf| &shelf.blocks[place.1]);
+            let block = self.pages.get(place.0).map(|page| &page.blocks[place.1]);
             let rows = block.map_or(Rows::Plain(&self.tail), Block::rows);
             let from = if place == start { rows.slots_below(first) } else { 0 };
             let stop = last.successor().filter(|_| place == end);
@@ -135,7 +135,7 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
     /// Whether `id` and everything above it may be passed to [`push`](Self::push).
     #[inline(always)]
     pub(super) fn ends_before(&self, id: Id) -> bool {
-        let end = self.tail.back().map(id_of).or_else(|| Some(self.shelves.last()?.ceiling));
+        let end = self.tail.back().map(id_of).or_else(|| Some(self.pages.last()?.ceiling));
         end.is_none_or(|end| u128::from(end) < u128::from(id))
     }
 
@@ -143,24 +143,24 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
     pub(super) fn push(&mut self, row: [u64; N]) {
         self.tail.push_back(row);
         if self.tail.len() == BLOCK_ROWS {
-            self.shelve_tail();
+            self.pack_tail();
         }
     }
 
     /// Stores `row`, and returns the row that had its ID.
     pub(super) fn insert(&mut self, row: [u64; N]) -> Option<[u64; N]> {
         let Some((s, b)) = self.locate(id_of(&row)) else { return self.insert_in_tail(row) };
-        let shelf = &mut self.shelves[s];
-        let block = &mut shelf.blocks[b];
-        (shelf.floor, block.floor) = (shelf.floor.min(F::of(&row)), block.floor.min(F::of(&row)));
-        self.shelved_bytes -= block.packed.heap_bytes();
+        let page = &mut self.pages[s];
+        let block = &mut page.blocks[b];
+        (page.floor, block.floor) = (page.floor.min(F::of(&row)), block.floor.min(F::of(&row)));
+        self.paged_bytes -= block.packed.heap_bytes();
         let outcome = block.packed.insert(row);
-        self.shelved_bytes += block.packed.heap_bytes();
+        self.paged_bytes += block.packed.heap_bytes();
         let old = outcome.unwrap_or_else(|rows| {
             self.replace(s, b..b + 1, &rows);
             None
         });
-        self.shelved_len += usize::from(old.is_none());
+        self.paged_len += usize::from(old.is_none());
         old
     }
 
@@ -171,7 +171,7 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
         }
         self.tail.insert(at, row);
         if self.tail.len() == BLOCK_ROWS {
-            self.shelve_tail();
+            self.pack_tail();
         }
         None
     }
@@ -179,12 +179,12 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
     /// Removes the row of `id` if it is the very first, as it mostly is.
     #[inline(always)]
     pub(super) fn remove_first(&mut self, id: Id) -> Option<[u64; N]> {
-        let Some(shelf) = self.shelves.first_mut() else {
+        let Some(page) = self.pages.first_mut() else {
             return self.tail.pop_front_if(|row| id_of(row) == id);
         };
-        let packed = &mut shelf.blocks.first_mut()?.packed;
+        let packed = &mut page.blocks.first_mut()?.packed;
         let row = packed.remove_first(id)?;
-        self.shelved_len -= 1;
+        self.paged_len -= 1;
         if packed.len() == 0 {
             self.replace(0, 0..1, &[]);
         }
@@ -198,9 +198,9 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
             self.tail.get(at).filter(|row| id_of(row) == id)?;
             return self.tail.remove(at);
         };
-        let packed = &mut self.shelves[s].blocks[b].packed;
+        let packed = &mut self.pages[s].blocks[b].packed;
         let row = packed.remove(id)?;
-        self.shelved_len -= 1;
+        self.paged_len -= 1;
         if packed.len() == 0 || packed.len() == THIN_ROWS {
             self.thin_out(s, b);
         }
@@ -216,28 +216,28 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
     }
 
     #[inline(never)]
-    fn shelve_tail(&mut self) {
+    fn pack_tail(&mut self) {
         let rows = self.tail.make_contiguous();
         let (ceiling, block) = (id_of(&rows[rows.len() - 1]), Block::new(rows));
-        self.shelved_len += rows.len();
+        self.paged_len += rows.len();
         self.tail.clear();
-        if self.shelves.last().is_none_or(|shelf| shelf.blocks.len() >= SHELF_BLOCKS) {
-            reserve_one(&mut self.shelves);
-            self.shelves.push(Shelf::new(Vec::new(), Vec::new()));
+        if self.pages.last().is_none_or(|page| page.blocks.len() >= PAGE_BLOCKS) {
+            reserve_one(&mut self.pages);
+            self.pages.push(Page::new(Vec::new(), Vec::new()));
         }
-        let last = self.shelves.len() - 1;
-        let shelf = &mut self.shelves[last];
-        self.shelved_bytes -= shelf.own_bytes();
-        self.shelved_bytes += block.packed.heap_bytes();
-        (shelf.ceiling, shelf.floor) = (ceiling, shelf.floor.min(block.floor));
-        shelf.insert(shelf.blocks.len(), ceiling, block);
-        self.shelved_bytes += shelf.own_bytes();
+        let last = self.pages.len() - 1;
+        let page = &mut self.pages[last];
+        self.paged_bytes -= page.own_bytes();
+        self.paged_bytes += block.packed.heap_bytes();
+        (page.ceiling, page.floor) = (ceiling, page.floor.min(block.floor));
+        page.insert(page.blocks.len(), ceiling, block);
+        self.paged_bytes += page.own_bytes();
     }
 
     /// Drops a block that is empty. One that is merely thin joins a thin neighbour, or shrinks.
     #[inline(never)]
     fn thin_out(&mut self, s: usize, b: usize) {
-        let blocks = &self.shelves[s].blocks;
+        let blocks = &self.pages[s].blocks;
         let is_thin =
             |at: usize| blocks.get(at).is_some_and(|it| it.packed.len() <= BLOCK_ROWS / 2);
         let joined = if blocks[b].packed.len() == 0 {
@@ -256,35 +256,35 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
     /// Replaces some neighbouring blocks with as few as hold `rows`, evenly filled.
     #[inline(never)]
     fn replace(&mut self, s: usize, blocks: Range<usize>, rows: &[[u64; N]]) {
-        let shelf = &mut self.shelves[s];
-        self.shelved_bytes -= shelf.own_bytes();
-        shelf.ceilings.drain(blocks.clone());
-        for block in shelf.blocks.drain(blocks.clone()) {
-            self.shelved_bytes -= block.packed.heap_bytes();
+        let page = &mut self.pages[s];
+        self.paged_bytes -= page.own_bytes();
+        page.ceilings.drain(blocks.clone());
+        for block in page.blocks.drain(blocks.clone()) {
+            self.paged_bytes -= block.packed.heap_bytes();
         }
         let each = rows.len().div_ceil(rows.len().div_ceil(BLOCK_ROWS).max(1)).max(1);
         for (at, rows) in (blocks.start..).zip(rows.chunks(each)) {
             let block = Block::new(rows);
-            self.shelved_bytes += block.packed.heap_bytes();
-            shelf.insert(at, id_of(&rows[rows.len() - 1]), block);
+            self.paged_bytes += block.packed.heap_bytes();
+            page.insert(at, id_of(&rows[rows.len() - 1]), block);
         }
-        let Some(&ceiling) = shelf.ceilings.last() else {
-            self.shelves.remove(s);
-            return shrink_if_sparse(&mut self.shelves);
+        let Some(&ceiling) = page.ceilings.last() else {
+            self.pages.remove(s);
+            return shrink_if_sparse(&mut self.pages);
         };
-        shelf.ceiling = ceiling;
-        let upper = (shelf.blocks.len() > SHELF_BLOCKS).then(|| shelf.split());
-        shrink_if_sparse(&mut shelf.ceilings);
-        shrink_if_sparse(&mut shelf.blocks);
-        self.shelved_bytes += shelf.own_bytes();
+        page.ceiling = ceiling;
+        let upper = (page.blocks.len() > PAGE_BLOCKS).then(|| page.split());
+        shrink_if_sparse(&mut page.ceilings);
+        shrink_if_sparse(&mut page.blocks);
+        self.paged_bytes += page.own_bytes();
         if let Some(upper) = upper {
-            self.shelved_bytes += upper.own_bytes();
-            self.shelves.insert(s + 1, upper);
+            self.paged_bytes += upper.own_bytes();
+            self.pages.insert(s + 1, upper);
         }
     }
 
     pub(super) fn check_invariants(&self) -> Result<(), &'static str> {
-        ensure(self.shelved_bytes == shelved_bytes(&self.shelves), "a table miscounts its bytes")?;
+        ensure(self.paged_bytes == paged_bytes(&self.pages), "a table miscounts its bytes")?;
         let mut previous = None;
         let mut len = 0;
         let mut check = |rows: Rows<'_, N>, ceiling| -> Result<(), &'static str> {
@@ -298,13 +298,13 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
             previous = Some(ceiling);
             Ok(())
         };
-        for shelf in &self.shelves {
-            ensure(shelf.ceilings.last() == Some(&shelf.ceiling), "a shelf has a wrong ceiling")?;
-            ensure(shelf.ceilings.len() == shelf.blocks.len(), "a block has no ceiling")?;
-            for (block, &ceiling) in shelf.blocks.iter().zip(&shelf.ceilings) {
+        for page in &self.pages {
+            ensure(page.ceilings.last() == Some(&page.ceiling), "a page has a wrong ceiling")?;
+            ensure(page.ceilings.len() == page.blocks.len(), "a block has no ceiling")?;
+            for (block, &ceiling) in page.blocks.iter().zip(&page.ceilings) {
                 let lowest = block.rows().iter().map(|row| F::of(&row)).min();
                 let lowest = lowest.ok_or("a table keeps an empty block")?;
-                ensure(shelf.floor.max(block.floor) <= lowest, "a row is below a floor")?;
+                ensure(page.floor.max(block.floor) <= lowest, "a row is below a floor")?;
                 check(block.rows(), ceiling)?;
             }
         }
@@ -315,12 +315,12 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
 
 impl<const N: usize, F: Floor<N>> Clone for Table<N, F> {
     fn clone(&self) -> Self {
-        let shelves = self.shelves.clone();
-        Self { shelved_bytes: shelved_bytes(&shelves), shelves, tail: self.tail.clone(), ..*self }
+        let pages = self.pages.clone();
+        Self { paged_bytes: paged_bytes(&pages), pages, tail: self.tail.clone(), ..*self }
     }
 }
 
-impl<const N: usize, F: Floor<N>> Shelf<N, F> {
+impl<const N: usize, F: Floor<N>> Page<N, F> {
     fn new(ceilings: Vec<Id>, blocks: Vec<Block<N, F>>) -> Self {
         let floor = blocks.iter().map(|block| block.floor).fold(F::NONE, F::min);
         Self { ceiling: ceilings.last().copied().unwrap_or_default(), floor, ceilings, blocks }
@@ -333,14 +333,14 @@ impl<const N: usize, F: Floor<N>> Shelf<N, F> {
         self.blocks.insert(at, block);
     }
 
-    /// Moves the upper half of the blocks to a new shelf.
+    /// Moves the upper half of the blocks to a new page.
     fn split(&mut self) -> Self {
         let half = self.blocks.len() / 2;
         self.ceiling = self.ceilings[half - 1];
         Self::new(self.ceilings.split_off(half), self.blocks.split_off(half))
     }
 
-    /// What the shelf has allocated, without the rows of its blocks.
+    /// What the page has allocated, without the rows of its blocks.
     fn own_bytes(&self) -> usize {
         self.ceilings.capacity() * size_of::<Id>()
             + self.blocks.capacity() * size_of::<Block<N, F>>()
@@ -359,7 +359,7 @@ impl<const N: usize, F: Floor<N>> Block<N, F> {
     }
 }
 
-fn shelved_bytes<const N: usize, F: Floor<N>>(shelves: &[Shelf<N, F>]) -> usize {
-    let blocks = shelves.iter().flat_map(|shelf| &shelf.blocks);
-    shelves.iter().map(Shelf::own_bytes).chain(blocks.map(|block| block.packed.heap_bytes())).sum()
+fn paged_bytes<const N: usize, F: Floor<N>>(pages: &[Page<N, F>]) -> usize {
+    let blocks = pages.iter().flat_map(|page| &page.blocks);
+    pages.iter().map(Page::own_bytes).chain(blocks.map(|block| block.packed.heap_bytes())).sum()
 }

@@ -1,4 +1,4 @@
-//! Model tests, and what they share. They are compiled with the crate, where every table and shelf
+//! Model tests, and what they share. They are compiled with the crate, where every table and page
 //! is tiny, so that a few hundred steps split and merge them all.
 
 mod model;

@@ -121,7 +121,7 @@ fn a_config_without_limits_pins_a_single_block() {
     let unlimited = Config::new().with_max_block_entries(0).with_max_block_bytes(0);
     assert_eq!(numbered(5000, unlimited).encoding(), Encoding::SingleBlock);
     let encoding = numbered(250, Config::new()).encoding();
-    assert!(matches!(encoding, Encoding::Shelved { blocks: 3, .. }));
+    assert!(matches!(encoding, Encoding::Paged { blocks: 3, .. }));
     assert_eq!(numbered(5000, unlimited), numbered(5000, Config::new()));
 }
 

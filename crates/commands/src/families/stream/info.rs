@@ -51,13 +51,13 @@ pub(super) fn stream(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 
 /// The 13 pairs that both forms start with.
 fn write_figures(out: &mut Reply, stream: &Stream, now: u64) {
-    let (blocks, shelves) = match stream.encoding() {
-        Encoding::Shelved { blocks, shelves, .. } => (blocks, shelves),
+    let (blocks, pages) = match stream.encoding() {
+        Encoding::Paged { blocks, pages, .. } => (blocks, pages),
         _ => (usize::from(!stream.is_empty()), 0),
     };
     named(out, "length").int(stream.len());
     named(out, "radix-tree-keys").int(blocks);
-    named(out, "radix-tree-nodes").int(blocks + shelves);
+    named(out, "radix-tree-nodes").int(blocks + pages);
 
     let counters = stream.counters();
     write_id(named(out, "last-generated-id"), counters.last_id);

@@ -185,7 +185,7 @@ impl<'a> Inverses<'a> {
 
     /// Before a field that is at hand is removed.
     #[inline]
-    pub(crate) fn save_found_field(&mut self, field: Field<'_>) {
+    pub(crate) fn save_found_field(&mut self, field: &Field<'_>) {
         self.if_on(|it| it.push_field(&field.name, Some((field.value.to_vec(), field.deadline))));
     }
 
