@@ -84,7 +84,7 @@ impl<'de, S: BuildHasher + Default> Visitor<'de> for Loader<Hash<S>> {
             head.clear();
         }
         for (name, value, deadline) in head.into_iter().chain(fields) {
-            if !hash.insert_with(&name, value, deadline.into()) {
+            if !hash.insert_with_expiry(&name, value, deadline.into()) {
                 return Err(A::Error::custom(format_args!(
                     "field {:?} is repeated",
                     Item::new(&name)

@@ -23,7 +23,7 @@ pub struct Field<'a> {
 impl<'a> Field<'a> {
     /// Whether the field has expired at `now`: its deadline is before it. O(1).
     #[inline]
-    pub fn is_due(&self, now: u64) -> bool {
+    pub fn is_expired(&self, now: u64) -> bool {
         self.deadline.is_some_and(|deadline| deadline < now)
     }
 
@@ -62,7 +62,7 @@ impl<'a> Iterator for Iter<'a> {
                 Source::Table(records) => Field::from_record(records.next()?),
                 Source::Survivors(records) => Field::from_record(records.next()?),
             };
-            if !self.now.is_some_and(|now| field.is_due(now)) {
+            if !self.now.is_some_and(|now| field.is_expired(now)) {
                 return Some(field);
             }
         }

@@ -38,7 +38,7 @@ impl<'a, S> Live<'a, S> {
         let due = match (self.now(), &self.hash.repr) {
             (None, _) => 0,
             (Some(now), Repr::Packed(packed)) => {
-                packed.iter().filter(|field| field.is_due(now)).count()
+                packed.iter().filter(|field| field.is_expired(now)).count()
             }
             (Some(now), Repr::Table(large)) => large.store.count_due(now),
         };
@@ -73,7 +73,7 @@ impl<'a, S> Live<'a, S> {
 
     #[inline]
     fn shows(self, field: &Field<'_>) -> bool {
-        !self.now().is_some_and(|now| field.is_due(now))
+        !self.now().is_some_and(|now| field.is_expired(now))
     }
 }
 
@@ -106,7 +106,7 @@ impl<'a, S: BuildHasher> Live<'a, S> {
     {
         if self.len() >= self.hash.len() / 2 {
             let mut copy = self.hash.clone();
-            copy.expire(self.now().unwrap_or(0), usize::MAX, |_| ());
+            copy.expire(self.now().unwrap_or(0), usize::MAX);
             return copy;
         }
         let mut copy = Hash::with_config_and_hasher(self.hash.config(), self.hash.hasher.clone());

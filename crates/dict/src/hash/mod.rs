@@ -40,7 +40,7 @@ use crate::{Error, SipState};
 /// assert_eq!(session.as_of(60).get("code").unwrap(), "4821");
 /// assert_eq!(session.as_of(61).get("code"), None);
 ///
-/// session.expire(61, usize::MAX, |name| assert_eq!(name, b"code"));
+/// assert_eq!(session.expire(61, usize::MAX), 1);
 /// assert_eq!((session.len(), session.next_deadline()), (1, None));
 /// ```
 #[derive(Clone)]
@@ -225,7 +225,7 @@ impl<S: BuildHasher> Hash<S> {
 
     /// Sets a field and its deadline, and tells whether it is new. O(1).
     #[inline]
-    pub fn insert_with(
+    pub fn insert_with_expiry(
         &mut self,
         name: impl AsRef<[u8]>,
         value: impl AsRef<[u8]>,
@@ -298,7 +298,7 @@ impl<S: BuildHasher> Hash<S> {
         let old =
             self.get(&name).map_or(Some(0), |value| value.to_int()).ok_or(Error::NotAnInteger)?;
         let sum = old.checked_add(by).ok_or(Error::Overflow)?;
-        self.insert_with(name, Item::from_int(sum), Expiry::Keep);
+        self.insert_with_expiry(name, Item::from_int(sum), Expiry::Keep);
         Ok(sum)
     }
 
@@ -325,18 +325,17 @@ impl<S: BuildHasher> Hash<S> {
     pub fn set_deadline(&mut self, name: impl AsRef<[u8]>, deadline: Option<u64>) -> bool {
         let Some((value, old)) = self.get_with_deadline(&name) else { return false };
         if old != deadline {
-            self.insert_with(name, Vec::from(value), deadline.into());
+            self.insert_with_expiry(name, Vec::from(value), deadline.into());
         }
         true
     }
 
-    /// Removes up to `limit` fields whose deadlines are before `now`, shows their names to `visit`, and counts
-    /// them. O(log n) each.
-    pub fn expire(&mut self, now: u64, limit: usize, mut visit: impl FnMut(&[u8])) -> usize {
-        self.expire_with(now, limit, |field| visit(&field.name))
+    /// Removes up to `limit` fields whose deadlines are before `now`, and returns how many it removed. O(log n) each.
+    pub fn expire(&mut self, now: u64, limit: usize) -> usize {
+        self.expire_with(now, limit, |_| ())
     }
 
-    /// As [`expire`](Self::expire), but shows `visit` each field's value and deadline too.
+    /// As [`expire`](Self::expire), and lends each removed field to `visit`.
     ///
     /// ```
     /// let mut session = dict::Hash::from_iter([("user", "ann"), ("code", "4821")]);
@@ -358,7 +357,7 @@ impl<S: BuildHasher> Hash<S> {
             Repr::Packed(packed) if has_due => {
                 let mut budget = 0..limit;
                 packed.retain(|field| {
-                    let goes = field.is_due(now) && budget.next().is_some();
+                    let goes = field.is_expired(now) && budget.next().is_some();
                     if goes {
                         visit(field);
                     }
@@ -392,7 +391,7 @@ impl<S: BuildHasher> Hash<S> {
     }
 
     /// Uniform picks that may repeat, without end unless the hash is empty. O(1) expected a pick.
-    pub fn choices<R: Rng + ?Sized>(&self, rng: &mut R) -> impl Iterator<Item = Field<'_>> {
+    pub fn choices<R: Rng>(&self, rng: R) -> impl Iterator<Item = Field<'_>> {
         self.whole().choices(rng)
     }
 

@@ -19,12 +19,7 @@ impl<S> Set<S> {
     }
 
     /// Uniform picks that may repeat, without end unless the set is empty. O(1) expected a pick.
-    pub fn choices<R: Rng + ?Sized>(&self, rng: &mut R) -> impl Iterator<Item = Item<'_>> {
-        self.choices_owning(rng)
-    }
-
-    /// [`choices`](Self::choices) that own their generator, so that a function can return them.
-    pub fn choices_owning<R: Rng>(&self, rng: R) -> impl Iterator<Item = Item<'_>> {
+    pub fn choices<R: Rng>(&self, rng: R) -> impl Iterator<Item = Item<'_>> {
         sample::repeating(self, rng)
     }
 }
@@ -47,7 +42,7 @@ impl<S: BuildHasher> Set<S> {
 
     /// Removes `count` members picked uniformly at random, or all if there are fewer, shows each to `visit`, and
     /// counts them. O(`count`) expected.
-    pub fn pop_each<R: Rng + ?Sized>(
+    pub fn pop_many_with<R: Rng + ?Sized>(
         &mut self,
         rng: &mut R,
         count: usize,

@@ -183,11 +183,11 @@ impl Store {
         if limit > self.len() / 2 && (self.len() / 2 + 1..=limit).contains(&self.count_due(now)) {
             // When most go, copying the rest is many times cheaper than removing them one by one.
             return self.retain(hasher, |record| {
-                let is_due = record.deadline.is_some_and(|deadline| deadline < now);
-                if is_due {
+                let is_expired = record.deadline.is_some_and(|deadline| deadline < now);
+                if is_expired {
                     visit(record);
                 }
-                !is_due
+                !is_expired
             });
         }
         for _ in 0..limit {
@@ -307,7 +307,7 @@ impl Store {
         count: usize,
         mut visit: impl FnMut(Record<'a>),
     ) -> u64 {
-        self.table.scan_many(cursor, count, rehash(&self.arena, hasher), |&handle| {
+        self.table.scan(cursor, count, rehash(&self.arena, hasher), |&handle| {
             visit(self.arena.get(handle))
         })
     }

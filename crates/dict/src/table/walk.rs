@@ -15,23 +15,22 @@ impl<T> Table<T> {
         Iter { segments: self.directory.iter(), values: None, remaining: self.len }
     }
 
-    /// Visits the next few values (ten or so, perhaps none) and returns the cursor to go on from. O(1).
+    /// Visits about `count` more values and returns the cursor to go on from. O(`count`).
     ///
     /// A scan starts at cursor 0 and is over when 0 comes back. However the table changes between calls, a value that is
     /// there throughout is visited exactly once. A cursor is a position in hash space, below 2³².
+    ///
+    /// ```
+    /// let mut table = dict::Table::new();
+    /// (1..=100).for_each(|n| _ = table.insert_unique(n, n, |&n| n));
+    /// let mut sum = 0;
+    /// let mut cursor = table.scan(0, 10, |&n| n, |n| sum += n);
+    /// while cursor != 0 {
+    ///     cursor = table.scan(cursor, 10, |&n| n, |n| sum += n);
+    /// }
+    /// assert_eq!(sum, 5050);
+    /// ```
     pub fn scan<'a>(
-        &'a self,
-        cursor: u64,
-        hasher: impl Fn(&T) -> u64,
-        visit: impl FnMut(&'a T),
-    ) -> u64 {
-        let Ok(from) = u32::try_from(cursor) else { return 0 };
-        let Some((_, segment)) = self.segment(from) else { return 0 };
-        segment.scan(from, |value| self.key(hasher(value)), visit) % (1 << 32)
-    }
-
-    /// Repeats [`scan`](Self::scan) until about `count` values are visited, as Redis's `COUNT` asks. O(`count`).
-    pub fn scan_many<'a>(
         &'a self,
         mut cursor: u64,
         count: usize,
@@ -41,7 +40,7 @@ impl<T> Table<T> {
         let mut visited = 0;
         // Steps are bounded too, since a stretch of hash space may be empty.
         for _ in 0..count.max(1).saturating_mul(10) {
-            cursor = self.scan(cursor, &hasher, |value| {
+            cursor = self.scan_group(cursor, &hasher, |value| {
                 visited += 1;
                 visit(value);
             });
@@ -50,6 +49,18 @@ impl<T> Table<T> {
             }
         }
         cursor
+    }
+
+    /// One step of a scan: the values whose home is the group at `cursor`.
+    fn scan_group<'a>(
+        &'a self,
+        cursor: u64,
+        hasher: impl Fn(&T) -> u64,
+        visit: impl FnMut(&'a T),
+    ) -> u64 {
+        let Ok(from) = u32::try_from(cursor) else { return 0 };
+        let Some((_, segment)) = self.segment(from) else { return 0 };
+        segment.scan(from, |value| self.key(hasher(value)), visit) % (1 << 32)
     }
 
     /// Visits the values stored at `hand` (ten or so, perhaps none) and returns the next place, going round and round. O(1).

@@ -49,7 +49,7 @@ fn op(names: u32) -> impl Strategy<Value = Op> {
 }
 
 fn apply(op: Op, hash: &mut Hash, model: &mut Model) {
-    let is_due = |model: &Model, name: &[u8], now| {
+    let is_expired = |model: &Model, name: &[u8], now| {
         model.get(name).is_some_and(|old| old.1.is_some_and(|at| at < now))
     };
     match op {
@@ -61,7 +61,7 @@ fn apply(op: Op, hash: &mut Hash, model: &mut Model) {
                     _ => None,
                 };
                 assert_eq!(
-                    hash.insert_with(&name, &value, expiry),
+                    hash.insert_with_expiry(&name, &value, expiry),
                     model.insert(name, (value, deadline)).is_none()
                 );
             }
@@ -77,9 +77,10 @@ fn apply(op: Op, hash: &mut Hash, model: &mut Model) {
             }
         }
         Op::Expire(now, limit) => {
-            let due = model.keys().filter(|name| is_due(model, name, now)).count();
-            let removed = hash.expire(now, limit, |name| {
-                assert!(is_due(model, name, now) && model.remove(name).is_some())
+            let due = model.keys().filter(|name| is_expired(model, name, now)).count();
+            let removed = hash.expire_with(now, limit, |field| {
+                let name = &field.name[..];
+                assert!(is_expired(model, name, now) && model.remove(name).is_some())
             });
             assert_eq!(removed, due.min(limit));
         }
@@ -87,7 +88,7 @@ fn apply(op: Op, hash: &mut Hash, model: &mut Model) {
             for name in ids.map(text) {
                 assert_eq!(
                     hash.expire_field(&name, now),
-                    is_due(model, &name, now) && model.remove(&name).is_some()
+                    is_expired(model, &name, now) && model.remove(&name).is_some()
                 );
             }
         }
@@ -208,7 +209,7 @@ fn equality_ignores_encoding_but_not_deadlines() {
 #[test]
 fn an_increment_keeps_the_deadline_and_a_failed_one_changes_nothing() {
     let mut hash = Hash::from_iter([("padded", "01")]);
-    hash.insert_with("n", "-1", Expiry::At(9));
+    hash.insert_with_expiry("n", "-1", Expiry::At(9));
     assert_eq!(hash.increment("n", i64::MIN), Err(Error::Overflow));
     assert_eq!(hash.increment("padded", 1), Err(Error::NotAnInteger));
     assert_eq!(hash.increment("n", 3), Ok(2));
@@ -220,7 +221,7 @@ fn random_picks_are_uniform_among_the_live_fields() {
     let rng = &mut SmallRng::seed_from_u64(1);
     for (mut hash, expired) in [(Hash::new(), 20), (as_table(), 20), (as_table(), 1500)] {
         for id in 0..40 + expired {
-            hash.insert_with(id.to_string(), "", Expiry::At(if id < 40 { 2 } else { 1 }));
+            hash.insert_with_expiry(id.to_string(), "", Expiry::At(if id < 40 { 2 } else { 1 }));
         }
         let live = hash.as_of(2);
         assert_uniform((0..2000).map(|_| live.random(rng).unwrap().name), 40);
@@ -240,7 +241,7 @@ fn heap_bytes_are_exact_and_churn_does_not_leak() {
     let heap = allocation_counter::measure(|| {
         for round in 0..8 {
             for id in 0..3000 {
-                hash.insert_with(
+                hash.insert_with_expiry(
                     text(id),
                     text(id * 7 % 3000 + round),
                     Expiry::At(u64::from(id * 31 % 1000 + round)),
@@ -251,7 +252,7 @@ fn heap_bytes_are_exact_and_churn_does_not_leak() {
     });
     assert_eq!(heap.bytes_current as usize, hash.heap_bytes());
     assert!(hash.heap_bytes() < first_round * 3 / 2);
-    while hash.expire(991, 100, |_| ()) > 0 {}
+    while hash.expire(991, 100) > 0 {}
     assert!(hash.heap_bytes() < first_round / 8, "{} of {first_round}", hash.heap_bytes());
 }
 
@@ -259,13 +260,13 @@ fn heap_bytes_are_exact_and_churn_does_not_leak() {
 fn a_scan_goes_on_after_most_fields_expire_at_once() {
     let mut hash = as_table();
     for id in 0..3000 {
-        hash.insert_with(text(id), "", Expiry::At(if id % 10 == 0 { 2 } else { 1 }));
+        hash.insert_with_expiry(text(id), "", Expiry::At(if id % 10 == 0 { 2 } else { 1 }));
     }
     let mut lasting = Vec::new();
     let mut note =
-        |field: Field<'_>| lasting.extend((!field.is_due(2)).then(|| field.name.to_vec()));
+        |field: Field<'_>| lasting.extend((!field.is_expired(2)).then(|| field.name.to_vec()));
     let cursor = hash.scan(0, 1000, &mut note);
-    assert_eq!(hash.expire(2, usize::MAX, |_| ()), 2700);
+    assert_eq!(hash.expire(2, usize::MAX), 2700);
     assert_eq!(hash.scan(cursor, usize::MAX, note), 0);
     lasting.sort();
     assert!(lasting.iter().eq(to_model(&hash).keys()));
@@ -276,7 +277,7 @@ fn a_scan_goes_on_after_most_fields_expire_at_once() {
 fn a_field_lives_through_its_deadline_however_many_others_have_expired() {
     let mut hash = as_table();
     for id in 0..2000 {
-        hash.insert_with(id.to_string(), "", Expiry::At(id));
+        hash.insert_with_expiry(id.to_string(), "", Expiry::At(id));
     }
     for untimed in [0, 1] {
         for now in [0, 1, 255, 256, 257, 1000, 1500, 1999, 2000] {

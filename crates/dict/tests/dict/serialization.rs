@@ -6,7 +6,7 @@ use crate::text;
 #[test]
 fn the_golden_forms_are_written_and_read() {
     let mut hash = Hash::from_iter([("a", "1")]);
-    hash.insert_with("b", [255, 0], Expiry::At(1_700_000_000_000));
+    hash.insert_with_expiry("b", [255, 0], Expiry::At(1_700_000_000_000));
     let golden = include_str!("golden/hash.json").trim();
     assert_eq!(serde_json::to_string(&hash).unwrap(), golden);
     assert_eq!(serde_json::from_str::<Hash>(golden).unwrap(), hash);

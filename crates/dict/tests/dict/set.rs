@@ -64,7 +64,7 @@ proptest! {
                 Op::Pop => prop_assert!(set.pop(rng).map_or(model.is_empty(), |member| model.remove(&member))),
                 Op::PopMany(count) => {
                     let left = model.len().saturating_sub(count);
-                    set.pop_each(rng, count, |member| assert!(model.remove(member)));
+                    set.pop_many_with(rng, count, |member| assert!(model.remove(member)));
                     prop_assert_eq!(model.len(), left);
                 }
                 Op::Retain(step) => {
@@ -133,18 +133,19 @@ fn picks_and_pops_are_uniform_in_every_encoding() {
     for config in [config(50, 0), config(0, 50), config(0, 0)] {
         let mut set = Set::with_config(config);
         assert_eq!(
-            (set.random(rng), set.sample(rng, 1).len(), set.choices(rng).next()),
+            (set.random(rng), set.sample(rng, 1).len(), set.choices(&mut *rng).next()),
             (None, 0, None)
         );
         set.extend((0..40).map(Item::from_int));
-        assert_uniform(set.choices(rng).take(2000), 40);
+        assert_uniform(set.choices(&mut *rng).take(2000), 40);
         assert_uniform((0..2000).map(|_| set.clone().pop(rng)), 40);
         for count in [5, 30, usize::MAX] {
             assert_eq!(to_model(set.sample(rng, count)).len(), count.min(40));
             assert_uniform((0..300).flat_map(|_| set.sample(rng, count)), 40);
             let mut popped = Vec::new();
             for _ in 0..300 {
-                let len = set.clone().pop_each(rng, count, |member| popped.push(member.to_vec()));
+                let len =
+                    set.clone().pop_many_with(rng, count, |member| popped.push(member.to_vec()));
                 assert_eq!(len, count.min(40));
             }
             assert_uniform(popped, 40);

@@ -79,7 +79,7 @@ proptest! {
                     if cursor == 0 {
                         (owed, seen) = (model.keys().copied().collect(), BTreeSet::new());
                     }
-                    cursor = table.scan_many(cursor, count, hasher, |pair| {
+                    cursor = table.scan(cursor, count, hasher, |pair| {
                         assert!(seen.insert(pair.0) || !owed.contains(&pair.0), "visited twice");
                     });
                     prop_assert!(cursor != 0 || owed.is_subset(&seen));
@@ -137,7 +137,7 @@ fn copying_in_iteration_order_spreads_evenly() {
     let mut cursor = 0;
     loop {
         let mut visited = 0;
-        cursor = copy.scan(cursor, hash, |_| visited += 1);
+        cursor = copy.scan(cursor, 1, hash, |_| visited += 1);
         most = most.max(visited);
         if cursor == 0 {
             break;

@@ -74,7 +74,7 @@ impl Reader {
         let now = self.now();
         let rehash = |entry: &Entry| self.keyspace.hasher.hash_bytes(entry.key());
         let visit = |entry| Record::if_alive(entry, now).into_iter().for_each(&mut visit);
-        Cursor(self.stored().entries.scan_many(cursor.0, count, rehash, visit))
+        Cursor(self.stored().entries.scan(cursor.0, count, rehash, visit))
     }
 
     /// A key picked uniformly at random. O(1) expected.

@@ -81,5 +81,5 @@ fn unpack<'a>(mut fields: impl Elements<'a>, has_deadlines: bool, hash: &mut Has
 
 fn insert(hash: &mut Hash, name: &[u8], value: &[u8], deadline: Option<i64>) -> Parsed<()> {
     let deadline = deadline.map(u64::try_from).transpose().map_err(|_| BAD_DEADLINE)?;
-    ensure(hash.insert_with(name, value, deadline.into()), "a hash repeats a field")
+    ensure(hash.insert_with_expiry(name, value, deadline.into()), "a hash repeats a field")
 }

@@ -54,7 +54,7 @@ impl Maker {
                 let mut hash = Hash::new();
                 for name in items {
                     let deadline = self.uses(Feature::FieldDeadlines).then(|| self.deadline());
-                    hash.insert_with(name, self.item(), deadline.into());
+                    hash.insert_with_expiry(name, self.item(), deadline.into());
                 }
                 hash.into()
             }

@@ -95,7 +95,7 @@ pub(crate) fn sorted_set(entries: &[(&str, f64)]) -> Value {
 pub(crate) fn hash(fields: &[(&str, &str, Option<u64>)]) -> Value {
     let mut hash = kv::dict::Hash::new();
     for &(name, value, deadline) in fields {
-        hash.insert_with(name, value, deadline.into());
+        hash.insert_with_expiry(name, value, deadline.into());
     }
     hash.into()
 }

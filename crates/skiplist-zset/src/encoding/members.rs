@@ -138,7 +138,7 @@ impl Members {
         count: usize,
         mut visit: impl FnMut(Key<'a>),
     ) -> u64 {
-        self.table.scan_many(cursor, count, Slot::hash, |slot| visit(self.arena.key(slot.handle)))
+        self.table.scan(cursor, count, Slot::hash, |slot| visit(self.arena.key(slot.handle)))
     }
 
     pub(crate) fn check(&self, hasher: &impl BuildHasher) -> Result<(), &'static str> {

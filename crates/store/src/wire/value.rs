@@ -381,7 +381,7 @@ struct WithDeadlines(Hash);
 impl Builder for WithDeadlines {
     fn add(&mut self, elements: &mut Elements<'_>) -> Result<()> {
         for ((name, value), deadline) in elements.iter::<((&[u8], &[u8]), Option<u64>)>() {
-            self.0.insert_with(name, value, deadline.into());
+            self.0.insert_with_expiry(name, value, deadline.into());
         }
         Ok(())
     }

@@ -204,7 +204,7 @@ fn deadlines_beyond_the_formats_end_arrive_as_its_last() {
     let never = Timestamp::from_millis(u64::MAX);
     let workspace = Workspace::with(|keyspace: &mut Keyspace| {
         let mut hash = kv::dict::Hash::new();
-        hash.insert_with("field", "1", Some(u64::MAX - 1).into());
+        hash.insert_with_expiry("field", "1", Some(u64::MAX - 1).into());
         keyspace.key("hash").set(hash, never)
     });
     for (target, last) in [(Redis.start(), (1 << 48) - 1), (Valkey.start(), i64::MAX)] {

@@ -64,7 +64,7 @@ pub(super) fn set_field(
     expiry: Expiry,
 ) -> bool {
     edit.undo.save_field(hash, name);
-    let is_new = hash.insert_with(name, value, expiry);
+    let is_new = hash.insert_with_expiry(name, value, expiry);
     record_set(hash, edit, name, value, expiry);
     is_new
 }

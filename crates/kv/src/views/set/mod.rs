@@ -79,6 +79,6 @@ impl<'a, A: Access<'a>> SetView<'a, A> {
     pub fn choices(self) -> Result<impl Iterator<Item = Item<'a>>> {
         let shared = self.at.into_shared();
         let found = shared.read::<Set>()?;
-        Ok(found.into_iter().flat_map(move |set| set.choices_owning(shared.reader.rng())))
+        Ok(found.into_iter().flat_map(move |set| set.choices(shared.reader.rng())))
     }
 }

@@ -54,7 +54,7 @@ impl SetView<'_> {
             edit.hand_over();
             edit.undo.save_if_many(set, count, set.len());
             // The edit cannot lend its generator while it records, so it seeds another.
-            Ok(set.pop_each(&mut SmallRng::from_rng(edit.rng), count, |member| {
+            Ok(set.pop_many_with(&mut SmallRng::from_rng(edit.rng), count, |member| {
                 edit.undo.save_found_member(member);
                 edit.record(|| SetChange::Remove(member));
                 visit(member);

@@ -192,7 +192,7 @@ impl<'a> Inverses<'a> {
     fn push_field(&mut self, name: &[u8], old: Option<(Vec<u8>, Option<u64>)>) {
         let name = name.to_vec();
         self.push(|hash: &mut Hash| match old {
-            Some((value, deadline)) => _ = hash.insert_with(name, value, deadline.into()),
+            Some((value, deadline)) => _ = hash.insert_with_expiry(name, value, deadline.into()),
             None => _ = hash.remove(name),
         });
     }
