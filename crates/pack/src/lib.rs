@@ -53,6 +53,8 @@ extern crate alloc;
 
 #[cfg(feature = "serde")]
 mod bytes;
+#[cfg(feature = "serde")]
+pub mod config_header;
 mod digits;
 mod int;
 mod item;
