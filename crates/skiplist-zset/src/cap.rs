@@ -4,6 +4,14 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 /// Which end of the order a [`CappedSet`](crate::CappedSet) or a [`CappedMap`](crate::CappedMap) keeps.
+///
+/// ```
+/// use skiplist_zset::{CappedMap, Keep};
+///
+/// let mut fastest = CappedMap::new(1, Keep::Lowest);
+/// fastest.extend([("ann", 714), ("bob", 699), ("cid", 720)]);
+/// assert!(fastest.into_iter().eq([("bob", 699)]));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Keep {
     /// The highest scores, as on a leaderboard.
@@ -13,7 +21,7 @@ pub enum Keep {
 }
 
 impl Keep {
-    /// The ranks that have to go for `len` members to fit `cap`.
+    /// The ranks to remove so that `len` members fit `cap`.
     pub(crate) fn surplus(self, len: usize, cap: usize) -> Range<usize> {
         match self {
             Self::Highest => 0..len.saturating_sub(cap),
@@ -22,13 +30,22 @@ impl Keep {
     }
 }
 
-/// What became of a member that was offered to a capped set or map, whose members are `M`.
+/// The result of inserting into a capped set or map, whose members are `M`.
+///
+/// ```
+/// use skiplist_zset::{Admission, CappedMap, Keep};
+///
+/// let mut record = CappedMap::new(1, Keep::Highest);
+/// assert_eq!(record.insert("ann", 310), Admission::Kept);
+/// assert_eq!(record.insert("bob", 125), Admission::Rejected);
+/// assert_eq!(record.insert("cid", 400), Admission::Evicted("ann", 310));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Admission<S = f64, M = Vec<u8>> {
-    /// The member is in the set, and none had to leave.
+    /// The member is in the set, and none was evicted.
     Kept,
-    /// The member is in the set, and this one left with this score.
+    /// The member is in the set, and this other one, with this score, was evicted.
     Evicted(M, S),
-    /// The set is as it was: the member is not good enough, or the condition did not hold.
+    /// The set is unchanged: the member ranks outside the cap, or the condition did not hold.
     Rejected,
 }

@@ -1,9 +1,25 @@
 //! Encodings, and the settings that choose between them.
+//!
+//! Binary serde formats store fields and variants by position, so their order here must not change.
 
 use crate::skiplist::{MAX_BLOCK_LEN, MIN_BLOCK_LEN};
 
 /// How a set is laid out in memory. Every encoding gives the same answers.
+///
+/// ```
+/// use skiplist_zset::{Encoding, SortedSet};
+///
+/// let mut set = SortedSet::from([("ann", 1.0)]);
+/// assert_eq!(set.encoding(), Encoding::Packed);
+/// set.extend((0..200).map(|id| (format!("guest:{id}"), 0.0)));
+/// assert_eq!(set.encoding().name(), "blocked");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "lowercase")
+)]
 #[non_exhaustive]
 pub enum Encoding {
     /// One allocation, sorted. The smallest; finding a member or a rank, and every write, take O(n).
@@ -27,7 +43,19 @@ impl Encoding {
 
 /// The chance that a node of [`Encoding::Classic`] on one level is also on the next. A lower one
 /// saves links and lengthens searches.
+///
+/// ```
+/// use skiplist_zset::{Config, Encoding, LevelProbability};
+///
+/// let pugh = Config::pinned(Encoding::Classic).with_level_probability(LevelProbability::Half);
+/// assert_eq!(pugh.level_probability().one_in(), 2);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "lowercase")
+)]
 #[non_exhaustive]
 pub enum LevelProbability {
     /// 1/2, as in Pugh's paper.
@@ -50,13 +78,30 @@ impl LevelProbability {
 ///
 /// A set is packed until it passes either packed limit. It is packed again when it is back within
 /// both and has lost an eighth of the members it had at its peak.
+///
+/// ```
+/// use skiplist_zset::{Config, Encoding, SortedSet};
+///
+/// let mut set = SortedSet::with_config(Config::new().with_max_packed_len(2));
+/// set.extend([("ann", 1.0), ("bob", 2.0)]);
+/// assert_eq!(set.encoding(), Encoding::Packed);
+/// set.insert("cid", 3.0)?;
+/// assert_eq!(set.encoding(), Encoding::Blocked);
+/// # Ok::<(), skiplist_zset::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
 pub struct Config {
     pub(crate) max_packed_len: u32,
     pub(crate) max_packed_member_bytes: u32,
     pub(crate) seed: u32,
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::serde::block_len"))]
     pub(crate) block_len: u8,
-    pub(crate) large: Encoding,
+    pub(crate) large_encoding: Encoding,
     pub(crate) level_probability: LevelProbability,
 }
 
@@ -68,7 +113,7 @@ impl Config {
             max_packed_member_bytes: 64,
             seed: 0,
             block_len: MAX_BLOCK_LEN as u8,
-            large: Encoding::Blocked,
+            large_encoding: Encoding::Blocked,
             level_probability: LevelProbability::Quarter,
         }
     }
@@ -78,13 +123,13 @@ impl Config {
         Self::new().with_max_packed_len(0).with_large_encoding(encoding)
     }
 
-    /// Sets the most members of a packed set: Redis's `zset-max-listpack-entries`.
+    /// Sets the maximum number of members of a packed set: Redis's `zset-max-listpack-entries`.
     #[must_use]
     pub const fn with_max_packed_len(self, members: usize) -> Self {
         Self { max_packed_len: clamp(members, 0, u32::MAX as usize) as u32, ..self }
     }
 
-    /// Sets the longest member of a packed set: Redis's `zset-max-listpack-value`.
+    /// Sets the maximum length of a member of a packed set: Redis's `zset-max-listpack-value`.
     #[must_use]
     pub const fn with_max_packed_member_bytes(self, bytes: usize) -> Self {
         Self { max_packed_member_bytes: clamp(bytes, 0, u32::MAX as usize) as u32, ..self }
@@ -92,8 +137,8 @@ impl Config {
 
     /// Sets the encoding of a set that is past a packed limit.
     #[must_use]
-    pub const fn with_large_encoding(self, large: Encoding) -> Self {
-        Self { large, ..self }
+    pub const fn with_large_encoding(self, large_encoding: Encoding) -> Self {
+        Self { large_encoding, ..self }
     }
 
     /// Sets how many entries a block of [`Encoding::Blocked`] takes before it splits, clamped to
@@ -116,19 +161,19 @@ impl Config {
         Self { seed, ..self }
     }
 
-    /// The most members of a packed set.
+    /// The maximum number of members of a packed set.
     pub const fn max_packed_len(self) -> usize {
         self.max_packed_len as usize
     }
 
-    /// The longest member of a packed set.
+    /// The maximum length of a member of a packed set.
     pub const fn max_packed_member_bytes(self) -> usize {
         self.max_packed_member_bytes as usize
     }
 
     /// The encoding of a set that is past a packed limit.
     pub const fn large_encoding(self) -> Encoding {
-        self.large
+        self.large_encoding
     }
 
     /// How many entries a block of [`Encoding::Blocked`] takes before it splits.
@@ -156,7 +201,7 @@ impl Config {
     #[inline]
     pub(crate) fn encoding_for(self, len: usize, any_oversized: bool) -> Encoding {
         let small = len <= self.max_packed_len() && !any_oversized;
-        if small { Encoding::Packed } else { self.large }
+        if small { Encoding::Packed } else { self.large_encoding }
     }
 }
 

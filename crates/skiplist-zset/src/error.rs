@@ -1,6 +1,14 @@
 //! What can go wrong.
 
 /// Why an operation was refused. The set is then as it was before.
+///
+/// ```
+/// use skiplist_zset::{Error, SortedSet};
+///
+/// let mut set = SortedSet::from([("ann", u64::MAX)]);
+/// assert_eq!(set.increment("ann", 1), Err(Error::Overflow));
+/// assert_eq!(set.score("ann"), Some(u64::MAX));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -32,7 +32,8 @@
 //!
 //! # Layout
 //!
-//! Both are a hash table, to find a member, and one blocked skiplist, to find a score or a rank.
+//! Both are a hash table, to find a member, and a blocked skiplist, to find a score or a rank. The
+//! skiplist's entries are in *leaves*, and its upper levels are the express *lanes*.
 //!
 //! ```text
 //!  lanes                [ first entry : rank | first entry : rank | ... ]      up to 64 a block
@@ -51,8 +52,9 @@
 //! A `RankedMap` has whole entries in both places, so a score is one cache miss and a range reads
 //! only leaves. A `SortedSet` stores each member once, in an arena, and refers to it by a four-byte
 //! handle. That takes far less memory than pointers to shared strings would, at the price of a
-//! second miss for a score. Its leaves hold 32-bit hints in place of scores, and records are read
-//! only where hints tie. A small set is [packed](Encoding::Packed) into one allocation instead.
+//! second miss for a score. Its leaves hold a *hint*, a 32-bit approximation of the score, and the
+//! arena is read only where hints tie. A small set is [packed](Encoding::Packed) into one
+//! allocation instead.
 //!
 //! An arena or a map's table of up to 512 KiB is one allocation. Past that, everything grows a piece
 //! at a time, so no insert copies the collection, and removals give memory back as they go. Only
@@ -87,7 +89,8 @@
 //!
 //! - `std` (default): a random key for the default hasher, [`SipState`]. Without it the crate needs
 //!   only `alloc`.
-//! - `serde`: `Serialize` and `Deserialize` for [`RankedMap`], [`SortedSet`] and [`Float`].
+//! - `serde`: `Serialize` and `Deserialize` for [`RankedMap`], [`SortedSet`], [`Config`] and [`Float`].
+//!   A set is saved with its settings.
 #![no_std]
 #![forbid(unsafe_code)]
 

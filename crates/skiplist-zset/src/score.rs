@@ -11,26 +11,31 @@ const SIGN: u64 = 1 << 63;
 /// A type of score: `f64` as in Redis, or `i64` or `u64` for integers that stay exact past 2^53.
 ///
 /// An `f64` score may be infinite but not NaN, and `-0.0` is stored as `0.0`.
+///
+/// ```
+/// let exact = skiplist_zset::SortedSet::<u64>::from([("b", 1 << 60), ("a", (1 << 60) + 1)]);
+/// assert_eq!(exact.rank("a"), Some(1));
+/// ```
 pub trait Score: Copy + PartialOrd + Debug + Send + Sync + 'static + Sealed {}
 
 impl Score for f64 {}
 impl Score for i64 {}
 impl Score for u64 {}
 
-/// How a score is stored and computed with. It is no part of the API, and since its items show through
-/// a `Score` bound, their names keep clear of those in other numeric traits.
+/// How a score is stored and computed with. It is not part of the API. Its items are visible through
+/// a `Score` bound, so their names are chosen not to clash with those of other numeric traits.
 #[allow(unreachable_pub)]
 #[doc(hidden)]
 pub trait Sealed: Copy {
     const ZERO_SCORE: Self;
     const UNIT_SCORE: Self;
 
-    /// The *word*: a `u64` that sorts as the score does, so that all score types share one
-    /// ordering and comparing is one instruction.
+    /// The score's order-preserving encoding as a `u64`, called its *word* throughout this crate. All
+    /// score types then share one ordering, and a comparison is one instruction.
     fn to_word(self) -> Result<u64, Error>;
     fn from_word(word: u64) -> Self;
 
-    /// A code that is small for small whole numbers, and `u64::MAX` where there is none.
+    /// The packed form's short code: small for small whole numbers, and `u64::MAX` for a fraction.
     fn to_short(self) -> u64;
     fn from_short(short: u64) -> Self;
 

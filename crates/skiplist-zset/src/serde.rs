@@ -7,19 +7,23 @@ use core::hash::{BuildHasher, Hash};
 use core::marker::PhantomData;
 
 use pack::Bytes;
-use serde::de::{self, IntoDeserializer, SeqAccess, Visitor};
+use pack::config_header::{self, MARKER};
+use serde::de::{self, IntoDeserializer, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::skiplist::{MAX_BLOCK_LEN, MIN_BLOCK_LEN};
 use crate::{Error, Float, RankedMap, Score, SortedSet};
 
-/// A sequence of `(member, score)` pairs, ascending. Settings and the hasher are not part of it.
+/// A sequence of `(member, score)` pairs, ascending. Settings other than the default come first, in
+/// a [header](pack::config_header). The hasher is not part of it.
 ///
 /// In human-readable formats a UTF-8 member is a string. So is an `f64` score that a parser might
 /// not read back exactly as a number: `"inf"`, `"-inf"`, or `"0.30000000000000004"`.
 impl<S: Score + Serialize, H> Serialize for SortedSet<S, H> {
     fn serialize<Z: Serializer>(&self, serializer: Z) -> Result<Z::Ok, Z::Error> {
-        serializer
-            .collect_seq(self.iter().map(|(member, score)| (Bytes::new(member), Number(score))))
+        let pair = |(member, score)| (Bytes::new(member), Number(score));
+        let marker = pair((MARKER.as_bytes(), S::ZERO_SCORE));
+        config_header::serialize(serializer, self.config(), marker, self.iter().map(pair))
     }
 }
 
@@ -30,32 +34,31 @@ where
     H: BuildHasher + Default,
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(SetVisitor(PhantomData))
+        config_header::deserialize(
+            deserializer,
+            "a sequence of (member, score) pairs",
+            |(member, _): &(Bytes<'de>, Number<S>)| **member == *MARKER.as_bytes(),
+            |config, pairs| {
+                let mut set = Self::with_config_and_hasher(config, H::default());
+                set.load(pairs.map(|(member, Number(score))| (member, score))).map(|()| set)
+            },
+        )
     }
 }
 
-struct SetVisitor<S, H>(PhantomData<(S, H)>);
-
-impl<'de, S: Score + Deserialize<'de>, H: BuildHasher + Default> Visitor<'de> for SetVisitor<S, H> {
-    type Value = SortedSet<S, H>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a sequence of (member, score) pairs")
+/// Reads the block length of a [`Config`](crate::Config), and refuses one that it cannot have.
+pub(crate) fn block_len<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u8, D::Error> {
+    let len = u8::deserialize(deserializer)?;
+    if (MIN_BLOCK_LEN..=MAX_BLOCK_LEN).contains(&len.into()) {
+        return Ok(len);
     }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut pairs: A) -> Result<Self::Value, A::Error> {
-        let (mut set, mut fault) = (SortedSet::default(), None);
-        let entries = core::iter::from_fn(|| {
-            let (member, Number(score)): (Bytes<'de>, _) =
-                pairs.next_element().map_err(|error| fault = Some(error)).ok()??;
-            Some((member, score))
-        });
-        set.load(entries).map_err(de::Error::custom)?;
-        fault.map_or(Ok(set), Err)
-    }
+    Err(de::Error::custom(format_args!(
+        "block_len is {len}, but must be from {MIN_BLOCK_LEN} to {MAX_BLOCK_LEN}"
+    )))
 }
 
-/// A sequence of `(member, score)` pairs, ascending. The hasher is not part of it.
+/// A sequence of `(member, score)` pairs, ascending. The hasher and the block length are not part
+/// of it.
 impl<K: Serialize + Clone, S: Serialize + Clone, H> Serialize for RankedMap<K, S, H> {
     fn serialize<Z: Serializer>(&self, serializer: Z) -> Result<Z::Ok, Z::Error> {
         serializer.collect_seq(self)
@@ -94,6 +97,7 @@ impl<'de> Deserialize<'de> for Float {
     }
 }
 
+/// A score in the form that survives a round trip through text.
 struct Number<S>(S);
 
 impl<S: Score + Serialize> Serialize for Number<S> {

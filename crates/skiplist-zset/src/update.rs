@@ -1,6 +1,15 @@
-//! Conditions on a write, and what came of it.
+//! Conditions on a write, and its outcome.
 
 /// When a write applies: every valid combination of `ZADD`'s `NX`, `XX`, `GT` and `LT`.
+///
+/// ```
+/// use skiplist_zset::{RankedMap, When};
+///
+/// let mut best = RankedMap::from([("ann", 310)]);
+/// best.insert_if("ann", 250, When::Greater);
+/// best.insert_if("bob", 125, When::Present);
+/// assert!(best.into_iter().eq([("ann", 310)]));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum When {
@@ -39,6 +48,14 @@ impl When {
 }
 
 /// What a conditional write did.
+///
+/// ```
+/// use skiplist_zset::{Outcome, RankedMap, When};
+///
+/// let mut seen = RankedMap::new();
+/// assert_eq!(seen.insert_if("ann", 1, When::Absent), Outcome::Added(1));
+/// assert!(!seen.insert_if("ann", 2, When::Absent).is_change());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome<S = f64> {
     /// The member is new, and has this score.

@@ -30,29 +30,30 @@ pub(crate) fn clamp_ranks(ranks: &impl RangeBounds<usize>, len: usize) -> Range<
     ranks_between(ranks, len, |&rank, after| rank.saturating_add(after.into()).min(len))
 }
 
-/// Items that are neighbours both in the order and in memory, and what their source wants to be
-/// told when it is asked for the run after them.
-pub(crate) type Run<'a, I, Link> = (&'a [I], Link);
+/// Items that are neighbours both in the order and in memory, and the state from which their source
+/// resumes to find the next run.
+pub(crate) type Run<'a, I, Resume> = (&'a [I], Resume);
 
-/// A step is that of a slice iterator. Only when a run ends is the source asked for another. That
-/// is done out of line and by value, so that a loop stays small and keeps the walk in registers.
-pub(crate) struct Walk<'a, I, Link> {
+/// The core of both iterators. A step is that of a slice iterator, and only when a run ends is
+/// another fetched. That is done out of line and by value, so that a loop stays small and keeps the
+/// walk in registers.
+pub(crate) struct Walk<'a, I, Resume> {
     front: slice::Iter<'a, I>,
     back: slice::Iter<'a, I>,
     /// The ranks between those two.
     unread: Range<usize>,
-    front_link: Link,
-    back_link: Link,
+    front_resume: Resume,
+    back_resume: Resume,
 }
 
-impl<'a, I, Link: Copy + Default> Walk<'a, I, Link> {
+impl<'a, I, Resume: Copy + Default> Walk<'a, I, Resume> {
     #[inline]
     pub(crate) fn new(unread: Range<usize>) -> Self {
-        let (front, back, front_link, back_link) = Default::default();
-        Self { front, back, unread, front_link, back_link }
+        let (front, back, front_resume, back_resume) = Default::default();
+        Self { front, back, unread, front_resume, back_resume }
     }
 
-    /// A walk over all `len` items, of which the first and the last are at hand.
+    /// A walk over all `len` items, starting with the first and the last leaf.
     #[inline]
     pub(crate) fn whole([front, back]: [&'a [I]; 2], len: usize) -> Self {
         Self { front: front.iter(), back: back.iter(), ..Self::new(front.len()..len - back.len()) }
@@ -64,22 +65,22 @@ impl<'a, I, Link: Copy + Default> Walk<'a, I, Link> {
         self.unread.start - self.front.len()..self.unread.end + self.back.len()
     }
 
-    /// What is left of the run at the front, and its link.
+    /// What is left of the run at the front, and its resume state.
     #[inline(always)]
-    pub(crate) fn front_run(&self) -> Run<'a, I, Link> {
-        (self.front.as_slice(), self.front_link)
+    pub(crate) fn front_run(&self) -> Run<'a, I, Resume> {
+        (self.front.as_slice(), self.front_resume)
     }
 
     #[inline(always)]
-    pub(crate) fn back_run(&self) -> Run<'a, I, Link> {
-        (self.back.as_slice(), self.back_link)
+    pub(crate) fn back_run(&self) -> Run<'a, I, Resume> {
+        (self.back.as_slice(), self.back_resume)
     }
 
     /// The next item. `run_from` gives a run that starts the unread ranks.
     #[inline(always)]
     pub(crate) fn next(
         &mut self,
-        run_from: impl FnOnce(Range<usize>, Link) -> Run<'a, I, Link>,
+        run_from: impl FnOnce(Range<usize>, Resume) -> Run<'a, I, Resume>,
     ) -> Option<&'a I> {
         if let Some(item) = self.front.next() {
             return Some(item);
@@ -92,7 +93,7 @@ impl<'a, I, Link: Copy + Default> Walk<'a, I, Link> {
     #[inline(always)]
     pub(crate) fn next_back(
         &mut self,
-        run_to: impl FnOnce(Range<usize>, Link) -> Run<'a, I, Link>,
+        run_to: impl FnOnce(Range<usize>, Resume) -> Run<'a, I, Resume>,
     ) -> Option<&'a I> {
         if let Some(item) = self.back.next_back() {
             return Some(item);
@@ -105,14 +106,14 @@ impl<'a, I, Link: Copy + Default> Walk<'a, I, Link> {
     #[inline(never)]
     fn refill_front(
         mut self,
-        run_from: impl FnOnce(Range<usize>, Link) -> Run<'a, I, Link>,
+        run_from: impl FnOnce(Range<usize>, Resume) -> Run<'a, I, Resume>,
     ) -> Self {
         if self.unread.is_empty() {
             self.front = mem::take(&mut self.back);
             self.unread.end += self.front.len();
         } else {
             let run;
-            (run, self.front_link) = run_from(self.unread.clone(), self.front_link);
+            (run, self.front_resume) = run_from(self.unread.clone(), self.front_resume);
             self.front = run[..run.len().min(self.unread.len())].iter();
         }
         self.unread.start += self.front.len();
@@ -121,13 +122,16 @@ impl<'a, I, Link: Copy + Default> Walk<'a, I, Link> {
 
     #[cold]
     #[inline(never)]
-    fn refill_back(mut self, run_to: impl FnOnce(Range<usize>, Link) -> Run<'a, I, Link>) -> Self {
+    fn refill_back(
+        mut self,
+        run_to: impl FnOnce(Range<usize>, Resume) -> Run<'a, I, Resume>,
+    ) -> Self {
         if self.unread.is_empty() {
             self.back = mem::take(&mut self.front);
             self.unread.start -= self.back.len();
         } else {
             let run;
-            (run, self.back_link) = run_to(self.unread.clone(), self.back_link);
+            (run, self.back_resume) = run_to(self.unread.clone(), self.back_resume);
             self.back = run[run.len().saturating_sub(self.unread.len())..].iter();
         }
         self.unread.end -= self.back.len();
@@ -156,7 +160,7 @@ impl<'a, I, Link: Copy + Default> Walk<'a, I, Link> {
     }
 }
 
-impl<I, Link: Copy> Clone for Walk<'_, I, Link> {
+impl<I, Resume: Copy> Clone for Walk<'_, I, Resume> {
     #[inline(always)]
     fn clone(&self) -> Self {
         let (front, back) = (self.front.clone(), self.back.clone());

@@ -1,4 +1,4 @@
-//! Collecting members first and ordering them once, which is how every bulk operation builds.
+//! Bulk loading: members are collected first and then sorted once.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -7,7 +7,7 @@ use core::hash::BuildHasher;
 use pack::short::are_distinct;
 
 use super::arena::Handle;
-use super::members::{Hash, Members};
+use super::members::{MemberHash, Members};
 use super::{Key, Large, Packed, Repr};
 use crate::{Config, Encoding, Error, Score};
 
@@ -22,7 +22,7 @@ pub(crate) struct BulkBuilder<'h, H> {
 impl<'h, H: BuildHasher> BulkBuilder<'h, H> {
     /// A builder with room for `len` members that have `member_bytes` in all.
     pub(crate) fn new(hasher: &'h H, config: Config, len: usize, member_bytes: usize) -> Self {
-        // `len` may come from a caller's `Source`, so preallocate only so much.
+        // `len` may come from a caller's `Source`, so cap what is preallocated.
         let len = len.min(1 << 24);
         let members = Members::with_capacity(len, member_bytes);
         Self { hasher, config, oversized: 0, members, handles: Vec::with_capacity(len) }
@@ -35,7 +35,7 @@ impl<'h, H: BuildHasher> BulkBuilder<'h, H> {
 
     /// Adds a member that is not there.
     pub(crate) fn push(&mut self, key: Key<'_>) -> Result<(), Error> {
-        self.push_hashed(Hash::of(self.hasher, key.member), key)
+        self.push_hashed(MemberHash::of(self.hasher, key.member), key)
     }
 
     /// Adds a member or, if it is there, gives it the word that `merge` makes of its present one.
@@ -44,7 +44,7 @@ impl<'h, H: BuildHasher> BulkBuilder<'h, H> {
         key: Key<'_>,
         merge: impl FnOnce(u64) -> Result<u64, Error>,
     ) -> Result<(), Error> {
-        let hash = Hash::of(self.hasher, key.member);
+        let hash = MemberHash::of(self.hasher, key.member);
         let Some((handle, word)) = self.members.find(hash, key.member) else {
             return self.push_hashed(hash, key);
         };
@@ -53,7 +53,7 @@ impl<'h, H: BuildHasher> BulkBuilder<'h, H> {
     }
 
     #[inline]
-    fn push_hashed(&mut self, hash: Hash, key: Key<'_>) -> Result<(), Error> {
+    fn push_hashed(&mut self, hash: MemberHash, key: Key<'_>) -> Result<(), Error> {
         if !self.members.arena.accepts(key.member) {
             self.members.move_to(self.members.arena.successor(Some(key.member)), &mut self.handles);
         }
@@ -84,8 +84,8 @@ impl<'h, H: BuildHasher> BulkBuilder<'h, H> {
     }
 }
 
-/// Lays out keys with distinct members in the encoding that `config` asks for. They must know their
-/// number, and ascend if that encoding is the packed one.
+/// Lays out keys with distinct members in the encoding that `config` asks for. The iterator's size
+/// hint must be exact, and the keys must ascend if that encoding is the packed one.
 pub(crate) fn encode<'a, S: Score>(
     keys: impl Iterator<Item = Key<'a>> + Clone,
     hasher: &impl BuildHasher,
@@ -114,8 +114,8 @@ pub(crate) fn encode_growing<S: Score>(
     Ok(builder.finish::<S>())
 }
 
-/// The most entries that are worth giving to [`try_pack`].
-pub(crate) const FEW: usize = 128;
+/// The most entries for [`try_pack`], whose check for repeats is quadratic.
+pub(crate) const MAX_DIRECT_PACK_LEN: usize = 128;
 
 /// Packs entries without a builder, if they are small enough, valid and in order, as saved ones are.
 pub(crate) fn try_pack<S: Score>(

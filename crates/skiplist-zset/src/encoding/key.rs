@@ -1,8 +1,9 @@
-//! Entries as the encodings see them, and places between them.
+//! Entries as the encodings see them, and boundaries between them.
 
 use crate::Score;
 
-/// A score word and a member. The derived order is the order of the set.
+/// A member and its score's word, which is the score's order-preserving encoding as a `u64`.
+/// The derived order is the order of the set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Key<'a> {
     pub(crate) word: u64,
@@ -16,9 +17,9 @@ impl<'a> Key<'a> {
     }
 }
 
-/// A place between two entries, described so that a search can find it.
+/// A point between two entries, for a search to find.
 #[derive(Clone, Copy)]
-pub(crate) enum Cut<'a> {
+pub(crate) enum Boundary<'a> {
     /// Just before the first entry that is not less than this key.
     Before(Key<'a>),
     /// Just after this key.
@@ -27,8 +28,8 @@ pub(crate) enum Cut<'a> {
     Member { member: &'a [u8], after: bool },
 }
 
-impl<'a> Cut<'a> {
-    /// The place before all entries that have this score word or a higher one.
+impl<'a> Boundary<'a> {
+    /// The boundary before all entries that have this score word or a higher one.
     #[inline]
     pub(crate) fn before_word(word: u64) -> Self {
         Self::Before(Key { word, member: &[] })
@@ -51,9 +52,9 @@ impl<'a> Cut<'a> {
         }
     }
 
-    /// Whether `key` lies before this place.
+    /// Whether this boundary comes after `key`.
     #[inline]
-    pub(crate) fn follows(self, key: Key<'_>) -> bool {
+    pub(crate) fn is_after(self, key: Key<'_>) -> bool {
         match self {
             Self::Before(own) => key < own,
             Self::After(own) => key <= own,

@@ -6,9 +6,9 @@ use core::ops::Range;
 use core::sync::atomic::{AtomicU32, Ordering};
 
 use super::arena::{Arena, Handle};
-use super::members::{Hash, Members};
-use super::order::{Aim, Item, Link, Order};
-use super::{Cut, Key};
+use super::members::{MemberHash, Members};
+use super::order::{FoundLeaf, Item, Order, Resume};
+use super::{Boundary, Key};
 use crate::error::ensure;
 use crate::walk::{Run, Walk};
 use crate::{Config, Encoding, Error};
@@ -20,7 +20,7 @@ pub(crate) struct Large {
     config: Config,
     /// How many members are too long for the packed form.
     oversized: usize,
-    /// The most members that there have been.
+    /// The highest length so far.
     peak: usize,
     /// Tells this table's scan cursors from those of a table that the set had before. It is small
     /// enough that a cursor stays exact in a client that reads it as a double.
@@ -75,7 +75,7 @@ impl Large {
     }
 
     #[inline(always)]
-    pub(crate) fn find(&self, hash: Hash, member: &[u8]) -> Option<(Handle, u64)> {
+    pub(crate) fn find(&self, hash: MemberHash, member: &[u8]) -> Option<(Handle, u64)> {
         self.members.find(hash, member)
     }
 
@@ -85,8 +85,8 @@ impl Large {
     }
 
     #[inline]
-    pub(crate) fn count_before(&self, cut: Cut<'_>) -> usize {
-        self.order.count_before(self.arena(), cut)
+    pub(crate) fn count_before(&self, boundary: Boundary<'_>) -> usize {
+        self.order.count_before(self.arena(), boundary)
     }
 
     #[inline]
@@ -95,46 +95,51 @@ impl Large {
     }
 
     #[inline]
-    pub(crate) fn run_from(&self, ranks: Range<usize>, link: Link) -> Run<'_, Item, Link> {
-        self.order.run_from(self.arena(), ranks, link)
+    pub(crate) fn run_from(&self, ranks: Range<usize>, resume: Resume) -> Run<'_, Item, Resume> {
+        self.order.run_from(self.arena(), ranks, resume)
     }
 
     #[inline]
-    pub(crate) fn run_to(&self, ranks: Range<usize>, link: Link) -> Run<'_, Item, Link> {
-        self.order.run_to(self.arena(), ranks, link)
+    pub(crate) fn run_to(&self, ranks: Range<usize>, resume: Resume) -> Run<'_, Item, Resume> {
+        self.order.run_to(self.arena(), ranks, resume)
     }
 
     /// Starts loading what a write of `key` needs, so that the cache misses in the table and in the
     /// order overlap.
     #[inline]
-    pub(crate) fn aim(&self, hash: Hash, key: Key<'_>) -> Aim {
+    pub(crate) fn prefetch_write(&self, hash: MemberHash, key: Key<'_>) -> FoundLeaf {
         if !self.arena().outgrows_cache() {
-            return Aim::NONE;
+            return FoundLeaf::NONE;
         }
         self.members.prefetch(hash);
-        self.order.aim(self.arena(), key)
+        self.order.prefetch_leaf(self.arena(), key)
     }
 
     /// Adds a member that is not there.
     #[inline]
-    pub(crate) fn insert(&mut self, hash: Hash, key: Key<'_>, aim: &Aim) -> Result<(), Error> {
-        // This rebuilds the order, but only for a flat arena, which is never aimed at.
+    pub(crate) fn insert(
+        &mut self,
+        hash: MemberHash,
+        key: Key<'_>,
+        found: &FoundLeaf,
+    ) -> Result<(), Error> {
+        // This rebuilds the order, which would invalidate `found`, but a flat arena never has one.
         if !self.arena().accepts(key.member) {
             self.move_to(self.arena().successor(Some(key.member)));
         }
         let handle = self.members.insert(hash, key)?;
         self.oversized += usize::from(self.config.is_oversized(key.member));
-        self.order.insert(&self.members.arena, handle, key, aim);
+        self.order.insert(&self.members.arena, handle, key, found);
         self.peak = self.peak.max(self.len());
         Ok(())
     }
 
     #[inline]
-    pub(crate) fn rescore(&mut self, handle: Handle, word: u64, aim: &Aim) {
-        self.order.rescore(&mut self.members.arena, handle, word, aim);
+    pub(crate) fn rescore(&mut self, handle: Handle, word: u64, found: &FoundLeaf) {
+        self.order.rescore(&mut self.members.arena, handle, word, found);
     }
 
-    pub(crate) fn remove(&mut self, hasher: &impl BuildHasher, hash: Hash, handle: Handle) {
+    pub(crate) fn remove(&mut self, hasher: &impl BuildHasher, hash: MemberHash, handle: Handle) {
         self.order.remove(&self.members.arena, handle);
         self.release(hasher, hash, handle);
     }
@@ -147,13 +152,13 @@ impl Large {
                 self.prefetch_removals(hasher, rank, from_top);
             }
             let handle = self.order.remove_at(&self.members.arena, rank);
-            self.release(hasher, Hash::of(hasher, self.arena().member(handle)), handle);
+            self.release(hasher, MemberHash::of(hasher, self.arena().member(handle)), handle);
         }
     }
 
-    /// Keeps a pipeline full: records are asked for well ahead of `rank`, and their table slots, for
-    /// which the record has to be there, a little ahead. It looks past the range that is removed,
-    /// since whoever pops from an end is likely to do so again.
+    /// Prefetches in two stages: a record eight ranks ahead, and three ranks ahead its table slot,
+    /// whose hash needs the record. It looks past the range that is removed, since a caller that
+    /// pops from an end is likely to do so again.
     fn prefetch_removals(&self, hasher: &impl BuildHasher, rank: usize, downwards: bool) {
         let ahead = |steps| {
             let rank = if downwards { rank.wrapping_sub(steps) } else { rank + steps };
@@ -163,13 +168,13 @@ impl Large {
             self.arena().prefetch(handle);
         }
         if let Some(handle) = ahead(3) {
-            self.members.prefetch(Hash::of(hasher, self.arena().member(handle)));
+            self.members.prefetch(MemberHash::of(hasher, self.arena().member(handle)));
         }
     }
 
     /// Frees a member that is out of the order, and compacts the arena if that is due.
     #[inline]
-    fn release(&mut self, hasher: &impl BuildHasher, hash: Hash, handle: Handle) {
+    fn release(&mut self, hasher: &impl BuildHasher, hash: MemberHash, handle: Handle) {
         let member = self.members.arena.member(handle);
         let member_len = member.len();
         self.oversized -= usize::from(self.config.is_oversized(member));
@@ -193,7 +198,7 @@ impl Large {
     fn handles(&self) -> impl Iterator<Item = Handle> {
         let mut walk = Walk::new(0..self.len());
         core::iter::from_fn(move || {
-            Some(walk.next(|ranks, link| self.run_from(ranks, link))?.handle)
+            Some(walk.next(|ranks, resume| self.run_from(ranks, resume))?.handle)
         })
     }
 
@@ -202,10 +207,10 @@ impl Large {
             && let Some(surplus) = paged.surplus(member_len)
         {
             for key in surplus.clone().map(|last| self.arena().key(last)) {
-                self.aim(Hash::of(hasher, key.member), key);
+                self.prefetch_write(MemberHash::of(hasher, key.member), key);
             }
             for last in surplus {
-                let hash = Hash::of(hasher, self.arena().member(last));
+                let hash = MemberHash::of(hasher, self.arena().member(last));
                 self.members
                     .pop_slot(hash, last, |arena, new| self.order.replace(arena, last, new));
             }
@@ -232,7 +237,7 @@ impl Large {
         let mut oversized = 0;
         for handle in self.handles() {
             let member = self.arena().member(handle);
-            let found = self.find(Hash::of(hasher, member), member).map(|(handle, _)| handle);
+            let found = self.find(MemberHash::of(hasher, member), member).map(|(handle, _)| handle);
             ensure(found == Some(handle), "the order and the table disagree")?;
             oversized += usize::from(self.config.is_oversized(member));
         }

@@ -1,4 +1,4 @@
-//! The members of a large set, findable by name but in no order.
+//! The members of a large set, in a hash table and an arena.
 
 use core::hash::{BuildHasher, Hasher};
 
@@ -12,9 +12,9 @@ use crate::error::ensure;
 
 /// A member's hash, cut to the 32 bits by which the table places it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Hash(u32);
+pub(crate) struct MemberHash(u32);
 
-impl Hash {
+impl MemberHash {
     /// Hashes with no length prefix: the member is the only input, and a prefix costs a round.
     #[inline]
     pub(crate) fn of(hasher: &impl BuildHasher, member: &[u8]) -> Self {
@@ -30,11 +30,11 @@ impl Hash {
     }
 }
 
-/// With the hash at hand, the table grows and shrinks without reading records. Reading them would
+/// Since a slot stores its hash, the table grows and shrinks without reading records. Reading them would
 /// take three or four cache misses for each member added, more than all the rest of an insert.
 #[derive(Clone, Copy)]
 struct Slot {
-    hash: Hash,
+    hash: MemberHash,
     handle: Handle,
 }
 
@@ -65,13 +65,13 @@ impl Members {
     }
 
     #[inline]
-    pub(crate) fn prefetch(&self, hash: Hash) {
+    pub(crate) fn prefetch(&self, hash: MemberHash) {
         self.table.prefetch(hash.wide());
     }
 
     /// A member's handle and word.
     #[inline(always)]
-    pub(crate) fn find(&self, hash: Hash, member: &[u8]) -> Option<(Handle, u64)> {
+    pub(crate) fn find(&self, hash: MemberHash, member: &[u8]) -> Option<(Handle, u64)> {
         let mut word = 0;
         let slot = self.table.find(
             hash.wide(),
@@ -90,7 +90,7 @@ impl Members {
 
     /// Adds a member that is not there, and that the arena accepts.
     #[inline]
-    pub(crate) fn insert(&mut self, hash: Hash, key: Key<'_>) -> Result<Handle, Error> {
+    pub(crate) fn insert(&mut self, hash: MemberHash, key: Key<'_>) -> Result<Handle, Error> {
         let handle = self.arena.insert(key)?;
         self.table.insert_unique(hash.wide(), Slot { hash, handle }, Slot::hash);
         Ok(handle)
@@ -98,7 +98,7 @@ impl Members {
 
     /// Tells whether it is time to compact the arena.
     #[inline]
-    pub(crate) fn remove(&mut self, hash: Hash, handle: Handle) -> bool {
+    pub(crate) fn remove(&mut self, hash: MemberHash, handle: Handle) -> bool {
         self.table.remove(hash.wide(), |slot| slot.handle == handle, Slot::hash);
         self.arena.remove(handle)
     }
@@ -114,11 +114,11 @@ impl Members {
         self.table.iter_mut().for_each(|slot| slot.handle = old.forwarding(slot.handle));
     }
 
-    /// Gives up the last slot of a size class. If it holds a record, that moves into a hole, and
+    /// Frees the last slot of a size class. If it holds a record, that moves into a hole, and
     /// `moved` gets its new handle while both can be read.
     pub(crate) fn pop_slot(
         &mut self,
-        hash: Hash,
+        hash: MemberHash,
         last: Handle,
         moved: impl FnOnce(&Arena, Handle),
     ) {
@@ -144,7 +144,8 @@ impl Members {
     pub(crate) fn check(&self, hasher: &impl BuildHasher) -> Result<(), &'static str> {
         self.arena.check(self.table.iter().map(|slot| slot.handle))?;
         self.table.check_invariants(Slot::hash)?;
-        let current = |slot: &Slot| slot.hash == Hash::of(hasher, self.arena.member(slot.handle));
+        let current =
+            |slot: &Slot| slot.hash == MemberHash::of(hasher, self.arena.member(slot.handle));
         ensure(self.table.iter().all(current), "a stored hash is not its member's")
     }
 }

@@ -12,11 +12,11 @@ mod packed;
 use alloc::boxed::Box;
 
 pub(crate) use arena::Records;
-pub(crate) use builder::{BulkBuilder, FEW, encode, encode_growing, try_pack};
-pub(crate) use key::{Cut, Key};
+pub(crate) use builder::{BulkBuilder, MAX_DIRECT_PACK_LEN, encode, encode_growing, try_pack};
+pub(crate) use key::{Boundary, Key};
 pub(crate) use large::Large;
-pub(crate) use members::Hash;
-pub(crate) use order::{Aim, Item, LOOKAHEAD, Link};
+pub(crate) use members::MemberHash;
+pub(crate) use order::{FoundLeaf, Item, LOOKAHEAD, Resume};
 pub(crate) use packed::{Packed, Position};
 
 use crate::Score;
@@ -58,10 +58,10 @@ impl Repr {
         }
     }
 
-    pub(crate) fn count_before<S: Score>(&self, cut: Cut<'_>) -> usize {
+    pub(crate) fn count_before<S: Score>(&self, boundary: Boundary<'_>) -> usize {
         match self {
-            Self::Packed(packed) => packed.count_before::<S>(cut),
-            Self::Large(large) => large.count_before(cut),
+            Self::Packed(packed) => packed.count_before::<S>(boundary),
+            Self::Large(large) => large.count_before(boundary),
         }
     }
 }

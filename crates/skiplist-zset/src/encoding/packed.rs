@@ -14,10 +14,10 @@ use core::ops::Range;
 
 use pack::short::{self, same};
 
-use super::{Cut, Key};
+use super::{Boundary, Key};
 use crate::Score;
 use crate::error::ensure;
-use crate::skiplist::{pass_ties, search_binary, search_wide};
+use crate::skiplist::{search_binary, search_wide, skip_ties};
 
 /// The width of a score column that holds words instead of short codes.
 const WORD: usize = size_of::<u64>();
@@ -237,21 +237,23 @@ impl Packed {
         None
     }
 
-    pub(crate) fn count_before<S: Score>(&self, cut: Cut<'_>) -> usize {
-        let Some(word) = cut.word() else { return self.break_tie::<S>(0..self.len(), cut) };
+    pub(crate) fn count_before<S: Score>(&self, boundary: Boundary<'_>) -> usize {
+        let Some(word) = boundary.word() else {
+            return self.break_tie::<S>(0..self.len(), boundary);
+        };
         let below = self.count_below::<S>(word);
-        if matches!(cut, Cut::Before(Key { member: [], .. })) {
+        if matches!(boundary, Boundary::Before(Key { member: [], .. })) {
             return below;
         }
-        match pass_ties(below, self.len(), |rank| self.word::<S>(rank) == word) {
+        match skip_ties(below, self.len(), |rank| self.word::<S>(rank) == word) {
             end if end == below => below,
-            end => self.break_tie::<S>(below..end, cut),
+            end => self.break_tie::<S>(below..end, boundary),
         }
     }
 
     /// Adds a member that is not there.
     pub(crate) fn insert<S: Score>(&mut self, key: Key<'_>) {
-        let (rank, len) = (self.count_before::<S>(Cut::Before(key)), self.len());
+        let (rank, len) = (self.count_before::<S>(Boundary::Before(key)), self.len());
         let [scores, lens, tags] = self.columns();
         if score_width::<S>(key.word) > scores.width
             || width_of(key.member.len() as u64) > lens.width
@@ -293,17 +295,17 @@ impl Packed {
             self.remove(from.rank..from.rank + 1);
             return self.insert::<S>(key);
         }
-        let (cut, len) = (self.count_before::<S>(Cut::Before(key)), key.member.len());
+        let (boundary, len) = (self.count_before::<S>(Boundary::Before(key)), key.member.len());
         let tag = self.bytes[tags.at(from.rank)];
-        let (passed, landing, to) = if cut > from.rank {
-            let passed = from.rank + 1..cut;
+        let (passed, landing, to) = if boundary > from.rank {
+            let passed = from.rank + 1..boundary;
             let offset = from.offset + lens.sum(&self.bytes, passed.clone());
             self.bytes.copy_within(from.offset + len..offset + len, from.offset);
-            (passed, from.rank, Position { rank: cut - 1, offset })
+            (passed, from.rank, Position { rank: boundary - 1, offset })
         } else {
-            let offset = from.offset - lens.sum(&self.bytes, cut..from.rank);
+            let offset = from.offset - lens.sum(&self.bytes, boundary..from.rank);
             self.bytes.copy_within(offset..from.offset, offset + len);
-            (cut..from.rank, cut + 1, Position { rank: cut, offset })
+            (boundary..from.rank, boundary + 1, Position { rank: boundary, offset })
         };
         for column in columns {
             self.bytes
@@ -362,15 +364,15 @@ impl Packed {
         search_binary(self.len(), |rank| self.word::<S>(rank) < word)
     }
 
-    /// The rank of `cut`, which lies within `tied`, where members decide.
-    fn break_tie<S: Score>(&self, tied: Range<usize>, cut: Cut<'_>) -> usize {
+    /// The rank of `boundary`, which lies within `tied`, where members decide.
+    fn break_tie<S: Score>(&self, tied: Range<usize>, boundary: Boundary<'_>) -> usize {
         let [_, lens, _] = self.columns();
         let (mut low, mut end) = (self.position(tied.start), tied.end);
         while low.rank < end {
             let rank = low.rank.midpoint(end);
             let offset = low.offset + lens.sum(&self.bytes, low.rank..rank);
             let key = self.key::<S>(Position { rank, offset });
-            if cut.follows(key) {
+            if boundary.is_after(key) {
                 low = Position { rank: rank + 1, offset: offset + key.member.len() };
             } else {
                 end = rank;

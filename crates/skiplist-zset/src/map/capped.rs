@@ -2,18 +2,19 @@
 
 use core::borrow::Borrow;
 use core::fmt;
-use core::hash::{BuildHasher, Hash};
-use core::ops::Deref;
+use core::hash::{BuildHasher, Hash, Hasher};
+use core::ops::{Deref, RangeBounds};
 
 use dict::SipState;
 
-use super::{Iter, RankedMap};
+use super::{IntoIter, Iter, RankedMap};
 use crate::{Admission, Keep, When};
 
-/// The best members that were offered, up to a fixed number. Reads as a [`RankedMap`].
+/// A [`RankedMap`] that keeps only its best members, up to a fixed number. It dereferences to the
+/// map for reading.
 ///
-/// It holds what a map would that is trimmed after every write, so among equal scores the members'
-/// order decides. A member that left is forgotten, and its score with it.
+/// It acts like a map that is trimmed after every write, so among equal scores the members' order
+/// decides. An evicted member is forgotten, and its score with it.
 ///
 /// ```
 /// use skiplist_zset::{Admission, CappedMap, Keep};
@@ -44,7 +45,7 @@ impl<K, S, H> CappedMap<K, S, H> {
         self.map
     }
 
-    /// The most members that the map keeps. O(1).
+    /// The maximum number of members that the map keeps. O(1).
     pub fn cap(&self) -> usize {
         self.cap
     }
@@ -61,13 +62,13 @@ impl<K, S, H> CappedMap<K, S, H> {
 }
 
 impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> CappedMap<K, S, H> {
-    /// Caps a map, which keeps its hasher. O(log n) for each member that has to go.
+    /// Caps a map, which keeps its hasher. O(log n) for each member evicted.
     pub fn from_map(mut map: RankedMap<K, S, H>, cap: usize, keep: Keep) -> Self {
         map.remove_range(keep.surplus(map.len(), cap));
         Self { map, cap, keep }
     }
 
-    /// Offers a member, or sets the score of one that is there. O(log n).
+    /// Adds a member if it ranks within the cap, or sets the score of one that is there. O(log n).
     pub fn insert(&mut self, member: K, score: S) -> Admission<S, K> {
         self.insert_if(member, score, When::Always)
     }
@@ -75,12 +76,12 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> CappedMap<K, S, H> {
     /// As [`insert`](Self::insert), if `when` allows. [`When::Greater`] keeps personal bests.
     pub fn insert_if(&mut self, member: K, score: S, when: When) -> Admission<S, K> {
         let Self { map, cap, keep } = self;
-        let has_room = map.len() < *cap
+        let qualifies = map.len() < *cap
             || match keep {
                 Keep::Highest => map.first().is_some_and(|(m, s)| (&score, &member) > (s, m)),
                 Keep::Lowest => map.last().is_some_and(|(m, s)| (&score, &member) < (s, m)),
             };
-        if (!has_room && !map.contains(&member))
+        if (!qualifies && !map.contains(&member))
             || map.insert_if(member, score, when).score().is_none()
         {
             return Admission::Rejected;
@@ -112,6 +113,21 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> CappedMap<K, S, H> {
     {
         self.map.remove(member)
     }
+
+    /// As [`RankedMap::retain`]. O(n).
+    pub fn retain(&mut self, keep: impl FnMut(&K, &S) -> bool) {
+        self.map.retain(keep);
+    }
+
+    /// As [`RankedMap::drain`]. O(log n) for each member removed.
+    pub fn drain(&mut self, ranks: impl RangeBounds<usize>) -> IntoIter<K, S> {
+        self.map.drain(ranks)
+    }
+
+    /// As [`RankedMap::shrink_to_fit`]. O(n).
+    pub fn shrink_to_fit(&mut self) {
+        self.map.shrink_to_fit();
+    }
 }
 
 impl<K, S, H> Deref for CappedMap<K, S, H> {
@@ -122,7 +138,7 @@ impl<K, S, H> Deref for CappedMap<K, S, H> {
     }
 }
 
-/// Offers each entry in turn.
+/// Inserts each entry in turn.
 impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> Extend<(K, S)> for CappedMap<K, S, H> {
     fn extend<I: IntoIterator<Item = (K, S)>>(&mut self, entries: I) {
         entries.into_iter().for_each(|(member, score)| _ = self.insert(member, score));
@@ -138,6 +154,15 @@ impl<'a, K: Clone, S: Clone, H> IntoIterator for &'a CappedMap<K, S, H> {
     }
 }
 
+impl<K: Clone, S: Clone, H> IntoIterator for CappedMap<K, S, H> {
+    type Item = (K, S);
+    type IntoIter = IntoIter<K, S>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.map.into_iter()
+    }
+}
+
 impl<K: Clone + PartialEq, S: Clone + PartialEq, H> PartialEq for CappedMap<K, S, H> {
     fn eq(&self, other: &Self) -> bool {
         (self.cap, self.keep, &self.map) == (other.cap, other.keep, &other.map)
@@ -145,6 +170,12 @@ impl<K: Clone + PartialEq, S: Clone + PartialEq, H> PartialEq for CappedMap<K, S
 }
 
 impl<K: Clone + Eq, S: Clone + Eq, H> Eq for CappedMap<K, S, H> {}
+
+impl<K: Clone + Hash, S: Clone + Hash, H> Hash for CappedMap<K, S, H> {
+    fn hash<T: Hasher>(&self, state: &mut T) {
+        (self.cap, self.keep, &self.map).hash(state);
+    }
+}
 
 impl<K: Clone + fmt::Debug, S: Clone + fmt::Debug, H> fmt::Debug for CappedMap<K, S, H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

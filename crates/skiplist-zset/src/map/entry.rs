@@ -1,4 +1,4 @@
-//! Hashing a member once, and then reading, changing, removing or inserting it.
+//! The entry API: one hash of a member, to read, change, remove or insert it.
 
 use core::fmt;
 use core::hash::{BuildHasher, Hash};
@@ -6,11 +6,19 @@ use core::hash::{BuildHasher, Hash};
 use dict::SipState;
 
 use super::write::rescore;
-use super::{RankedMap, has};
+use super::{RankedMap, is_entry_of};
 
 /// The outcome of [`RankedMap::entry`].
 ///
-/// A score decides where its member lies, so an entry never lends it out to be changed in place.
+/// A score decides its member's position, so an entry gives no mutable reference to it.
+///
+/// ```
+/// use skiplist_zset::{RankedMap, map::Entry};
+///
+/// let mut board = RankedMap::from([("ann", 310), ("bob", 125)]);
+/// assert!(matches!(board.entry("cid"), Entry::Vacant(_)));
+/// assert_eq!(board.entry("ann").or_insert(0), 310);
+/// ```
 pub enum Entry<'a, K, S, H = SipState> {
     /// The member is in the map.
     Occupied(OccupiedEntry<'a, K, S, H>),
@@ -19,6 +27,15 @@ pub enum Entry<'a, K, S, H = SipState> {
 }
 
 /// A member that is in a [`RankedMap`].
+///
+/// ```
+/// use skiplist_zset::{RankedMap, map::Entry};
+///
+/// let mut board = RankedMap::from([("ann", 310), ("bob", 125)]);
+/// let Entry::Occupied(mut bob) = board.entry("bob") else { unreachable!() };
+/// assert_eq!(bob.insert(400), 125);
+/// assert_eq!(bob.rank(), 1);
+/// ```
 pub struct OccupiedEntry<'a, K, S, H = SipState> {
     map: &'a mut RankedMap<K, S, H>,
     hash: u64,
@@ -27,6 +44,16 @@ pub struct OccupiedEntry<'a, K, S, H = SipState> {
 }
 
 /// A member that is not in a [`RankedMap`].
+///
+/// ```
+/// use skiplist_zset::{RankedMap, map::Entry};
+///
+/// let mut board = RankedMap::from([("ann", 310), ("bob", 125)]);
+/// if let Entry::Vacant(cid) = board.entry("cid") {
+///     cid.insert(200);
+/// }
+/// assert_eq!(board.rank("cid"), Some(1));
+/// ```
 pub struct VacantEntry<'a, K, S, H = SipState> {
     map: &'a mut RankedMap<K, S, H>,
     hash: u64,
@@ -45,7 +72,7 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
     /// ```
     pub fn entry(&mut self, member: K) -> Entry<'_, K, S, H> {
         let hash = self.hasher.hash_one(&member);
-        match self.table.find(hash, has(&member)).map(|(_, score)| score.clone()) {
+        match self.table.find(hash, is_entry_of(&member)).map(|(_, score)| score.clone()) {
             Some(score) => Entry::Occupied(OccupiedEntry { map: self, hash, member, score }),
             None => Entry::Vacant(VacantEntry { map: self, hash, member }),
         }
@@ -115,7 +142,7 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> OccupiedEntry<'_, K,
 
     /// Sets the score, and returns the old one. O(log n).
     pub fn insert(&mut self, score: S) -> S {
-        if let Some(entry) = self.map.table.find_mut(self.hash, has(&self.member)) {
+        if let Some(entry) = self.map.table.find_mut(self.hash, is_entry_of(&self.member)) {
             rescore(&mut self.map.order, entry, score.clone());
         }
         core::mem::replace(&mut self.score, score)

@@ -5,8 +5,8 @@ use hashbrown::HashTable;
 
 use crate::skiplist::CACHED_BYTES;
 
-/// While a table fits in cache, instructions are what a lookup costs, and a flat one needs half as
-/// many. Past that, growing or cloning a flat table would be a long pause, so it becomes segmented.
+/// hashbrown's flat table while it fits in cache, where its lookups take half the instructions. Past
+/// that, growing or cloning it would be a long pause, so `dict`'s segmented table takes over.
 ///
 /// As with both tables, the caller passes a value's `hash`, an `eq` that recognises it, and a
 /// `hasher` for values that move.
@@ -97,7 +97,7 @@ impl<T: Clone> Index<T> {
         eq: impl FnMut(&T) -> bool,
         hasher: impl Fn(&T) -> u64,
     ) -> Option<T> {
-        let (value, is_thin) = match self {
+        let (value, is_sparse) = match self {
             Self::Flat(table) => {
                 let (value, _) = table.find_entry(hash, eq).ok()?.remove();
                 (value, table.len() < table.num_buckets() / 4)
@@ -106,7 +106,7 @@ impl<T: Clone> Index<T> {
                 (table.remove(hash, eq, &hasher)?, table.len() < Self::MAX_FLAT_LEN / 4)
             }
         };
-        if is_thin {
+        if is_sparse {
             self.shrink_to_fit(&hasher);
         }
         Some(value)

@@ -14,6 +14,13 @@ use crate::walk::Walk;
 /// A step takes O(1) within a block, and O(log n) into another unless that is the first or the
 /// last. Skipping, as `skip` and `nth` do from either end, takes O(log n) however far it goes. `len`
 /// and `count` take O(1).
+///
+/// ```
+/// let board = skiplist_zset::RankedMap::from([("ann", 310), ("bob", 125), ("cid", 310)]);
+/// let mut entries = board.iter();
+/// assert_eq!(entries.next_back(), Some((&"cid", &310)));
+/// assert_eq!(entries.ranks(), 0..2);
+/// ```
 pub struct Iter<'a, K, S> {
     order: &'a Order<K, S>,
     walk: Walk<'a, (K, S), ()>,
@@ -99,6 +106,11 @@ impl<K: Clone + fmt::Debug, S: Clone + fmt::Debug> fmt::Debug for Iter<'_, K, S>
 }
 
 /// Members and scores that were taken out of a [`RankedMap`](super::RankedMap), in order. O(1) a step.
+///
+/// ```
+/// let board = skiplist_zset::RankedMap::from([("ann", 310), ("bob", 125), ("cid", 310)]);
+/// assert_eq!(board.into_iter().next(), Some(("bob", 125)));
+/// ```
 #[derive(Clone, Debug)]
 pub struct IntoIter<K, S>(vec::IntoIter<(K, S)>);
 

@@ -144,14 +144,34 @@ impl<K: Clone, S: Clone, H> RankedMap<K, S, H> {
     ///
     /// Here and in the other ranges, what lies outside the map is ignored and a range that ends
     /// before it starts is empty. For descending order, use `rev` on the result.
+    ///
+    /// ```
+    /// let board = skiplist_zset::RankedMap::from([("ann", 310), ("bob", 125), ("cid", 310)]);
+    /// assert!(board.range(1..).rev().map(|(&member, _)| member).eq(["cid", "ann"]));
+    /// ```
     #[inline]
     pub fn range(&self, ranks: impl RangeBounds<usize>) -> Iter<'_, K, S> {
         Iter::new(&self.order, clamp_ranks(&ranks, self.len()))
     }
 
     /// A member picked uniformly at random, and its score. O(log n).
+    ///
+    /// ```
+    /// use skiplist_zset::rand::{SeedableRng, rngs::SmallRng};
+    ///
+    /// let mut rng = SmallRng::seed_from_u64(1);
+    /// let board = skiplist_zset::RankedMap::from([("ann", 310), ("bob", 125), ("cid", 310)]);
+    /// assert!(board.random(&mut rng).is_some_and(|(member, _)| board.contains(member)));
+    /// assert_eq!(board.sample(&mut rng, 10).len(), 3);
+    /// assert_eq!(board.choices(&mut rng).take(10).count(), 10);
+    /// ```
     pub fn random<R: Rng + ?Sized>(&self, rng: &mut R) -> Option<(&K, &S)> {
         if self.is_empty() { None } else { self.get(rng.random_range(0..self.len())) }
+    }
+
+    /// Uniform picks that may repeat, without end unless the map is empty. O(log n) each.
+    pub fn choices<R: Rng>(&self, mut rng: R) -> impl Iterator<Item = (&K, &S)> {
+        core::iter::from_fn(move || self.random(&mut rng))
     }
 
     /// `count` distinct members, or all if there are fewer, picked uniformly and in random order.
@@ -181,6 +201,11 @@ impl<K: Clone, S: Clone, H> RankedMap<K, S, H> {
 
 impl<K: Ord + Clone, S: Ord + Clone, H> RankedMap<K, S, H> {
     /// The members in a range of scores. O(log n), and then O(1) a step.
+    ///
+    /// ```
+    /// let board = skiplist_zset::RankedMap::from([("ann", 310), ("bob", 125), ("cid", 310)]);
+    /// assert!(board.range_by_score(100..310).eq([(&"bob", &125)]));
+    /// ```
     #[inline]
     pub fn range_by_score(&self, scores: impl RangeBounds<S>) -> Iter<'_, K, S> {
         let ranks = ranks_between(&scores, self.len(), |score, after| {
@@ -251,6 +276,12 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
 
     /// How many members have a lower score than this one, so that ties share a rank, as in
     /// 0, 1, 1, 3. O(log n).
+    ///
+    /// ```
+    /// let board = skiplist_zset::RankedMap::from([("ann", 310), ("bob", 125), ("cid", 310)]);
+    /// assert_eq!((board.rank("ann"), board.rank("cid")), (Some(1), Some(2)));
+    /// assert_eq!((board.shared_rank("ann"), board.shared_rank("cid")), (Some(1), Some(1)));
+    /// ```
     pub fn shared_rank<Q: Hash + Eq + ?Sized>(&self, member: &Q) -> Option<usize>
     where
         K: Borrow<Q>,
@@ -289,7 +320,7 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
     where
         K: Borrow<Q>,
     {
-        self.table.find(self.hasher.hash_one(member), has(member))
+        self.table.find(self.hasher.hash_one(member), is_entry_of(member))
     }
 }
 
@@ -300,7 +331,7 @@ fn borrowed<K, S>((member, score): &(K, S)) -> (&K, &S) {
 
 /// Recognises the entry of `member` in the table.
 #[inline]
-fn has<K: Borrow<Q>, S, Q: Eq + ?Sized>(member: &Q) -> impl Fn(&(K, S)) -> bool {
+fn is_entry_of<K: Borrow<Q>, S, Q: Eq + ?Sized>(member: &Q) -> impl Fn(&(K, S)) -> bool {
     move |(own, _)| own.borrow() == member
 }
 

@@ -4,7 +4,7 @@ use core::mem::needs_drop;
 
 use dict::cow::CowVec;
 
-use crate::skiplist::{Leaf, Place, SkipList, nearest, pass_ties, search_lane, search_leaf};
+use crate::skiplist::{Leaf, Place, SkipList, nearest, search_lane, search_leaf, skip_ties};
 
 /// A leaf that holds whole entries.
 #[derive(Clone)]
@@ -21,7 +21,7 @@ impl<K, S> Default for InlineLeaf<K, S> {
 impl<K: Clone, S: Clone> Leaf for InlineLeaf<K, S> {
     type Item = (K, S);
     type Score = S;
-    type Tie = K;
+    type TieBreaker = K;
     type Context = ();
 
     #[inline]
@@ -52,7 +52,7 @@ impl<K: Clone, S: Clone> Leaf for InlineLeaf<K, S> {
 pub(super) fn count_before<K: Ord, S: Ord>(entries: &[(K, S)], member: &K, score: &S) -> usize {
     let below = search_leaf::<S, _>(entries, |(_, own)| own < score);
     let mut at = below;
-    // Whether a score ties is unpredictable, so cheap members are compared without asking first.
+    // Whether a score ties is unpredictable, so cheap members are compared without a branch.
     if !needs_drop::<(K, S)>()
         && let Some(last) = entries.len().checked_sub(1)
     {
@@ -64,7 +64,7 @@ pub(super) fn count_before<K: Ord, S: Ord>(entries: &[(K, S)], member: &K, score
         }
         at = at.min(entries.len());
     }
-    pass_ties(at, entries.len(), |at| entries[at].1 == *score && entries[at].0 < *member)
+    skip_ties(at, entries.len(), |at| entries[at].1 == *score && entries[at].0 < *member)
 }
 
 impl<K: Ord + Clone, S: Ord + Clone> Order<K, S> {
@@ -78,7 +78,7 @@ impl<K: Ord + Clone, S: Ord + Clone> Order<K, S> {
                 if nearest(scores, below) != Some(score) {
                     return below;
                 }
-                pass_ties(below, scores.len(), |at| scores[at] == *score && members[at] <= *member)
+                skip_ties(below, scores.len(), |at| scores[at] == *score && members[at] <= *member)
             },
         );
         (&leaf.0, place)
@@ -91,7 +91,7 @@ impl<K: Ord + Clone, S: Ord + Clone> Order<K, S> {
         place.moved_to(count_before(entries, member, score))
     }
 
-    /// The leaf and the place of an entry. If `Ord` lies they may be another's, or there may be none.
+    /// The leaf and the place of an entry. With an inconsistent `Ord` they may be wrong or missing.
     #[inline(always)]
     pub(super) fn locate(&self, member: &K, score: &S) -> Option<(&[(K, S)], Place)> {
         let (entries, place) = self.leaf_for(member, score);

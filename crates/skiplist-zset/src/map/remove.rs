@@ -8,7 +8,7 @@ use core::ops::RangeBounds;
 
 use super::index::Index;
 use super::order::Order;
-use super::{IntoIter, RankedMap, has, rehash};
+use super::{IntoIter, RankedMap, is_entry_of, rehash};
 use crate::walk::clamp_ranks;
 
 /// How many removals ahead a member's slot in the table is prefetched.
@@ -73,6 +73,12 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
 
     /// Moves the members from `rank` on to a new map, which is empty if `rank` is past the end.
     /// O(log n) for each member of the smaller part.
+    ///
+    /// ```
+    /// let mut board = skiplist_zset::RankedMap::from([("ann", 310), ("bob", 125), ("cid", 310)]);
+    /// let leaders = board.split_off(1);
+    /// assert_eq!((board.len(), leaders.len(), leaders.rank("ann")), (1, 2, Some(0)));
+    /// ```
     #[must_use = "use `remove_range` to drop the members"]
     pub fn split_off(&mut self, rank: usize) -> Self
     where
@@ -88,15 +94,19 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
         other
     }
 
-    /// Keeps the members for which `keep` returns true, asking in order. O(n).
+    /// Keeps the members for which `keep` returns true, visiting them in order. O(n).
     pub fn retain(&mut self, mut keep: impl FnMut(&K, &S) -> bool) {
-        let verdicts: Vec<bool> = self.iter().map(|(member, score)| keep(member, score)).collect();
-        if !verdicts.contains(&false) {
+        let kept: Vec<bool> = self.iter().map(|(member, score)| keep(member, score)).collect();
+        if !kept.contains(&false) {
             return;
         }
-        let (mut sorted, mut verdicts) = (self.take_sorted(), verdicts.into_iter());
-        for (member, _) in sorted.extract_if(.., |_| verdicts.next() == Some(false)) {
-            self.table.remove(self.hasher.hash_one(&member), has(&member), rehash(&self.hasher));
+        let (mut sorted, mut kept) = (self.take_sorted(), kept.into_iter());
+        for (member, _) in sorted.extract_if(.., |_| kept.next() == Some(false)) {
+            self.table.remove(
+                self.hasher.hash_one(&member),
+                is_entry_of(&member),
+                rehash(&self.hasher),
+            );
         }
         self.order = Order::from_sorted(sorted.into_iter(), self.block_len(), &());
     }
@@ -105,23 +115,23 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
     where
         K: Borrow<Q>,
     {
-        let entry = self.table.remove(hash, has(member), rehash(&self.hasher))?;
+        let entry = self.table.remove(hash, is_entry_of(member), rehash(&self.hasher))?;
         if let Some((_, place)) = self.order.locate(&entry.0, &entry.1) {
             self.order.remove(&place, &());
         }
         Some(entry)
     }
 
-    /// Removes the member of `rank`. That of the rank `soon`, if any, is likely to follow.
+    /// Removes the member of `rank`. Prefetches that of rank `upcoming`, which is likely to follow.
     #[inline]
-    fn remove_at(&mut self, rank: usize, soon: usize) -> (K, S) {
+    fn remove_at(&mut self, rank: usize, upcoming: usize) -> (K, S) {
         if self.order.outgrows_cache()
-            && let Some((member, _)) = self.get(soon)
+            && let Some((member, _)) = self.get(upcoming)
         {
             self.table.prefetch(self.hasher.hash_one(member));
         }
         let ((member, _), place) = self.order.get(rank);
-        self.table.remove(self.hasher.hash_one(member), has(member), rehash(&self.hasher));
+        self.table.remove(self.hasher.hash_one(member), is_entry_of(member), rehash(&self.hasher));
         self.order.remove(&place, &())
     }
 }

@@ -1,7 +1,7 @@
 //! The standard traits of a collection.
 
 use core::fmt;
-use core::hash::{BuildHasher, Hash};
+use core::hash::{BuildHasher, Hash, Hasher};
 
 use super::{IntoIter, Iter, RankedMap};
 
@@ -25,8 +25,15 @@ impl<K: Clone + PartialEq, S: Clone + PartialEq, H> PartialEq for RankedMap<K, S
 
 impl<K: Clone + Eq, S: Clone + Eq, H> Eq for RankedMap<K, S, H> {}
 
-/// A member's last score counts. An empty map sorts the entries once, which takes O(n) if they
-/// ascend and have distinct members.
+impl<K: Clone + Hash, S: Clone + Hash, H> Hash for RankedMap<K, S, H> {
+    fn hash<T: Hasher>(&self, state: &mut T) {
+        self.len().hash(state);
+        self.iter().for_each(|entry| entry.hash(state));
+    }
+}
+
+/// A repeated member gets its last score. An empty map sorts the entries once, which takes O(n) if
+/// they ascend and have distinct members.
 impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> Extend<(K, S)> for RankedMap<K, S, H> {
     fn extend<I: IntoIterator<Item = (K, S)>>(&mut self, entries: I) {
         if self.is_empty() {

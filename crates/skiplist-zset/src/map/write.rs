@@ -7,7 +7,7 @@ use core::mem;
 
 use super::index::Index;
 use super::order::{Order, count_before};
-use super::{RankedMap, has, rehash};
+use super::{RankedMap, is_entry_of, rehash};
 use crate::skiplist::Place;
 use crate::{Error, Float, Outcome, When};
 
@@ -18,7 +18,7 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
         // Finding the leaf first lets its cache miss overlap with that in the table.
         self.table.prefetch(hash);
         let (entries, place) = self.order.leaf_for(&member, &score);
-        if let Some(entry) = self.table.find_mut(hash, has(&member)) {
+        if let Some(entry) = self.table.find_mut(hash, is_entry_of(&member)) {
             return Some(rescore(&mut self.order, entry, score));
         }
         let place = place.moved_to(count_before(entries, &member, &score));
@@ -37,7 +37,7 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
     /// ```
     pub fn insert_if(&mut self, member: K, score: S, when: When) -> Outcome<S> {
         let hash = self.hasher.hash_one(&member);
-        match self.table.find_mut(hash, has(&member)) {
+        match self.table.find_mut(hash, is_entry_of(&member)) {
             Some((_, old)) if !when.changes(old, &score) => Outcome::Refused,
             Some((_, old)) if *old == score => Outcome::Unchanged(score),
             Some(entry) => {
@@ -67,7 +67,7 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
     where
         K: Borrow<Q>,
     {
-        let entry = self.table.find_mut(self.hasher.hash_one(member), has(member))?;
+        let entry = self.table.find_mut(self.hasher.hash_one(member), is_entry_of(member))?;
         let mut score = entry.1.clone();
         change(&mut score);
         rescore(&mut self.order, entry, score);
@@ -75,7 +75,7 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
     }
 
     /// Moves every member of `other` here, where its score replaces any that the member has.
-    /// O(log n) each. If this map is empty and has the same block length, the two trade places
+    /// O(log n) each. If this map is empty and has the same block length, the two are swapped
     /// instead, hashers included, in O(1).
     pub fn append(&mut self, other: &mut Self) {
         if self.is_empty() && self.block_len() == other.block_len() {
@@ -96,15 +96,15 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
         self.order.insert(place, (member, score), &());
     }
 
-    /// Fills an empty map by sorting once. A member's last score counts. Returns the index of the first
-    /// entry that repeats a member, if any does.
+    /// Fills an empty map by sorting once. A repeated member gets its last score. Returns the index of
+    /// the first entry that repeats a member, if any does.
     pub(crate) fn fill(&mut self, entries: impl IntoIterator<Item = (K, S)>) -> Option<usize> {
         let mut table = Index::new();
         // Keeping the input's order makes the sort O(n) for entries that ascend, as saved ones do.
         let (mut sorted, mut first_repeat) = (Vec::new(), None);
         for (member, score) in entries {
             let hash = self.hasher.hash_one(&member);
-            if let Some((_, old)) = table.find_mut(hash, has(&member)) {
+            if let Some((_, old)) = table.find_mut(hash, is_entry_of(&member)) {
                 *old = score;
                 first_repeat.get_or_insert(sorted.len());
             } else {
@@ -142,7 +142,7 @@ impl<K: Hash + Ord + Clone, H: BuildHasher> RankedMap<K, Float, H> {
     /// [`Error::NotANumber`] if the sum is NaN.
     pub fn increment(&mut self, member: K, amount: f64) -> Result<Float, Error> {
         let hash = self.hasher.hash_one(&member);
-        let entry = self.table.find_mut(hash, has(&member));
+        let entry = self.table.find_mut(hash, is_entry_of(&member));
         let sum = Float::new(entry.as_ref().map_or(0.0, |(_, score)| score.get()) + amount)?;
         match entry {
             Some(entry) => _ = rescore(&mut self.order, entry, sum),

@@ -1,17 +1,19 @@
 //! A sorted set that keeps only its best members.
 
+use alloc::vec::Vec;
 use core::fmt;
-use core::hash::BuildHasher;
-use core::ops::Deref;
+use core::hash::{BuildHasher, Hash, Hasher};
+use core::ops::{Deref, RangeBounds};
 
 use dict::SipState;
 
-use crate::{Admission, Error, Iter, Keep, Score, SortedSet, When};
+use crate::{Admission, Config, Error, IntoIter, Iter, Keep, Score, SortedSet, When};
 
-/// The best members that were offered, up to a fixed number. Reads as a [`SortedSet`].
+/// A [`SortedSet`] that keeps only its best members, up to a fixed number. It dereferences to the
+/// set for reading.
 ///
-/// It holds what a sorted set would that is trimmed after every write, so among equal scores the
-/// members' bytes decide. A member that left is forgotten, and its score with it.
+/// It acts like a set that is trimmed after every write, so among equal scores the members' bytes
+/// decide. An evicted member is forgotten, and its score with it.
 ///
 /// ```
 /// use skiplist_zset::{Admission, CappedSet, Keep};
@@ -39,7 +41,7 @@ impl<S: Score> CappedSet<S> {
 }
 
 impl<S: Score, H: BuildHasher> CappedSet<S, H> {
-    /// Caps a set, which keeps its settings and hasher. O(log n) for each member that has to go.
+    /// Caps a set, which keeps its settings and hasher. O(log n) for each member evicted.
     pub fn from_set(mut set: SortedSet<S, H>, cap: usize, keep: Keep) -> Self {
         set.remove_range(keep.surplus(set.len(), cap));
         Self { set, cap, keep }
@@ -50,7 +52,7 @@ impl<S: Score, H: BuildHasher> CappedSet<S, H> {
         self.set
     }
 
-    /// The most members that the set keeps. O(1).
+    /// The maximum number of members that the set keeps. O(1).
     pub fn cap(&self) -> usize {
         self.cap
     }
@@ -60,7 +62,7 @@ impl<S: Score, H: BuildHasher> CappedSet<S, H> {
         self.keep
     }
 
-    /// Offers a member, or sets the score of one that is there. O(log n).
+    /// Adds a member if it ranks within the cap, or sets the score of one that is there. O(log n).
     ///
     /// # Errors
     ///
@@ -80,10 +82,10 @@ impl<S: Score, H: BuildHasher> CappedSet<S, H> {
         score: S,
         when: When,
     ) -> Result<Admission<S>, Error> {
-        offer(&mut self.set, self.cap, self.keep, member.as_ref(), score, when)
+        insert_capped(&mut self.set, self.cap, self.keep, member.as_ref(), score, when)
     }
 
-    /// Offers each entry in turn, or none if one is invalid. O(log n) each.
+    /// Inserts each entry in turn, or none if one is invalid. O(log n) each.
     ///
     /// # Errors
     ///
@@ -93,11 +95,11 @@ impl<S: Score, H: BuildHasher> CappedSet<S, H> {
         entries: impl IntoIterator<Item = (M, S)>,
     ) -> Result<(), Error> {
         self.set.write_all(entries, |set, member, score| {
-            offer(set, self.cap, self.keep, member, score, When::Always).map(drop)
+            insert_capped(set, self.cap, self.keep, member, score, When::Always).map(drop)
         })
     }
 
-    /// Adds `amount` to the score of a member that is there, or offers it with `amount`. O(log n).
+    /// Adds `amount` to the score of a member that is there, or inserts it with `amount`. O(log n).
     ///
     /// # Errors
     ///
@@ -122,9 +124,33 @@ impl<S: Score, H: BuildHasher> CappedSet<S, H> {
     pub fn clear(&mut self) {
         self.set.clear();
     }
+
+    /// As [`SortedSet::retain`]. O(n).
+    pub fn retain(&mut self, keep: impl FnMut(&[u8], S) -> bool) {
+        self.set.retain(keep);
+    }
+
+    /// As [`SortedSet::drain`]. O(log n) for each member removed.
+    pub fn drain(&mut self, ranks: impl RangeBounds<usize>) -> IntoIter<S> {
+        self.set.drain(ranks)
+    }
+
+    /// As [`SortedSet::shrink_to_fit`]. O(n).
+    pub fn shrink_to_fit(&mut self) {
+        self.set.shrink_to_fit();
+    }
+
+    /// As [`SortedSet::set_config`]. O(n).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Full`] if the members do not fit the new encoding.
+    pub fn set_config(&mut self, config: Config) -> Result<(), Error> {
+        self.set.set_config(config)
+    }
 }
 
-fn offer<S: Score, H: BuildHasher>(
+fn insert_capped<S: Score, H: BuildHasher>(
     set: &mut SortedSet<S, H>,
     cap: usize,
     keep: Keep,
@@ -133,12 +159,13 @@ fn offer<S: Score, H: BuildHasher>(
     when: When,
 ) -> Result<Admission<S>, Error> {
     score.to_word()?;
-    let has_room = set.len() < cap
+    let qualifies = set.len() < cap
         || match keep {
             Keep::Highest => set.first().is_some_and(|(m, s)| (score, member) > (s, m)),
             Keep::Lowest => set.last().is_some_and(|(m, s)| (score, member) < (s, m)),
         };
-    if (!has_room && !set.contains(member)) || set.insert_if(member, score, when)?.score().is_none()
+    if (!qualifies && !set.contains(member))
+        || set.insert_if(member, score, when)?.score().is_none()
     {
         return Ok(Admission::Rejected);
     }
@@ -158,7 +185,7 @@ impl<S, H> Deref for CappedSet<S, H> {
     }
 }
 
-/// Offers each entry in turn.
+/// Inserts each entry in turn.
 ///
 /// # Panics
 ///
@@ -181,6 +208,15 @@ impl<'a, S: Score, H> IntoIterator for &'a CappedSet<S, H> {
     }
 }
 
+impl<S: Score, H> IntoIterator for CappedSet<S, H> {
+    type Item = (Vec<u8>, S);
+    type IntoIter = IntoIter<S>;
+
+    fn into_iter(self) -> IntoIter<S> {
+        self.set.into_iter()
+    }
+}
+
 impl<S: Score, H> PartialEq for CappedSet<S, H> {
     fn eq(&self, other: &Self) -> bool {
         (self.cap, self.keep, &self.set) == (other.cap, other.keep, &other.set)
@@ -188,6 +224,12 @@ impl<S: Score, H> PartialEq for CappedSet<S, H> {
 }
 
 impl<S: Score, H> Eq for CappedSet<S, H> {}
+
+impl<S: Score, H> Hash for CappedSet<S, H> {
+    fn hash<T: Hasher>(&self, state: &mut T) {
+        (self.cap, self.keep, &self.set).hash(state);
+    }
+}
 
 impl<S: Score, H> fmt::Debug for CappedSet<S, H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -9,6 +9,18 @@ use crate::encoding::Key;
 use crate::{Config, Error, Score, SortedSet};
 
 /// Distinct members with scores: an input of a [`Combination`].
+///
+/// A [`SortedSet`] is one, and so is a [`dict::Set`], whose scores are all 1.
+///
+/// ```
+/// use skiplist_zset::{Combination, SortedSet};
+///
+/// let points = SortedSet::from([("ann", 310.0), ("bob", 125.0)]);
+/// let friends = dict::Set::from_iter(["bob", "cid"]);
+/// let among_friends = Combination::new().input(&points).weighted(&friends, 0.0).intersection()?;
+/// assert_eq!(among_friends, SortedSet::from([("bob", 125.0)]));
+/// # Ok::<(), skiplist_zset::Error>(())
+/// ```
 pub trait Source<S> {
     /// The number of members.
     fn len(&self) -> usize;
@@ -24,9 +36,11 @@ pub trait Source<S> {
     /// Calls `visit` once for each member, in any order, until it breaks.
     fn visit(&self, visit: &mut dyn FnMut(&[u8], S) -> ControlFlow<()>);
 
-    /// An address that only sources with the same members share. That of the trait object will not
-    /// do, since a struct has the address of its first field.
-    #[doc(hidden)]
+    /// A number that only sources with the same members share, if there is one. It lets
+    /// [`Combination::difference`] see without reading a member that a set is subtracted from itself.
+    ///
+    /// The sets return their own addresses. That is not the default, since a struct has the address
+    /// of its first field.
     fn identity(&self) -> Option<usize> {
         None
     }
@@ -70,6 +84,15 @@ impl<S: Score> Source<S> for dict::Set {
 }
 
 /// How the weighted scores that a member has in several inputs become one.
+///
+/// ```
+/// use skiplist_zset::{Aggregate, Combination, SortedSet};
+///
+/// let (monday, tuesday) = (SortedSet::from([("ann", 3.0)]), SortedSet::from([("ann", 5.0)]));
+/// let best = Combination::new().input(&monday).input(&tuesday).aggregate(Aggregate::Max).union()?;
+/// assert_eq!(best.score("ann"), Some(5.0));
+/// # Ok::<(), skiplist_zset::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -86,6 +109,16 @@ pub enum Aggregate {
 }
 
 /// What a [`Combination`] does where arithmetic gives NaN, as `inf + -inf` and `inf * 0` do.
+///
+/// ```
+/// use skiplist_zset::{Combination, Error, OnNan, SortedSet};
+///
+/// let pinned = SortedSet::from([("ann", f64::INFINITY)]);
+/// let zeroed = Combination::new().weighted(&pinned, 0.0);
+/// assert_eq!(zeroed.union(), Err(Error::NotANumber));
+/// assert_eq!(zeroed.on_nan(OnNan::Zero).union()?.score("ann"), Some(0.0));
+/// # Ok::<(), skiplist_zset::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum OnNan {
@@ -174,7 +207,7 @@ impl<'a, S: Score> Combination<'a, S> {
     /// [`Error::NotANumber`] for a NaN weight or, unless [`OnNan::Zero`] is set, a NaN result;
     /// [`Error::Overflow`] for an integer one out of range; [`Error::Full`].
     pub fn union(&self) -> Result<SortedSet<S>, Error> {
-        let inputs = self.smallest_first()?;
+        let inputs = self.validated_by_len()?;
         let mut result = SortedSet::with_config(self.config);
         result.rebuild(inputs.last().map_or(0, |largest| largest.source.len()), |builder| {
             inputs.iter().try_for_each(|input| {
@@ -195,12 +228,12 @@ impl<'a, S: Score> Combination<'a, S> {
     ///
     /// As [`union`](Self::union).
     pub fn intersection(&self) -> Result<SortedSet<S>, Error> {
-        let inputs = self.smallest_first()?;
+        let inputs = self.validated_by_len()?;
         let mut result = SortedSet::with_config(self.config);
         let Some((smallest, others)) = inputs.split_first() else { return Ok(result) };
         result.rebuild(0, |builder| {
             smallest.try_visit(|member, score| {
-                // A fault in the arithmetic counts only once the member is known to be in all.
+                // An arithmetic error is reported only for a member that is in every input.
                 let mut total = self.weigh(score, smallest.weight);
                 for other in others {
                     let Some(score) = other.source.score(member) else { return Ok(()) };
@@ -239,8 +272,8 @@ impl<'a, S: Score> Combination<'a, S> {
         if identity.is_some() && others.iter().any(|other| other.source.identity() == identity) {
             return Ok(result);
         }
-        // Asking each of many small inputs about each member would be quadratic, so those are
-        // gathered into one.
+        // Looking each member up in many small inputs would be quadratic, so those are merged
+        // into one first.
         let (mut large, small): (Vec<&Input<'_, S>>, Vec<_>) =
             others.iter().partition(|other| other.source.len() >= first.source.len() / 4);
         large.sort_by_key(|other| core::cmp::Reverse(other.source.len()));
@@ -265,7 +298,7 @@ impl<'a, S: Score> Combination<'a, S> {
         inputs
     }
 
-    fn smallest_first(&self) -> Result<Vec<Input<'a, S>>, Error> {
+    fn validated_by_len(&self) -> Result<Vec<Input<'a, S>>, Error> {
         self.inputs.iter().try_for_each(|input| input.weight.to_word().map(drop))?;
         Ok(self.sorted_by_len())
     }
@@ -274,19 +307,19 @@ impl<'a, S: Score> Combination<'a, S> {
         if self.aggregate == Aggregate::Count {
             Ok(weight)
         } else {
-            self.settle(score.times(weight))
+            self.apply_on_nan(score.times(weight))
         }
     }
 
     fn fold(&self, total: S, score: S) -> Result<S, Error> {
         match self.aggregate {
-            Aggregate::Sum | Aggregate::Count => self.settle(total.plus(score)),
+            Aggregate::Sum | Aggregate::Count => self.apply_on_nan(total.plus(score)),
             Aggregate::Min => Ok(if score < total { score } else { total }),
             Aggregate::Max => Ok(if score > total { score } else { total }),
         }
     }
 
-    fn settle(&self, computed: Result<S, Error>) -> Result<S, Error> {
+    fn apply_on_nan(&self, computed: Result<S, Error>) -> Result<S, Error> {
         match (computed, self.on_nan) {
             (Err(Error::NotANumber), OnNan::Zero) => Ok(S::ZERO_SCORE),
             (computed, _) => computed,

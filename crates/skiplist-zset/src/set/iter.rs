@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 use core::ops::Range;
 
 use crate::Score;
-use crate::encoding::{Item, Key, LOOKAHEAD, Large, Link, Packed, Position, Records, Repr};
+use crate::encoding::{Item, Key, LOOKAHEAD, Large, Packed, Position, Records, Repr, Resume};
 use crate::walk::Walk;
 
 /// The members and scores in a range of a [`SortedSet`](crate::SortedSet), in order.
@@ -15,12 +15,19 @@ use crate::walk::Walk;
 /// A step takes O(1) within a block, and O(log n) into another unless that is the first or the
 /// last. Skipping, as `skip` and `nth` do from either end, takes O(log n) however far it goes. `len`
 /// and `count` take O(1).
+///
+/// ```
+/// let board = skiplist_zset::SortedSet::from([("ann", 310.0), ("bob", 125.0), ("cid", 310.0)]);
+/// let mut entries = board.iter();
+/// assert_eq!(entries.next_back(), Some((&b"cid"[..], 310.0)));
+/// assert_eq!(entries.ranks(), 0..2);
+/// ```
 pub struct Iter<'a, S = f64> {
     source: Source<'a>,
-    /// What is to come of a packed set.
+    /// The remaining entries of a packed set.
     span: Range<Position>,
-    /// What is to come of a large one. As fields of their own, both can stay in registers.
-    walk: Walk<'a, Item, Link>,
+    /// Those of a large set. Two fields, unlike an enum, can stay in registers.
+    walk: Walk<'a, Item, Resume>,
     score: PhantomData<S>,
 }
 
@@ -73,9 +80,9 @@ impl<'a, S: Score> Iter<'a, S> {
         match self.source {
             Source::Packed(packed) => packed.next::<S>(&mut self.span),
             Source::Large(large, records) => {
-                let item = self.walk.next(|ranks, link| large.run_from(ranks, link))?;
-                if let (Records::Paged(_), (run, link)) = (records, self.walk.front_run())
-                    && link.prefetches()
+                let item = self.walk.next(|ranks, resume| large.run_from(ranks, resume))?;
+                if let (Records::Paged(_), (run, resume)) = (records, self.walk.front_run())
+                    && resume.prefetches()
                     && let Some(ahead) = run.get(LOOKAHEAD - 1)
                 {
                     records.prefetch(ahead.handle);
@@ -90,9 +97,9 @@ impl<'a, S: Score> Iter<'a, S> {
         match self.source {
             Source::Packed(packed) => packed.next_back::<S>(&mut self.span),
             Source::Large(large, records) => {
-                let item = self.walk.next_back(|ranks, link| large.run_to(ranks, link))?;
-                if let (Records::Paged(_), (run, link)) = (records, self.walk.back_run())
-                    && link.prefetches()
+                let item = self.walk.next_back(|ranks, resume| large.run_to(ranks, resume))?;
+                if let (Records::Paged(_), (run, resume)) = (records, self.walk.back_run())
+                    && resume.prefetches()
                     && let Some(ahead) = run.iter().nth_back(LOOKAHEAD - 1)
                 {
                     records.prefetch(ahead.handle);
@@ -182,6 +189,11 @@ impl fmt::Debug for Quoted<'_> {
 
 /// Members and scores that were taken out of a [`SortedSet`](crate::SortedSet), in order. Each step
 /// allocates the member and takes up to O(log n); [`Iter`] is faster where a borrow will do.
+///
+/// ```
+/// let board = skiplist_zset::SortedSet::from([("ann", 310.0), ("bob", 125.0), ("cid", 310.0)]);
+/// assert_eq!(board.into_iter().next(), Some((b"bob".to_vec(), 125.0)));
+/// ```
 #[derive(Clone)]
 pub struct IntoIter<S = f64> {
     repr: Repr,

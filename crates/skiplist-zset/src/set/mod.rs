@@ -18,7 +18,7 @@ pub use combine::{Aggregate, Combination, OnNan, Source};
 use dict::SipState;
 pub use iter::{IntoIter, Iter};
 
-use crate::encoding::{BulkBuilder, FEW, Hash, Key, Repr, encode, try_pack};
+use crate::encoding::{BulkBuilder, Key, MAX_DIRECT_PACK_LEN, MemberHash, Repr, encode, try_pack};
 use crate::error::ensure;
 use crate::{Config, Encoding, Error, Score};
 
@@ -30,7 +30,13 @@ use crate::{Config, Encoding, Error, Score};
 ///
 /// A clone of a large set shares its blocks, and a write to either copies only those that it touches.
 ///
-/// See the [crate's page](crate) for an example.
+/// ```
+/// let mut board = skiplist_zset::SortedSet::from([("ann", 310.0), ("bob", 125.5)]);
+/// assert_eq!(board.increment("bob", 200.0)?, 325.5);
+/// assert_eq!(board.rev_rank("bob"), Some(0));
+/// assert_eq!(board.pop_first(), Some((b"ann".to_vec(), 310.0)));
+/// # Ok::<(), skiplist_zset::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct SortedSet<S = f64, H = SipState> {
     repr: Repr,
@@ -40,7 +46,7 @@ pub struct SortedSet<S = f64, H = SipState> {
     score: PhantomData<S>,
 }
 
-fn custom(config: Config) -> Option<Box<Config>> {
+fn box_unless_default(config: Config) -> Option<Box<Config>> {
     (config != Config::new()).then(|| Box::new(config))
 }
 
@@ -55,7 +61,7 @@ impl<S: Score> SortedSet<S> {
         Self::with_config_and_hasher(config, SipState::new())
     }
 
-    /// A set of entries in any order, where a member's last score counts. O(n log n).
+    /// A set of entries in any order, in which a repeated member gets its last score. O(n log n).
     ///
     /// # Errors
     ///
@@ -69,6 +75,14 @@ impl<S: Score> SortedSet<S> {
     }
 
     /// A set of entries that are in ascending order already. O(n).
+    ///
+    /// ```
+    /// use skiplist_zset::{Error, SortedSet};
+    ///
+    /// assert_eq!(SortedSet::from_sorted([("b", 1.0), ("a", 2.0)])?.rank("a"), Some(1));
+    /// assert_eq!(SortedSet::from_sorted([("a", 2.0), ("b", 1.0)]), Err(Error::NotSorted { index: 1 }));
+    /// # Ok::<(), skiplist_zset::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -90,7 +104,12 @@ impl<S: Score, H> SortedSet<S, H> {
 
     /// As [`with_config`](SortedSet::with_config), for a set that hashes members with `hasher`.
     pub fn with_config_and_hasher(config: Config, hasher: H) -> Self {
-        Self { repr: Repr::default(), custom_config: custom(config), hasher, score: PhantomData }
+        Self {
+            repr: Repr::default(),
+            custom_config: box_unless_default(config),
+            hasher,
+            score: PhantomData,
+        }
     }
 
     /// The number of members. O(1).
@@ -116,7 +135,12 @@ impl<S: Score, H> SortedSet<S, H> {
         self.custom_config.as_deref().copied().unwrap_or_default()
     }
 
-    /// The present encoding. O(1).
+    /// What hashes the members. O(1).
+    pub fn hasher(&self) -> &H {
+        &self.hasher
+    }
+
+    /// The current encoding. O(1).
     pub fn encoding(&self) -> Encoding {
         match &self.repr {
             Repr::Packed(packed) if packed.len() == 0 => self.config().encoding_for(1, false),
@@ -186,7 +210,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
                 packed.find(member).map(|at| (at.rank, packed.word::<S>(at.rank)))?
             }
             Repr::Large(large) => {
-                let (handle, word) = large.find(Hash::of(&self.hasher, member), member)?;
+                let (handle, word) = large.find(MemberHash::of(&self.hasher, member), member)?;
                 (large.rank(handle), word)
             }
         };
@@ -195,6 +219,12 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
 
     /// How many members have a lower score than this one, so that ties share a rank, as in
     /// 0, 1, 1, 3. O(log n).
+    ///
+    /// ```
+    /// let board = skiplist_zset::SortedSet::from([("ann", 310.0), ("bob", 125.0), ("cid", 310.0)]);
+    /// assert_eq!((board.rank("ann"), board.rank("cid")), (Some(1), Some(2)));
+    /// assert_eq!((board.shared_rank("ann"), board.shared_rank("cid")), (Some(1), Some(1)));
+    /// ```
     pub fn shared_rank(&self, member: impl AsRef<[u8]>) -> Option<usize> {
         self.word(member.as_ref()).map(|word| self.count_below(word))
     }
@@ -211,6 +241,16 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     /// A scan starts at cursor 0 and is over when 0 comes back. However the set changes between
     /// calls, a member that is there throughout is visited. It is visited again only if the set was
     /// rebuilt meanwhile, as it is when it changes encoding.
+    ///
+    /// ```
+    /// let set: skiplist_zset::SortedSet<u64> = (1..=1000).map(|n| (n.to_string(), n)).collect();
+    /// let mut sum = 0;
+    /// let mut cursor = set.scan(0, 100, |_, score| sum += score);
+    /// while cursor != 0 {
+    ///     cursor = set.scan(cursor, 100, |_, score| sum += score);
+    /// }
+    /// assert_eq!(sum, 500_500);
+    /// ```
     pub fn scan<'a>(
         &'a self,
         cursor: u64,
@@ -227,18 +267,27 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         }
     }
 
-    /// Changes the settings, and lays the set out as a new one with them would be. O(n).
+    /// Changes the settings, and rebuilds the set in the encoding that they call for. O(n).
+    ///
+    /// ```
+    /// use skiplist_zset::{Config, Encoding, SortedSet};
+    ///
+    /// let mut set = SortedSet::from([("ann", 1.0)]);
+    /// set.set_config(Config::pinned(Encoding::Blocked))?;
+    /// assert_eq!(set.encoding(), Encoding::Blocked);
+    /// # Ok::<(), skiplist_zset::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
     /// [`Error::Full`] if the members do not fit the new encoding.
     pub fn set_config(&mut self, config: Config) -> Result<(), Error> {
         self.repr = encode::<S>(self.iter().keys(), &self.hasher, config)?;
-        self.custom_config = custom(config);
+        self.custom_config = box_unless_default(config);
         Ok(())
     }
 
-    /// Lays the set out anew if that takes less memory. Removals give most of it back anyway. O(n).
+    /// Rebuilds the set if that takes less memory. Removals give most of it back anyway. O(n).
     pub fn shrink_to_fit(&mut self) {
         if let Ok(mut fresh) = encode::<S>(self.iter().keys(), &self.hasher, self.config()) {
             if let Repr::Large(large) = &mut fresh {
@@ -250,8 +299,19 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         }
     }
 
-    /// Replaces the content by `entries`, which may come in any order. O(n log n), or O(n) if they
-    /// ascend; either way faster than inserting them one by one.
+    /// Bulk-loads the set: replaces its members by `entries`, and keeps its settings and hasher. The
+    /// entries may come in any order, but unlike with `extend` a repeated member is an error.
+    /// O(n log n), or O(n) if they ascend; either way faster than inserting them one by one.
+    ///
+    /// ```
+    /// use skiplist_zset::{Error, SortedSet};
+    ///
+    /// let mut set = SortedSet::from([("old", 0.0)]);
+    /// set.load([("bob", 2.0), ("ann", 1.0)])?;
+    /// assert_eq!(set.load([("cid", 1.0), ("cid", 2.0)]), Err(Error::DuplicateMember { index: 1 }));
+    /// assert_eq!(set, SortedSet::from([("ann", 1.0), ("bob", 2.0)]));
+    /// # Ok::<(), skiplist_zset::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -263,7 +323,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         self.load_checked(entries, |_, _| true)
     }
 
-    /// Replaces the content by `entries`, which ascend by score and then by member. O(n).
+    /// As [`load`](Self::load), for entries that must ascend by score and then by member. O(n).
     ///
     /// # Errors
     ///
@@ -297,7 +357,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         match &self.repr {
             Repr::Packed(packed) => packed.find(member).map(|at| packed.word::<S>(at.rank)),
             Repr::Large(large) => {
-                large.find(Hash::of(&self.hasher, member), member).map(|(_, word)| word)
+                large.find(MemberHash::of(&self.hasher, member), member).map(|(_, word)| word)
             }
         }
     }
@@ -309,14 +369,14 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     ) -> Result<(), Error> {
         let mut rest = entries.into_iter().fuse();
         let mut head = Vec::with_capacity(16);
-        head.extend(rest.by_ref().take(FEW + 1));
-        if head.len() <= FEW
+        head.extend(rest.by_ref().take(MAX_DIRECT_PACK_LEN + 1));
+        if head.len() <= MAX_DIRECT_PACK_LEN
             && let Some(packed) = try_pack(&head, self.config())
         {
             self.repr = Repr::Packed(packed);
             return Ok(());
         }
-        // A size hint may be a length that a file declares, so nothing is reserved from it.
+        // The size hint may come from untrusted input, so do not preallocate it.
         self.rebuild(0, |builder| {
             head.into_iter().chain(rest).enumerate().try_for_each(|(index, (member, score))| {
                 let key = Key { word: score.to_word()?, member: member.as_ref() };
@@ -328,7 +388,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         })
     }
 
-    /// Replaces the content by what `fill` adds, at least `len` members, unless it fails.
+    /// Replaces the members by those that `fill` adds, unless it fails. Preallocates for `len`.
     pub(crate) fn rebuild<E>(
         &mut self,
         len: usize,

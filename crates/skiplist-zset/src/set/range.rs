@@ -3,7 +3,7 @@
 use core::ops::{Bound, RangeBounds};
 
 use super::SortedSet;
-use crate::encoding::Cut;
+use crate::encoding::Boundary;
 use crate::walk::{clamp_ranks, ranks_between};
 use crate::{Error, Iter, Score};
 
@@ -12,12 +12,23 @@ impl<S: Score, H> SortedSet<S, H> {
     ///
     /// Here and in the other ranges, what lies outside the set is ignored and a range that ends
     /// before it starts is empty. For descending order, use `rev` on the result.
+    ///
+    /// ```
+    /// let board = skiplist_zset::SortedSet::from([("ann", 310.0), ("bob", 125.0), ("cid", 310.0)]);
+    /// assert!(board.range(1..).rev().map(|(member, _)| member).eq([b"cid", b"ann"]));
+    /// ```
     #[inline]
     pub fn range(&self, ranks: impl RangeBounds<usize>) -> Iter<'_, S> {
         Iter::new(&self.repr, clamp_ranks(&ranks, self.len()))
     }
 
     /// The members in a range of scores. O(log n), and then O(1) a step.
+    ///
+    /// ```
+    /// let board = skiplist_zset::SortedSet::from([("ann", 310.0), ("bob", 125.0), ("cid", 310.0)]);
+    /// assert!(board.range_by_score(100.0..310.0)?.eq([(&b"bob"[..], 125.0)]));
+    /// # Ok::<(), skiplist_zset::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -41,12 +52,18 @@ impl<S: Score, H> SortedSet<S, H> {
     ///
     /// This is for sets in which the members ascend, as they do when all scores are equal. In any
     /// other set it gives some range of ranks, and which one is not specified.
+    ///
+    /// ```
+    /// let words = skiplist_zset::SortedSet::from(["red", "redis", "rust"].map(|word| (word, 0.0)));
+    /// let completions = words.range_by_member("red".."ree").map(|(word, _)| word);
+    /// assert!(completions.eq([&b"red"[..], b"redis"]));
+    /// ```
     pub fn range_by_member<'m, M: AsRef<[u8]> + ?Sized + 'm>(
         &self,
         members: impl RangeBounds<&'m M>,
     ) -> Iter<'_, S> {
         self.between(&members, |member, after| {
-            self.repr.count_before::<S>(Cut::Member { member: member.as_ref(), after })
+            self.repr.count_before::<S>(Boundary::Member { member: member.as_ref(), after })
         })
     }
 
@@ -68,7 +85,7 @@ impl<S: Score, H> SortedSet<S, H> {
     }
 
     pub(super) fn count_below(&self, word: u64) -> usize {
-        self.repr.count_before::<S>(Cut::before_word(word))
+        self.repr.count_before::<S>(Boundary::before_word(word))
     }
 
     pub(super) fn count_up_to(&self, word: u64) -> usize {

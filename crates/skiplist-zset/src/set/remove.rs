@@ -6,7 +6,7 @@ use core::mem;
 use core::ops::{Range, RangeBounds};
 
 use super::SortedSet;
-use crate::encoding::{Hash, Key, Packed, Repr, encode};
+use crate::encoding::{Key, MemberHash, Packed, Repr, encode};
 use crate::walk::clamp_ranks;
 use crate::{Error, IntoIter, Score};
 
@@ -22,7 +22,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
                 packed.remove(rank..rank + 1);
             }
             Repr::Large(large) => {
-                let hash = Hash::of(&self.hasher, member);
+                let hash = MemberHash::of(&self.hasher, member);
                 let handle;
                 (handle, word) = large.find(hash, member)?;
                 large.remove(&self.hasher, hash, handle);
@@ -94,6 +94,12 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
 
     /// Moves the members from `rank` on to a new set with the same settings, which is empty if
     /// `rank` is past the end. O(log n) for each member of the smaller part.
+    ///
+    /// ```
+    /// let mut board = skiplist_zset::SortedSet::from([("ann", 310.0), ("bob", 125.0), ("cid", 310.0)]);
+    /// let leaders = board.split_off(1);
+    /// assert_eq!((board.len(), leaders.len(), leaders.rank("ann")), (1, 2, Some(0)));
+    /// ```
     #[must_use = "use `remove_range` to drop the members"]
     pub fn split_off(&mut self, rank: usize) -> Self
     where
@@ -128,7 +134,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         self.remove_range(self.range_by_member(members).ranks())
     }
 
-    /// Keeps the members for which `keep` returns true, asking in order. O(n).
+    /// Keeps the members for which `keep` returns true, visiting them in order. O(n).
     pub fn retain(&mut self, mut keep: impl FnMut(&[u8], S) -> bool) {
         let keys = self.iter().keys();
         let kept: Vec<_> = keys.filter(|key| keep(key.member, S::from_word(key.word))).collect();

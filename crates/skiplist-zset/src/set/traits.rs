@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 use core::fmt;
-use core::hash::BuildHasher;
+use core::hash::{BuildHasher, Hash, Hasher};
 
 use super::SortedSet;
 use crate::{IntoIter, Iter, Score};
@@ -29,7 +29,15 @@ impl<S: Score, H> PartialEq for SortedSet<S, H> {
 /// Also with `f64` scores, since none is NaN.
 impl<S: Score, H> Eq for SortedSet<S, H> {}
 
-/// A member's last score counts.
+/// Hashes the members and scores, whatever the encoding and settings.
+impl<S: Score, H> Hash for SortedSet<S, H> {
+    fn hash<T: Hasher>(&self, state: &mut T) {
+        self.len().hash(state);
+        self.iter().keys().for_each(|key| (key.word, key.member).hash(state));
+    }
+}
+
+/// A repeated member gets its last score.
 ///
 /// # Panics
 ///
@@ -43,7 +51,7 @@ impl<M: AsRef<[u8]>, S: Score, H: BuildHasher> Extend<(M, S)> for SortedSet<S, H
     }
 }
 
-/// A member's last score counts.
+/// A repeated member gets its last score.
 ///
 /// # Panics
 ///
@@ -57,7 +65,7 @@ impl<M: AsRef<[u8]>, S: Score, H: BuildHasher + Default> FromIterator<(M, S)> fo
     }
 }
 
-/// A member's last score counts.
+/// A repeated member gets its last score.
 ///
 /// # Panics
 ///

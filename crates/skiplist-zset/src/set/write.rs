@@ -4,10 +4,10 @@ use alloc::vec::Vec;
 use core::hash::BuildHasher;
 
 use super::SortedSet;
-use crate::encoding::{Aim, Cut, Hash, Key, Repr, encode_growing};
+use crate::encoding::{Boundary, FoundLeaf, Key, MemberHash, Repr, encode_growing};
 use crate::{Encoding, Error, Outcome, Score, When};
 
-/// What the score given to a write does to the one that a member has.
+/// Whether a write replaces a member's score or adds to it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Effect {
     Replace,
@@ -30,6 +30,15 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     }
 
     /// Adds a member or sets its score, if `when` allows. O(log n).
+    ///
+    /// ```
+    /// use skiplist_zset::{Outcome, SortedSet, When};
+    ///
+    /// let mut best = SortedSet::from([("ann", 310.0)]);
+    /// assert_eq!(best.insert_if("ann", 250.0, When::Greater)?, Outcome::Refused);
+    /// assert_eq!(best.insert_if("bob", 125.0, When::Greater)?, Outcome::Added(125.0));
+    /// # Ok::<(), skiplist_zset::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -98,8 +107,18 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     }
 
     /// Moves every member of `other` here, where its score replaces any that the member has.
-    /// O(log n) each. If this set is empty and has the same settings, the two trade places instead,
+    /// O(log n) each. If this set is empty and has the same settings, the two are swapped instead,
     /// hashers included, in O(1).
+    ///
+    /// ```
+    /// use skiplist_zset::SortedSet;
+    ///
+    /// let mut all = SortedSet::from([("ann", 1.0), ("bob", 2.0)]);
+    /// let mut recent = SortedSet::from([("ann", 3.0)]);
+    /// all.append(&mut recent)?;
+    /// assert_eq!((all.score("ann"), all.len(), recent.len()), (Some(3.0), 2, 0));
+    /// # Ok::<(), skiplist_zset::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -120,15 +139,15 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         entries: impl IntoIterator<Item = (M, S)>,
         mut write: impl FnMut(&mut Self, &[u8], S) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        // A few entries are checked in advance. Past that, a clone to go back to costs less than
-        // the entries read so far, and the input need not fit in memory.
-        let (mut rest, few) = (entries.into_iter().fuse(), self.len() / 16 + 16);
-        let head: Vec<_> = rest.by_ref().take(few).collect();
+        // A short input is validated before any write. A long one may not fit in memory, so it is
+        // rolled back from a clone instead, which costs less than reading that many entries.
+        let (mut rest, head_len) = (entries.into_iter().fuse(), self.len() / 16 + 16);
+        let head: Vec<_> = rest.by_ref().take(head_len).collect();
         for (member, score) in &head {
             score.to_word()?;
             u32::try_from(member.as_ref().len()).map_err(|_| Error::MemberTooLong)?;
         }
-        let before = (head.len() == few).then(|| self.repr.clone());
+        let before = (head.len() == head_len).then(|| self.repr.clone());
         let mut entries = head.into_iter().chain(rest);
         let written = entries.try_for_each(|(member, score)| write(self, member.as_ref(), score));
         if let (Err(_), Some(before)) = (written, before) {
@@ -154,13 +173,17 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
                 None => add(key, when, || self.add_to_packed(key)),
             },
             Repr::Large(large) => {
-                let hash = Hash::of(&self.hasher, member);
-                let aim = if effect == Effect::Replace { large.aim(hash, key) } else { Aim::NONE };
+                let hash = MemberHash::of(&self.hasher, member);
+                let found = if effect == Effect::Replace {
+                    large.prefetch_write(hash, key)
+                } else {
+                    FoundLeaf::NONE
+                };
                 match large.find(hash, member) {
                     Some((handle, old)) => {
-                        change(old, when, next, |word| large.rescore(handle, word, &aim))
+                        change(old, when, next, |word| large.rescore(handle, word, &found))
                     }
-                    None => add(key, when, || large.insert(hash, key, &aim)),
+                    None => add(key, when, || large.insert(hash, key, &found)),
                 }
             }
         }
@@ -179,7 +202,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
 
     #[cold]
     fn unpack_with(&mut self, key: Key<'_>) -> Result<(), Error> {
-        let rank = self.repr.count_before::<S>(Cut::Before(key));
+        let rank = self.repr.count_before::<S>(Boundary::Before(key));
         let mut keys = Vec::with_capacity(self.len() + 1);
         keys.extend(self.iter().keys());
         keys.insert(rank, key);

@@ -8,7 +8,9 @@ use super::reshape::min_len;
 use super::{Leaf, MAX_LANE_LEN, SkipList};
 use crate::error::ensure;
 
-impl<L: Leaf<Score = S, Tie = T>, S: Clone + PartialEq, T: Clone + PartialEq> SkipList<L, S, T> {
+impl<L: Leaf<Score = S, TieBreaker = T>, S: Clone + PartialEq, T: Clone + PartialEq>
+    SkipList<L, S, T>
+{
     /// Checks blocks, ranks and separators. That the items ascend is for the caller to check.
     pub(crate) fn check(
         &self,
@@ -21,8 +23,8 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone + PartialEq, T: Clone + PartialEq> Sk
         ensure(tail.len() > 0 || middle.len() == 0, "the tail is empty")?;
         let separator = (tail.len() > 0).then(|| tail.first(context));
         ensure(self.tail_separator == separator, "the tail's separator is stale")?;
-        let is_needless = matches!(middle.below, Below::Lanes(_)) && middle.len() < 2;
-        ensure(!is_needless, "the top lane is needless")?;
+        let is_redundant = matches!(middle.below, Below::Lanes(_)) && middle.len() < 2;
+        ensure(!is_redundant, "the top lane is redundant")?;
 
         let lane_len = self.block_len.min(MAX_LANE_LEN);
         let (mut level, mut leaves, mut bytes) = (vec![middle], Vec::new(), 0);
@@ -30,7 +32,10 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone + PartialEq, T: Clone + PartialEq> Sk
             ensure(leaves.is_empty(), "leaves are on two levels")?;
             let fewest = if level.len() > 1 { min_len(lane_len) } else { 0 };
             for lane in core::mem::take(&mut level) {
-                ensure((fewest..lane_len).contains(&lane.len()), "a lane is too thin or too full")?;
+                ensure(
+                    (fewest..lane_len).contains(&lane.len()),
+                    "a lane is too sparse or too full",
+                )?;
                 bytes += lane.own_bytes();
                 match &lane.below {
                     Below::Lanes(below) => level.extend(lane.check_towers(below, context)?),
@@ -38,8 +43,8 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone + PartialEq, T: Clone + PartialEq> Sk
                 }
             }
         }
-        let thin = leaves.iter().filter(|leaf| leaf.items().len() < min_len(self.block_len));
-        ensure(thin.count() <= 1, "leaves are too thin")?;
+        let sparse = leaves.iter().filter(|leaf| leaf.items().len() < min_len(self.block_len));
+        ensure(sparse.count() <= 1, "leaves are too sparse")?;
         for leaf in leaves.into_iter().chain([head, tail]) {
             ensure(leaf.len() < self.block_len, "a leaf is too full")?;
             check_leaf(leaf)?;
@@ -49,7 +54,7 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone + PartialEq, T: Clone + PartialEq> Sk
     }
 }
 
-impl<L: Leaf<Score = S, Tie = T>, S: Clone + PartialEq, T: Clone + PartialEq> Lane<L, S, T> {
+impl<L: Leaf<Score = S, TieBreaker = T>, S: Clone + PartialEq, T: Clone + PartialEq> Lane<L, S, T> {
     fn check_towers<'a, B: Block<L>>(
         &self,
         below: &'a [B],

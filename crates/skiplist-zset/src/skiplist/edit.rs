@@ -6,7 +6,7 @@ use super::lane::{STEP, capacity_for};
 use super::reshape::min_len;
 use super::{Leaf, Place, Region, SkipList};
 
-impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
+impl<L: Leaf<Score = S, TieBreaker = T>, S: Clone, T: Clone> SkipList<L, S, T> {
     #[inline]
     pub(crate) fn insert(&mut self, place: &Place, item: L::Item, context: &L::Context) {
         let (leaf, heap_bytes) = self.leaf_mut(place, 1);

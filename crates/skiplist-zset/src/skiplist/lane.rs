@@ -1,4 +1,5 @@
-//! A block of an upper level: a stretch of express lane, with one tower for each block below.
+//! A block of an upper level: part of an express lane, with one *tower* (a separator and a rank)
+//! for each block below.
 
 use alloc::vec::Vec;
 
@@ -45,7 +46,7 @@ pub(super) trait Block<L: Leaf>: Clone {
     fn span(&self) -> usize;
     /// The bytes that it has allocated, without those of the blocks below.
     fn own_bytes(&self) -> usize;
-    fn first(&self, context: &L::Context) -> (L::Score, L::Tie);
+    fn first(&self, context: &L::Context) -> (L::Score, L::TieBreaker);
     fn split_off(&mut self, at: usize) -> Self;
     fn append(&mut self, right: Self, context: &L::Context);
 }
@@ -66,7 +67,7 @@ impl<L: Leaf> Block<L> for L {
         self.items().heap_bytes()
     }
 
-    fn first(&self, context: &L::Context) -> (L::Score, L::Tie) {
+    fn first(&self, context: &L::Context) -> (L::Score, L::TieBreaker) {
         L::separator(&self.items()[0], context)
     }
 
@@ -147,7 +148,7 @@ impl<L, S, T> Lane<L, S, T> {
     }
 }
 
-impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Lane<L, S, T> {
+impl<L: Leaf<Score = S, TieBreaker = T>, S: Clone, T: Clone> Lane<L, S, T> {
     /// The leaf at the end of `path`.
     #[inline]
     pub(super) fn leaf(&self, mut path: Path) -> &L {
@@ -189,7 +190,7 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Lane<L, S, T> {
     }
 }
 
-impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Block<L> for Lane<L, S, T> {
+impl<L: Leaf<Score = S, TieBreaker = T>, S: Clone, T: Clone> Block<L> for Lane<L, S, T> {
     fn len(&self) -> usize {
         self.towers.starts.len()
     }

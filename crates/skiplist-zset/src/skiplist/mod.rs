@@ -9,13 +9,13 @@
 //!            head    └──────────────── middle ───────────────┘   tail
 //! ```
 //!
-//! An entry rises to the next level when it becomes the first of a block, not on the toss of a
-//! coin, so the bounds hold in the worst case. That makes this a deterministic skiplist, the twin
-//! of a counted B+ tree. The first and the last leaf lie outside the lanes, so reading, pushing and
+//! An entry rises to the next level when it becomes the first of a block, not at random, so the
+//! bounds hold in the worst case. That makes this a deterministic skiplist, which has the shape of
+//! a counted B+ tree. The first and the last leaf lie outside the lanes, so reading, pushing and
 //! popping at either end needs no descent. Every block is copy-on-write.
 //!
 //! The list never compares entries. A search runs the caller's comparison and gives a [`Place`],
-//! and an edit takes that place. So a comparison that lies or panics cannot break the structure.
+//! and an edit takes that place. So an inconsistent or panicking comparison cannot break it.
 
 mod check;
 mod edit;
@@ -29,7 +29,7 @@ use core::slice;
 use dict::cow::CowVec;
 use lane::{Below, Lane};
 use pack::prefetch;
-pub(crate) use search::{nearest, pass_ties, search_binary, search_lane, search_leaf, search_wide};
+pub(crate) use search::{nearest, search_binary, search_lane, search_leaf, search_wide, skip_ties};
 
 /// The limits on how many entries a leaf takes before it splits.
 pub(crate) const MIN_BLOCK_LEN: usize = 8;
@@ -45,7 +45,7 @@ pub(crate) trait Leaf: Clone + Default {
     /// What decides most comparisons. Lanes keep scores apart, so that a search reads little else.
     type Score: Clone;
     /// What decides between equal scores.
-    type Tie: Clone;
+    type TieBreaker: Clone;
     /// What the items refer to, if anything.
     type Context;
 
@@ -53,7 +53,7 @@ pub(crate) trait Leaf: Clone + Default {
     fn items_mut(&mut self) -> &mut CowVec<Self::Item>;
 
     /// What a lane keeps of the first item of a leaf.
-    fn separator(item: &Self::Item, context: &Self::Context) -> (Self::Score, Self::Tie);
+    fn separator(item: &Self::Item, context: &Self::Context) -> (Self::Score, Self::TieBreaker);
 
     /// A leaf of items that are new to the list.
     fn new(items: CowVec<Self::Item>, context: &Self::Context) -> Self;
@@ -100,7 +100,7 @@ impl Path {
     }
 }
 
-/// A position in a leaf, and the way there. It is good until the list changes.
+/// A position in a leaf, and the way there. It is valid until the list changes.
 #[derive(Clone, Copy)]
 pub(crate) struct Place {
     region: Region,
@@ -129,7 +129,7 @@ impl Place {
     }
 }
 
-/// `S` and `T` are the leaf's `Score` and `Tie`. Naming them here spares every type that holds a
+/// `S` and `T` are the leaf's `Score` and `TieBreaker`. Naming them here spares every type that holds a
 /// list from having trait bounds.
 #[derive(Clone)]
 pub(crate) struct SkipList<L, S, T> {
@@ -181,15 +181,15 @@ impl<L, S, T> SkipList<L, S, T> {
     }
 }
 
-impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
+impl<L: Leaf<Score = S, TieBreaker = T>, S: Clone, T: Clone> SkipList<L, S, T> {
     /// The items of the first and the last leaf. A lone leaf counts as the first.
     #[inline]
     pub(crate) fn ends(&self) -> [&[L::Item]; 2] {
         [self.head.items(), self.tail.items()]
     }
 
-    /// The last leaf that starts before a cut, or else the head, and the place of its first item.
-    /// `count` tells how many of some ascending separators lie before the cut.
+    /// The last leaf that starts before a boundary, or else the head, and the place of its first item.
+    /// `count` tells how many of some ascending separators lie before the boundary.
     #[inline(always)]
     pub(crate) fn seek(&self, count: impl Fn(&[S], &[T]) -> usize) -> (&L, Place) {
         let in_tail = self.tail_separator.as_ref().is_some_and(
@@ -238,8 +238,8 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
         }
     }
 
-    /// The place of the item of `rank`, and its leaf. Also the leaves of the same bottom lane, and
-    /// which of them that is.
+    /// Finds the item of `rank`. Returns the leaves under its bottom lane, the index of its leaf
+    /// among them, and its place.
     #[inline(always)]
     fn select(&self, rank: usize) -> (&[L], usize, Place) {
         let (head_len, tail_start) = (self.head.items().len(), self.len - self.tail.items().len());

@@ -16,7 +16,7 @@ pub(super) fn min_len(limit: usize) -> usize {
 }
 
 /// The most entries of a block that is built or merged, so that the next inserts do not split it.
-fn roomy_len(limit: usize) -> usize {
+fn fill_len(limit: usize) -> usize {
     limit - limit / 8
 }
 
@@ -33,13 +33,13 @@ struct Reshaper<'a, L: Leaf> {
     heap_bytes: &'a mut usize,
 }
 
-impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Reshaper<'_, L> {
+impl<L: Leaf<Score = S, TieBreaker = T>, S: Clone, T: Clone> Reshaper<'_, L> {
     fn lane_len(&self) -> usize {
         self.block_len.min(MAX_LANE_LEN)
     }
 
     /// Runs `edit`, and accounts for what `block` allocates and frees in it.
-    fn metered<B: Block<L>, R>(
+    fn track_bytes<B: Block<L>, R>(
         &mut self,
         block: &mut B,
         edit: impl FnOnce(&mut Self, &mut B) -> R,
@@ -51,13 +51,13 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Reshaper<'_, L> {
     }
 
     fn split<B: Block<L>>(&mut self, block: &mut B, at: usize) -> B {
-        let right = self.metered(block, |_, block| block.split_off(at));
+        let right = self.track_bytes(block, |_, block| block.split_off(at));
         *self.heap_bytes += right.own_bytes();
         right
     }
 
     /// Brings the block at `at` back within its limits, and its tower up to date.
-    fn mend<B: Block<L>>(
+    fn rebalance<B: Block<L>>(
         &mut self,
         towers: &mut Towers<S, T>,
         blocks: &mut Vec<B>,
@@ -74,8 +74,8 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Reshaper<'_, L> {
             let right = blocks.remove(at + 1);
             towers.remove(at + 1);
             *self.heap_bytes -= right.own_bytes();
-            self.metered(&mut blocks[at], |this, left| left.append(right, this.context));
-            max_len = roomy_len(limit);
+            self.track_bytes(&mut blocks[at], |this, left| left.append(right, this.context));
+            max_len = fill_len(limit);
         }
         let len = blocks[at].len();
         if len > max_len {
@@ -86,14 +86,14 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Reshaper<'_, L> {
         towers.set(at, blocks[at].first(self.context));
     }
 
-    /// Mends the blocks on `path`, from the leaf up.
-    fn mend_path(&mut self, lane: &mut Lane<L, S, T>, mut path: Path) {
+    /// Rebalances the blocks on `path`, from the leaf up.
+    fn rebalance_path(&mut self, lane: &mut Lane<L, S, T>, mut path: Path) {
         let at = path.step();
-        self.metered(lane, |this, Lane { towers, below, .. }| match below {
-            Below::Leaves(leaves) => this.mend(towers, leaves.to_mut(), at, this.block_len),
+        self.track_bytes(lane, |this, Lane { towers, below, .. }| match below {
+            Below::Leaves(leaves) => this.rebalance(towers, leaves.to_mut(), at, this.block_len),
             Below::Lanes(lanes) => {
-                this.mend_path(&mut lanes.to_mut()[at], path);
-                this.mend(towers, lanes.to_mut(), at, this.lane_len());
+                this.rebalance_path(&mut lanes.to_mut()[at], path);
+                this.rebalance(towers, lanes.to_mut(), at, this.lane_len());
             }
         });
     }
@@ -101,7 +101,7 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Reshaper<'_, L> {
     /// Adds a leaf at one end of what is under `lane`.
     fn push(&mut self, lane: &mut Lane<L, S, T>, end: End, leaf: L) {
         let (len, added) = (lane.len(), leaf.span());
-        self.metered(lane, |this, Lane { towers, below, span }| {
+        self.track_bytes(lane, |this, Lane { towers, below, span }| {
             match below {
                 Below::Leaves(leaves) => {
                     let (at, start) = if end == End::Front { (0, 0) } else { (len, *span) };
@@ -113,7 +113,7 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Reshaper<'_, L> {
                     let at = if end == End::Front { 0 } else { len - 1 };
                     this.push(&mut lanes.to_mut()[at], end, leaf);
                     towers.shift(at + 1, added.cast_signed());
-                    this.mend(towers, lanes.to_mut(), at, this.lane_len());
+                    this.rebalance(towers, lanes.to_mut(), at, this.lane_len());
                 }
             }
             *span += added;
@@ -133,12 +133,12 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Reshaper<'_, L> {
             }
         };
         let leaf = mem::take(top.leaf_mut(path, -len.cast_signed()));
-        self.mend_path(top, path);
+        self.rebalance_path(top, path);
         Some(leaf)
     }
 
-    /// Adds a level if the top lane is full, and drops one that is needless.
-    fn mend_top(&mut self, top: &mut Lane<L, S, T>) {
+    /// Adds a level if the top lane is full, and drops one that is redundant.
+    fn rebalance_top(&mut self, top: &mut Lane<L, S, T>) {
         match (top.len(), &mut top.below) {
             (0, _) => *self.heap_bytes -= mem::replace(top, Lane::new()).own_bytes(),
             (1, Below::Lanes(lanes)) => {
@@ -147,12 +147,12 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Reshaper<'_, L> {
             }
             (len, _) if len >= self.lane_len() => {
                 let full = mem::replace(top, Lane::new());
-                self.metered(top, |this, top| {
+                self.track_bytes(top, |this, top| {
                     let mut lanes = Vec::new();
                     top.span = full.span;
                     top.towers.insert(0, full.first(this.context), 0);
                     lane::insert(&mut lanes, 0, full);
-                    this.mend(&mut top.towers, &mut lanes, 0, this.lane_len());
+                    this.rebalance(&mut top.towers, &mut lanes, 0, this.lane_len());
                     top.below = Below::Lanes(lanes.into());
                 });
             }
@@ -161,7 +161,7 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> Reshaper<'_, L> {
     }
 }
 
-impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
+impl<L: Leaf<Score = S, TieBreaker = T>, S: Clone, T: Clone> SkipList<L, S, T> {
     /// A list of items that ascend. O(n).
     pub(crate) fn from_sorted(
         mut items: impl ExactSizeIterator<Item = L::Item>,
@@ -171,8 +171,8 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
         let mut list = Self { len: items.len(), ..Self::new(block_len) };
         let block_len = list.block_len;
         let mut reshaper = Reshaper { context, block_len, heap_bytes: &mut list.heap_bytes };
-        // Leaves of even length leave no stub at the tail.
-        for leaves_left in (1..=items.len().div_ceil(roomy_len(block_len))).rev() {
+        // The items are spread evenly, so that the tail is not a tiny remainder.
+        for leaves_left in (1..=items.len().div_ceil(fill_len(block_len))).rev() {
             let len = items.len() / leaves_left;
             let mut block = Vec::with_capacity(len);
             block.extend(items.by_ref().take(len));
@@ -185,7 +185,7 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
                 list.tail = leaf;
             } else {
                 reshaper.push(&mut list.middle, End::Back, leaf);
-                reshaper.mend_top(&mut list.middle);
+                reshaper.rebalance_top(&mut list.middle);
             }
         }
         list
@@ -198,9 +198,9 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
         let block_len = self.block_len;
         let mut reshaper = Reshaper { context, block_len, heap_bytes };
         // Scores that keep rising or falling leave nearly full leaves behind.
-        let (few, half, most) = (block_len / 8, block_len / 2, roomy_len(block_len));
+        let (few, half, most) = (block_len / 8, block_len / 2, fill_len(block_len));
         match place.region {
-            Region::Middle => reshaper.mend_path(middle, place.path),
+            Region::Middle => reshaper.rebalance_path(middle, place.path),
             Region::Head if head.len() == 0 => {
                 let next = reshaper.pop(middle, End::Front).unwrap_or_else(|| mem::take(tail));
                 *reshaper.heap_bytes -= mem::replace(head, next).own_bytes();
@@ -223,7 +223,7 @@ impl<L: Leaf<Score = S, Tie = T>, S: Clone, T: Clone> SkipList<L, S, T> {
             }
             Region::Tail => {}
         }
-        reshaper.mend_top(middle);
+        reshaper.rebalance_top(middle);
         if place.region == Region::Tail || (place.region == Region::Head && middle.span == 0) {
             self.tail_separator = (tail.len() > 0).then(|| tail.first(context));
         }

@@ -76,10 +76,10 @@ pub(crate) fn nearest<E>(entries: &[E], at: usize) -> Option<&E> {
 
 /// The first index from `start` on, below `len`, that is not `before`, or else `len`.
 ///
-/// Searches go by score alone, and then come here to pass the ties. Those are usually few, so this
-/// gallops.
+/// Searches go by score alone, and then come here to skip the ties. Those are usually few, so this
+/// is a galloping (exponential) search.
 #[inline(always)]
-pub(crate) fn pass_ties(start: usize, len: usize, before: impl Fn(usize) -> bool) -> usize {
+pub(crate) fn skip_ties(start: usize, len: usize, before: impl Fn(usize) -> bool) -> usize {
     if start >= len || !before(start) {
         return start;
     }
@@ -101,7 +101,7 @@ mod tests {
         for len in 0..=all.len() {
             for point in 0..=len {
                 assert_eq!(search_leaf::<usize, _>(&all[..len], |&at| at < point), point);
-                assert_eq!(pass_ties(point / 3, len, |at| all[..len][at] < point), point);
+                assert_eq!(skip_ties(point / 3, len, |at| all[..len][at] < point), point);
             }
         }
     }

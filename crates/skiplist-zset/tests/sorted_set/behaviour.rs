@@ -1,9 +1,9 @@
-//! Particular promises, one to a test.
+//! Documented behaviour that the model test does not cover.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasherDefault, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, Hasher, RandomState};
 
-use skiplist_zset::{Config, Encoding, Error, Outcome, SortedSet, When};
+use skiplist_zset::{Config, Encoding, Error, Outcome, RankedMap, SortedSet, When};
 
 use crate::{members, name, rng, sets};
 
@@ -163,6 +163,7 @@ fn random_members_are_uniform() {
         assert_eq!((all.len(), all.iter().collect::<HashSet<_>>().len()), (100, 100));
     }
     assert_eq!(SortedSet::<f64>::new().random(&mut rng), None);
+    assert_eq!(SortedSet::<f64>::new().choices(&mut rng).next(), None);
 }
 
 #[test]
@@ -223,4 +224,23 @@ fn a_set_is_small_and_can_cross_threads() {
         size_of::<T>()
     }
     assert!(size::<SortedSet>() <= 32);
+}
+
+#[test]
+fn equal_collections_hash_alike_in_every_layout() {
+    let hasher = RandomState::new();
+    let expected = hasher.hash_one(SortedSet::from([("a", 0.0), ("bc", 0.0)]));
+    for set in sets(&[("bc", -0.0), ("a", 0.0)]) {
+        assert_eq!(hasher.hash_one(set), expected);
+    }
+    for other in [[("ab", 0.0), ("c", 0.0)], [("a", 0.0), ("bc", 1.0)]] {
+        assert_ne!(hasher.hash_one(SortedSet::from(other)), expected);
+    }
+
+    let map: RankedMap<u32, u32> = (0..300).map(|id| (id, id % 7)).collect();
+    let mut other = map.clone();
+    other.set_block_len(8);
+    assert_eq!(hasher.hash_one(&other), hasher.hash_one(&map));
+    other.insert(0, 1);
+    assert_ne!(hasher.hash_one(&other), hasher.hash_one(&map));
 }

@@ -60,6 +60,10 @@ fn it_is_extended_and_iterated_like_a_collection() {
         assert_eq!(best.try_extend(entries), Err(Error::NotANumber));
     }
     assert_eq!(Vec::from_iter(&best), [(&b"d"[..], 2.0), (b"b", 3.0)]);
+    best.retain(|member, _| member != b"b");
+    assert_eq!(best.insert("e", 0.0), Ok(Admission::Kept));
+    assert!(best.drain(..1).eq([(b"e".to_vec(), 0.0)]));
+    assert!(best.into_iter().eq([(b"d".to_vec(), 2.0)]));
 }
 
 #[test]

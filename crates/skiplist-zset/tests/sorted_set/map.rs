@@ -80,6 +80,7 @@ fn a_removed_member_is_dropped_at_once() {
 fn a_sample_has_each_member_once() {
     let map: RankedMap<u32, u32> = (0..500).map(|id| (id, id)).collect();
     assert_eq!(map.sample(&mut rng(), usize::MAX).collect::<HashSet<_>>().len(), map.len());
+    assert!(map.choices(rng()).take(600).all(|(id, score)| id == score));
     assert!(map.random(&mut rng()).is_some_and(|(id, score)| id == score));
 }
 
@@ -110,57 +111,62 @@ fn a_capped_map_holds_what_a_map_trimmed_after_each_write_holds() {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Mood {
-    Honest,
-    Lying,
+enum Behaviour {
+    Consistent,
+    Inconsistent,
     Panicking,
 }
 
 thread_local! {
-    static MOOD: Cell<Mood> = const { Cell::new(Mood::Honest) };
+    static BEHAVIOUR: Cell<Behaviour> = const { Cell::new(Behaviour::Consistent) };
     static CALLS: Cell<u32> = const { Cell::new(0) };
 }
 
 /// A member whose `Ord` and `Hash` now and then misbehave. It owns memory, for sanitizers to watch.
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Fickle(Box<u32>);
+struct Unreliable(Box<u32>);
 
-impl Fickle {
+impl Unreliable {
     fn value(&self) -> u32 {
         let calls = CALLS.replace(CALLS.get() + 1);
-        match MOOD.get() {
-            Mood::Lying if calls.is_multiple_of(5) => calls.wrapping_mul(0x9E37_79B9) % 600,
-            Mood::Panicking if calls.is_multiple_of(311) => std::panic::resume_unwind(Box::new(())),
+        match BEHAVIOUR.get() {
+            Behaviour::Inconsistent if calls.is_multiple_of(5) => {
+                calls.wrapping_mul(0x9E37_79B9) % 600
+            }
+            Behaviour::Panicking if calls.is_multiple_of(311) => {
+                std::panic::resume_unwind(Box::new(()))
+            }
             _ => *self.0,
         }
     }
 }
 
-impl Ord for Fickle {
+impl Ord for Unreliable {
     fn cmp(&self, other: &Self) -> Ordering {
         self.value().cmp(&other.0)
     }
 }
 
-impl PartialOrd for Fickle {
+impl PartialOrd for Unreliable {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl Hash for Fickle {
+impl Hash for Unreliable {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.value().hash(state);
     }
 }
 
 /// Returns the map and how many operations panicked.
-fn churn(mood: Mood) -> (RankedMap<Fickle, u32>, usize) {
+fn churn(behaviour: Behaviour) -> (RankedMap<Unreliable, u32>, usize) {
     let (mut map, mut rng, mut panics) = (RankedMap::new(), rng(), 0);
     map.set_block_len(8);
-    MOOD.set(mood);
+    BEHAVIOUR.set(behaviour);
     for _ in 0..6_000 {
-        let (member, score) = (Fickle(Box::new(rng.random_range(0..600))), rng.random_range(0..4));
+        let (member, score) =
+            (Unreliable(Box::new(rng.random_range(0..600))), rng.random_range(0..4));
         let operation = AssertUnwindSafe(|| match rng.random_range(0..10) {
             0 => _ = map.remove(&member),
             1 => _ = map.pop_first(),
@@ -170,23 +176,23 @@ fn churn(mood: Mood) -> (RankedMap<Fickle, u32>, usize) {
         });
         panics += usize::from(catch_unwind(operation).is_err());
     }
-    MOOD.set(Mood::Honest);
+    BEHAVIOUR.set(Behaviour::Consistent);
     (map, panics)
 }
 
 #[test]
-fn a_member_that_lies_about_its_order_and_hash_causes_no_panic() {
-    let (mut map, panics) = churn(Mood::Lying);
+fn an_inconsistent_order_and_hash_cause_no_panic() {
+    let (mut map, panics) = churn(Behaviour::Inconsistent);
     assert_eq!((panics, map.iter().fold(0, |count, _| count + 1)), (0, map.len()));
     while map.pop_last().is_some() {}
-    assert_eq!(map.remove(&Fickle(Box::new(1))).and(map.first()), None);
+    assert_eq!(map.remove(&Unreliable(Box::new(1))).and(map.first()), None);
 }
 
 #[test]
 fn a_member_that_panics_leaks_nothing() {
-    // The first panic and the hasher's key allocate for good.
-    churn(Mood::Panicking);
-    let counted = allocation_counter::measure(|| assert!(churn(Mood::Panicking).1 > 50));
+    // The first panic and the hasher's key allocate memory that is never freed.
+    churn(Behaviour::Panicking);
+    let counted = allocation_counter::measure(|| assert!(churn(Behaviour::Panicking).1 > 50));
     assert_eq!(counted.bytes_current, 0);
 }
 

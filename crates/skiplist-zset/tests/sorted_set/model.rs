@@ -195,7 +195,7 @@ fn apply<S: Number, T: Subject<S>>(set: &mut T, model: &mut Model<S>, op: Op<S>)
                 score.map(|score| model.0.iter().filter(|(own, _)| test(own, &score)).count())
             };
             let ranks = [rank, rank.map(|rank| len - 1 - rank), count(S::lt), count(S::gt)];
-            assert_eq!(set.standing(&member), (score, ranks));
+            assert_eq!(set.lookups(&member), (score, ranks));
             let picks = [0, id.into(), len.wrapping_sub(1)].map(|rank| model.entries().nth(rank));
             assert_eq!(set.picks(id.into()), picks);
         }
@@ -286,7 +286,7 @@ fn ranges_by_member_behave_as_the_model_when_scores_are_equal() {
 }
 
 /// Deep enough for lanes to split and merge, which the short histories above rarely reach.
-fn come_and_go<T: Subject<i64>>(empty: &T) {
+fn insert_then_remove<T: Subject<i64>>(empty: &T) {
     const LEN: usize = 4_000;
     let mut rng = rng();
     for shape in ["rising", "falling", "random", "tied"] {
@@ -317,7 +317,7 @@ fn come_and_go<T: Subject<i64>>(empty: &T) {
                 _ => rng.random_range(0..model.len()),
             };
             let (score, member) = model.remove(rank);
-            assert_eq!(set.standing(&member).1[0], Some(rank));
+            assert_eq!(set.lookups(&member).1[0], Some(rank));
             assert_eq!(set.delete(&member), Some(score));
         }
         assert!(set.bytes() <= size_of::<skiplist_zset::Config>());
@@ -327,7 +327,7 @@ fn come_and_go<T: Subject<i64>>(empty: &T) {
 }
 
 #[test]
-fn thousands_of_members_come_and_go_in_every_order() {
-    SortedSet::layouts()[1..4].iter().for_each(come_and_go);
-    come_and_go(&<Map<i64> as Subject<i64>>::layouts()[0]);
+fn thousands_of_members_are_inserted_and_removed_in_every_order() {
+    SortedSet::layouts()[1..4].iter().for_each(insert_then_remove);
+    insert_then_remove(&<Map<i64> as Subject<i64>>::layouts()[0]);
 }

@@ -1,7 +1,7 @@
 //! The serde form, which is a promise: the golden files never change.
 
 use rand::RngExt;
-use skiplist_zset::{Float, RankedMap, SortedSet};
+use skiplist_zset::{Config, Encoding, Float, LevelProbability, RankedMap, SortedSet};
 
 use crate::{name, rng, sets};
 
@@ -12,12 +12,58 @@ const ENTRIES: [(&[u8], f64); 4] =
     [(b"low", f64::NEG_INFINITY), (b"", 0.0), (b"\xff\x00", 2.5), (b"high", f64::INFINITY)];
 
 #[test]
-fn every_encoding_writes_and_reads_the_golden_files() {
-    for set in sets(&ENTRIES) {
-        assert_eq!(serde_json::to_string(&set).unwrap(), JSON.trim_end());
-        assert_eq!(postcard::to_allocvec(&set).unwrap(), POSTCARD);
-        assert_eq!(serde_json::from_str::<SortedSet>(JSON).unwrap(), set);
-        assert_eq!(postcard::from_bytes::<SortedSet>(POSTCARD).unwrap(), set);
+fn a_default_set_writes_and_reads_the_golden_files() {
+    let set = SortedSet::from(ENTRIES);
+    assert_eq!(serde_json::to_string(&set).unwrap(), JSON.trim_end());
+    assert_eq!(postcard::to_allocvec(&set).unwrap(), POSTCARD);
+    let loaded: [SortedSet; 2] =
+        [serde_json::from_str(JSON).unwrap(), postcard::from_bytes(POSTCARD).unwrap()];
+    for loaded in loaded {
+        assert_eq!((loaded.config(), &loaded), (Config::new(), &set));
+    }
+}
+
+#[test]
+fn a_set_with_settings_writes_and_reads_the_golden_files() {
+    let config = Config::pinned(Encoding::Classic)
+        .with_max_packed_member_bytes(5)
+        .with_seed(7)
+        .with_block_len(9)
+        .with_level_probability(LevelProbability::Half);
+    let mut set = SortedSet::with_config(config);
+    set.insert("a", 2.5).unwrap();
+    let json = include_str!("golden/set_with_config.json");
+    let bytes = include_bytes!("golden/set_with_config.postcard");
+    assert_eq!(serde_json::to_string(&set).unwrap(), json.trim_end());
+    assert_eq!(postcard::to_allocvec(&set).unwrap(), bytes);
+    let loaded: [SortedSet; 2] =
+        [serde_json::from_str(json).unwrap(), postcard::from_bytes(bytes).unwrap()];
+    for loaded in loaded {
+        assert_eq!((loaded.config(), &loaded), (config, &set));
+    }
+    assert!((0..bytes.len()).all(|len| postcard::from_bytes::<SortedSet>(&bytes[..len]).is_err()));
+    let error = serde_json::from_str::<SortedSet>(&json.replace(":9,", ":0,")).unwrap_err();
+    assert!(error.to_string().starts_with("block_len is 0, but must be from 8 to 128"));
+}
+
+#[test]
+fn settings_survive_in_every_format_beside_a_member_named_like_the_marker() {
+    for len in [0, 1, 2, 3, 200] {
+        let names = ["config".into()].into_iter().chain((0..).map(name));
+        let entries: Vec<(String, i64)> = names.zip(0..len).collect();
+        for set in sets(&entries).into_iter().chain([SortedSet::from_iter(entries)]) {
+            let mut cbor = Vec::new();
+            ciborium::into_writer(&set, &mut cbor).unwrap();
+            let loaded: [SortedSet<i64>; 3] = [
+                serde_json::from_str(&serde_json::to_string(&set).unwrap()).unwrap(),
+                postcard::from_bytes(&postcard::to_allocvec(&set).unwrap()).unwrap(),
+                ciborium::from_reader(&cbor[..]).unwrap(),
+            ];
+            for loaded in loaded {
+                assert_eq!((loaded.config(), loaded.encoding()), (set.config(), set.encoding()));
+                assert_eq!((loaded.check_invariants(), &loaded), (Ok(()), &set));
+            }
+        }
     }
 }
 

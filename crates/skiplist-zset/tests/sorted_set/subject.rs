@@ -1,4 +1,4 @@
-//! One face for `SortedSet` and `RankedMap`, so that both take the same model test.
+//! One interface to `SortedSet` and `RankedMap`, so that both take the same model test.
 
 use std::fmt::Debug;
 use std::ops::{Bound, Range};
@@ -51,7 +51,7 @@ macro_rules! integers {
 integers!(i64, u64);
 
 /// What a member's lookups give: score, rank, reverse rank, and the two shared ranks.
-pub(crate) type Standing<S> = (Option<S>, [Option<usize>; 4]);
+pub(crate) type Lookups<S> = (Option<S>, [Option<usize>; 4]);
 
 pub(crate) trait Subject<S>: Clone + PartialEq + Debug {
     /// Each layout worth testing, empty.
@@ -74,7 +74,7 @@ pub(crate) trait Subject<S>: Clone + PartialEq + Debug {
     fn join(&mut self, other: &mut Self);
     fn shrink(&mut self);
 
-    fn standing(&self, member: &[u8]) -> Standing<S>;
+    fn lookups(&self, member: &[u8]) -> Lookups<S>;
     /// The first entry, that of `rank`, and the last.
     fn picks(&self, rank: usize) -> [Option<(&[u8], S)>; 3];
     fn entries(&self) -> impl DoubleEndedIterator<Item = (&[u8], S)>;
@@ -98,7 +98,7 @@ pub(crate) fn walk<'a, S, I: DoubleEndedIterator + ExactSizeIterator>(
     steps.collect()
 }
 
-/// The methods that the two types spell alike.
+/// The methods that have the same names on both types.
 macro_rules! alike {
     ($score:expr, $entry:expr) => {
         fn check(&self) -> Result<(), &'static str> {
@@ -132,7 +132,7 @@ macro_rules! alike {
         fn shrink(&mut self) {
             self.shrink_to_fit();
         }
-        fn standing(&self, it: &[u8]) -> Standing<S> {
+        fn lookups(&self, it: &[u8]) -> Lookups<S> {
             assert_eq!(self.rank_and_score(it), self.rank(it).zip(self.score(it)));
             let ranks =
                 [self.rank(it), self.rev_rank(it), self.shared_rank(it), self.shared_rev_rank(it)];

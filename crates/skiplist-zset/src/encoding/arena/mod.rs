@@ -29,7 +29,7 @@ pub(crate) enum Arena {
     Paged(Paged),
 }
 
-/// An arena's records, for a loop to keep at hand.
+/// A borrowed view of an arena's records, small enough for a loop to keep in registers.
 #[derive(Clone, Copy)]
 pub(crate) enum Records<'a> {
     Flat(&'a [u8]),
@@ -155,7 +155,7 @@ impl Arena {
         }
     }
 
-    /// Gives a record up, and tells whether it is time to compact.
+    /// Frees a record, and tells whether it is time to compact.
     #[inline]
     pub(crate) fn remove(&mut self, handle: Handle) -> bool {
         match self {

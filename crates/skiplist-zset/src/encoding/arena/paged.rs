@@ -151,7 +151,7 @@ impl Paged {
         Ok(handle)
     }
 
-    /// Turns a record into a hole, and tells whether there is a [`Self::surplus`] to work off.
+    /// Turns a record into a hole, and tells whether there is a [`Self::surplus`] to compact.
     pub(super) fn remove(&mut self, handle: Handle) -> bool {
         let class = self.class_of(handle);
         let class = &mut self.classes[class];
@@ -191,13 +191,13 @@ impl Paged {
         to
     }
 
-    /// Gives up the last slot of a class, which is a hole.
+    /// Frees the last slot of a class, which is a hole.
     pub(crate) fn pop_hole(&mut self, last: Handle) {
         self.unlink_hole(self.class_of(last), last);
         self.pop(last);
     }
 
-    /// Gives up the last slot of a class, to which nothing refers any more.
+    /// Frees the last slot of a class, to which nothing refers any more.
     pub(crate) fn pop(&mut self, last: Handle) {
         let index = self.class_of(last);
         let (class, page) = (&mut self.classes[index], &mut self.pages[last.page()]);

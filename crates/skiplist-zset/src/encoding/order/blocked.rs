@@ -1,17 +1,17 @@
 //! A set's handles in the blocked skiplist.
 //!
-//! A leaf holds each handle with a 32-bit hint of its score. The scores in one leaf are close
-//! together, so hints scaled to the leaf nearly always tell them apart, in half the room of whole
-//! words. Hints never contradict the order; where they are equal, the records decide.
+//! A leaf holds each handle with a *hint*, a 32-bit approximation of its score. The scores in one
+//! leaf are close together, so hints scaled to the leaf nearly always tell them apart, in half the
+//! room of whole scores. Hints never contradict the order; where they are equal, the records decide.
 
 use dict::cow::CowVec;
 use pack::prefetch;
 
-use super::{Aim, Item};
+use super::{FoundLeaf, Item};
 use crate::encoding::arena::{Arena, Handle};
-use crate::encoding::{Cut, Key};
+use crate::encoding::{Boundary, Key};
 use crate::error::ensure;
-use crate::skiplist::{Leaf, Place, SkipList, nearest, pass_ties, search_lane, search_leaf};
+use crate::skiplist::{Leaf, Place, SkipList, nearest, search_lane, search_leaf, skip_ties};
 
 /// A word's hint is `(word - base) >> shift`, clamped.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -57,20 +57,20 @@ impl HintedLeaf {
         start + tied.expect("a member is in the leaf that its key leads to")
     }
 
-    /// How many entries lie before `cut`.
+    /// How many entries lie before `boundary`.
     #[inline(always)]
-    fn count_before(&self, arena: &Arena, cut: Cut<'_>) -> usize {
-        let Some(hint) = cut.word().map(|word| self.scale.hint(word)) else {
-            return partition(arena, &self.items, |item| item.handle, cut);
+    fn count_before(&self, arena: &Arena, boundary: Boundary<'_>) -> usize {
+        let Some(hint) = boundary.word().map(|word| self.scale.hint(word)) else {
+            return partition(arena, &self.items, |item| item.handle, boundary);
         };
         let start = self.count_below(hint);
         match &self.items[start..] {
             rest @ [_, second, ..] if second.hint == hint => {
-                let tied = &rest[..pass_ties(2, rest.len(), |at| rest[at].hint == hint)];
-                start + partition(arena, tied, |item| item.handle, cut)
+                let tied = &rest[..skip_ties(2, rest.len(), |at| rest[at].hint == hint)];
+                start + partition(arena, tied, |item| item.handle, boundary)
             }
             [only, ..] if only.hint == hint => {
-                start + usize::from(cut.follows(arena.key(only.handle)))
+                start + usize::from(boundary.is_after(arena.key(only.handle)))
             }
             _ => start,
         }
@@ -96,7 +96,7 @@ impl HintedLeaf {
 
     /// Rescales, which reads every record, only if that would tell many more words apart.
     #[cold]
-    fn sharpen(&mut self, arena: &Arena) {
+    fn rescale_if_coarse(&mut self, arena: &Arena) {
         let [low, high] = self.words(arena);
         let is_coarse = self.scale.shift >= Scale::between(low, high).shift + 4;
         if is_coarse || !self.scale.covers(low) || !self.scale.covers(high) {
@@ -108,7 +108,7 @@ impl HintedLeaf {
 impl Leaf for HintedLeaf {
     type Item = Item;
     type Score = u64;
-    type Tie = Tie;
+    type TieBreaker = TieBreaker;
     type Context = Arena;
 
     #[inline]
@@ -121,9 +121,9 @@ impl Leaf for HintedLeaf {
         &mut self.items
     }
 
-    fn separator(&Item { handle, .. }: &Item, arena: &Arena) -> (u64, Tie) {
+    fn separator(&Item { handle, .. }: &Item, arena: &Arena) -> (u64, TieBreaker) {
         let Key { word, member } = arena.key(handle);
-        (word, Tie { stem: stem(member), handle })
+        (word, TieBreaker { prefix: prefix(member), handle })
     }
 
     fn new(items: CowVec<Item>, arena: &Arena) -> Self {
@@ -143,11 +143,11 @@ impl Leaf for HintedLeaf {
         let hint = self.scale.hint(word);
         items[at].hint = hint;
         // The search that led here has read any record whose hint ties, so this misses no cache.
-        let is_confused = |at: usize| {
+        let collides = |at: usize| {
             items.get(at).is_some_and(|item| item.hint == hint && arena.word(item.handle) != word)
         };
-        if is_confused(at.wrapping_sub(1)) || is_confused(at + 1) {
-            self.sharpen(arena);
+        if collides(at.wrapping_sub(1)) || collides(at + 1) {
+            self.rescale_if_coarse(arena);
         }
     }
 
@@ -160,58 +160,63 @@ impl Leaf for HintedLeaf {
 
 /// A separator's member, with enough of its bytes that a search rarely has to read its record.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Tie {
-    stem: [u64; 2],
+struct TieBreaker {
+    prefix: [u64; 2],
     handle: Handle,
 }
 
-/// The first 16 bytes of a member, padded with zeros. Where stems differ, they sort as members do.
+/// The first 16 bytes of a member, padded with zeros. Where prefixes differ, they sort as members do.
 #[inline]
-fn stem(member: &[u8]) -> [u64; 2] {
-    let stem = u128::from_be_bytes(member.first_chunk().copied().unwrap_or_else(|| {
+fn prefix(member: &[u8]) -> [u64; 2] {
+    let prefix = u128::from_be_bytes(member.first_chunk().copied().unwrap_or_else(|| {
         let mut padded = [0; _];
         padded[..member.len()].copy_from_slice(member);
         padded
     }));
-    [(stem >> u64::BITS) as u64, stem as u64]
+    [(prefix >> u64::BITS) as u64, prefix as u64]
 }
 
-/// How many separators lie before `cut`.
+/// How many separators lie before `boundary`.
 #[inline(always)]
-fn count_separators(arena: &Arena, words: &[u64], ties: &[Tie], cut: Cut<'_>) -> usize {
-    let Some(word) = cut.word() else { return break_tie(arena, ties, cut) };
+fn count_separators(
+    arena: &Arena,
+    words: &[u64],
+    ties: &[TieBreaker],
+    boundary: Boundary<'_>,
+) -> usize {
+    let Some(word) = boundary.word() else { return break_tie(arena, ties, boundary) };
     let below = search_lane(words, |&own| own < word);
     if nearest(words, below) != Some(&word) {
         return below;
     }
-    let end = pass_ties(below + 1, words.len(), |at| words[at] == word);
-    below + break_tie(arena, &ties[below..end], cut)
+    let end = skip_ties(below + 1, words.len(), |at| words[at] == word);
+    below + break_tie(arena, &ties[below..end], boundary)
 }
 
-/// How many separators, whose words do not decide, lie before `cut`.
-fn break_tie(arena: &Arena, ties: &[Tie], cut: Cut<'_>) -> usize {
+/// How many separators, whose words do not decide, lie before `boundary`.
+fn break_tie(arena: &Arena, ties: &[TieBreaker], boundary: Boundary<'_>) -> usize {
     let wide = |[high, low]: [u64; 2]| u128::from(high) << u64::BITS | u128::from(low);
-    let stem = stem(cut.member());
+    let prefix = prefix(boundary.member());
     prefetch::whole(ties);
-    let below = ties.partition_point(|tie| wide(tie.stem) < wide(stem));
-    let equal = ties[below..].iter().take_while(|tie| tie.stem == stem).count();
-    below + partition(arena, &ties[below..below + equal], |tie| tie.handle, cut)
+    let below = ties.partition_point(|tie| wide(tie.prefix) < wide(prefix));
+    let equal = ties[below..].iter().take_while(|tie| tie.prefix == prefix).count();
+    below + partition(arena, &ties[below..below + equal], |tie| tie.handle, boundary)
 }
 
-/// How many of `entries` lie before `cut`, by their records. Each record is a likely cache miss,
-/// so they are asked for several at a time: first evenly spread ones, then those in between.
+/// How many of `entries` lie before `boundary`, by their records. Each record is a likely cache miss,
+/// so they are prefetched several at a time: first evenly spread ones, then those in between.
 fn partition<E: Copy>(
     arena: &Arena,
     entries: &[E],
     handle: impl Fn(&E) -> Handle,
-    cut: Cut<'_>,
+    boundary: Boundary<'_>,
 ) -> usize {
     const FAN: usize = 10;
     let search = |entries: &[E]| {
         if arena.outgrows_cache() {
             entries.iter().for_each(|entry| arena.prefetch(handle(entry)));
         }
-        entries.partition_point(|entry| cut.follows(arena.key(handle(entry))))
+        entries.partition_point(|entry| boundary.is_after(arena.key(handle(entry))))
     };
     if entries.len() <= FAN {
         return search(entries);
@@ -223,7 +228,7 @@ fn partition<E: Copy>(
 }
 
 #[derive(Clone)]
-pub(crate) struct Blocked(SkipList<HintedLeaf, u64, Tie>);
+pub(crate) struct Blocked(SkipList<HintedLeaf, u64, TieBreaker>);
 
 impl Blocked {
     pub(super) fn build(arena: &Arena, sorted: &[Handle], block_len: usize) -> Self {
@@ -240,13 +245,19 @@ impl Blocked {
     }
 
     /// Finds the leaf where `key` belongs, and starts loading it.
-    pub(super) fn aim(&self, arena: &Arena, key: Key<'_>) -> Place {
-        self.seek(arena, Cut::Before(key)).1
+    pub(super) fn prefetch_leaf(&self, arena: &Arena, key: Key<'_>) -> Place {
+        self.seek(arena, Boundary::Before(key)).1
     }
 
-    pub(super) fn insert(&mut self, arena: &Arena, handle: Handle, key: Key<'_>, aim: &Aim) {
-        let (leaf, place) = self.resume(arena, key, aim);
-        let place = place.moved_to(leaf.count_before(arena, Cut::Before(key)));
+    pub(super) fn insert(
+        &mut self,
+        arena: &Arena,
+        handle: Handle,
+        key: Key<'_>,
+        found: &FoundLeaf,
+    ) {
+        let (leaf, place) = self.leaf_for(arena, key, found);
+        let place = place.moved_to(leaf.count_before(arena, Boundary::Before(key)));
         self.0.insert(&place, Item::new(handle), arena);
     }
 
@@ -261,14 +272,20 @@ impl Blocked {
         self.0.remove(&place, arena).handle
     }
 
-    pub(super) fn rescore(&mut self, arena: &mut Arena, handle: Handle, word: u64, aim: &Aim) {
+    pub(super) fn rescore(
+        &mut self,
+        arena: &mut Arena,
+        handle: Handle,
+        word: u64,
+        found: &FoundLeaf,
+    ) {
         let (leaf, from) = self.locate(arena, handle);
         let (key, hint) = (Key { word, member: arena.member(handle) }, leaf.scale.hint(word));
         let (leaf, to) = match &leaf.items[..] {
             [first, .., last] if first.hint < hint && hint < last.hint => (leaf, from),
-            _ => self.resume(arena, key, aim),
+            _ => self.leaf_for(arena, key, found),
         };
-        let to = to.moved_to(leaf.count_before(arena, Cut::Before(key)));
+        let to = to.moved_to(leaf.count_before(arena, Boundary::Before(key)));
         arena.set_word(handle, word);
         self.0.relocate(&from, &to, arena, |_| ());
     }
@@ -282,9 +299,9 @@ impl Blocked {
         self.locate(arena, handle).1.rank()
     }
 
-    pub(super) fn count_before(&self, arena: &Arena, cut: Cut<'_>) -> usize {
-        let (leaf, place) = self.seek(arena, cut);
-        place.rank() + leaf.count_before(arena, cut)
+    pub(super) fn count_before(&self, arena: &Arena, boundary: Boundary<'_>) -> usize {
+        let (leaf, place) = self.seek(arena, boundary);
+        place.rank() + leaf.count_before(arena, boundary)
     }
 
     #[inline]
@@ -311,19 +328,19 @@ impl Blocked {
     }
 
     #[inline(always)]
-    fn seek(&self, arena: &Arena, cut: Cut<'_>) -> (&HintedLeaf, Place) {
+    fn seek(&self, arena: &Arena, boundary: Boundary<'_>) -> (&HintedLeaf, Place) {
         self.0.seek(
             #[inline(always)]
-            |words, ties| count_separators(arena, words, ties, cut),
+            |words, ties| count_separators(arena, words, ties, boundary),
         )
     }
 
-    /// The leaf where `key` belongs, which is searched for unless `aim` has it.
+    /// The leaf where `key` belongs, which is searched for unless `found` has it.
     #[inline(always)]
-    fn resume(&self, arena: &Arena, key: Key<'_>, aim: &Aim) -> (&HintedLeaf, Place) {
-        match aim.0 {
+    fn leaf_for(&self, arena: &Arena, key: Key<'_>, found: &FoundLeaf) -> (&HintedLeaf, Place) {
+        match found.0 {
             Some(place) => (self.0.leaf(&place), place),
-            None => self.seek(arena, Cut::Before(key)),
+            None => self.seek(arena, Boundary::Before(key)),
         }
     }
 
@@ -331,7 +348,7 @@ impl Blocked {
     #[inline(always)]
     fn locate(&self, arena: &Arena, handle: Handle) -> (&HintedLeaf, Place) {
         let key = arena.key(handle);
-        let (leaf, place) = self.seek(arena, Cut::After(key));
+        let (leaf, place) = self.seek(arena, Boundary::After(key));
         (leaf, place.moved_to(leaf.position(key.word, handle)))
     }
 }

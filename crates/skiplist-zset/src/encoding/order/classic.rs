@@ -18,9 +18,9 @@ use rand::{Rng, SeedableRng};
 use pack::prefetch;
 
 use super::pool::{NIL, Pool};
-use super::{Item, Link as Onward};
+use super::{Item, Resume};
 use crate::encoding::arena::{Arena, Handle};
-use crate::encoding::{Cut, Key};
+use crate::encoding::{Boundary, Key};
 use crate::error::ensure;
 use crate::walk::Run;
 use crate::{Config, LevelProbability};
@@ -51,13 +51,13 @@ impl Node {
         Self { word, item: Item::new(handle), previous: NIL, next: NIL, upper }
     }
 
-    /// Whether the node lies before `cut`. Reads its record only if its word does not decide.
+    /// Whether the node lies before `boundary`. Reads its record only if its word does not decide.
     #[inline]
-    fn is_before(&self, arena: &Arena, cut: Cut<'_>) -> bool {
-        match cut {
-            Cut::Before(own) if self.word != own.word => self.word < own.word,
-            Cut::Before(own) if own.member.is_empty() => false,
-            _ => cut.follows(arena.key(self.item.handle)),
+    fn is_before(&self, arena: &Arena, boundary: Boundary<'_>) -> bool {
+        match boundary {
+            Boundary::Before(own) if self.word != own.word => self.word < own.word,
+            Boundary::Before(own) if own.member.is_empty() => false,
+            _ => boundary.is_after(arena.key(self.item.handle)),
         }
     }
 
@@ -77,7 +77,7 @@ impl Node {
 }
 
 /// On each level, the last node that a search passed and its position.
-struct Trail([(u32, u32); MAX_HEIGHT]);
+struct SearchPath([(u32, u32); MAX_HEIGHT]);
 
 #[derive(Clone)]
 pub(crate) struct Classic {
@@ -97,7 +97,7 @@ impl Classic {
         let rng = Xoshiro128PlusPlus::seed_from_u64(config.seed.into());
         let (upper_links, probability) = (MAX_HEIGHT - 1, config.level_probability);
         let mut list = Self { nodes, height: 1, len: 0, upper_links, probability, rng };
-        let mut last = Trail([(HEAD, 0); MAX_HEIGHT]);
+        let mut last = SearchPath([(HEAD, 0); MAX_HEIGHT]);
         for &handle in sorted {
             let id = list.new_node(arena.word(handle), handle);
             list.link(&last, id);
@@ -112,11 +112,11 @@ impl Classic {
 
     pub(super) fn insert(&mut self, arena: &Arena, handle: Handle, key: Key<'_>) {
         let id = self.new_node(key.word, handle);
-        self.link(&self.trail_to(arena, handle), id);
+        self.link(&self.path_to(arena, handle), id);
     }
 
     pub(super) fn remove(&mut self, arena: &Arena, handle: Handle) {
-        let id = self.unlink(&self.trail_to(arena, handle));
+        let id = self.unlink(&self.path_to(arena, handle));
         self.release(arena, id);
     }
 
@@ -126,56 +126,56 @@ impl Classic {
     }
 
     pub(super) fn rescore(&mut self, arena: &mut Arena, handle: Handle, word: u64) {
-        let id = self.unlink(&self.trail_to(arena, handle));
+        let id = self.unlink(&self.path_to(arena, handle));
         arena.set_word(handle, word);
         self.nodes[id].word = word;
-        self.link(&self.trail_to(arena, handle), id);
+        self.link(&self.path_to(arena, handle), id);
     }
 
     pub(super) fn replace(&mut self, arena: &Arena, old: Handle, new: Handle) {
-        let id = self.nodes[self.trail_to(arena, old).0[0].0].next;
+        let id = self.nodes[self.path_to(arena, old).0[0].0].next;
         self.nodes[id].item.handle = new;
     }
 
     pub(super) fn rank(&self, arena: &Arena, handle: Handle) -> usize {
-        self.trail_to(arena, handle).0[0].1 as usize
+        self.path_to(arena, handle).0[0].1 as usize
     }
 
-    pub(super) fn count_before(&self, arena: &Arena, cut: Cut<'_>) -> usize {
-        self.search(|node, _| node.is_before(arena, cut)).0[0].1 as usize
+    pub(super) fn count_before(&self, arena: &Arena, boundary: Boundary<'_>) -> usize {
+        self.search(|node, _| node.is_before(arena, boundary)).0[0].1 as usize
     }
 
     pub(super) fn get(&self, rank: usize) -> Handle {
-        self.node_at(rank, Onward(HEAD)).item.handle
+        self.node_at(rank, Resume(HEAD)).item.handle
     }
 
-    pub(super) fn run_from(&self, rank: usize, known: Onward) -> Run<'_, Item, Onward> {
+    pub(super) fn run_from(&self, rank: usize, known: Resume) -> Run<'_, Item, Resume> {
         let node = self.node_at(rank, known);
         self.run(node, node.next)
     }
 
-    pub(super) fn run_to(&self, rank: usize, known: Onward) -> Run<'_, Item, Onward> {
+    pub(super) fn run_to(&self, rank: usize, known: Resume) -> Run<'_, Item, Resume> {
         let node = self.node_at(rank, known);
         self.run(node, node.previous)
     }
 
-    fn run<'a>(&self, node: &'a Node, onward: u32) -> Run<'a, Item, Onward> {
-        if onward != NIL {
-            prefetch::whole(&self.nodes[onward]);
+    fn run<'a>(&self, node: &'a Node, following: u32) -> Run<'a, Item, Resume> {
+        if following != NIL {
+            prefetch::whole(&self.nodes[following]);
         }
-        (slice::from_ref(&node.item), Onward(onward))
+        (slice::from_ref(&node.item), Resume(following))
     }
 
     /// The node of `rank`, whose id is searched for unless it is known.
-    fn node_at(&self, rank: usize, Onward(known): Onward) -> &Node {
+    fn node_at(&self, rank: usize, Resume(known): Resume) -> &Node {
         let search = || self.search(|_, position| position as usize <= rank + 1).0[0].0;
         &self.nodes[if known == HEAD { search() } else { known }]
     }
 
     /// Goes right on each level while `passes` the next node at its position, and then down.
     #[inline]
-    fn search(&self, passes: impl Fn(&Node, u32) -> bool) -> Trail {
-        let mut trail = Trail([(HEAD, 0); MAX_HEIGHT]);
+    fn search(&self, passes: impl Fn(&Node, u32) -> bool) -> SearchPath {
+        let mut path = SearchPath([(HEAD, 0); MAX_HEIGHT]);
         let (mut id, mut node, mut position) = (HEAD, &self.nodes[HEAD], 0);
         let mut stop = NIL;
         for level in (0..self.height).rev() {
@@ -187,15 +187,15 @@ impl Classic {
                 }
                 (id, node, position) = (to, &self.nodes[to], position + span);
             }
-            trail.0[level] = (id, position);
+            path.0[level] = (id, position);
         }
-        trail
+        path
     }
 
-    /// The trail to just before the place of a record.
-    fn trail_to(&self, arena: &Arena, handle: Handle) -> Trail {
-        let cut = Cut::Before(arena.key(handle));
-        self.search(|node, _| node.is_before(arena, cut))
+    /// The path to just before the place of a record.
+    fn path_to(&self, arena: &Arena, handle: Handle) -> SearchPath {
+        let boundary = Boundary::Before(arena.key(handle));
+        self.search(|node, _| node.is_before(arena, boundary))
     }
 
     fn new_node(&mut self, word: u64, handle: Handle) -> u32 {
@@ -205,14 +205,14 @@ impl Classic {
         self.nodes.push(Node::new(word, handle, height))
     }
 
-    fn link(&mut self, trail: &Trail, id: u32) {
+    fn link(&mut self, path: &SearchPath, id: u32) {
         let height = self.nodes[id].height();
         while self.height < height {
             self.nodes[HEAD].set_link(self.height, Link { to: NIL, span: self.len + 1 });
             self.height += 1;
         }
-        let (previous, rank) = trail.0[0];
-        for (level, &(left, position)) in trail.0[..self.height].iter().enumerate() {
+        let (previous, rank) = path.0[0];
+        for (level, &(left, position)) in path.0[..self.height].iter().enumerate() {
             let Link { to, span } = self.nodes[left].link(level);
             if level < height {
                 let between = rank - position;
@@ -227,19 +227,19 @@ impl Classic {
         self.len += 1;
     }
 
-    /// Takes the node after the trail out of every level, and returns it.
-    fn unlink(&mut self, trail: &Trail) -> u32 {
-        let id = self.nodes[trail.0[0].0].next;
-        for (level, &(left, _)) in trail.0[..self.height].iter().enumerate() {
+    /// Takes the node after the path out of every level, and returns it.
+    fn unlink(&mut self, path: &SearchPath) -> u32 {
+        let id = self.nodes[path.0[0].0].next;
+        for (level, &(left, _)) in path.0[..self.height].iter().enumerate() {
             let mut link = self.nodes[left].link(level);
             if link.to == id {
-                let onward = self.nodes[id].link(level);
-                link = Link { to: onward.to, span: link.span + onward.span };
+                let following = self.nodes[id].link(level);
+                link = Link { to: following.to, span: link.span + following.span };
             }
             link.span -= 1;
             self.nodes[left].set_link(level, link);
         }
-        self.set_previous(self.nodes[id].next, trail.0[0].0);
+        self.set_previous(self.nodes[id].next, path.0[0].0);
         while self.height > 1 && self.nodes[HEAD].link(self.height - 1).to == NIL {
             self.height -= 1;
         }
@@ -261,9 +261,9 @@ impl Classic {
             let height = self.nodes[last].height();
             // Three nodes in four have one level, and need no search.
             if height > 1 {
-                let trail = self.trail_to(arena, item.handle);
+                let path = self.path_to(arena, item.handle);
                 for level in 1..height {
-                    self.nodes[trail.0[level].0].upper[level - 1].to = id;
+                    self.nodes[path.0[level].0].upper[level - 1].to = id;
                 }
             }
             self.nodes[previous].next = id;

@@ -10,7 +10,7 @@ use blocked::Blocked;
 use classic::Classic;
 
 use super::arena::{Arena, Handle};
-use super::{Cut, Key};
+use super::{Boundary, Key};
 use crate::skiplist::Place;
 use crate::walk::Run;
 use crate::{Config, Encoding};
@@ -33,24 +33,24 @@ impl Item {
     }
 }
 
-/// What a walk keeps between runs: in the classic skiplist the next node, and in the blocked one
-/// whether to prefetch. The default, zero, is that of a walk that has not searched yet. It is at an
-/// end, if anywhere, and the records there are likely in cache.
+/// What an iterator keeps between runs: in the classic skiplist the next node, and in the blocked
+/// one whether to prefetch. Zero means that it has not searched yet. Such an iterator reads the
+/// first or the last leaf, whose records are likely in cache.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Link(u32);
+pub(crate) struct Resume(u32);
 
-impl Link {
+impl Resume {
     #[inline(always)]
     pub(crate) fn prefetches(self) -> bool {
         self.0 != 0
     }
 }
 
-/// The part of the search for a key's place that has been done ahead, if any. It is good for the
-/// next change only.
-pub(crate) struct Aim(Option<Place>);
+/// The leaf where a key belongs, if it was found ahead of the write in order to prefetch it. Any
+/// change to the order invalidates it.
+pub(crate) struct FoundLeaf(Option<Place>);
 
-impl Aim {
+impl FoundLeaf {
     pub(crate) const NONE: Self = Self(None);
 }
 
@@ -73,7 +73,7 @@ macro_rules! either {
 impl Order {
     /// Orders `sorted` in O(n).
     pub(super) fn build(arena: &Arena, sorted: &[Handle], config: Config) -> Self {
-        match config.large {
+        match config.large_encoding {
             Encoding::Classic => Self::Classic(Classic::build(arena, sorted, config)),
             _ => Self::Blocked(Blocked::build(arena, sorted, config.block_len.into())),
         }
@@ -92,18 +92,24 @@ impl Order {
 
     /// Searches for the place of `key` as far as cached memory goes, and starts loading the rest.
     #[inline]
-    pub(super) fn aim(&self, arena: &Arena, key: Key<'_>) -> Aim {
+    pub(super) fn prefetch_leaf(&self, arena: &Arena, key: Key<'_>) -> FoundLeaf {
         match self {
-            Self::Blocked(list) => Aim(Some(list.aim(arena, key))),
-            Self::Classic(_) => Aim::NONE,
+            Self::Blocked(list) => FoundLeaf(Some(list.prefetch_leaf(arena, key))),
+            Self::Classic(_) => FoundLeaf::NONE,
         }
     }
 
     /// Adds the record of `key`, which is new in the arena.
     #[inline]
-    pub(super) fn insert(&mut self, arena: &Arena, handle: Handle, key: Key<'_>, aim: &Aim) {
+    pub(super) fn insert(
+        &mut self,
+        arena: &Arena,
+        handle: Handle,
+        key: Key<'_>,
+        found: &FoundLeaf,
+    ) {
         match self {
-            Self::Blocked(list) => list.insert(arena, handle, key, aim),
+            Self::Blocked(list) => list.insert(arena, handle, key, found),
             Self::Classic(list) => list.insert(arena, handle, key),
         }
     }
@@ -120,9 +126,15 @@ impl Order {
 
     /// Gives a record another word, and moves it to its new place.
     #[inline]
-    pub(super) fn rescore(&mut self, arena: &mut Arena, handle: Handle, word: u64, aim: &Aim) {
+    pub(super) fn rescore(
+        &mut self,
+        arena: &mut Arena,
+        handle: Handle,
+        word: u64,
+        found: &FoundLeaf,
+    ) {
         match self {
-            Self::Blocked(list) => list.rescore(arena, handle, word, aim),
+            Self::Blocked(list) => list.rescore(arena, handle, word, found),
             Self::Classic(list) => list.rescore(arena, handle, word),
         }
     }
@@ -137,10 +149,10 @@ impl Order {
         either!(self, list => list.rank(arena, handle))
     }
 
-    /// How many entries lie before `cut`.
+    /// How many entries lie before `boundary`.
     #[inline]
-    pub(super) fn count_before(&self, arena: &Arena, cut: Cut<'_>) -> usize {
-        either!(self, list => list.count_before(arena, cut))
+    pub(super) fn count_before(&self, arena: &Arena, boundary: Boundary<'_>) -> usize {
+        either!(self, list => list.count_before(arena, boundary))
     }
 
     #[inline]
@@ -157,7 +169,7 @@ impl Order {
         }
     }
 
-    /// The first and the last items, as far as they are at hand without a search.
+    /// The first and the last items, as far as they can be read without a search.
     #[inline]
     pub(crate) fn ends(&self) -> [&[Item]; 2] {
         match self {
@@ -171,11 +183,11 @@ impl Order {
         &self,
         arena: &Arena,
         ranks: Range<usize>,
-        link: Link,
-    ) -> Run<'_, Item, Link> {
+        resume: Resume,
+    ) -> Run<'_, Item, Resume> {
         let run = match self {
             Self::Blocked(list) => list.run_from(ranks.start, ranks.len()),
-            Self::Classic(list) => return list.run_from(ranks.start, link),
+            Self::Classic(list) => return list.run_from(ranks.start, resume),
         };
         (run, start_prefetching(arena, run.iter().take(ranks.len())))
     }
@@ -185,11 +197,11 @@ impl Order {
         &self,
         arena: &Arena,
         ranks: Range<usize>,
-        link: Link,
-    ) -> Run<'_, Item, Link> {
+        resume: Resume,
+    ) -> Run<'_, Item, Resume> {
         let run = match self {
             Self::Blocked(list) => list.run_to(ranks.end - 1, ranks.len()),
-            Self::Classic(list) => return list.run_to(ranks.end - 1, link),
+            Self::Classic(list) => return list.run_to(ranks.end - 1, resume),
         };
         (run, start_prefetching(arena, run.iter().rev().take(ranks.len())))
     }
@@ -201,9 +213,9 @@ impl Order {
 }
 
 #[inline]
-fn start_prefetching<'a>(arena: &Arena, coming: impl Iterator<Item = &'a Item>) -> Link {
+fn start_prefetching<'a>(arena: &Arena, coming: impl Iterator<Item = &'a Item>) -> Resume {
     if arena.outgrows_cache() {
         coming.take(LOOKAHEAD).for_each(|item| arena.prefetch(item.handle));
     }
-    Link(arena.outgrows_cache().into())
+    Resume(arena.outgrows_cache().into())
 }

@@ -11,7 +11,7 @@ pub(crate) const NIL: u32 = u32::MAX;
 /// Nodes under dense `u32` ids. Growing copies one chunk at most, and shrinking frees memory.
 #[derive(Clone)]
 pub(crate) struct Pool<T> {
-    /// None is empty, and all but the last hold `CHUNK_LEN` nodes.
+    /// No chunk is empty, and all but the last hold `CHUNK_LEN` nodes.
     chunks: Vec<CowVec<T>>,
 }
 
