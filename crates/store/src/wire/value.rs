@@ -304,12 +304,18 @@ struct StringBuilder {
 impl StringBuilder {
     fn new(input: &mut &[u8]) -> Result<Self> {
         let (is_pinned, len) = <(bool, usize)>::take(input)?;
-        Ok(Self { bytes: Vec::with_capacity(len.min(bitmap::MAX_BYTES)), len, is_pinned })
+        Ok(Self { bytes: Vec::new(), len, is_pinned })
     }
 }
 
 impl Builder for StringBuilder {
     fn add(&mut self, elements: &mut Elements<'_>) -> Result<()> {
+        // `len` comes from the file, so it only caps the capacity, which follows the bytes that have
+        // arrived. A string that lies in one frame is still allocated once.
+        let missing = self.len.saturating_sub(self.bytes.len());
+        if self.bytes.capacity() - self.bytes.len() < missing.min(elements.input.len()) {
+            self.bytes.reserve_exact(missing.min(elements.input.len() + 3 * self.bytes.len()));
+        }
         elements.iter().for_each(|piece| self.bytes.extend_from_slice(piece));
         Ok(())
     }
@@ -429,5 +435,23 @@ impl Builder for SortedSetBuilder {
             Self::load(&mut self.set, &mut elements)?;
         }
         Ok(self.set.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_strings_capacity_follows_its_bytes_and_ends_at_its_length() {
+        let (mut header, mut frame, len) = (Vec::new(), Vec::new(), 1000 * 1000);
+        (false, len).put(&mut header).unwrap();
+        (&[7; 1000][..]).put(&mut frame).unwrap();
+        let mut builder = StringBuilder::new(&mut &header[..]).unwrap();
+        for _ in 0..1000 {
+            builder.add(&mut Elements { input: &frame, left: 1, error: None }).unwrap();
+            assert!(builder.bytes.capacity() <= 4 * builder.bytes.len());
+        }
+        assert_eq!((builder.bytes.len(), builder.bytes.capacity()), (len, len));
     }
 }
