@@ -107,7 +107,7 @@ pub use config::{ChunkSize, Config, Packing};
 pub use error::Error;
 pub use inspect::{ChunkInfo, Encoding, Layout};
 pub use iter::{IntoIter, Iter};
-pub use list::{End, QuickList};
+pub use list::{Checkpoint, End, QuickList};
 pub use pack::Item;
 pub use search::{Matches, Search};
 

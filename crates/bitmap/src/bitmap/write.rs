@@ -136,6 +136,23 @@ impl Bitmap {
         self.settle();
     }
 
+    /// Gives a dense bitmap room for exactly `bytes`, or for its length if that is more. It does
+    /// nothing to a sparse one. O(1), or O(*n*) if the allocator has to move it.
+    ///
+    /// ```
+    /// let mut bits = bitmap::Bitmap::from(b"text".to_vec());
+    /// bits.set_capacity(100);
+    /// bits.append_bytes(b" and more")?;
+    /// assert_eq!(bits.heap_bytes(), 100);
+    /// # Ok::<(), bitmap::Error>(())
+    /// ```
+    pub fn set_capacity(&mut self, bytes: usize) {
+        if let Repr::Dense { bytes: buffer, .. } = &mut self.repr {
+            buffer.shrink_to(bytes);
+            buffer.reserve_exact(bytes.min(MAX_BYTES).saturating_sub(buffer.len()));
+        }
+    }
+
     /// Overwrites the bytes from `index`, as Redis's `SETRANGE` does: a gap after the old end is
     /// filled with zeros, and writing no bytes changes nothing. O(*n*), and O(*p*) more if sparse.
     ///

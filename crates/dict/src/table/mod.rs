@@ -23,6 +23,7 @@ mod entry;
 mod groups;
 mod resize;
 mod segment;
+mod shape;
 mod walk;
 
 use alloc::boxed::Box;
@@ -32,6 +33,7 @@ pub use entry::{Entry, OccupiedEntry, VacantEntry};
 use groups::{Cell, Cells, Groups};
 use resize::rehasher;
 use segment::{Key, Segment};
+pub use shape::Shape;
 pub use walk::Iter;
 
 /// A hash table that grows and shrinks a segment at a time, has a scan cursor, and clones cheaply.

@@ -81,7 +81,7 @@ impl<T> Table<T> {
         1 << (self.depth - depth)
     }
 
-    fn install(&mut self, index: usize, segment: Segment<T>) {
+    pub(super) fn install(&mut self, index: usize, segment: Segment<T>) {
         let (span, depth) = (self.span(segment.depth), segment.depth);
         self.segment_bytes += segment.groups.heap_bytes();
         self.widest = self.widest.max(segment.groups.count() as u32);
@@ -90,7 +90,7 @@ impl<T> Table<T> {
         self.directory[index + 1..index + span].iter_mut().for_each(|hole| hole.depth = depth);
     }
 
-    fn uninstall(&mut self, index: usize) -> Groups<T> {
+    pub(super) fn uninstall(&mut self, index: usize) -> Groups<T> {
         let segment = &mut self.directory[index];
         self.segment_bytes -= segment.groups.heap_bytes();
         self.deepest -= u32::from(segment.depth == self.depth);
@@ -109,7 +109,7 @@ impl<T> Table<T> {
     }
 
     /// Works in place, since most of this pause is the first touch of new memory.
-    fn double_directory(&mut self) {
+    pub(super) fn double_directory(&mut self) {
         let mut doubled = mem::take(&mut self.directory).into_vec();
         let len = doubled.len();
         doubled.reserve_exact(len);
@@ -123,7 +123,7 @@ impl<T> Table<T> {
         self.survey();
     }
 
-    fn halve_directory(&mut self) {
+    pub(super) fn halve_directory(&mut self) {
         self.directory = mem::take(&mut self.directory).into_iter().step_by(2).collect();
         self.depth -= 1;
         self.survey();
@@ -187,35 +187,6 @@ impl<T: Clone> Table<T> {
         }
     }
 
-    /// The size of a table that has one segment, for [`set_small_size`](Self::set_small_size). O(1).
-    #[inline]
-    pub fn small_size(&self) -> Option<usize> {
-        let [segment] = &*self.directory else { return None };
-        Some(segment.groups.count())
-    }
-
-    /// Gives a table of one segment an earlier [size](Self::small_size) again, if its values fit. So undoing some
-    /// insertions or removals can also undo their change to [`heap_bytes`](Self::heap_bytes). O(n) if the size changes.
-    ///
-    /// ```
-    /// let mut table = dict::Table::new();
-    /// table.insert_unique(0, 0_u64, |&n| n);
-    /// let (size, bytes) = (table.small_size().unwrap(), table.heap_bytes());
-    /// (1..40).for_each(|n| _ = table.insert_unique(n, n, |&n| n));
-    /// (1..40).for_each(|n| _ = table.remove(n, |&other| other == n, |&n| n));
-    /// table.set_small_size(size, |&n| n);
-    /// assert_eq!(table.heap_bytes(), bytes);
-    /// ```
-    pub fn set_small_size(&mut self, size: usize, hasher: impl Fn(&T) -> u64) {
-        if self.small_size().is_some_and(|now| now != size)
-            && (1..=usize::from(self.split_groups)).contains(&size)
-            && self.len <= Segment::<T>::limit(size)
-        {
-            let keys = self.prepare_to_move(0, &rehasher(hasher, |_| ()));
-            self.rebuild(0, size, &keys);
-        }
-    }
-
     /// Fits the segment at `position` to its values, and merges it with its sibling while both are small.
     #[cold]
     pub(super) fn shrink(&mut self, position: u32, hasher: &Rehasher<'_, T>) {
@@ -270,14 +241,14 @@ impl<T: Clone> Table<T> {
     }
 
     /// Runs all the caller's code (`clone` and `hasher`) before anything moves, so that a panic loses nothing.
-    fn prepare_to_move(&mut self, index: usize, hasher: &Rehasher<'_, T>) -> Vec<Key> {
+    pub(super) fn prepare_to_move(&mut self, index: usize, hasher: &Rehasher<'_, T>) -> Vec<Key> {
         self.directory[index].groups.unshare();
         hasher(&self.directory[index].groups, self.seed)
     }
 }
 
 #[inline]
-fn drain<T: Clone>(groups: Groups<T>, keys: &[Key], mut receive: impl FnMut(Key, T)) {
+pub(super) fn drain<T: Clone>(groups: Groups<T>, keys: &[Key], mut receive: impl FnMut(Key, T)) {
     let mut keys = keys.iter();
     groups.drain(|value| receive(*keys.next().expect("each value has a key"), value));
 }

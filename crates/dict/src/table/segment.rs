@@ -62,8 +62,14 @@ impl<T> Segment<T> {
 
     #[inline]
     pub(super) fn is_thin(&self) -> bool {
+        self.is_thin_at(self.len())
+    }
+
+    /// Whether it would be worth shrinking with `len` values.
+    #[inline]
+    pub(super) fn is_thin_at(&self, len: usize) -> bool {
         let groups = self.groups.count();
-        self.len() == 0 || (groups > 1 && self.len() * 5 < Self::limit(groups) * 2)
+        len == 0 || (groups > 1 && len * 5 < Self::limit(groups) * 2)
     }
 
     #[inline]

@@ -2,13 +2,13 @@
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::lock::{Lock, ReadGuard, WriteGuard};
 use super::upkeep;
 use crate::base::{Error, Result};
 use crate::storage::DatabaseId;
-use crate::write::{Commit, Delivery, Keyspace, OwedSync, Reader, Removal};
+use crate::write::{Commit, Delivery, Keyspace, LockedAddress, OwedSync, Reader, Removal};
 
 /// A handle to a shared [`Keyspace`]. Clones are cheap and reach the same data.
 ///
@@ -38,8 +38,15 @@ use crate::write::{Commit, Delivery, Keyspace, OwedSync, Reader, Removal};
 /// ```
 #[derive(Clone)]
 pub struct Db {
-    keyspace: Arc<Lock<Keyspace>>,
+    shared: Arc<SharedKeyspace>,
     database: DatabaseId,
+}
+
+/// What the handles of one keyspace share.
+pub(super) struct SharedKeyspace {
+    /// Set once the keyspace has its place in the `Arc`.
+    address: OnceLock<LockedAddress>,
+    pub(super) lock: Lock<Keyspace>,
 }
 
 impl Db {
@@ -51,7 +58,7 @@ impl Db {
     /// A handle to another database of the same keyspace.
     #[must_use]
     pub fn database(&self, database: DatabaseId) -> Self {
-        Self { keyspace: self.keyspace.clone(), database }
+        Self { shared: self.shared.clone(), database }
     }
 
     /// Gives this thread the keyspace until the guard is dropped, with the handle's database
@@ -63,7 +70,7 @@ impl Db {
     #[inline(always)]
     #[track_caller]
     pub fn lock(&self) -> DbGuard<'_> {
-        let mut keyspace = self.keyspace.write();
+        let mut keyspace = self.shared.lock.write();
         // Readers keep this line in their caches as long as nobody writes to it.
         if keyspace.selected() != self.database {
             keyspace.select(self.database);
@@ -90,7 +97,7 @@ impl Db {
     #[inline]
     #[track_caller]
     pub fn read(&self) -> DbReadGuard<'_> {
-        DbReadGuard { keyspace: self.keyspace.read(), database: self.database }
+        DbReadGuard { keyspace: self.shared.lock.read(), database: self.database }
     }
 
     /// Locks the keyspace, runs a [transaction](Keyspace::transaction), unlocks, and then waits for
@@ -148,12 +155,13 @@ impl Default for Db {
 }
 
 impl From<Keyspace> for Db {
-    fn from(mut keyspace: Keyspace) -> Self {
-        keyspace.notices.deferred = true;
-        keyspace.journal.defers_sync = true;
-        let db = Self { database: keyspace.selected(), keyspace: Arc::new(Lock::new(keyspace)) };
-        upkeep::spawn(&db.keyspace);
-        db
+    fn from(keyspace: Keyspace) -> Self {
+        let database = keyspace.selected();
+        let shared =
+            Arc::new(SharedKeyspace { address: OnceLock::new(), lock: Lock::new(keyspace) });
+        shared.address.get_or_init(|| LockedAddress::register(shared.lock.as_ptr()));
+        upkeep::spawn(&shared);
+        Self { shared, database }
     }
 }
 

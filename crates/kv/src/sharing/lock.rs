@@ -69,6 +69,10 @@ impl<T> Lock<T> {
         }
     }
 
+    pub(super) fn as_ptr(&self) -> *const T {
+        self.value.get()
+    }
+
     #[inline]
     #[track_caller]
     pub(super) fn read(&self) -> ReadGuard<'_, T> {

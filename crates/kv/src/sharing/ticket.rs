@@ -1,8 +1,9 @@
 //! The place where a waiter collects its result.
 
-use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::task::{Poll, Waker};
+use std::{fmt, thread};
 
 use crate::base::{Error, LogError, Result};
 use crate::storage::DatabaseId;
@@ -22,7 +23,8 @@ pub struct Ticket<R: Request> {
 struct Slot<R: Request> {
     request: R,
     waker: Waker,
-    result: Option<Result<R::Output>>,
+    /// The result of the last attempt, or its panic.
+    result: Option<thread::Result<Result<R::Output>>>,
     /// Set once the log has the request's effects.
     delivered: bool,
     /// The sync that those effects are still waiting for.
@@ -38,12 +40,17 @@ impl<R: Request> Ticket<R> {
     /// The ticket of a request that was performed at once, and has only `sync` to wait for.
     pub(super) fn performed(self, output: R::Output, sync: Arc<dyn PendingSync>) -> Self {
         let mut slot = lock(&self.slot);
-        (slot.result, slot.delivered, slot.sync) = (Some(Ok(output)), true, Some(sync));
+        (slot.result, slot.delivered, slot.sync) = (Some(Ok(Ok(output))), true, Some(sync));
         drop(slot);
         self
     }
 
     /// Takes the result, if it has arrived.
+    ///
+    /// # Panics
+    ///
+    /// If the request's [`attempt`](Request::attempt) did. So do [`poll`](Self::poll) and
+    /// [`Keyspace::cancel`].
     pub fn take(&mut self) -> Option<Result<R::Output>> {
         lock(&self.slot).take()
     }
@@ -61,18 +68,18 @@ impl<R: Request> Ticket<R> {
 
     /// The result, delivered or not: whoever holds the keyspace answers for the commit.
     pub(super) fn into_result(self) -> Option<Result<R::Output>> {
-        lock(&self.slot).result.take()
+        lock(&self.slot).result.take().map(resume_panic)
     }
 
     pub(super) fn give_back(self, keyspace: &mut Keyspace) -> Result<()> {
         let mut slot = lock(&self.slot);
         match slot.result.take() {
-            Some(Ok(output)) => {
+            Some(Ok(Ok(output))) => {
                 // A refusal would lose what was taken.
                 keyspace.journal.admit_regardless();
                 keyspace.overcommit(|keyspace| slot.request.give_back(output, keyspace))
             }
-            Some(Err(_)) | None => Ok(()),
+            _ => Ok(()),
         }
     }
 }
@@ -85,7 +92,7 @@ impl<R: Request> fmt::Debug for Ticket<R> {
 
 impl<R: Request> Slot<R> {
     fn take(&mut self) -> Option<Result<R::Output>> {
-        if self.has_arrived() { self.result.take() } else { None }
+        if self.has_arrived() { self.result.take().map(resume_panic) } else { None }
     }
 
     /// If only the sync is missing, this has the log wake the waiter after it.
@@ -100,7 +107,7 @@ impl<R: Request> Slot<R> {
     }
 
     fn fail(&mut self, failure: LogError) {
-        if let Some(result @ Ok(_)) = &mut self.result {
+        if let Some(Ok(result @ Ok(_))) = &mut self.result {
             *result = Err(Error::Unstored(failure));
         }
     }
@@ -109,11 +116,17 @@ impl<R: Request> Slot<R> {
 impl<R: Request> Pending for Mutex<Slot<R>> {
     fn attempt(&self, keyspace: &mut Keyspace) -> Attempt {
         let mut slot = lock(self);
-        slot.result = slot.request.attempt(keyspace).transpose();
-        match slot.result {
-            Some(_) => Attempt::Done,
-            None => Attempt::NotYet { retry_at: slot.request.retry_at() },
-        }
+        let attempted = panic::catch_unwind(AssertUnwindSafe(|| {
+            let result = slot.request.attempt(keyspace).transpose();
+            result.ok_or_else(|| slot.request.retry_at())
+        }));
+        slot.result = match attempted {
+            Ok(Err(retry_at)) => return Attempt::NotYet { retry_at },
+            Ok(Ok(result)) => Some(Ok(result)),
+            // It belongs to the waiter, not to the thread that happens to serve it.
+            Err(panic) => Some(Err(panic)),
+        };
+        Attempt::Done
     }
 
     fn deliver(&self, failure: Option<&LogError>, sync: Option<&Arc<dyn PendingSync>>) {
@@ -123,9 +136,14 @@ impl<R: Request> Pending for Mutex<Slot<R>> {
         if slot.has_arrived() {
             let waker = slot.waker.clone();
             drop(slot);
-            waker.wake();
+            // The panic hook reports a waker's panic, which must not keep other waiters asleep.
+            drop(panic::catch_unwind(AssertUnwindSafe(|| waker.wake())));
         }
     }
+}
+
+fn resume_panic<T>(result: thread::Result<T>) -> T {
+    result.unwrap_or_else(|panic| panic::resume_unwind(panic))
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

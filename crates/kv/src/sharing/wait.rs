@@ -22,27 +22,45 @@ impl Keyspace {
     ///
     /// This is for event loops. Threads and tasks use [`Db::wait`](crate::Db::wait) and
     /// [`Db::wait_async`](crate::Db::wait_async).
-    pub fn wait<R: Request>(&mut self, mut request: R, waker: &Waker) -> Result<Wait<R>> {
-        Ok(match self.try_request(&mut request)? {
-            Some(output) => Wait::Ready(output),
-            None => Wait::Queued(self.enqueue(request, waker)),
-        })
+    pub fn wait<R: Request>(&mut self, request: R, waker: &Waker) -> Result<Wait<R>> {
+        self.perform_or_enqueue(request, waker, |_, _, output| Wait::Ready(output))
     }
 
     /// As [`wait`](Self::wait), but a result that the log has yet to sync is held in a ticket.
-    pub(super) fn wait_synced<R: Request>(
+    pub(super) fn wait_synced<R: Request>(&mut self, request: R, waker: &Waker) -> Result<Wait<R>> {
+        self.perform_or_enqueue(request, waker, |keyspace, request, output| {
+            // A log that is behind would hold up even a read.
+            let sync = keyspace.journal.pending_sync().filter(|_| !keyspace.journal.is_behind());
+            let Some(sync) = sync else { return Wait::Ready(output) };
+            let ticket = Ticket::new(WaiterId::next(), keyspace.selected, request, waker.clone());
+            Wait::Queued(ticket.performed(output, sync.clone()))
+        })
+    }
+
+    fn perform_or_enqueue<R: Request>(
         &mut self,
         mut request: R,
         waker: &Waker,
+        on_performed: impl FnOnce(&Self, R, R::Output) -> Wait<R>,
     ) -> Result<Wait<R>> {
-        let Some(output) = self.try_request(&mut request)? else {
-            return Ok(Wait::Queued(self.enqueue(request, waker)));
-        };
-        // A log that is behind would hold up even a read.
-        let sync = self.journal.pending_sync().filter(|_| !self.journal.is_behind());
-        let Some(sync) = sync else { return Ok(Wait::Ready(output)) };
-        let ticket = Ticket::new(WaiterId::next(), self.selected, request, waker.clone());
-        Ok(Wait::Queued(ticket.performed(output, sync.clone())))
+        // It joins the queue within the transaction, whose end may evict one of its keys.
+        let mut ticket = None;
+        let attempted = self.transaction_without_rollback(|keyspace| {
+            let Some(output) = request.attempt(keyspace)? else {
+                ticket = Some(keyspace.enqueue(request, waker));
+                return Ok(None);
+            };
+            Ok(Some((request, output)))
+        });
+        match attempted {
+            Ok(Some((request, output))) => Ok(on_performed(self, request, output)),
+            Ok(None) => Ok(Wait::Queued(ticket.expect("a request that has no output is queued"))),
+            Err(error) => {
+                // The first error is the one to report.
+                let _ = ticket.map(|ticket| self.abandon(ticket));
+                Err(error)
+            }
+        }
     }
 
     fn enqueue<R: Request>(&mut self, request: R, waker: &Waker) -> Ticket<R> {
@@ -63,8 +81,15 @@ impl Keyspace {
 
     /// Ends a wait whose result nobody wants. If the request was performed first, what it took is
     /// [given back](Request::give_back).
+    ///
+    /// In a [transaction](Self::transaction), it is given back when that has ended, whether it was
+    /// kept or undone. A failure to give it back is then not reported.
     pub fn abandon<R: Request>(&mut self, ticket: Ticket<R>) -> Result<()> {
         self.waiters.remove(ticket.id);
+        if self.is_undoable() {
+            self.after_transaction(|keyspace| _ = keyspace.abandon(ticket));
+            return Ok(());
+        }
         self.in_database(ticket.database, |keyspace| {
             keyspace.transaction_without_rollback(|keyspace| ticket.give_back(keyspace))
         })

@@ -89,9 +89,9 @@ impl Keyspace {
     pub(crate) fn transaction_commit(
         &mut self,
     ) -> (Commit, impl FnOnce(Error) -> Result<()> + use<>) {
-        let hands_over = self.journal.owed.take().map(|owed| owed.hands_over);
+        let returns_data = self.journal.owed.take().map(|owed| owed.returns_data);
         // One that has written nothing does not fail for the writes of others.
-        let on_failure = move |error| hands_over.map_or(Ok(()), |it| failed_write(error, it));
+        let on_failure = move |error| returns_data.map_or(Ok(()), |it| failed_write(error, it));
         (Commit::new(self.journal.pending_sync().cloned()), on_failure)
     }
 }
@@ -100,13 +100,13 @@ impl Keyspace {
 pub(crate) struct OwedSync {
     pub(super) sync: Arc<dyn PendingSync>,
     /// The write removed data that its caller gets, which an error in its place would lose.
-    pub(super) hands_over: bool,
+    pub(super) returns_data: bool,
 }
 
 impl OwedSync {
     /// Blocks until the writes are stored, or the attempt has failed.
     pub(super) fn wait(self) -> Result<()> {
-        Commit::new(Some(self.sync)).wait().or_else(|error| failed_write(error, self.hands_over))
+        Commit::new(Some(self.sync)).wait().or_else(|error| failed_write(error, self.returns_data))
     }
 
     /// For a caller who cannot be told of a failure: blocks for as long as the log tries.
@@ -120,9 +120,9 @@ impl OwedSync {
 }
 
 /// What the caller of a write that was made is told when its commit fails with `error`.
-fn failed_write(error: Error, hands_over: bool) -> Result<()> {
+fn failed_write(error: Error, returns_data: bool) -> Result<()> {
     match error {
-        Error::Unstored(_) if hands_over => Ok(()),
+        Error::Unstored(_) if returns_data => Ok(()),
         Error::Log(failure) => Err(Error::Unstored(failure)),
         other => Err(other),
     }

@@ -82,10 +82,8 @@ impl Keyspace {
         for source in sources {
             let source = self.hashed(source);
             self.purge(source);
-            if self.database().find(source).is_some() {
-                // A hash whose fields have all expired may outlast one purge.
-                work += reading_work(self.find(source)?, &formula, result);
-            }
+            let entry = self.database().find(source);
+            work += entry.map_or(0, |entry| reading_work(entry, &formula, result));
         }
         self.journal.recomputation_bytes += work as u64;
         let sources = sources.iter().map(|source| source.as_ref().into()).collect();

@@ -86,10 +86,12 @@ impl ExpireIf {
     }
 }
 
-/// What an [`Expiry`] comes to for one key at one time.
-pub(crate) enum Fate {
-    Lives(Option<Timestamp>),
-    Ends,
+/// What an [`Expiry`] means for one key at one time.
+pub(crate) enum NewDeadline {
+    /// The key gets this deadline, or none.
+    Set(Option<Timestamp>),
+    /// The time is not in the future, so the key is removed.
+    Passed,
 }
 
 impl Keyspace {
@@ -128,15 +130,15 @@ impl Keyspace {
     }
 
     #[inline]
-    pub(crate) fn fate(&mut self, key: Key<'_>, expiry: Expiry) -> Fate {
+    pub(crate) fn resolve_expiry(&mut self, key: Key<'_>, expiry: Expiry) -> NewDeadline {
         match expiry {
-            Expiry::Never => Fate::Lives(None),
-            Expiry::Keep => Fate::Lives(self.peek(key).and_then(|entry| entry.deadline())),
-            Expiry::At(time) if time > self.now() => Fate::Lives(Some(time)),
+            Expiry::Never => NewDeadline::Set(None),
+            Expiry::Keep => NewDeadline::Set(self.peek(key).and_then(|entry| entry.deadline())),
+            Expiry::At(time) if time > self.now() => NewDeadline::Set(Some(time)),
             Expiry::After(duration) if !duration.is_zero() => {
-                Fate::Lives(Some(self.now().saturating_add(duration)))
+                NewDeadline::Set(Some(self.now().saturating_add(duration)))
             }
-            Expiry::At(_) | Expiry::After(_) => Fate::Ends,
+            Expiry::At(_) | Expiry::After(_) => NewDeadline::Passed,
         }
     }
 

@@ -12,7 +12,9 @@ use rand::Rng;
 
 use crate::base::{Config, Result, Timestamp};
 use crate::storage::{Content, DatabaseId, Entry, Footprint, Key, Stored, reclaim};
-use crate::write::{Change, Effect, Growth, Inverses, Journal, Keyspace, RemovalCause, Waiters};
+use crate::write::{
+    Change, Delivery, Effect, Growth, Inverses, Journal, Keyspace, OwedSync, RemovalCause, Waiters,
+};
 
 /// What an edit may use beside its value.
 pub(crate) struct Edit<'a> {
@@ -60,8 +62,8 @@ impl Edit<'_> {
 
     /// Says that the caller gets data that the edit removes, which an error would lose.
     #[inline]
-    pub(crate) fn hand_over(&mut self) {
-        self.journal.hands_over = true;
+    pub(crate) fn mark_returns_data(&mut self) {
+        self.journal.returns_data = true;
     }
 
     /// Says that a consumer has been seen, which only a [checkpoint](Keyspace::checkpoint) logs.
@@ -104,19 +106,18 @@ impl Keyspace {
         key: Key<'_>,
         edit: impl FnOnce(&mut T, &mut Edit<'_>) -> Result<R>,
     ) -> Result<Option<R>> {
-        self.admit(key, Growth::Negligible)?;
-        let result = self.edit_in_place(key, edit).ok().transpose();
-        self.settle().and(result)
+        self.write_existing_with_growth(key, Growth::Negligible, edit)
     }
 
-    /// [`write_existing`](Self::write_existing) for an edit that adds data, and so needs memory.
-    #[inline]
-    pub(crate) fn grow_existing<T: Stored, R>(
+    /// [`write_existing`](Self::write_existing) for an edit that says whether it needs memory.
+    #[inline(always)]
+    pub(crate) fn write_existing_with_growth<T: Stored, R>(
         &mut self,
         key: Key<'_>,
+        growth: Growth,
         edit: impl FnOnce(&mut T, &mut Edit<'_>) -> Result<R>,
     ) -> Result<Option<R>> {
-        self.admit(key, Growth::Possible)?;
+        self.admit(key, growth)?;
         let result = self.edit_in_place(key, edit).ok().transpose();
         self.settle().and(result)
     }
@@ -203,15 +204,13 @@ impl Keyspace {
     ) -> Result<()> {
         Key::check_len(to.bytes)?;
         self.admit(from, Growth::Negligible)?;
-        if self.is_undoable() {
-            self.save_for_move(from);
-        }
+        let source_step = if self.is_undoable() { self.save_for_move(from) } else { None };
         if let Some(entry) = self.databases[self.selected.index()].remove(from, &self.hasher) {
             self.in_database(database, |keyspace| {
                 keyspace.install(to, entry.content(), entry.deadline())
             });
-            if self.is_undoable() {
-                self.save_move(from, database, to);
+            if let Some(source_step) = source_step {
+                self.save_move(source_step, database, to);
             }
             self.journal.record_change(self.selected, from.bytes, || Change::Move {
                 database,
@@ -269,8 +268,11 @@ impl Keyspace {
             return Ok(());
         }
         let is_idle = self.waiters.is_idle() & !self.has_step_to_finish() & self.notices.is_idle();
-        if is_idle && (self.mode.in_batch || self.journal.commit_if_unlogged()) {
+        if is_idle && self.mode.in_batch {
             return Ok(());
+        }
+        if is_idle && !self.journal.has_log() {
+            return self.journal.commit();
         }
         self.settle_fully()
     }
@@ -278,19 +280,24 @@ impl Keyspace {
     fn settle_fully(&mut self) -> Result<()> {
         if self.waiters.any_ready() {
             // What the waiters take is not this caller's.
-            let hands_over = self.journal.hands_over;
+            let returns_data = self.journal.returns_data;
             self.serve_waiters();
-            self.journal.hands_over = hands_over;
+            self.journal.returns_data = returns_data;
         }
         self.evict_for_step();
         if self.mode.in_batch {
             return Ok(());
         }
-        let committed = self.journal.commit();
+        let mut committed = self.journal.commit();
+        if self.journal.owed.is_some() && !self.is_behind_lock() {
+            committed = committed.and(self.journal.owed.take().map_or(Ok(()), OwedSync::wait));
+        }
         if !self.journal.is_behind() {
             self.waiters.deliver(self.journal.unstored(), self.journal.pending_sync());
         }
-        self.notices.deliver_unless_deferred();
+        if !self.notices.is_idle() && !self.is_behind_lock() {
+            self.notices.take().into_iter().for_each(Delivery::run);
+        }
         committed
     }
 
@@ -318,9 +325,9 @@ impl Keyspace {
             return Err(edit);
         };
         let before = Footprint::of(entry);
-        let first_inverse = self.undo.begin_edit::<T>(self.selected, key, entry, &self.config);
+        let has_inverses = self.undo.begin_edit::<T>(self.selected, key, entry, &self.config);
         let mut context = Edit {
-            undo: self.undo.inverses(first_inverse),
+            undo: self.undo.inverses(has_inverses),
             config: &self.config,
             rng: &mut **self.rng.get_mut(),
             journal: &mut self.journal,
@@ -335,14 +342,9 @@ impl Keyspace {
             T::unshare(entry, &self.config).and_then(|value| edit(value, &mut context))
         }));
         let Edit { changed, watched, notified, .. } = context;
-        if let Some(first) = first_inverse {
-            self.undo.end_edit(
-                self.selected,
-                entry,
-                &self.config,
-                first,
-                changed || result.is_err(),
-            );
+        if has_inverses {
+            let changed = changed || result.is_err();
+            self.undo.end_edit(self.selected, key, entry, &self.config, changed);
         }
         entry.refit();
         database.ledger.post(key.hash, before, Footprint::of(entry));

@@ -221,10 +221,8 @@ pub(crate) struct Journal {
     sync: Option<Arc<dyn PendingSync>>,
     /// The sync that the writes of whoever holds the keyspace are waiting for.
     pub(crate) owed: Option<OwedSync>,
-    /// The keyspace is behind a lock, whose guard waits for that sync.
-    pub(crate) defers_sync: bool,
     /// This commit removes data that its caller gets, as a pop does.
-    pub(crate) hands_over: bool,
+    pub(crate) returns_data: bool,
     /// A consumer has been seen later than the log says.
     pub(crate) has_unlogged_polls: bool,
     /// A transaction that may be undone is in progress, so effects go to `held` and not to the log.
@@ -237,7 +235,7 @@ pub(super) struct JournalMark {
     changes: u64,
     held: usize,
     recomputation_bytes: u64,
-    hands_over: bool,
+    returns_data: bool,
     has_unlogged_polls: bool,
 }
 
@@ -267,12 +265,12 @@ impl Journal {
     /// Holds effects back from the log until [`release`](Self::release).
     pub(super) fn mark(&mut self) -> JournalMark {
         self.is_holding = true;
-        let Self { changes, recomputation_bytes, hands_over, has_unlogged_polls, .. } = *self;
+        let Self { changes, recomputation_bytes, returns_data, has_unlogged_polls, .. } = *self;
         JournalMark {
             changes,
             held: self.held.len(),
             recomputation_bytes,
-            hands_over,
+            returns_data,
             has_unlogged_polls,
         }
     }
@@ -280,7 +278,7 @@ impl Journal {
     pub(super) fn roll_back(&mut self, mark: &JournalMark) {
         self.held.truncate(mark.held);
         (self.changes, self.recomputation_bytes) = (mark.changes, mark.recomputation_bytes);
-        (self.hands_over, self.has_unlogged_polls) = (mark.hands_over, mark.has_unlogged_polls);
+        (self.returns_data, self.has_unlogged_polls) = (mark.returns_data, mark.has_unlogged_polls);
     }
 
     pub(super) fn release(&mut self) {
@@ -306,6 +304,7 @@ impl Journal {
         self.admitted |= matches!(self.attached, Attached::Log(_));
     }
 
+    #[inline(always)]
     pub(super) fn has_log(&self) -> bool {
         matches!(self.attached, Attached::Log(_))
     }
@@ -320,17 +319,12 @@ impl Journal {
     }
 
     /// Has the holder of the keyspace wait for the latest commit's sync, if it needs one.
-    pub(crate) fn owe_sync(&mut self, hands_over: bool) {
+    pub(crate) fn owe_sync(&mut self, returns_data: bool) {
         if let Some(sync) = self.sync.clone() {
-            let hands_over = hands_over || self.owed.as_ref().is_some_and(|owed| owed.hands_over);
-            self.owed = Some(OwedSync { sync, hands_over });
+            let returns_data =
+                returns_data || self.owed.as_ref().is_some_and(|owed| owed.returns_data);
+            self.owed = Some(OwedSync { sync, returns_data });
         }
-    }
-
-    /// Waits for the latest commit's sync, or leaves that to the lock's guard.
-    fn await_sync(&mut self, hands_over: bool) -> Result<()> {
-        self.owe_sync(hands_over);
-        self.owed.take_if(|_| !self.defers_sync).map_or(Ok(()), OwedSync::wait)
     }
 
     /// Whether the log has kept an admitted write that it has not stored yet.
@@ -355,37 +349,31 @@ impl Journal {
 
     /// Fails if this commit has a write that the log did not store. Expiry alone is no such write.
     /// A pop that the log will store later succeeds, or nobody would ever get its item.
-    #[inline]
+    ///
+    /// It does not wait for a sync, but leaves that in [`owed`](Self::owed).
+    #[inline(always)]
     pub(crate) fn commit(&mut self) -> Result<()> {
         let admitted = std::mem::take(&mut self.admitted);
-        let hands_over = std::mem::take(&mut self.hands_over);
-        match self.attached {
-            Attached::Log(_) => self.commit_log(admitted, hands_over),
-            Attached::Nothing | Attached::Failed(_) => Ok(()),
-        }
+        let returns_data = std::mem::take(&mut self.returns_data);
+        if self.has_log() { self.commit_log(admitted, returns_data) } else { Ok(()) }
     }
 
-    /// Commits if there is no log to tell, and says whether it did.
-    #[inline(always)]
-    pub(crate) fn commit_if_unlogged(&mut self) -> bool {
-        let is_unlogged = !matches!(self.attached, Attached::Log(_));
-        if is_unlogged {
-            (self.admitted, self.hands_over) = (false, false);
-        }
-        is_unlogged
-    }
-
-    fn commit_log(&mut self, admitted: bool, hands_over: bool) -> Result<()> {
+    fn commit_log(&mut self, admitted: bool, returns_data: bool) -> Result<()> {
         let Attached::Log(log) = &mut self.attached else { return Ok(()) };
         self.refusal = None;
         let has_effects = std::mem::take(&mut self.uncommitted);
-        if !has_effects && self.unstored.is_none() {
-            // A write that finds its work done relies on the one that did it.
-            return if admitted { self.await_sync(hands_over) } else { Ok(()) };
-        }
-        let Err(cause) = log.get_mut().commit() else {
-            (self.unstored, self.sync) = (None, log.get_mut().pending_sync());
-            return if admitted { self.await_sync(hands_over) } else { Ok(()) };
+        let committed = if has_effects || self.unstored.is_some() {
+            let log = log.get_mut();
+            log.commit().map(|()| (self.unstored, self.sync) = (None, log.pending_sync()))
+        } else {
+            Ok(())
+        };
+        let Err(cause) = committed else {
+            // Even a write that changed nothing waits, since it relies on earlier ones.
+            if admitted {
+                self.owe_sync(returns_data);
+            }
+            return Ok(());
         };
         let failure = LogError::from(cause);
         if !log.get_mut().retries() {
@@ -395,7 +383,7 @@ impl Journal {
             return Ok(());
         }
         self.unstored = Some(failure.clone());
-        if hands_over && self.is_behind() { Ok(()) } else { Err(Error::Unstored(failure)) }
+        if returns_data && self.is_behind() { Ok(()) } else { Err(Error::Unstored(failure)) }
     }
 }
 

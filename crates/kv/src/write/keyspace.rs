@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
+use super::locked::AddressLookup;
 use crate::base::{Clock, Config, Counters, Error, Result, SharedClock, SystemClock, Timestamp};
 use crate::storage::{Database, DatabaseId, Hasher, Key, KeyHasher, UsageClock};
 use crate::write::{Alarm, Evictor, Journal, Notices, UndoLog, Waiters, Watchers};
@@ -39,6 +40,7 @@ pub struct Keyspace {
     /// The latest reading of the clock.
     pub(crate) time: Timestamp,
     pub(crate) mode: Mode,
+    pub(super) address_lookup: AddressLookup,
 }
 
 pub(super) const HITS: usize = 0;
@@ -110,6 +112,7 @@ impl Keyspace {
             clock: SharedClock::System,
             time,
             mode: Mode::default(),
+            address_lookup: AddressLookup::default(),
         }
     }
 

@@ -130,8 +130,6 @@ enum Notice {
 pub(crate) struct Notices {
     listener: Option<Listener>,
     pending: Vec<Notice>,
-    /// The keyspace is behind a lock, whose guard delivers the notices.
-    pub(crate) deferred: bool,
 }
 
 impl Notices {
@@ -159,16 +157,6 @@ impl Notices {
             listener: self.listener.clone()?,
             notices: std::mem::take(&mut self.pending),
         })
-    }
-
-    #[inline]
-    pub(crate) fn deliver_unless_deferred(&mut self) {
-        if !self.pending.is_empty()
-            && !self.deferred
-            && let Some(delivery) = self.take()
-        {
-            delivery.run();
-        }
     }
 }
 

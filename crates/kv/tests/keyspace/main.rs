@@ -21,5 +21,6 @@ mod strings;
 mod support;
 mod timers;
 mod transactions;
+mod undone_memory;
 mod waiting;
 mod zset;

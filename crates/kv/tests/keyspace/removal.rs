@@ -127,3 +127,30 @@ fn the_background_thread_expires_evicts_and_tells() {
     db.lock().config_mut().max_memory = Some(1);
     assert_eq!(next(), Evicted);
 }
+
+#[test]
+fn a_keyspace_that_is_moved_into_or_out_of_a_db_calls_its_listener_when_it_should() -> kv::Result<()>
+{
+    let (db, (sender, removals)) = (Db::new(), std::sync::mpsc::channel());
+    let set_and_remove = |keyspace: &mut kv::Keyspace| {
+        keyspace.string("a").set("1")?;
+        keyspace.key("a").remove()
+    };
+    let mut outsider = kv::Keyspace::new();
+    outsider.on_removal(move |removal| sender.send(removal).unwrap());
+    set_and_remove(&mut outsider)?;
+    assert_eq!(removals.try_iter().count(), 1);
+
+    let mut guard = db.lock();
+    let inside = &mut *guard;
+    *inside = outsider;
+    set_and_remove(inside)?;
+    assert_eq!(removals.try_iter().count(), 0, "it ran under the lock");
+    drop(guard);
+    assert_eq!(removals.try_iter().count(), 1);
+
+    let mut outsider = std::mem::take(&mut *db.lock());
+    set_and_remove(&mut outsider)?;
+    assert_eq!(removals.try_iter().count(), 1);
+    Ok(())
+}

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use kv::{DatabaseId, Effect, Keyspace, Log, ManualClock, Timestamp};
+use kv::{DatabaseId, Effect, Error, Keyspace, Log, ManualClock, Result, Timestamp};
 
 pub(crate) const START: Timestamp = Timestamp::from_millis(1_700_000_000_000);
 pub(crate) const SECOND: Duration = Duration::from_secs(1);
@@ -18,6 +18,13 @@ pub(crate) fn keyspace() -> (Keyspace, ManualClock) {
 
 pub(crate) fn text(keyspace: &mut Keyspace, key: &str) -> Option<String> {
     keyspace.string(key).get().unwrap().map(|bytes| String::from_utf8_lossy(&bytes).into())
+}
+
+/// Runs `work`, which has to succeed, in a transaction that then fails.
+#[track_caller]
+pub(crate) fn undone<T>(db: &mut Keyspace, work: impl FnOnce(&mut Keyspace) -> Result<T>) {
+    let failed = db.transaction(|db| work(db).and(Err::<(), _>(Error::NotFinite)));
+    assert_eq!(failed, Err(Error::NotFinite));
 }
 
 /// A second keyspace that is fed nothing but the effects of the first. Its clock is far ahead, so

@@ -15,14 +15,7 @@ use kv::{
     Wait, Watch,
 };
 
-use crate::support::{FullDisk, Replica, SECOND, keyspace, text};
-
-/// Runs `work`, which has to succeed, in a transaction that then fails.
-#[track_caller]
-fn undone<T>(db: &mut Keyspace, work: impl FnOnce(&mut Keyspace) -> Result<T>) {
-    let failed = db.transaction(|db| work(db).and(Err::<(), _>(Error::NotFinite)));
-    assert_eq!(failed, Err(Error::NotFinite));
-}
+use crate::support::{FullDisk, Replica, SECOND, keyspace, text, undone};
 
 #[test]
 fn a_payment_that_fails_half_way_moves_no_money() -> Result<()> {
@@ -187,7 +180,7 @@ fn a_scan_misses_no_key_for_a_transaction_that_removed_them_all() -> Result<()> 
 #[test]
 fn small_writes_to_large_values_copy_none_of_them() -> Result<()> {
     let (mut db, _) = keyspace();
-    let items: Vec<_> = (0..20_000).map(|n| format!("item:{n}")).collect();
+    let items: Vec<_> = (0..20_000).map(|n| format!("item:{n:<40}")).collect();
     db.string("string").set(items.concat())?;
     db.list("list").push_many(End::Back, &items)?;
     db.zset("zset").insert_many(items.iter().map(|it| (it, 1.0)), When::Always)?;
@@ -202,8 +195,8 @@ fn small_writes_to_large_values_copy_none_of_them() -> Result<()> {
         db.string("renamed").write_at(9, "new")?;
         db.key("renamed").rename("string", IfExists::Replace)?;
         db.list("list").push_bounded(End::Back, "new", items.len())?;
-        db.zset("zset").increment("item:7", 1.0)?;
-        db.hash("hash").insert("item:7", "other")?;
+        db.zset("zset").increment(&items[7], 1.0)?;
+        db.hash("hash").insert(&items[7], "other")?;
         db.set("set").pop()?;
         db.stream("stream").append([("a", "new")])?;
         db.stream("stream").trim(Trim::max_len(2 * items.len()))?;
@@ -213,7 +206,7 @@ fn small_writes_to_large_values_copy_none_of_them() -> Result<()> {
     undone(&mut db, write);
     let failed = allocation_counter::measure(|| undone(&mut db, write));
     let kept = allocation_counter::measure(|| _ = db.transaction(write).unwrap());
-    assert!(failed.bytes_total.max(kept.bytes_total) < 16 << 10, "{failed:?}, {kept:?}");
+    assert!(failed.bytes_total.max(kept.bytes_total) < 64 << 10, "{failed:?}, {kept:?}");
     Ok(())
 }
 

@@ -172,6 +172,15 @@ impl Interior {
         }
     }
 
+    pub(super) fn table_capacity(&self) -> usize {
+        self.nodes.capacity()
+    }
+
+    pub(super) fn set_table_capacity(&mut self, capacity: usize) {
+        self.nodes.shrink_to(capacity);
+        self.nodes.reserve_exact(capacity.saturating_sub(self.nodes.len()));
+    }
+
     pub(super) fn shrink_to_fit(&mut self) {
         self.nodes.shrink_to_fit();
     }

@@ -9,6 +9,7 @@ mod interior;
 mod middle;
 mod repair;
 mod ring;
+mod saved_end;
 mod spares;
 
 use alloc::boxed::Box;
@@ -16,6 +17,7 @@ use core::{mem, ops::Range};
 
 pub(crate) use ends::Popped;
 use ring::Ring;
+pub(crate) use saved_end::SavedEnd;
 
 use crate::chunk::{Chunk, ChunkRef, Role, SharedChunk};
 use crate::inspect::require;

@@ -21,10 +21,10 @@ const TOLERATED_BYTES: usize = 256;
 pub(crate) struct Ring {
     head: Chunk,
     tail: Chunk,
-    interior: Interior,
+    pub(super) interior: Interior,
     pub(super) spares: Spares,
     /// The sum of the chunks' capacities.
-    buffer_bytes: usize,
+    pub(super) buffer_bytes: usize,
 }
 
 impl Ring {

@@ -1,11 +1,13 @@
 //! The list, and reading from it.
 
+mod checkpoint;
 mod ends;
 mod middle;
 mod traits;
 
 use core::ops::{Bound, Range, RangeBounds};
 
+pub use checkpoint::Checkpoint;
 use pack::Value;
 
 use crate::chain::{Chain, Held};

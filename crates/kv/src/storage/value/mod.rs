@@ -223,6 +223,11 @@ impl Value {
         edit(self.0.make_mut().expect("the caller matched the type"))
     }
 
+    /// Whether it has another owner, so that a write has to copy it first.
+    pub(crate) fn is_shared(&self) -> bool {
+        !self.0.is_unique()
+    }
+
     #[inline]
     pub(super) fn tag(&self) -> usize {
         self.0.tag()

@@ -119,6 +119,12 @@ macro_rules! variants {
             }
         }
 
+        impl Shared {
+            pub(super) fn is_unique(&self) -> bool {
+                $(self.arc::<$structure>().is_some_and(|arc| arc.is_unique()))||*
+            }
+        }
+
         impl Clone for Shared {
             fn clone(&self) -> Self {
                 $(mem::forget(self.arc::<$structure>().as_deref().cloned());)*

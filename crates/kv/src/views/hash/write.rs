@@ -119,7 +119,7 @@ impl HashView<'_> {
         let key = self.at.key.get();
         FieldPurge::during(self.at.keyspace, |keyspace, purge| {
             keyspace.write_with_growth(key, Growth::Negligible, |hash: &mut Hash, edit| {
-                edit.hand_over();
+                edit.mark_returns_data();
                 for name in names {
                     purge.field(hash, edit, name.as_ref());
                     visit(hash.get(&name));

@@ -6,7 +6,7 @@ use super::{IfExists, KeyView};
 use crate::base::{Error, Result, Timestamp};
 use crate::storage::{Content, DatabaseId, Entry, Key, UsageClock, Value};
 use crate::views::string::check_len;
-use crate::write::{ExpireIf, Expiry, Fate, Keyspace};
+use crate::write::{ExpireIf, Expiry, Keyspace, NewDeadline};
 
 impl KeyView<'_> {
     /// Replaces what it holds. An empty list, set, sorted set or hash removes it.
@@ -16,11 +16,11 @@ impl KeyView<'_> {
             // A bit field that starts within the limit may end past it, and such a string can be put back.
             check_len(&self.at.keyspace.config, len.saturating_sub(size_of::<u64>()))?;
         }
-        match self.at.keyspace.fate(self.at.key.get(), expiry.into()) {
-            Fate::Lives(deadline) => {
+        match self.at.keyspace.resolve_expiry(self.at.key.get(), expiry.into()) {
+            NewDeadline::Set(deadline) => {
                 self.at.keyspace.put(self.at.key.get(), Content::of(&value), deadline)
             }
-            Fate::Ends => self.remove().map(drop),
+            NewDeadline::Passed => self.remove().map(drop),
         }
     }
 
@@ -44,10 +44,10 @@ impl KeyView<'_> {
                 keyspace.touch_key(key);
                 return Ok(false);
             }
-            match keyspace.fate(key, expiry) {
-                Fate::Ends => keyspace.remove(key),
-                Fate::Lives(None) if old.is_none() => Ok(keyspace.touch_key(key)),
-                Fate::Lives(deadline) => keyspace.set_deadline(key, deadline).map(|()| true),
+            match keyspace.resolve_expiry(key, expiry) {
+                NewDeadline::Passed => keyspace.remove(key),
+                NewDeadline::Set(None) if old.is_none() => Ok(keyspace.touch_key(key)),
+                NewDeadline::Set(deadline) => keyspace.set_deadline(key, deadline).map(|()| true),
             }
         })
     }

@@ -6,7 +6,7 @@ use super::{End, Item, ListChange, ListView, QuickList, Side};
 use crate::base::Result;
 use crate::storage::Stored;
 use crate::views::Exclusive;
-use crate::write::Edit;
+use crate::write::{Edit, Growth};
 
 impl ListView<'_> {
     /// Adds an item at `end`, and returns the new length. O(1).
@@ -46,7 +46,7 @@ impl ListView<'_> {
         self.at.keyspace.write(self.at.key.get(), |list: &mut QuickList, edit| {
             let kept = list.len().min(max_len.saturating_sub(1));
             edit.undo.save_end(list, end.opposite(), list.len() - kept);
-            edit.undo.save_len(end, kept);
+            edit.undo.save_len(list, end, kept);
             let count = list.push_bounded(end, item, max_len)?;
             edit.record(|| ListChange::Push { end, item });
             if count > 0 {
@@ -68,7 +68,7 @@ impl ListView<'_> {
             let result = list.peek(end).map(|item| read(&item));
             edit.undo.save_end(list, end, 1);
             list.pop(end);
-            edit.hand_over();
+            edit.mark_returns_data();
             edit.record(|| ListChange::Pop { end, count: 1 });
             Ok(result)
         });
@@ -97,7 +97,7 @@ impl ListView<'_> {
             edit.undo.save_end(list, end, count);
             let count = list.discard(end, count);
             if count > 0 {
-                edit.hand_over();
+                edit.mark_returns_data();
                 edit.record(|| ListChange::Pop { end, count });
             }
             Ok(result)
@@ -205,7 +205,7 @@ impl ListView<'_> {
         &mut self,
         edit: impl FnOnce(&mut QuickList, &mut Edit<'_>) -> Result<T>,
     ) -> Result<Option<T>> {
-        self.at.keyspace.grow_existing(self.at.key.get(), edit)
+        self.at.keyspace.write_existing_with_growth(self.at.key.get(), Growth::Possible, edit)
     }
 
     #[inline]
@@ -224,7 +224,7 @@ fn push_many(
     end: End,
     items: impl Iterator<Item: AsRef<[u8]>> + Clone,
 ) -> Result<usize> {
-    edit.undo.save_len(end, list.len());
+    edit.undo.save_len(list, end, list.len());
     list.push_many(end, items.clone())?;
     items.for_each(|item| edit.record(|| ListChange::Push { end, item: item.as_ref() }));
     Ok(list.len())

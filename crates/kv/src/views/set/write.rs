@@ -51,7 +51,7 @@ impl SetView<'_> {
     /// As [`pop_many`](Self::pop_many), but lends each member to `visit`, and counts them.
     pub fn pop_many_with(&mut self, count: usize, mut visit: impl FnMut(&[u8])) -> Result<usize> {
         let popped = self.at.keyspace.write_existing(self.at.key.get(), |set: &mut Set, edit| {
-            edit.hand_over();
+            edit.mark_returns_data();
             edit.undo.save_if_many(set, count, set.len());
             // The edit cannot lend its generator while it records, so it seeds another.
             Ok(set.pop_many_with(&mut SmallRng::from_rng(edit.rng), count, |member| {

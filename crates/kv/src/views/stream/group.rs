@@ -241,7 +241,7 @@ impl<'a> GroupView<'a> {
         limit: usize,
     ) -> Result<Vec<Delivery>> {
         self.work(|work| {
-            work.edit.hand_over();
+            work.edit.mark_returns_data();
             let letters = work.group.take_dead_letters(max_deliveries, limit).into_iter();
             let taken = letters.map(|letter| {
                 work.record(GroupChange::Ack(letter.id));
@@ -378,7 +378,7 @@ impl<'a> Work<'a, '_> {
         };
         if !batch.is_empty() {
             if no_ack {
-                self.edit.hand_over();
+                self.edit.mark_returns_data();
             }
             self.record(GroupChange::Read { consumer, count: batch.len(), at: self.now, no_ack });
         }

@@ -6,7 +6,7 @@ use super::{Condition, StringView};
 use crate::base::{Config, Error, Result};
 use crate::storage::Key;
 use crate::views::Exclusive;
-use crate::write::{Change, Expiry, Fate, Keyspace};
+use crate::write::{Change, Expiry, Keyspace, NewDeadline};
 
 impl Keyspace {
     /// Sets several strings in one transaction. If one is too long, none is set.
@@ -48,11 +48,11 @@ impl StringView<'_> {
     ) -> Result<()> {
         let value = value.as_ref();
         check_len(&self.at.keyspace.config, value.len())?;
-        match self.at.keyspace.fate(self.at.key.get(), expiry.into()) {
-            Fate::Lives(deadline) => {
+        match self.at.keyspace.resolve_expiry(self.at.key.get(), expiry.into()) {
+            NewDeadline::Set(deadline) => {
                 self.at.keyspace.put_string(self.at.key.get(), value, deadline)
             }
-            Fate::Ends => self.at.keyspace.remove(self.at.key.get()).map(drop),
+            NewDeadline::Passed => self.at.keyspace.remove(self.at.key.get()).map(drop),
         }
     }
 

@@ -36,7 +36,7 @@ impl SortedSetView<'_> {
         mut visit: impl FnMut(&[u8], f64),
     ) -> Result<usize> {
         self.remove_ranks(|set, edit| {
-            edit.hand_over();
+            edit.mark_returns_data();
             let taken = match end {
                 End::Lowest => set.range(..count),
                 End::Highest => set.range(set.len().saturating_sub(count)..),

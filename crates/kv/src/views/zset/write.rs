@@ -41,6 +41,7 @@ impl SortedSetView<'_> {
         self.at.keyspace.write(self.at.key.get(), |set: &mut SortedSet, edit| {
             let mut inserted = Inserted::default();
             for (member, score) in entries {
+                edit.undo.count_step(set);
                 match record(edit, member.as_ref(), set.insert_if(&member, score, when)?) {
                     Outcome::Added(_) => inserted.added += 1,
                     Outcome::Changed { .. } => inserted.changed += 1,

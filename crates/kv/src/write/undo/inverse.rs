@@ -9,34 +9,71 @@ use quicklist::{End, Item, QuickList, Search};
 use skiplist_zset::SortedSet;
 use stream_log::Stream;
 
+use super::budget::Budget;
+use super::log::SPARE_STEPS;
 use crate::base::Config;
 use crate::storage::{Entry, Stored};
-
-/// Reverses one change to an entry's value, once every later change has been reversed.
-pub(super) type Inverse = Box<dyn FnOnce(&mut Entry, &Config) + Send + Sync>;
 
 /// Putting an item back into the middle of a list may cost as much as a clone, so only this many are.
 const MAX_REINSERTED: usize = 8;
 
-/// Whether to keep a clone when `count` of `len` elements are removed. If they are many, it is cheaper
-/// than copies of them. If they are all, it also keeps a table's order, which scans need.
-fn is_many(count: usize, len: usize) -> bool {
-    count >= len.min((len / 64).max(64))
+/// Reverses one change to an entry's value, once every later change has been reversed.
+struct Inverse {
+    apply: Box<dyn FnOnce(&mut Entry, &Config) + Send + Sync>,
+    /// It reverses a write that is about to be made. The others restore buffers.
+    is_of_write: bool,
 }
 
-/// Where an edit says how to reverse what it changes. Outside a transaction, and for a value that
-/// has been saved whole, every method returns at once.
+/// The inverses of a transaction's edits, in order.
+#[derive(Default)]
+pub(super) struct InverseLog {
+    inverses: Vec<Inverse>,
+    /// Where those of the edit in progress start.
+    first: usize,
+    /// That of the value being edited.
+    budget: Budget,
+}
+
+impl InverseLog {
+    pub(super) fn begin_edit(&mut self, budget: Budget) {
+        (self.first, self.budget) = (self.inverses.len(), budget);
+    }
+
+    /// For an edit that changed nothing. An inverse is saved before its write, which may be refused.
+    pub(super) fn forget_writes(&mut self) {
+        self.inverses.extract_if(self.first.., |inverse| inverse.is_of_write).for_each(drop);
+    }
+
+    /// Returns the index of the edit's first inverse, if it left any, and the rest of its budget.
+    pub(super) fn end_edit(&self) -> (Option<usize>, Budget) {
+        ((self.first < self.inverses.len()).then_some(self.first), self.budget)
+    }
+
+    /// Removes the inverses from `first` on, and applies them to `entry`, the last one first.
+    pub(super) fn apply(&mut self, first: usize, entry: &mut Entry, config: &Config) {
+        self.inverses.drain(first..).rev().for_each(|inverse| (inverse.apply)(entry, config));
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.inverses.clear();
+        self.inverses.shrink_to(SPARE_STEPS);
+    }
+}
+
+/// Where an edit says how to reverse what it changes. Outside a transaction, and for a value whose
+/// original has been kept, every method returns at once.
 ///
 /// Call a method just before the change, with none of the caller's code between, since that may panic.
-/// An inverse puts back only what the value has held, so it cannot be refused.
-pub(crate) struct Inverses<'a>(Option<&'a mut Vec<Inverse>>);
+/// One that takes the value mutably may swap it for an equal one. An inverse puts back only what the
+/// value has held, so it cannot be refused.
+pub(crate) struct Inverses<'a>(Option<&'a mut InverseLog>);
 
 impl<'a> Inverses<'a> {
     pub(crate) const OFF: Self = Self(None);
 
     #[inline]
-    pub(super) fn new(list: Option<&'a mut Vec<Inverse>>) -> Self {
-        Self(list)
+    pub(super) fn new(log: Option<&'a mut InverseLog>) -> Self {
+        Self(log)
     }
 
     /// Keeps `save` out of the code of writes that are not in a transaction.
@@ -54,31 +91,46 @@ impl<'a> Inverses<'a> {
     }
 
     fn push<T: Stored>(&mut self, inverse: impl FnOnce(&mut T) + Send + Sync + 'static) {
-        if let Some(list) = &mut self.0 {
-            list.push(Box::new(|entry, config| {
+        self.push_any(true, inverse);
+    }
+
+    fn push_any<T: Stored>(
+        &mut self,
+        is_of_write: bool,
+        inverse: impl FnOnce(&mut T) + Send + Sync + 'static,
+    ) {
+        if let Some(log) = &mut self.0 {
+            let apply = Box::new(|entry: &mut Entry, config: &Config| {
                 inverse(T::unshare(entry, config).expect("the value has the type that was edited"));
-            }));
+            });
+            log.inverses.push(Inverse { apply, is_of_write });
         }
     }
 
-    /// Saves a clone, which shares the value's blocks. The rest of the edit then needs no inverses.
-    fn push_clone<T: Stored + Send + Sync + 'static>(&mut self, value: &T) {
-        let old = value.clone();
-        self.push(|value| *value = old);
-        self.0 = None;
+    /// Takes `steps` from the budget. If none are left, it keeps the original and leaves the edit a
+    /// clone, which needs no inverses.
+    fn spend<T: Stored + Send + Sync + 'static>(&mut self, value: &mut T, steps: usize) {
+        if self.0.as_mut().is_some_and(|log| !log.budget.spend(steps)) {
+            let original = std::mem::replace(value, value.clone());
+            self.push_any(false, |value| *value = original);
+            self.0 = None;
+        }
     }
 
-    /// Before `count` of the `len` elements of `value` are removed.
+    /// Before one of several elements that the edit writes.
     #[inline]
-    pub(crate) fn save_if_many<T>(&mut self, value: &T, count: usize, len: usize)
+    pub(crate) fn count_step<T: Stored + Send + Sync + 'static>(&mut self, value: &mut T) {
+        self.if_on(|it| it.spend(value, 1));
+    }
+
+    /// Before `count` of the `len` elements of `value` are removed. If that is all of them, the
+    /// original is kept: an emptied table starts again in another order, which would upset scans.
+    #[inline]
+    pub(crate) fn save_if_many<T>(&mut self, value: &mut T, count: usize, len: usize)
     where
         T: Stored + Send + Sync + 'static,
     {
-        self.if_on(|it| {
-            if is_many(count, len) {
-                it.push_clone(value);
-            }
-        });
+        self.if_on(|it| it.spend(value, if count < len { count } else { usize::MAX }));
     }
 
     /// Before the bytes in `range` are written, which may lengthen the string.
@@ -86,9 +138,16 @@ impl<'a> Inverses<'a> {
     pub(crate) fn save_bytes(&mut self, string: &Bitmap, range: Range<usize>) {
         self.if_on(|it| {
             let (len, start, old) = (string.byte_len(), range.start, string.bytes(range).to_vec());
+            let (encoding, capacity) = (string.encoding(), string.heap_bytes());
             it.push(move |string: &mut Bitmap| {
                 string.truncate(len);
                 _ = string.write_bytes(start, &old);
+                if string.encoding() != encoding {
+                    let config = string.config();
+                    string.set_config(bitmap::Config::pinned(encoding));
+                    string.set_config(config);
+                }
+                string.set_capacity(capacity);
             });
         });
     }
@@ -100,10 +159,24 @@ impl<'a> Inverses<'a> {
         self.save_bytes(bits, (offset / 8) as usize..end as usize);
     }
 
+    /// Before pushes, and up to `pops` pops, at one end of a list.
+    fn save_checkpoint(&mut self, list: &mut QuickList, end: End, pops: usize) {
+        let Some(log) = &mut self.0 else { return };
+        let covered = &mut log.budget.pops[usize::from(end == End::Back)];
+        *covered = covered.and_then(|covered| covered.checked_sub(pops));
+        if covered.is_none()
+            && let Some(checkpoint) = list.checkpoint(end, pops)
+        {
+            *covered = Some(checkpoint.pops() - pops);
+            self.push_any(false, |list: &mut QuickList| list.restore(checkpoint));
+        }
+    }
+
     /// Before items are pushed at `end`, beside the `len` that stay.
     #[inline]
-    pub(crate) fn save_len(&mut self, end: End, len: usize) {
+    pub(crate) fn save_len(&mut self, list: &mut QuickList, end: End, len: usize) {
         self.if_on(|it| {
+            it.save_checkpoint(list, end, 0);
             it.push(move |list: &mut QuickList| {
                 _ = list.discard(end, list.len().saturating_sub(len))
             });
@@ -112,7 +185,7 @@ impl<'a> Inverses<'a> {
 
     /// Before up to `count` items are removed from `end`.
     #[inline]
-    pub(crate) fn save_end(&mut self, list: &QuickList, end: End, count: usize) {
+    pub(crate) fn save_end(&mut self, list: &mut QuickList, end: End, count: usize) {
         self.if_on(|it| match end {
             End::Front => it.save_outside(list, count..),
             End::Back => it.save_outside(list, ..list.len().saturating_sub(count)),
@@ -121,7 +194,7 @@ impl<'a> Inverses<'a> {
 
     /// Before all but the items in `kept` are removed.
     #[inline]
-    pub(crate) fn save_outside(&mut self, list: &QuickList, kept: impl RangeBounds<usize>) {
+    pub(crate) fn save_outside(&mut self, list: &mut QuickList, kept: impl RangeBounds<usize>) {
         self.if_on(|it| {
             let start = match kept.start_bound() {
                 Bound::Included(&start) => start,
@@ -129,15 +202,18 @@ impl<'a> Inverses<'a> {
                 Bound::Unbounded => 0,
             };
             let len = list.range(kept).len();
-            if is_many(list.len() - len, list.len()) {
-                return it.push_clone(list);
+            it.save_if_many(list, list.len() - len, list.len());
+            if it.0.is_none() {
+                return;
             }
             let front: Vec<_> = list.range(..start).rev().map(Item::into_vec).collect();
             let back: Vec<_> = list.range(start + len..).map(Item::into_vec).collect();
-            it.push(move |list: &mut QuickList| {
-                _ = list.push_many(End::Front, &front);
-                _ = list.push_many(End::Back, &back);
-            });
+            for (end, items) in [(End::Front, front), (End::Back, back)] {
+                if !items.is_empty() {
+                    it.save_checkpoint(list, end, items.len());
+                    it.push(move |list: &mut QuickList| _ = list.push_many(end, &items));
+                }
+            }
         });
     }
 
@@ -158,12 +234,18 @@ impl<'a> Inverses<'a> {
 
     /// Before [`QuickList::remove_matches`].
     #[inline]
-    pub(crate) fn save_matches(&mut self, list: &QuickList, item: &[u8], from: End, limit: usize) {
+    pub(crate) fn save_matches(
+        &mut self,
+        list: &mut QuickList,
+        item: &[u8],
+        from: End,
+        limit: usize,
+    ) {
         self.if_on(|it| {
             let search = Search::new(from).count(limit.min(MAX_REINSERTED + 1));
             let mut indexes: Vec<_> = list.search(item, search).collect();
             if indexes.len() > MAX_REINSERTED {
-                return it.push_clone(list);
+                return it.spend(list, usize::MAX);
             }
             indexes.sort_unstable();
             let item = item.to_vec();
@@ -175,7 +257,7 @@ impl<'a> Inverses<'a> {
 
     /// Before the field `name` is written or removed.
     #[inline]
-    pub(crate) fn save_field(&mut self, hash: &Hash, name: &[u8]) {
+    pub(crate) fn save_field(&mut self, hash: &mut Hash, name: &[u8]) {
         self.save_if_many(hash, 1, hash.len());
         self.if_on(|it| {
             let old = hash.get_with_deadline(name);
@@ -183,7 +265,7 @@ impl<'a> Inverses<'a> {
         });
     }
 
-    /// Before a field that is at hand is removed.
+    /// Before a field that has been looked up is removed.
     #[inline]
     pub(crate) fn save_found_field(&mut self, field: &Field<'_>) {
         self.if_on(|it| it.push_field(&field.name, Some((field.value.to_vec(), field.deadline))));
@@ -199,12 +281,12 @@ impl<'a> Inverses<'a> {
 
     /// Before `member` is added or removed.
     #[inline]
-    pub(crate) fn save_member(&mut self, set: &Set, member: &[u8]) {
+    pub(crate) fn save_member(&mut self, set: &mut Set, member: &[u8]) {
         self.save_if_many(set, 1, set.len());
         self.if_on(|it| it.push_member(member, set.contains(member)));
     }
 
-    /// Before a member that is at hand is removed.
+    /// Before a member that has been looked up is removed.
     #[inline]
     pub(crate) fn save_found_member(&mut self, member: &[u8]) {
         self.if_on(|it| it.push_member(member, true));
@@ -231,7 +313,7 @@ impl<'a> Inverses<'a> {
 
     /// Before the members of `ranks` are removed.
     #[inline]
-    pub(crate) fn save_ranks(&mut self, set: &SortedSet, ranks: Range<usize>) {
+    pub(crate) fn save_ranks(&mut self, set: &mut SortedSet, ranks: Range<usize>) {
         self.save_if_many(set, ranks.len(), set.len());
         self.if_on(|it| {
             set.range(ranks).for_each(|(member, score)| it.save_score(member, Some(score)));

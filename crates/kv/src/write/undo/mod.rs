@@ -4,13 +4,15 @@
 //! effects are held back from the log, and what it owes to waiters and the removal listener is only
 //! queued. A savepoint is the length of each of these lists, so transactions nest.
 
+mod budget;
 mod inverse;
+mod log;
 mod steps;
 
 use std::panic::{self, AssertUnwindSafe};
 
 pub(crate) use inverse::Inverses;
-pub(crate) use steps::UndoLog;
+pub(crate) use log::UndoLog;
 
 use super::eviction;
 use super::journal::JournalMark;
@@ -57,9 +59,19 @@ impl Keyspace {
     /// Transactions nest. An inner one that fails undoes only its own writes, and one that succeeds
     /// is still undone if the outer one fails.
     ///
-    /// Its time and memory follow what it changes, whether that is kept or undone. Afterwards a large
-    /// value or table may have more or less spare room than it had. The selected database is
-    /// restored; the [settings](Self::config_mut), and when keys were last used, are not.
+    /// Its time and memory follow what it changes, whether that is kept or undone. The selected
+    /// database is restored; the [settings](Self::config_mut), and when keys were last used, are not.
+    ///
+    /// Undoing also restores [`heap_bytes`](Self::heap_bytes), to the byte, for:
+    ///
+    /// - any number of keys that were added, replaced, moved, removed or given a deadline;
+    /// - any write to a value of up to 64 KiB, or to a list, hash or set of up to 512 KiB;
+    /// - any write to a longer string, unless it is a sparse bitmap;
+    /// - pushes, pops and trims of a longer list, unless its items are over 16 KiB each.
+    ///
+    /// Other writes to larger values are undone one by one, so the few blocks that they touched may
+    /// be left with more or less spare capacity. That does not add up over repeated failures beyond
+    /// what a value can have in ordinary use, and `heap_bytes` counts it.
     ///
     /// [`Error::Unstored`] is the one error after which the writes stay: `work` succeeded, and the
     /// log has yet to store them.
@@ -128,5 +140,15 @@ impl Keyspace {
         self.undo.release();
         self.watchers.release();
         self.journal.release();
+        std::mem::take(&mut self.undo.deferred).into_iter().for_each(|work| work(self));
+    }
+
+    /// Puts off a write that must not be undone until the outermost transaction has been kept or
+    /// undone. It still shares that transaction's commit.
+    pub(crate) fn after_transaction(
+        &mut self,
+        work: impl FnOnce(&mut Self) + Send + Sync + 'static,
+    ) {
+        self.undo.deferred.push(Box::new(work));
     }
 }

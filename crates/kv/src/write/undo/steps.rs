@@ -1,243 +1,70 @@
-//! The undo log: what the guard saves before each write of a transaction, and how that is put back.
-//!
-//! An entry that is replaced or removed is saved whole, which shares its value. So is a small value
-//! that is edited, once: that restores its encoding and order too. A large value is never copied for
-//! an edit, which leaves [`Inverses`] instead.
+//! The step that the guard saves before each kind of write, and how it is undone.
 
-use std::collections::HashMap;
-
-use smallvec::SmallVec;
-use stream_log::Stream;
-
-use super::inverse::{Inverse, Inverses};
-use crate::base::{Config, Timestamp};
-use crate::storage::{
-    Database, DatabaseId, Entry, Footprint, Key, KeyHasher, Stored, ValueRef, reclaim,
-};
+use super::budget::Budget;
+use super::log::{Step, dispose};
+use crate::storage::{Database, DatabaseId, Entry, Footprint, Key, KeyHasher, reclaim};
 use crate::write::Keyspace;
-
-/// Up to this size, copying a value takes about as long as the rest of a transaction.
-const MAX_COPIED_BYTES: usize = 4 << 10;
-
-/// How many steps' room is kept for the next transaction.
-const SPARE_STEPS: usize = 64;
-
-type KeyBuf = SmallVec<[u8; 24]>;
-
-/// What one database was like before a write.
-enum Step {
-    /// The key of this entry held it.
-    Held(Entry),
-    Absent(KeyBuf),
-    Deadline(KeyBuf, Option<Timestamp>),
-    /// The key's value was edited, and the inverses from this index on reverse that.
-    Edited(KeyBuf, usize),
-    /// The entry that is now `to` in `target` was `from`.
-    Moved {
-        from: KeyBuf,
-        target: DatabaseId,
-        to: Box<[u8]>,
-    },
-    /// The table had this [size](dict::Table::small_size).
-    TableSize(usize),
-    Whole(Box<Database>),
-    SwappedWith(DatabaseId),
-}
-
-#[derive(Default)]
-pub(crate) struct UndoLog {
-    is_on: bool,
-    steps: Vec<(DatabaseId, Step)>,
-    inverses: Vec<Inverse>,
-    /// By a key's hash, a step since the last savepoint that restores the key whole. Later writes
-    /// to its entry need no step.
-    restored: HashMap<(DatabaseId, u64), usize, foldhash::fast::FixedState>,
-}
-
-impl UndoLog {
-    #[inline]
-    pub(super) fn is_on(&self) -> bool {
-        self.is_on
-    }
-
-    #[inline]
-    pub(crate) fn len(&self) -> usize {
-        self.steps.len()
-    }
-
-    /// Starts to save steps, and gives the place to undo them to.
-    pub(super) fn mark(&mut self) -> usize {
-        self.is_on = true;
-        self.forget_restored();
-        self.len()
-    }
-
-    /// Drops all steps, and saves no more.
-    pub(super) fn release(&mut self) {
-        self.is_on = false;
-        for (_, step) in self.steps.drain(..) {
-            match step {
-                Step::Held(entry) => reclaim::dispose(entry.heap_bytes(), entry),
-                Step::Whole(database) => reclaim::dispose(database.heap_bytes(), database),
-                _ => {}
-            }
-        }
-        self.inverses.clear();
-        self.steps.shrink_to(SPARE_STEPS);
-        self.inverses.shrink_to(SPARE_STEPS);
-        self.forget_restored();
-    }
-
-    fn forget_restored(&mut self) {
-        self.restored.clear();
-        if self.restored.capacity() > SPARE_STEPS {
-            self.restored.shrink_to_fit();
-        }
-    }
-
-    fn is_restored(&self, database: DatabaseId, key: Key<'_>) -> bool {
-        self.restored.get(&(database, key.hash)).is_some_and(|&index| match &self.steps[index].1 {
-            Step::Held(entry) => key.matches(entry),
-            Step::Absent(bytes) => **bytes == *key.bytes,
-            _ => false,
-        })
-    }
-
-    fn save_whole(&mut self, database: DatabaseId, key: Key<'_>, entry: Option<&Entry>) {
-        self.restored.insert((database, key.hash), self.len());
-        let step = entry.cloned().map_or_else(|| Step::Absent(key.bytes.into()), Step::Held);
-        self.steps.push((database, step));
-    }
-
-    /// Comes before `entry` is edited as a `T`. If the edit has to leave inverses, this gives the
-    /// index of its first, for [`inverses`](Self::inverses) and [`end_edit`](Self::end_edit).
-    #[inline]
-    pub(crate) fn begin_edit<T: Stored>(
-        &mut self,
-        database: DatabaseId,
-        key: Key<'_>,
-        entry: &mut Entry,
-        config: &Config,
-    ) -> Option<usize> {
-        if !self.is_on || entry.get().kind() != T::KIND {
-            return None;
-        }
-        let is_converted = T::within(entry.get()).is_none();
-        self.prepare_edit(database, key, entry, config, is_converted)
-    }
-
-    #[inline(never)]
-    fn prepare_edit(
-        &mut self,
-        database: DatabaseId,
-        key: Key<'_>,
-        entry: &mut Entry,
-        config: &Config,
-        is_converted: bool,
-    ) -> Option<usize> {
-        if self.is_restored(database, key) {
-            return None;
-        }
-        if is_converted || is_worth_copying(entry) {
-            self.save_whole(database, key, Some(entry));
-            return None;
-        }
-        if let Ok(stream) = Stream::unshare(entry, config) {
-            stream.start_recording();
-        }
-        Some(self.inverses.len())
-    }
-
-    #[inline]
-    pub(crate) fn inverses(&mut self, first: Option<usize>) -> Inverses<'_> {
-        Inverses::new(first.map(|_| &mut self.inverses))
-    }
-
-    /// Comes after an edit that had to leave inverses.
-    #[inline(never)]
-    pub(crate) fn end_edit(
-        &mut self,
-        database: DatabaseId,
-        entry: &mut Entry,
-        config: &Config,
-        first: usize,
-        changed: bool,
-    ) {
-        // An inverse is saved ahead of its write, which may then be refused.
-        if !changed {
-            self.inverses.truncate(first);
-        }
-        if matches!(entry.get(), ValueRef::Stream(_))
-            && let Ok(stream) = Stream::unshare(entry, config)
-        {
-            self.inverses(Some(first)).save_recording(stream);
-        }
-        if self.inverses.len() > first {
-            self.steps.push((database, Step::Edited(entry.key().into(), first)));
-        }
-    }
-}
-
-/// A packed value of any size is, because an edit goes through all of it anyway.
-fn is_worth_copying(entry: &Entry) -> bool {
-    let is_packed = match entry.get() {
-        ValueRef::Bytes(_) | ValueRef::Sketch(_) => true,
-        ValueRef::Hash(hash) => hash.as_hash().encoding() == dict::hash::Encoding::Packed,
-        ValueRef::Set(set) => set.encoding() != dict::set::Encoding::Table,
-        ValueRef::SortedSet(set) => set.encoding() == skiplist_zset::Encoding::Packed,
-        ValueRef::Bitmap(_) | ValueRef::List(_) | ValueRef::Stream(_) => false,
-    };
-    is_packed || entry.value().is_none_or(|value| value.heap_bytes() <= MAX_COPIED_BYTES)
-}
 
 /// The guard calls one of these before each write, if the keyspace [is undoable](Self::is_undoable).
 impl Keyspace {
     /// Before `key` is given an entry.
     #[inline(never)]
     pub(crate) fn save_for_put(&mut self, key: Key<'_>) {
-        let (id, database) = (self.selected, &self.databases[self.selected.index()]);
-        let entry = database.find(key);
-        if entry.is_none() {
-            self.undo
-                .steps
-                .extend(database.entries.small_size().map(|it| (id, Step::TableSize(it))));
-        } else if self.undo.is_restored(id, key) {
-            return;
-        }
-        self.undo.save_whole(id, key, entry);
+        let step = match self.database().find(key) {
+            Some(_) if self.undo.is_saved_whole(self.selected, key) => return,
+            Some(entry) => Step::Replaced(entry.clone()),
+            None => {
+                self.save_table(key, None);
+                Step::Absent(key.bytes.into())
+            }
+        };
+        self.undo.save_whole(self.selected, key, step);
     }
 
     /// Before `key` is removed.
     #[inline(never)]
     pub(crate) fn save_for_removal(&mut self, key: Key<'_>) {
-        self.save_table(key);
-        if let Some(entry) = self.databases[self.selected.index()].find(key) {
-            self.undo.save_whole(self.selected, key, Some(entry));
+        if let Some(entry) = self.database().find(key).cloned() {
+            self.save_table(key, Some(Footprint::of(&entry)));
+            self.undo.save_whole(self.selected, key, Step::Replaced(entry));
         }
     }
 
     /// Before `key` gets another deadline.
     #[inline(never)]
     pub(crate) fn save_deadline(&mut self, key: Key<'_>) {
-        if let Some(deadline) = self.database().find(key).map(Entry::deadline) {
-            self.undo.steps.push((self.selected, Step::Deadline(key.bytes.into(), deadline)));
+        let Some(entry) = self.database().find(key) else { return };
+        if self.undo.is_saved_whole(self.selected, key) {
+            return;
+        }
+        if Budget::of(entry).is_empty() {
+            self.undo.save_whole(self.selected, key, Step::Copied(entry.clone()));
+        } else {
+            let step = Step::Deadline(key.bytes.into(), entry.deadline());
+            self.undo.steps.push((self.selected, step));
         }
     }
 
-    /// Before `from` moves over `to` in `target`. Saving the entry would share its value, and the
-    /// next write would copy that.
+    /// Before `from` moves to another key. If the move has to be saved too, this returns the index
+    /// for [`save_move`](Self::save_move).
     #[inline(never)]
-    pub(crate) fn save_for_move(&mut self, from: Key<'_>) {
-        self.save_table(from);
-        self.undo.forget_restored();
+    pub(crate) fn save_for_move(&mut self, from: Key<'_>) -> Option<usize> {
+        let entry = self.database().find(from)?;
+        if Budget::of(entry).is_empty() {
+            self.save_for_removal(from);
+            return None;
+        }
+        self.save_table(from, Some(Footprint::of(entry)));
+        self.undo.steps.push((self.selected, Step::Absent(from.bytes.into())));
+        self.undo.forget_keys();
+        Some(self.undo.len() - 1)
     }
 
-    /// After that move.
+    /// After that move. Later writes to `to` are saved, since undoing needs its value back.
     #[inline(never)]
-    pub(crate) fn save_move(&mut self, from: Key<'_>, target: DatabaseId, to: Key<'_>) {
-        let step = Step::Moved { from: from.bytes.into(), target, to: to.bytes.into() };
-        self.undo.steps.push((self.selected, step));
-        self.undo.forget_restored();
+    pub(crate) fn save_move(&mut self, source_step: usize, database: DatabaseId, to: Key<'_>) {
+        self.undo.steps.push((database, Step::MovedHere(to.bytes.into(), source_step)));
+        self.undo.forget_keys();
     }
 
     /// After the selected database, `old`, was replaced by an empty one.
@@ -248,27 +75,27 @@ impl Keyspace {
     /// Before two databases are exchanged.
     pub(crate) fn save_swap(&mut self, first: DatabaseId, second: DatabaseId) {
         self.undo.steps.push((first, Step::SwappedWith(second)));
-        self.undo.forget_restored();
+        self.undo.forget_keys();
     }
 
-    /// Saves what the table loses when `key` leaves it.
-    fn save_table(&mut self, key: Key<'_>) {
-        let database = self.database();
-        let Some(entry) = database.find(key) else { return };
-        let step = if database.entries.len() == 1 {
-            // An emptied table starts again in another order, in which a scan would miss keys.
-            let mut old = Database { entries: database.entries.clone(), ..Database::default() };
-            old.ledger.post(key.hash, Footprint::default(), Footprint::of(entry));
+    /// Saves what the table may lose when `key` joins it, or leaves it with this footprint.
+    fn save_table(&mut self, key: Key<'_>, leaving: Option<Footprint>) {
+        let entries = &self.database().entries;
+        // A table that is emptied, by the write or by undoing it, gives up any reserved capacity.
+        // It also starts again in another order, in which a scan would miss keys.
+        let step = if entries.len() == usize::from(leaving.is_some()) && entries.heap_bytes() > 0 {
+            let mut old = Database { entries: entries.clone(), ..Database::default() };
+            old.ledger.post(key.hash, Footprint::default(), leaving.unwrap_or_default());
             Some(Step::Whole(Box::new(old)))
         } else {
-            database.entries.small_size().map(Step::TableSize)
+            entries.shape_at(key.hash).map(Step::TableShape)
         };
         self.undo.steps.extend(step.map(|step| (self.selected, step)));
     }
 
-    /// Undoes all but the first `len` steps, the last one first. Nobody is told.
+    /// Undoes all but the first `len` steps, the last one first. Nobody is notified.
     pub(super) fn undo_steps(&mut self, len: usize) {
-        self.undo.forget_restored();
+        self.undo.forget_keys();
         while self.undo.len() > len
             && let Some((id, step)) = self.undo.steps.pop()
         {
@@ -277,32 +104,31 @@ impl Keyspace {
     }
 
     fn undo_step(&mut self, id: DatabaseId, step: Step) {
-        let Self { databases, hasher, config, undo, usage, .. } = self;
+        let Self { databases, hasher, config, undo, .. } = self;
         let database = &mut databases[id.index()];
-        let hash = |entry: &Entry| hasher.hash_bytes(entry.key());
         match step {
-            Step::Held(entry) => put(database, entry, hasher),
+            Step::Replaced(entry) | Step::Copied(entry) => put(database, entry, hasher),
             Step::Absent(key) => {
-                if let Some(entry) = database.remove(Key::new(&key, hasher), hasher) {
-                    reclaim::dispose(entry.heap_bytes(), entry);
-                }
+                database.remove(Key::new(&key, hasher), hasher).into_iter().for_each(dispose);
             }
             Step::Deadline(key, deadline) => update(database, Key::new(&key, hasher), |entry| {
                 *entry = entry.with(entry.content(), deadline);
             }),
             Step::Edited(key, first) => update(database, Key::new(&key, hasher), |entry| {
-                undo.inverses.drain(first..).rev().for_each(|inverse| inverse(entry, config));
-                entry.refit();
+                undo.inverses.apply(first, entry, config);
             }),
-            Step::Moved { from, target, to } => {
-                if let Some(moved) = databases[target.index()].remove(Key::new(&to, hasher), hasher)
+            Step::MovedHere(key, source_step) => {
+                let source = &mut undo.steps[source_step].1;
+                if let (Some(moved), Step::Absent(from)) =
+                    (database.find(Key::new(&key, hasher)), &*source)
                 {
-                    let entry = Entry::new(&from, moved.content(), moved.deadline());
-                    usage.start(&entry);
-                    put(&mut databases[id.index()], entry, hasher);
+                    let entry = Entry::new(from, moved.content(), moved.deadline());
+                    *source = Step::Replaced(entry.inheriting(moved));
                 }
             }
-            Step::TableSize(size) => database.entries.set_small_size(size, hash),
+            Step::TableShape(shape) => {
+                database.entries.restore_shape(&shape, |entry| hasher.hash_bytes(entry.key()));
+            }
             Step::Whole(old) => {
                 let new = std::mem::replace(database, *old);
                 reclaim::dispose(new.heap_bytes(), new);
@@ -319,7 +145,7 @@ fn put(database: &mut Database, entry: Entry, hasher: &KeyHasher) {
     database.put_booked(hash, entry, hasher);
 }
 
-/// Changes the entry of `key`, and books that.
+/// Changes the entry of `key`, and updates the database's totals.
 fn update(database: &mut Database, key: Key<'_>, change: impl FnOnce(&mut Entry)) {
     if let Some(entry) = database.entries.find_mut(key.hash, |entry| key.matches(entry)) {
         let before = Footprint::of(entry);

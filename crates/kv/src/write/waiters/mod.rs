@@ -44,7 +44,8 @@ pub trait Request: Send + 'static {
     }
 
     /// Performs the operation, or returns `None` to wait on. An error ends the wait. This runs in
-    /// a transaction, with the waiter's database selected.
+    /// a [transaction without rollback](Keyspace::transaction_without_rollback), with the waiter's
+    /// database selected. It may run on any thread; a panic in it is resumed on the waiter's.
     fn attempt(&mut self, keyspace: &mut Keyspace) -> Result<Option<Self::Output>>;
 
     /// After an attempt that returned `None`: a time at which to try again, even if no key changes.

@@ -27,8 +27,17 @@ pub(super) fn crash() -> ! {
 
 pub(super) struct Writes {
     pub(super) rng: SmallRng,
-    /// Whether values are too large for a transaction to copy.
-    pub(super) is_large: bool,
+    pub(super) size: Size,
+}
+
+/// How large the values start.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Size {
+    Packed,
+    /// In their large encodings, but small enough for a transaction to copy.
+    Copied,
+    /// Undone by inverse steps.
+    ManyBlocks,
 }
 
 impl Writes {
@@ -295,7 +304,11 @@ impl Writes {
     }
 
     fn len(&self) -> usize {
-        if self.is_large { 200 } else { 12 }
+        match self.size {
+            Size::Packed => 12,
+            Size::Copied => 200,
+            Size::ManyBlocks => 1500,
+        }
     }
 
     /// Mostly a few, but at times many or all.
@@ -314,7 +327,11 @@ impl Writes {
     }
 
     fn nth_item(&self, n: usize) -> String {
-        let padding = if self.is_large && !n.is_multiple_of(4) { n % 90 } else { 0 };
+        let padding = match self.size {
+            Size::Copied if !n.is_multiple_of(4) => n % 90,
+            Size::ManyBlocks if !n.is_multiple_of(4) => n % 90 * 18,
+            _ => 0,
+        };
         format!("{n}{}", "x".repeat(padding))
     }
 

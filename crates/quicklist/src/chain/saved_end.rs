@@ -1,0 +1,90 @@
+//! Saving the chunks at one end of a ring, and putting them back.
+
+use alloc::vec::Vec;
+use core::mem;
+
+use super::spares::Spares;
+use super::{Chain, Ring};
+use crate::chunk::{Chunk, SharedChunk};
+use crate::{Config, End};
+
+/// Only a chunk of one item is larger, and copying it would cost far more than a push.
+const MAX_COPIED_BYTES: usize = 64 << 10;
+
+pub(crate) struct SavedEnd {
+    end: End,
+    outermost: Chunk,
+    /// The chunks after it, from the outside in.
+    inner: Vec<SharedChunk>,
+    /// The items in all of those.
+    len: usize,
+    /// How many items can be popped before another chunk changes.
+    pub(crate) pops: usize,
+    spares: Spares,
+    table_capacity: usize,
+}
+
+impl Chain {
+    pub(crate) fn save_end(&mut self, end: End, pops: usize, config: Config) -> Option<SavedEnd> {
+        let Self::Many(ring) = self else { return None };
+        // A pop that empties a chunk starts on the next, and expands those within the depth of that.
+        let (count, len) = ring.chunks_holding(end, pops.checked_add(1)?)?;
+        let count = count + usize::from(config.compress_depth());
+        if !ring.can_replace(count, config) || ring.end(end).capacity() > MAX_COPIED_BYTES {
+            return None;
+        }
+        let inner = (1..count).map(|nth| ring.interior.chunk(ring.nth_from(end, nth) - 1).clone());
+        let (outermost, inner) = (ring.end(end).clone(), inner.collect::<Vec<_>>());
+        Some(SavedEnd {
+            end,
+            len: outermost.len() + inner.iter().map(SharedChunk::len).sum::<usize>(),
+            outermost,
+            inner,
+            pops: len - 1,
+            spares: mem::take(&mut ring.spares),
+            table_capacity: ring.interior.table_capacity(),
+        })
+    }
+
+    pub(crate) fn restore_end(&mut self, saved: SavedEnd, config: Config) {
+        let (Self::Many(ring), end) = (self, saved.end) else { return };
+        let Some((count, len)) = ring.chunks_holding(end, saved.len) else { return };
+        if len != saved.len
+            || !ring.can_replace(count, config)
+            || config.compress_depth() > 0 && !ring.chunk(ring.nth_from(end, count)).is_cold()
+        {
+            return;
+        }
+        for chunk in (1..count).filter_map(|_| ring.interior.pop(end)) {
+            ring.buffer_bytes -= chunk.capacity();
+        }
+        for chunk in saved.inner.into_iter().rev() {
+            ring.buffer_bytes += chunk.capacity();
+            ring.interior.push(end, chunk);
+        }
+        ring.change_end(end, |chunk| *chunk = saved.outermost);
+        ring.spares = saved.spares;
+        ring.interior.set_table_capacity(saved.table_capacity);
+    }
+}
+
+impl Ring {
+    /// The number of the chunk that has `nth` others between it and `end`.
+    fn nth_from(&self, end: End, nth: usize) -> usize {
+        if end == End::Front { nth } else { self.count() - 1 - nth }
+    }
+
+    /// How many chunks hold the `items` nearest to `end`, and how many items those have in all.
+    fn chunks_holding(&self, end: End, items: usize) -> Option<(usize, usize)> {
+        let mut len = 0;
+        (0..self.count()).find_map(|nth| {
+            len += self.chunk(self.nth_from(end, nth)).len();
+            (len >= items).then_some((nth + 1, len))
+        })
+    }
+
+    /// Whether `count` chunks at one end lie clear of the other end's uncompressed chunks.
+    fn can_replace(&self, count: usize, config: Config) -> bool {
+        count + usize::from(config.compress_depth()) + 2 <= self.count()
+    }
+}
