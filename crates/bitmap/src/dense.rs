@@ -128,6 +128,19 @@ pub(crate) fn fill(bytes: &mut [u8], range: Range<u64>, bit: bool) {
     }
 }
 
+/// Clears the ones whose offsets `keep` refuses.
+pub(crate) fn retain(bytes: &mut [u8], mut keep: impl FnMut(u64) -> bool) {
+    for (index, byte) in (0..).zip(bytes) {
+        let mut unvisited = *byte;
+        while unvisited != 0 {
+            let offset = 8 * index + u64::from(unvisited.leading_zeros());
+            let mask = BitOrder::Redis.mask(offset);
+            unvisited ^= mask;
+            write_masked(byte, mask, keep(offset));
+        }
+    }
+}
+
 /// The first offset in `range` whose bit equals `bit`.
 pub(crate) fn find(bytes: &[u8], order: BitOrder, bit: bool, range: Range<u64>) -> Option<u64> {
     let filler = if bit { 0 } else { u64::MAX };

@@ -1,4 +1,4 @@
-//! A bitmap as a sorted list of pages, whichever form it has, and the reads that need no more.
+//! A bitmap of any form as a sorted list of pages, and the reads that work on such a list.
 
 use core::iter;
 use core::ops::Range;

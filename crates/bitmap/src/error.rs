@@ -3,6 +3,12 @@
 use crate::{Field, MAX_BYTES, MAX_OFFSET};
 
 /// Why a call was refused. A refused call allocates nothing and changes nothing.
+///
+/// ```
+/// use bitmap::{Bitmap, Error};
+///
+/// assert_eq!(Bitmap::new().set(1 << 32, true), Err(Error::OffsetTooLarge(1 << 32)));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -6,6 +6,15 @@ use crate::Error;
 
 /// The type of an integer stored in a bitmap, most significant bit first. Every value of every
 /// type fits an `i64`.
+///
+/// ```
+/// use bitmap::{BitmapRef, Field};
+///
+/// let bits = BitmapRef::new(&[0b0111_1000]);
+/// assert_eq!(bits.get_field(Field::unsigned(4)?, 1), 15);
+/// assert_eq!(bits.get_field(Field::signed(4)?, 1), -1);
+/// # Ok::<(), bitmap::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Field {
     width: u8,
@@ -93,6 +102,17 @@ impl fmt::Display for Field {
 }
 
 /// What happens to a value that does not fit its [`Field`].
+///
+/// ```
+/// use bitmap::{Bitmap, Field, Overflow};
+///
+/// let byte = Field::unsigned(8)?;
+/// let add_300 = |overflow| Bitmap::new().increment_field(byte, 0, 300, overflow).ok();
+/// assert_eq!(add_300(Overflow::Wrap), Some(44));
+/// assert_eq!(add_300(Overflow::Saturate), Some(255));
+/// assert_eq!(add_300(Overflow::Fail), None);
+/// # Ok::<(), bitmap::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Overflow {
     /// Its low bits are stored.
@@ -105,6 +125,19 @@ pub enum Overflow {
 }
 
 /// One step of [`Bitmap::apply_fields`](crate::Bitmap::apply_fields).
+///
+/// ```
+/// use bitmap::{Bitmap, Field, FieldOp, Overflow};
+///
+/// let (field, overflow) = (Field::unsigned(8)?, Overflow::Fail);
+/// let results = Bitmap::new().apply_fields(&[
+///     FieldOp::Set { field, offset: 0, value: 200, overflow },
+///     FieldOp::Increment { field, offset: 0, by: 100, overflow },
+///     FieldOp::Get { field, offset: 0 },
+/// ])?;
+/// assert_eq!(results, [Some(0), None, Some(200)]);
+/// # Ok::<(), bitmap::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FieldOp {

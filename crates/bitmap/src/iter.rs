@@ -4,19 +4,25 @@ use core::iter::FusedIterator;
 use core::ops::Range;
 use core::{fmt, mem};
 
-use crate::BitmapRef;
 use crate::directory::{Directory, Pages, Piece};
 use crate::page::span::{self, One, Span};
 use crate::page::{PAGE_BITS, Page, narrow, offset_of, page_of};
+use crate::{Bitmap, BitmapRef};
 
 const BATCH: usize = 256;
 
 /// The offsets of the ones, or of the zeros, in ascending order.
 ///
-/// Made by [`Bitmap::ones`](crate::Bitmap::ones), [`Bitmap::zeros`](crate::Bitmap::zeros) and
-/// [`Bitmap::offsets`](crate::Bitmap::offsets). The offsets are found in batches, so
+/// Made by [`Bitmap::ones`], [`Bitmap::zeros`] and
+/// [`Bitmap::offsets`]. The offsets are found in batches, so
 /// [`next_many`](Self::next_many), `fold` and what builds on it (`for_each`, `sum`) are faster than
 /// a `for` loop.
+///
+/// ```
+/// let bits = bitmap::Bitmap::from_iter([1, 2, 6]);
+/// assert!(bits.ones().rev().eq([6, 2, 1]));
+/// assert!(bits.offsets(false, 2..6).eq([3, 4, 5]));
+/// ```
 #[derive(Clone)]
 #[must_use = "iterators are lazy"]
 pub struct Offsets<'a> {
@@ -144,7 +150,7 @@ impl Iterator for Offsets<'_> {
             }
             return sum;
         }
-        // Ones lie only in the entries, and a list of them is read where it is.
+        // Ones lie only in the entries, and a list of them is read in place.
         let directory = self.bitmap.pages();
         for entry in directory.gallop(self.entry, page_of(self.range.start))..directory.len() {
             let pages = directory.pages(entry);
@@ -195,11 +201,93 @@ impl DoubleEndedIterator for Offsets<'_> {
 
 impl FusedIterator for Offsets<'_> {}
 
-/// Shows the first offsets only: there may be billions.
 impl fmt::Debug for Offsets<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (mut offsets, mut list) = (self.clone(), f.debug_list());
-        list.entries(offsets.by_ref().take(32));
-        if offsets.next().is_some() { list.finish_non_exhaustive() } else { list.finish() }
+        debug_offsets(self.clone(), f)
     }
+}
+
+/// The offsets of the ones of a bitmap that it owns, in ascending order.
+///
+/// Made by `into_iter` and by [`Bitmap::drain`].
+///
+/// ```
+/// let mut bits = bitmap::Bitmap::from_iter([3, 700]);
+/// assert!(bits.clone().into_iter().eq([3, 700]));
+/// assert!(bits.drain().eq([3, 700]) && bits.is_empty());
+/// ```
+#[derive(Clone)]
+pub struct IntoIter {
+    bitmap: Bitmap,
+    /// What has not been searched yet.
+    range: Range<u64>,
+    /// Offsets that come before `range`.
+    found: [u64; BATCH / 2],
+    /// The part of `found` that has not been returned.
+    pending: Range<usize>,
+}
+
+impl IntoIter {
+    pub(crate) fn new(bitmap: Bitmap) -> Self {
+        Self { range: 0..bitmap.len(), bitmap, found: [0; BATCH / 2], pending: 0..0 }
+    }
+
+    fn unsearched(&self) -> Offsets<'_> {
+        self.bitmap.offsets(true, self.range.clone())
+    }
+
+    fn refill(&mut self) {
+        let len = self.bitmap.offsets(true, self.range.clone()).next_many(&mut self.found);
+        self.range.start =
+            if len == self.found.len() { self.found[len - 1] + 1 } else { self.range.end };
+        self.pending = 0..len;
+    }
+}
+
+impl Iterator for IntoIter {
+    type Item = u64;
+
+    #[inline]
+    fn next(&mut self) -> Option<u64> {
+        if self.pending.is_empty() {
+            self.refill();
+        }
+        self.pending.next().map(|index| self.found[index])
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, u64) -> B>(self, init: B, f: F) -> B {
+        self.found[self.pending.clone()].iter().copied().chain(self.unsearched()).fold(init, f)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let at_most = self.pending.len() as u64 + (self.range.end - self.range.start);
+        (self.pending.len(), usize::try_from(at_most).ok())
+    }
+}
+
+impl DoubleEndedIterator for IntoIter {
+    fn next_back(&mut self) -> Option<u64> {
+        let unsearched = self.bitmap.rfind(true, self.range.clone());
+        self.range.end = unsearched.unwrap_or(self.range.start);
+        unsearched.or_else(|| self.pending.next_back().map(|index| self.found[index]))
+    }
+}
+
+impl FusedIterator for IntoIter {}
+
+impl fmt::Debug for IntoIter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        debug_offsets(self.found[self.pending.clone()].iter().copied().chain(self.unsearched()), f)
+    }
+}
+
+/// Shows the first offsets only: there may be billions.
+fn debug_offsets(
+    mut offsets: impl Iterator<Item = u64>,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    let mut list = f.debug_list();
+    list.entries(offsets.by_ref().take(32));
+    if offsets.next().is_some() { list.finish_non_exhaustive() } else { list.finish() }
 }

@@ -1,10 +1,10 @@
 //! Bit strings in Redis bit order, dense or sparse, with SIMD counting and bit operations.
 //!
 //! A [`Bitmap`] is a string of bytes that is read as bits and grows when it is written past its
-//! end. It keeps those bytes flat while that is compact, and drops the empty stretches when it is
-//! not. A [`BitmapRef`] gives the same reads on bytes that belong to someone else, and a
-//! [`PortableRef`] on bytes in Roaring's portable format. A [`RankIndex`] answers rank and select on
-//! any of them without a scan.
+//! end. It keeps those bytes flat while that is compact, and stores only the pages that hold ones
+//! when it is not. A [`BitmapRef`] gives the same reads on bytes that belong to someone else, and a
+//! [`PortableRef`] on bytes in Roaring's portable format. A [`RankIndex`] answers rank and select
+//! on any of them without a scan.
 //!
 //! ```
 //! use bitmap::{Bitmap, BitmapRef, Op, PortableRef};
@@ -18,7 +18,7 @@
 //! assert_eq!(Bitmap::combine_count(Op::And, [&monday, &tuesday]), 2);
 //! assert!((&monday ^ &tuesday).ones().eq([3, 4_000_000_000]));
 //!
-//! // The reply to a GET, read where it lies.
+//! // The reply to a GET, read in place.
 //! assert!(BitmapRef::new(b"\x11\x08").ones().eq(monday.ones()));
 //!
 //! // A file that any Roaring library can read, and that needs no loading here.
@@ -57,8 +57,8 @@
 //!
 //! A dense bitmap considers the sparse form only when its length passes a power of two, from 1 KiB
 //! up, and takes it if that needs at most a quarter of the memory. A sparse bitmap turns dense when
-//! that would be no larger. So no sequence of writes can make the form flap. [`Config`] pins it,
-//! and [`Bitmap::shrink_to_fit`] chooses it afresh.
+//! that would be no larger. So no sequence of writes can make it convert back and forth. [`Config`]
+//! pins it, and [`Bitmap::shrink_to_fit`] chooses it afresh.
 //!
 //! # Costs
 //!
@@ -76,13 +76,14 @@
 //! | combine or compare two inputs | O(*n*), SIMD | O(*p*), SIMD |
 //! | combine *k* inputs | O(*kn*), SIMD, one pass | O(*kp*); for OR, O(all their pages) |
 //! | collect *m* offsets | O(*m* + *n*) | O(*m*) if they ascend, else O(*m* log *m*) |
+//! | iterate, retain | O(*n* + ones) | O(ones) |
 //! | read bytes | O(1), borrowed | O(log *p* + *n*) |
 //!
 //! # Features
 //!
 //! - `std` (default): picks the kernels for the processor at run time. Without it the crate needs
 //!   only `alloc`, and uses the instructions enabled at compile time.
-//! - `serde`: saves a bitmap at the size of its current form, and validates it on load.
+//! - `serde`: saves a bitmap, with its settings, at the size of its current form, and validates it on load.
 //! - `roaring`: conversions to and from `roaring::RoaringBitmap`. The portable format needs no
 //!   feature.
 #![no_std]
@@ -112,7 +113,7 @@ pub use crate::bitmap::{Bitmap, CollectBitmap};
 pub use config::{Config, Encoding};
 pub use error::Error;
 pub use field::{Field, FieldOp, Overflow};
-pub use iter::Offsets;
+pub use iter::{IntoIter, Offsets};
 pub use op::Op;
 pub use portable::{PortableError, PortableRef};
 pub use rank::RankIndex;

@@ -2,12 +2,21 @@
 
 use smallvec::SmallVec;
 
-/// The inputs of one operation. A week of days needs no allocation.
+/// The inputs of one operation. Up to eight need no allocation.
 pub(crate) type Inputs<T> = SmallVec<[T; 8]>;
 
 /// A bitwise operation on any number of inputs: the operations of Redis's `BITOP`.
 ///
 /// The result is as long as the longest input, and shorter inputs count as padded with zeros.
+///
+/// ```
+/// use bitmap::{Bitmap, Op};
+///
+/// let days = [[1, 2], [2, 3], [2, 4]].map(Bitmap::from_iter);
+/// assert!(Bitmap::combine(Op::And, &days).ones().eq([2]));
+/// assert!(Bitmap::combine(Op::Diff1, &days).ones().eq([3, 4]));
+/// assert!(Bitmap::combine(Op::One, &days).ones().eq([1, 3, 4]));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -46,7 +55,7 @@ impl Op {
     /// The result for one bit that is `first` in the first input, and is set in `set` of the
     /// `others`.
     #[inline]
-    pub(crate) fn holds(self, first: bool, set: usize, others: usize) -> bool {
+    pub(crate) fn eval_bit(self, first: bool, set: usize, others: usize) -> bool {
         match self {
             Self::And => first && set == others,
             Self::Or => first || set > 0,

@@ -4,6 +4,7 @@ use alloc::borrow::Cow;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt;
+use core::hash::{Hash, Hasher};
 use core::ops::RangeBounds;
 
 use crate::combine::pair;
@@ -208,6 +209,12 @@ impl<'a> BitmapRef<'a> {
         self.offsets(true, ..)
     }
 
+    /// See [`Bitmap::iter`].
+    #[inline]
+    pub fn iter(self) -> Offsets<'a> {
+        self.ones()
+    }
+
     /// See [`Bitmap::zeros`].
     #[inline]
     pub fn zeros(self) -> Offsets<'a> {
@@ -280,6 +287,24 @@ impl PartialEq for BitmapRef<'_> {
 }
 
 impl Eq for BitmapRef<'_> {}
+
+/// Equal bitmaps hash alike, whatever their forms. O(*n*) if dense, O(pages with ones) if sparse.
+impl Hash for BitmapRef<'_> {
+    fn hash<S: Hasher>(&self, state: &mut S) {
+        // A page's smallest layout depends only on its bits, so it serves as a canonical form.
+        let mut canonical = Vec::new();
+        for (pages, page) in self.pages().entries() {
+            let plan = page.plan();
+            if plan.ones > 0 {
+                canonical.clear();
+                page.write(plan, &mut canonical);
+                pages.for_each(|number| (number, plan.ones, &canonical).hash(state));
+            }
+        }
+        // No page has this number, so one bitmap's input is never a prefix of another's.
+        (u32::MAX, self.byte_len()).hash(state);
+    }
+}
 
 impl<'a> From<&'a Bitmap> for BitmapRef<'a> {
     #[inline]

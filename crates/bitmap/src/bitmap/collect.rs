@@ -8,10 +8,10 @@ use crate::directory::Pages;
 use crate::sparse::Sparse;
 use crate::{Bitmap, Error, Op, dense};
 
-/// So few offsets are set one by one, since a batch would not pay.
+/// Up to this many offsets are set one by one, since sorting them as a batch would be slower.
 const FEW: usize = 32;
 
-/// The fewest offsets that are sorted together, if there are as many.
+/// The smallest batch of offsets that is sorted together, except for the last.
 const MIN_BATCH: usize = 1 << 16;
 
 impl Bitmap {
@@ -36,7 +36,7 @@ impl Bitmap {
         offsets.into_iter().map(narrow).collect()
     }
 
-    /// Sets the bits at `batch`, and leaves that in any order.
+    /// Sets the bits at `batch`, and may reorder it.
     fn set_batch(&mut self, batch: &mut [u32]) {
         let end = batch.iter().max().map_or(0, |&highest| highest as usize / 8 + 1);
         if batch.len() <= FEW {
@@ -45,12 +45,12 @@ impl Bitmap {
         if let Repr::Dense { bytes, .. } = &mut self.repr
             && end <= bytes.len()
         {
-            return paint(batch, bytes);
+            return set_bits(batch, bytes);
         }
         // Where flat bytes take little more room than the batch does, they need no sort.
         let new = if end <= 2 * size_of_val(batch) {
             let mut bytes = vec![0; end];
-            paint(batch, &mut bytes);
+            set_bits(batch, &mut bytes);
             Sparse::pack(Pages::Dense(&bytes))
         } else {
             batch.sort_unstable();
@@ -61,7 +61,7 @@ impl Bitmap {
     }
 }
 
-fn paint(offsets: &[u32], bytes: &mut [u8]) {
+fn set_bits(offsets: &[u32], bytes: &mut [u8]) {
     for &offset in offsets {
         dense::replace(&mut bytes[offset as usize / 8], offset.into(), true);
     }
@@ -77,7 +77,8 @@ impl Extend<u32> for Bitmap {
         }
         let mut batch = Vec::new();
         loop {
-            // Joining a batch may copy a sparse bitmap, so the batch grows with that.
+            // Merging in a batch may copy a sparse bitmap, so batches grow with it to amortize the
+            // copy.
             let sparse_bytes = if self.as_bytes().is_some() { 0 } else { self.heap_bytes() };
             let limit = MIN_BATCH.max(sparse_bytes / size_of::<u32>());
             batch.clear();
@@ -97,8 +98,8 @@ impl FromIterator<u32> for Bitmap {
         let mut offsets = offsets.into_iter();
         let start = Sparse::from_ascending(&mut offsets);
         let mut bitmap = Self::from_sparse(start.sparse, start.byte_len);
-        if let Some(stray) = start.stray {
-            bitmap.extend([stray].into_iter().chain(offsets));
+        if let Some(out_of_order) = start.out_of_order {
+            bitmap.extend([out_of_order].into_iter().chain(offsets));
             bitmap.shrink_to_fit();
         }
         bitmap

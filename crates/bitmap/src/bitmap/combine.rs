@@ -3,7 +3,7 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::{LONGEST, Repr};
+use super::{MAX_SPARSE_BYTES, Repr};
 use crate::combine::{many, pair};
 use crate::kernel::Backend;
 use crate::op::{Inputs, Op};
@@ -35,11 +35,18 @@ impl Bitmap {
     }
 
     /// The number of ones that [`combine`](Self::combine) would give, without storing them.
+    ///
+    /// ```
+    /// use bitmap::{Bitmap, Op};
+    ///
+    /// let days = [[1, 2], [2, 3]].map(Bitmap::from_iter);
+    /// assert_eq!(Bitmap::combine_count(Op::Or, &days), 3);
+    /// ```
     #[inline]
     pub fn combine_count<'a>(op: Op, inputs: impl IntoIterator<Item: Into<BitmapRef<'a>>>) -> u64 {
         let mut many = Inputs::new();
         match two_or_gather(inputs, &mut many) {
-            Some([a, b]) => match restate(op, a, b) {
+            Some([a, b]) => match as_pair_op(op, a, b) {
                 Some((op, a, b)) => pair::count(op, a, b),
                 None => count_many(op, &[a, b]),
             },
@@ -50,6 +57,14 @@ impl Bitmap {
     /// Replaces the bitmap by the result of `op`, with itself as the first input. The cost is at
     /// most that of [`combine`](Self::combine). Dense bitmaps need no second buffer, and OR, XOR or
     /// DIFF with a much smaller bitmap touches only the pages that the smaller one has.
+    ///
+    /// ```
+    /// use bitmap::{Bitmap, Op};
+    ///
+    /// let mut missing = Bitmap::from_iter([1, 2, 3]);
+    /// missing.combine_in_place(Op::Diff, &[[1], [3]].map(Bitmap::from_iter));
+    /// assert!(missing.ones().eq([2]));
+    /// ```
     pub fn combine_in_place<'a>(
         &mut self,
         op: Op,
@@ -72,11 +87,11 @@ impl Bitmap {
         }
         if let Repr::Sparse { sparse, byte_len, .. } = &mut self.repr
             && let (Some(op), [other]) = (patch_op(op), others)
-            && len <= LONGEST
+            && len <= MAX_SPARSE_BYTES
             && sparse.try_apply(op, other.pages())
         {
             *byte_len = len as u32;
-            return self.settle();
+            return self.update_encoding();
         }
         let inputs: Inputs<_> = [self.view()].into_iter().chain(others.iter().copied()).collect();
         let result = match inputs[..] {
@@ -110,14 +125,18 @@ fn two_or_gather<'a>(
     None
 }
 
-/// As [`PairOp::restate`], unless both inputs are dense and so go straight to the kernel.
+/// As [`PairOp::as_pair_op`], unless both inputs are dense and so go straight to the kernel.
 #[inline(always)]
-fn restate<'a>(
+fn as_pair_op<'a>(
     op: Op,
     a: BitmapRef<'a>,
     b: BitmapRef<'a>,
 ) -> Option<(PairOp, BitmapRef<'a>, BitmapRef<'a>)> {
-    if a.as_bytes().is_some() && b.as_bytes().is_some() { None } else { PairOp::restate(op, a, b) }
+    if a.as_bytes().is_some() && b.as_bytes().is_some() {
+        None
+    } else {
+        PairOp::as_pair_op(op, a, b)
+    }
 }
 
 /// The operation, if it can be applied one input at a time and zeros in those change nothing.
@@ -147,7 +166,7 @@ fn all_dense<'a>(inputs: &[BitmapRef<'a>]) -> Option<Inputs<&'a [u8]>> {
 #[inline(always)]
 fn combine_two(op: Op, [a, b]: [BitmapRef<'_>; 2], config: Config) -> Bitmap {
     let has_dense = a.as_bytes().is_some() || b.as_bytes().is_some();
-    match restate(op, a, b) {
+    match as_pair_op(op, a, b) {
         Some((pair_op, x, y)) if !has_dense || !is_likely_dense(op, &[a, b]) => {
             let len = a.byte_len().max(b.byte_len());
             Bitmap::from_sparse_with(pair::combine(pair_op, x, y), len, config)
@@ -186,12 +205,12 @@ fn combine_many(op: Op, inputs: &[BitmapRef<'_>], config: Config) -> Bitmap {
 }
 
 /// Whether a dense input covers most of the result, and no sparse one limits it. Building pages
-/// would then be a detour. A result that is too long for the sparse form is dense in any case.
+/// would then be wasted work. A result that is too long for the sparse form is dense in any case.
 #[inline]
 fn is_likely_dense(op: Op, inputs: &[BitmapRef<'_>]) -> bool {
     let len = longest(inputs);
     let is_large = |input: &BitmapRef<'_>| input.as_bytes().is_some_and(|all| all.len() > len / 2);
-    len > LONGEST
+    len > MAX_SPARSE_BYTES
         || inputs.iter().any(is_large)
             && inputs
                 .iter()

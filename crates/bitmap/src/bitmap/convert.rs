@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use super::Repr;
 use crate::sparse::Sparse;
 use crate::view::{BitmapRef, Form};
-use crate::{Bitmap, Config, Error, MAX_BYTES, Offsets, PortableError, PortableRef};
+use crate::{Bitmap, Config, Error, IntoIter, MAX_BYTES, Offsets, PortableError, PortableRef};
 
 impl Bitmap {
     /// A dense bitmap of at least `bits` zeros. When the size is known and many bits will be set,
@@ -45,7 +45,7 @@ impl Bitmap {
     ///
     /// # Errors
     ///
-    /// [`Error::OffsetTooLarge`] if a one is above [`MAX_OFFSET`](crate::MAX_OFFSET), which the
+    /// [`Error::OffsetTooLarge`] if a set bit is above [`MAX_OFFSET`](crate::MAX_OFFSET), which the
     /// format cannot hold. Only a field at the very end, or longer bytes of your own, have one.
     pub fn to_portable_bytes(&self) -> Result<Vec<u8>, Error> {
         self.view().to_portable_bytes()
@@ -111,5 +111,15 @@ impl<'a> IntoIterator for &'a Bitmap {
 
     fn into_iter(self) -> Offsets<'a> {
         self.ones()
+    }
+}
+
+/// Yields the offsets of the ones.
+impl IntoIterator for Bitmap {
+    type Item = u64;
+    type IntoIter = IntoIter;
+
+    fn into_iter(self) -> IntoIter {
+        IntoIter::new(self)
     }
 }

@@ -18,6 +18,15 @@ impl Bitmap {
     /// Stores `value` from `offset`, and returns the value it replaces. O(1) if dense; if sparse,
     /// the cost of [`set`](Self::set) for each bit that changes.
     ///
+    /// ```
+    /// use bitmap::{Bitmap, Field, Overflow};
+    ///
+    /// let mut bits = Bitmap::new();
+    /// assert_eq!(bits.set_field(Field::unsigned(8)?, 4, 0xab, Overflow::Fail)?, 0);
+    /// assert_eq!(bits.into_bytes(), [0x0a, 0xb0]);
+    /// # Ok::<(), bitmap::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// [`Error::OffsetTooLarge`] above [`MAX_OFFSET`](crate::MAX_OFFSET), and
@@ -107,7 +116,7 @@ impl Bitmap {
                     sparse.set(at, !sparse.get(at));
                     changes &= changes - 1;
                 }
-                self.settle();
+                self.update_encoding();
             }
         }
     }

@@ -14,29 +14,45 @@ mod shift;
 mod write;
 
 use alloc::vec::Vec;
+use core::hash::{Hash, Hasher};
 use core::{fmt, mem};
 
 pub use self::collect::CollectBitmap;
 use crate::sparse::Sparse;
 use crate::{BitmapRef, Config, Encoding, MAX_BYTES};
 
-/// Shorter bitmaps that are dense stay so: there is too little to save.
+/// A dense bitmap of fewer bytes stays dense: there is too little to save.
 const SPARSE_FROM: usize = 1024;
 
 /// A bitmap of at most this many bytes is dense unless it is pinned, even if it has no ones.
 const DENSE_UP_TO: usize = 64;
 
 /// The most that writes can make of a bitmap: a 64-bit field at the last offset. Longer ones come
-/// only from the caller's own bytes, and stay dense, so that no small value stands for more.
-const LONGEST: usize = MAX_BYTES + 8;
+/// only from the caller's own bytes, and stay dense, so that a small sparse value can never expand
+/// to more than this.
+const MAX_SPARSE_BYTES: usize = MAX_BYTES + 8;
 
 /// A growable string of bits, stored flat or sparse, whichever suits its contents.
 ///
 /// Its length is a whole number of bytes. Reads past the end see zeros, and ranges are cut to the
 /// length; a reversed range is empty. Writes past the end first grow it with zeros.
 ///
+/// It converts `From` bytes, and is collected from offsets. There is no `From<[_; N]>`, since
+/// `[1, 2]` could mean either.
+///
 /// In the costs below, *n* is the number of bytes that a call covers and *p* the number of pages
 /// that a sparse bitmap stores. See the [crate documentation](crate) for the layout.
+///
+/// ```
+/// use bitmap::Bitmap;
+///
+/// let mut seen = Bitmap::new();
+/// seen.set(9, true)?;
+/// assert_eq!((seen.get(9), seen.count_ones(), seen.len()), (true, 1, 16));
+/// assert_eq!(seen, Bitmap::from(b"\x00\x40"));
+/// assert_eq!(seen, Bitmap::from_iter([9]));
+/// # Ok::<(), bitmap::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Bitmap {
     repr: Repr,
@@ -74,7 +90,7 @@ impl Bitmap {
     pub fn set_config(&mut self, config: Config) {
         let (Repr::Dense { config: own, .. } | Repr::Sparse { config: own, .. }) = &mut self.repr;
         *own = config;
-        self.settle();
+        self.update_encoding();
     }
 
     /// How the bits are stored now. O(1).
@@ -109,6 +125,14 @@ impl Bitmap {
     /// Frees spare room and, unless the form is pinned, takes the sparse one if that saves an eighth
     /// of the memory. This is how a bitmap that was loaded as bytes, or has lost its ones, becomes
     /// sparse. O(*n*).
+    ///
+    /// ```
+    /// let mut bits = bitmap::Bitmap::from(vec![0; 100_000]);
+    /// bits.set(7, true)?;
+    /// bits.shrink_to_fit();
+    /// assert!(bits.heap_bytes() < 100 && bits.byte_len() == 100_000);
+    /// # Ok::<(), bitmap::Error>(())
+    /// ```
     pub fn shrink_to_fit(&mut self) {
         match &mut self.repr {
             Repr::Sparse { sparse, .. } => *sparse = Sparse::pack(sparse.pages()),
@@ -122,7 +146,7 @@ impl Bitmap {
                 }
             }
         }
-        self.settle();
+        self.update_encoding();
     }
 
     /// Checks the internal structure, for tests. O(*p*).
@@ -131,7 +155,7 @@ impl Bitmap {
     ///
     /// Describes the first fault found, which is a bug in this crate.
     pub fn check_invariants(&self) -> Result<(), &'static str> {
-        if self.due_encoding() != self.encoding() {
+        if self.required_encoding() != self.encoding() {
             return Err("the bitmap is in the wrong form");
         }
         match &self.repr {
@@ -142,19 +166,19 @@ impl Bitmap {
 
     /// The form that the bitmap has to be in.
     #[inline]
-    fn due_encoding(&self) -> Encoding {
+    fn required_encoding(&self) -> Encoding {
         match self.config().pinned_encoding() {
-            _ if self.byte_len() > LONGEST => Encoding::Dense,
+            _ if self.byte_len() > MAX_SPARSE_BYTES => Encoding::Dense,
             Some(pinned) => pinned,
             None if self.byte_len() <= self.heap_bytes().max(DENSE_UP_TO) => Encoding::Dense,
             None => self.encoding(),
         }
     }
 
-    /// Restores the rule of [`due_encoding`](Self::due_encoding) after a change.
+    /// Converts the bitmap after a change, if it has to be in the other form.
     #[inline]
-    fn settle(&mut self) {
-        match (self.encoding(), self.due_encoding()) {
+    fn update_encoding(&mut self) {
+        match (self.encoding(), self.required_encoding()) {
             (Encoding::Sparse, Encoding::Dense) => self.make_dense(),
             (Encoding::Dense, Encoding::Sparse) => self.make_sparse(),
             _ => {}
@@ -175,10 +199,10 @@ impl Bitmap {
 
     /// Gets ready for a write that ends at byte `end`, and would add at most `incoming()` bytes to
     /// the sparse form. A sparse bitmap then has its new length; a dense one has room for it.
-    fn prepare(&mut self, end: usize, incoming: impl FnOnce() -> usize) {
+    fn reserve_for_write(&mut self, end: usize, incoming: impl FnOnce() -> usize) {
         if let Repr::Dense { bytes, config } = &mut self.repr {
-            // Looking only when the length passes a power of two keeps the look amortized, and
-            // bounds how often the form can change.
+            // Checking only when the length passes a power of two amortizes the check, and bounds
+            // how often the form can change.
             if end.leading_zeros() < bytes.len().leading_zeros()
                 && end >= SPARSE_FROM
                 && config.pinned_encoding().is_none()
@@ -186,7 +210,7 @@ impl Bitmap {
             {
                 self.make_sparse();
             } else if end > bytes.capacity() {
-                // A quarter, not double: spare room in millions of values adds up.
+                // A quarter, not double: spare capacity adds up over millions of bitmaps.
                 let roomy = (bytes.len() + bytes.len() / 4).min(MAX_BYTES);
                 bytes.reserve_exact(end.max(roomy) - bytes.len());
             }
@@ -196,9 +220,9 @@ impl Bitmap {
         }
     }
 
-    /// As [`prepare`](Self::prepare), and gives a dense bitmap its new length too.
+    /// As [`reserve_for_write`](Self::reserve_for_write), and gives a dense bitmap its new length too.
     fn extend_to(&mut self, end: usize, incoming: usize) {
-        self.prepare(end, || incoming);
+        self.reserve_for_write(end, || incoming);
         if let Repr::Dense { bytes, .. } = &mut self.repr
             && bytes.len() < end
         {
@@ -211,17 +235,17 @@ impl Bitmap {
         Self::from_sparse_with(sparse, byte_len, Config::new())
     }
 
-    /// `byte_len` is at most [`LONGEST`].
+    /// `byte_len` is at most [`MAX_SPARSE_BYTES`].
     #[inline]
     fn from_sparse_with(sparse: Sparse, byte_len: usize, config: Config) -> Self {
         let mut bitmap = Self { repr: Repr::Sparse { sparse, byte_len: byte_len as u32, config } };
-        bitmap.settle();
+        bitmap.update_encoding();
         bitmap
     }
 
     fn from_dense_with(bytes: Vec<u8>, config: Config) -> Self {
         let mut bitmap = Self { repr: Repr::Dense { bytes, config } };
-        bitmap.settle();
+        bitmap.update_encoding();
         bitmap
     }
 }
@@ -229,7 +253,7 @@ impl Bitmap {
 /// Whether a bitmap of `len` bytes that starts with `bytes` may be sparse, and would then need at
 /// most `budget` bytes.
 fn fits_sparse(bytes: &[u8], len: usize, budget: usize) -> bool {
-    (SPARSE_FROM..=LONGEST).contains(&len) && Sparse::estimate(bytes) <= budget
+    (SPARSE_FROM..=MAX_SPARSE_BYTES).contains(&len) && Sparse::estimate(bytes) <= budget
 }
 
 impl Default for Bitmap {
@@ -253,3 +277,10 @@ impl PartialEq for Bitmap {
 }
 
 impl Eq for Bitmap {}
+
+/// Equal bitmaps hash alike, whatever their forms and settings.
+impl Hash for Bitmap {
+    fn hash<S: Hasher>(&self, state: &mut S) {
+        self.view().hash(state);
+    }
+}

@@ -47,6 +47,11 @@ impl Bitmap {
     }
 
     /// The number of ones in a range of bits. O(*n*) if dense, O(*p*) if sparse.
+    ///
+    /// ```
+    /// let bits = bitmap::Bitmap::from(b"\xff\x0f");
+    /// assert_eq!((bits.count_ones_in(6..13), bits.count_ones_in_bytes(1..)), (3, 4));
+    /// ```
     #[inline]
     pub fn count_ones_in(&self, bits: impl RangeBounds<u64>) -> u64 {
         self.view().count_ones_in(bits)
@@ -60,6 +65,12 @@ impl Bitmap {
 
     /// The first offset in a range of bits, and before the end, whose bit equals `bit`.
     /// O(distance to it) if dense, O(log *p*) if sparse.
+    ///
+    /// ```
+    /// let bits = bitmap::Bitmap::from(b"\xf0\xff");
+    /// assert_eq!((bits.find(false, ..), bits.find(true, 4..)), (Some(4), Some(8)));
+    /// assert_eq!((bits.find(false, 8..), bits.rfind(false, ..)), (None, Some(7)));
+    /// ```
     #[inline]
     pub fn find(&self, bit: bool, bits: impl RangeBounds<u64>) -> Option<u64> {
         self.view().find(bit, bits)
@@ -85,8 +96,13 @@ impl Bitmap {
         self.view().rank(offset)
     }
 
-    /// The offset of the one that has `rank` ones before it. O(*n*) if dense, O(*p*) if sparse.
+    /// The offset of the set bit that has `rank` ones before it. O(*n*) if dense, O(*p*) if sparse.
     /// For many queries, use [`rank_index`](Self::rank_index).
+    ///
+    /// ```
+    /// let bits = bitmap::Bitmap::from_iter([10, 20, 30]);
+    /// assert_eq!((bits.select(1), bits.rank(20), bits.select(3)), (Some(20), 1, None));
+    /// ```
     #[inline]
     pub fn select(&self, rank: u64) -> Option<u64> {
         self.view().select(rank)
@@ -98,8 +114,8 @@ impl Bitmap {
         self.view().rank_index()
     }
 
-    /// Whether every one of this bitmap is also in `other`. Lengths do not count. O(*n*) if dense,
-    /// O(*p*) if sparse, up to the first page that decides it.
+    /// Whether every bit that is set here is also set in `other`. Lengths are ignored. O(*n*) if
+    /// dense, O(*p*) if sparse, up to the first page that decides it.
     ///
     /// ```
     /// # use bitmap::Bitmap;
@@ -111,13 +127,13 @@ impl Bitmap {
         self.view().is_subset(other)
     }
 
-    /// Whether every one of `other` is also in this bitmap, at the cost of
+    /// Whether every bit that is set in `other` is also set here, at the cost of
     /// [`is_subset`](Self::is_subset).
     pub fn is_superset<'a>(&self, other: impl Into<BitmapRef<'a>>) -> bool {
         self.view().is_superset(other)
     }
 
-    /// Whether no one is in both bitmaps, at the cost of [`is_subset`](Self::is_subset).
+    /// Whether no bit is set in both bitmaps, at the cost of [`is_subset`](Self::is_subset).
     pub fn is_disjoint<'a>(&self, other: impl Into<BitmapRef<'a>>) -> bool {
         self.view().is_disjoint(other)
     }
@@ -141,6 +157,12 @@ impl Bitmap {
         self.view().ones()
     }
 
+    /// The bitmap as a set: its [`ones`](Self::ones), which a `for` loop over it yields too.
+    #[inline]
+    pub fn iter(&self) -> Offsets<'_> {
+        self.ones()
+    }
+
     /// The offsets of the zeros before the end. A whole pass is O(*n* + zeros) if dense, O(zeros)
     /// if sparse.
     #[inline]
@@ -162,6 +184,12 @@ impl Bitmap {
 
     /// A range of the bytes, as Redis's `GETRANGE` gives them. Borrowed in O(1) if dense, built in
     /// O(log *p* + *n*) if sparse.
+    ///
+    /// ```
+    /// let sparse = bitmap::Bitmap::from_iter([8_000_000]);
+    /// assert_eq!(sparse.as_bytes(), None);
+    /// assert_eq!(*sparse.bytes(999_999..), [0x00, 0x80]);
+    /// ```
     #[inline]
     pub fn bytes(&self, range: impl RangeBounds<usize>) -> Cow<'_, [u8]> {
         self.view().bytes(range)

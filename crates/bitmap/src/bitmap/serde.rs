@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{LONGEST, Repr};
+use super::{MAX_SPARSE_BYTES, Repr};
 use crate::sparse::Sparse;
 use crate::sparse::listed::{SavedBytes, SavedPage};
 use crate::{Bitmap, Config, Encoding};
@@ -45,7 +45,7 @@ impl<'de> Deserialize<'de> for Bitmap {
                 return Ok(Self::from_dense_with(bytes.0.into_owned(), config));
             }
             Saved::Sparse { byte_len, .. } | Saved::Packed { byte_len, .. }
-                if byte_len > LONGEST =>
+                if byte_len > MAX_SPARSE_BYTES =>
             {
                 return Err(D::Error::custom(crate::Error::TooLong));
             }

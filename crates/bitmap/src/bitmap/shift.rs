@@ -5,8 +5,8 @@ use crate::error::check_offset;
 use crate::{Bitmap, Error, dense};
 
 impl Bitmap {
-    /// Lowers the offset of every one by `by`, and drops those that would fall below zero. Left is
-    /// towards offset 0, as when the bytes are written out. The length stays. O(*n*) if dense,
+    /// Lowers the offset of every set bit by `by`, and drops those that would fall below zero. Left
+    /// is towards offset 0, as when the bytes are written out. The length stays. O(*n*) if dense,
     /// O(*p*) if sparse.
     ///
     /// ```
@@ -21,11 +21,11 @@ impl Bitmap {
             Repr::Dense { bytes, .. } => dense::shift_left(bytes, by),
             Repr::Sparse { sparse, .. } => *sparse = sparse.shifted(by.min(len)..len, 0),
         }
-        self.settle();
+        self.update_encoding();
     }
 
-    /// Raises the offset of every one by `by`, and grows the bitmap if the highest needs it. O(*n*)
-    /// if dense, O(*p*) if sparse.
+    /// Raises the offset of every set bit by `by`, and grows the bitmap if the highest needs it.
+    /// O(*n*) if dense, O(*p*) if sparse.
     ///
     /// ```
     /// # use bitmap::Bitmap;
@@ -38,7 +38,7 @@ impl Bitmap {
     ///
     /// # Errors
     ///
-    /// [`Error::OffsetTooLarge`] if a one would come above [`MAX_OFFSET`](crate::MAX_OFFSET).
+    /// [`Error::OffsetTooLarge`] if a set bit would move above [`MAX_OFFSET`](crate::MAX_OFFSET).
     pub fn shift_right(&mut self, by: u64) -> Result<(), Error> {
         let Some(highest) = self.rfind(true, ..).filter(|_| by > 0) else { return Ok(()) };
         check_offset(highest.saturating_add(by))?;
@@ -47,7 +47,7 @@ impl Bitmap {
             Repr::Dense { bytes, .. } => dense::shift_right(bytes, by),
             Repr::Sparse { sparse, .. } => *sparse = sparse.shifted(0..highest + 1, by),
         }
-        self.settle();
+        self.update_encoding();
         Ok(())
     }
 }

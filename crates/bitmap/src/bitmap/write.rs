@@ -6,7 +6,7 @@ use super::Repr;
 use crate::error::check_offset;
 use crate::range::{bytes_of, clamp, resolve};
 use crate::sparse::Sparse;
-use crate::{Bitmap, Error, MAX_BYTES, dense};
+use crate::{Bitmap, Error, IntoIter, MAX_BYTES, dense};
 
 impl Bitmap {
     /// Writes the bit at `offset`, and returns what it was. As in Redis, writing a zero past the
@@ -52,12 +52,20 @@ impl Bitmap {
             Repr::Dense { bytes, .. } => dense::replace(&mut bytes[index], offset.into(), bit),
             Repr::Sparse { sparse, .. } => sparse.set(offset.into(), bit),
         };
-        self.settle();
+        self.update_encoding();
         was
     }
 
     /// Sets every bit in a range, and grows the bitmap to hold it. An open end is the current
     /// end. O(*n*) if dense, O(*p*) if sparse.
+    ///
+    /// ```
+    /// let mut bits = bitmap::Bitmap::new();
+    /// bits.set_range(4..12)?;
+    /// bits.clear_range(7..9);
+    /// assert_eq!(bits.into_bytes(), [0x0e, 0x70]);
+    /// # Ok::<(), bitmap::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -82,12 +90,36 @@ impl Bitmap {
         self.fill(clamp(bits, self.len()), false);
     }
 
+    /// Clears the ones whose offsets `keep` refuses, which sees them in ascending order. The length
+    /// stays. O(*n* + ones) if dense, O(ones) if sparse.
+    ///
+    /// ```
+    /// let mut ids = bitmap::Bitmap::from_iter([3, 4, 700]);
+    /// ids.retain(|id| id % 2 == 0);
+    /// assert!(ids.iter().eq([4, 700]));
+    /// ```
+    pub fn retain(&mut self, keep: impl FnMut(u64) -> bool) {
+        match &mut self.repr {
+            Repr::Dense { bytes, .. } => dense::retain(bytes, keep),
+            Repr::Sparse { sparse, byte_len, .. } => {
+                *sparse = sparse.filtered(*byte_len as usize, keep)
+            }
+        }
+        self.update_encoding();
+    }
+
+    /// Empties the bitmap as [`clear`](Self::clear) does, and iterates over the offsets of the ones
+    /// that it had. O(1), and then the cost of [`ones`](Self::ones).
+    pub fn drain(&mut self) -> IntoIter {
+        core::mem::replace(self, Self::with_config(self.config())).into_iter()
+    }
+
     fn fill(&mut self, bits: Range<u64>, bit: bool) {
         match &mut self.repr {
             Repr::Dense { bytes, .. } => dense::fill(bytes, bits, bit),
             Repr::Sparse { sparse, .. } => sparse.fill(bits, bit),
         }
-        self.settle();
+        self.update_encoding();
     }
 
     /// Pads the bitmap with zeros until it is at least `byte_len` bytes long. O(*n*) if dense,
@@ -101,7 +133,7 @@ impl Bitmap {
             return Err(Error::TooLong);
         }
         self.extend_to(byte_len, 0);
-        self.settle();
+        self.update_encoding();
         Ok(())
     }
 
@@ -133,7 +165,7 @@ impl Bitmap {
                 *own = byte_len as u32;
             }
         }
-        self.settle();
+        self.update_encoding();
     }
 
     /// Gives a dense bitmap room for exactly `bytes`, or for its length if that is more. It does
@@ -156,6 +188,13 @@ impl Bitmap {
     /// Overwrites the bytes from `index`, as Redis's `SETRANGE` does: a gap after the old end is
     /// filled with zeros, and writing no bytes changes nothing. O(*n*), and O(*p*) more if sparse.
     ///
+    /// ```
+    /// let mut bits = bitmap::Bitmap::from(b"a");
+    /// bits.write_bytes(2, b"cd")?;
+    /// assert_eq!(bits.into_bytes(), b"a\0cd");
+    /// # Ok::<(), bitmap::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// [`Error::TooLong`] if the bytes would end past [`MAX_BYTES`].
@@ -164,7 +203,7 @@ impl Bitmap {
             return Ok(());
         }
         let end = index.checked_add(new.len()).filter(|&end| end <= MAX_BYTES);
-        self.prepare(end.ok_or(Error::TooLong)?, || Sparse::estimate(new));
+        self.reserve_for_write(end.ok_or(Error::TooLong)?, || Sparse::estimate(new));
         match &mut self.repr {
             Repr::Dense { bytes, .. } => {
                 bytes.resize(bytes.len().max(index), 0);
@@ -174,7 +213,7 @@ impl Bitmap {
             }
             Repr::Sparse { sparse, .. } => sparse.write(index, new),
         }
-        self.settle();
+        self.update_encoding();
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use crate::sparse::{Builder, Sparse};
 /// The page number of a cursor that has passed everything.
 const END: u32 = u32::MAX;
 
-/// From this many inputs on, sorting their entries beats asking each input at each page.
+/// From this many inputs on, sorting their entries is faster than visiting each input at each page.
 const WIDE: usize = 5;
 
 /// The result of `op`.
@@ -40,7 +40,7 @@ pub(crate) fn count(op: Op, inputs: &[BitmapRef<'_>]) -> u64 {
     ones
 }
 
-/// Calls `emit` with the pages of the result of `op`, in order, but for some that are zero.
+/// Calls `emit` with the pages of the result of `op`, in order. Pages of zeros may be skipped.
 pub(crate) fn for_each_page(
     op: Op,
     inputs: &[BitmapRef<'_>],

@@ -11,7 +11,7 @@ use crate::sparse::{Builder, ENTRY_BYTES, Sparse};
 use crate::view::Form;
 
 /// Calls a function that is generic over two directories. Two sparse bitmaps get a copy of it that
-/// never asks for the form.
+/// never branches on the form.
 macro_rules! on_directories {
     ($function:ident($a:ident, $b:ident $(, $argument:expr)*)) => {
         match ($a.0, $b.0) {
@@ -67,7 +67,7 @@ pub(crate) fn count(op: PairOp, a: BitmapRef<'_>, b: BitmapRef<'_>) -> u64 {
     }
 }
 
-/// Kept out of line: one copy of the walk is less code for callers, and trains one set of branches.
+/// Kept out of line: one copy of the walk is less code for callers, and shares one branch history.
 #[inline(never)]
 fn count_common<'a, D: Directory<'a>>(a: D, b: D) -> u64 {
     let mut ones = 0;
@@ -141,7 +141,7 @@ fn merge<'a, D: Directory<'a>>(a: D, b: D, op: PairOp, expected: usize) -> Spars
     let entries = entries.min(end(a).max(end(b)) as usize);
     let mut builder = Builder::new(entries, expected.saturating_sub(entries * ENTRY_BYTES));
 
-    // A stretch of full pages may be partly done: all before this page is.
+    // An entry of full pages may be handled in parts: every page before `done` has been written.
     let (mut i, mut j, mut done) = (0, 0, 0);
     while i < a.len() && j < b.len() {
         let (x, y) = (a.pages(i), b.pages(j));

@@ -14,7 +14,7 @@ pub(crate) type Line = [u8; LINE];
 
 pub(super) struct BlockKernels {
     pub(super) decode: unsafe fn(Decode<'_>, &mut [One]) -> Decoded,
-    pub(super) reflect: unsafe fn(&[u8], &mut [u8]),
+    pub(super) reverse_bits: unsafe fn(&[u8], &mut [u8]),
     pub(super) count_prefix: unsafe fn(&Line, usize) -> u32,
     pub(super) select_byte: unsafe fn(&Line, u32) -> (usize, u32),
 }
@@ -46,9 +46,9 @@ impl Backend {
 
     /// Copies `bytes` to `out`, each with its bits in the other order.
     #[inline]
-    pub(crate) fn reflect(self, bytes: &[u8], out: &mut [u8]) {
+    pub(crate) fn reverse_bits(self, bytes: &[u8], out: &mut [u8]) {
         // SAFETY: a `Backend` is only made from supported kernels.
-        unsafe { (self.0.blocks.reflect)(bytes, out) }
+        unsafe { (self.0.blocks.reverse_bits)(bytes, out) }
     }
 
     /// The number of ones in the first `len` bytes of `line`, which are fewer than all.
@@ -63,15 +63,16 @@ impl Backend {
     pub(crate) fn select_in_line(self, line: &Line, order: BitOrder, rank: u32) -> u32 {
         // SAFETY: a `Backend` is only made from supported kernels.
         let (index, rank) = unsafe { (self.0.blocks.select_byte)(line, rank) };
-        let places = &PLACES[order as usize][usize::from(line[index % LINE])];
-        index as u32 * 8 + u32::from(places[rank as usize % 8])
+        let bit_offsets = &BIT_OFFSETS[order as usize][usize::from(line[index % LINE])];
+        index as u32 * 8 + u32::from(bit_offsets[rank as usize % 8])
     }
 }
 
 /// For each bit order and each byte, the offsets of its ones.
-static PLACES: [[[u16; 8]; 256]; 2] = [places(BitOrder::Redis), places(BitOrder::Roaring)];
+static BIT_OFFSETS: [[[u16; 8]; 256]; 2] =
+    [bit_offsets(BitOrder::Redis), bit_offsets(BitOrder::Roaring)];
 
-const fn places(order: BitOrder) -> [[u16; 8]; 256] {
+const fn bit_offsets(order: BitOrder) -> [[u16; 8]; 256] {
     let mut table = [[0; 8]; 256];
     let mut byte = 0;
     while byte < 256 {
@@ -92,10 +93,10 @@ const fn places(order: BitOrder) -> [[u16; 8]; 256] {
 /// needed. So the number of ones in a word costs no mispredicted branch.
 #[inline(always)]
 pub(super) fn decode<S: Simd>(simd: S, input: Decode<'_>, out: &mut [One]) -> Decoded {
-    /// With fewer bytes of interest in a line, it is faster to visit only those.
+    /// With fewer bytes in a line that hold a wanted bit, it is faster to visit only those.
     const CROWDED: u32 = 18;
     let Decode { bytes, order, bit, base } = input;
-    let (table, filler) = (&PLACES[order as usize], if bit { 0 } else { 0xff });
+    let (table, filler) = (&BIT_OFFSETS[order as usize], if bit { 0 } else { 0xff });
     let (mut at, mut len) = (0, 0);
     while at < bytes.len() {
         let mut padded;
@@ -145,7 +146,7 @@ pub(super) fn decode<S: Simd>(simd: S, input: Decode<'_>, out: &mut [One]) -> De
 
 /// The compiler turns this into the byte shuffles or the `RBIT` that the target features allow.
 #[inline(always)]
-pub(super) fn reflect(bytes: &[u8], out: &mut [u8]) {
+pub(super) fn reverse_bits(bytes: &[u8], out: &mut [u8]) {
     for (out, byte) in out.iter_mut().zip(bytes) {
         *out = byte.reverse_bits();
     }

@@ -58,7 +58,7 @@ pub(super) fn count<S: Simd>(simd: S, mut bytes: &[u8]) -> u64 {
 }
 
 /// The steps of a long count, each with a run of vectors from every quarter of `blocks`. The
-/// processor fetches ahead in all four at once, which draws more from memory than one stream does.
+/// hardware prefetches all four at once, which gives more memory bandwidth than one stream does.
 #[inline(always)]
 fn steps<S: Simd>(simd: S, blocks: &[u8]) -> impl Iterator<Item = [&[u8]; 4]> {
     let is_long = blocks.len() >= PREFETCH_FROM;
@@ -167,7 +167,7 @@ pub(super) enum Target<'a> {
     InPlace { first: &'a mut [u8] },
 }
 
-/// Fences when it is dropped.
+/// Issues a store fence when it is dropped.
 struct Fence<S: Simd>(S);
 
 impl<S: Simd> Drop for Fence<S> {
@@ -227,7 +227,8 @@ fn run<S: Simd>(simd: S, op: Op, mut target: Target<'_>, others: &[&[u8]]) -> u6
     simd.sum(lanes)
 }
 
-/// Asks for a later block of `input`. The processor's own guesses stop at the edge of each page.
+/// Prefetches a later block of `input`. The hardware prefetcher stops at the edge of each memory
+/// page.
 #[inline(always)]
 fn prefetch<S: Simd>(simd: S, input: &[u8], at: usize) {
     const AHEAD: usize = 1024;

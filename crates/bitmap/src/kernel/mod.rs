@@ -36,6 +36,12 @@ use self::lists::ListKernels;
 use crate::op::{Inputs, Op};
 
 /// An instruction set for which there are kernels.
+///
+/// ```
+/// use bitmap::kernel::{Backend, Isa};
+///
+/// assert_eq!(Backend::new(Isa::Portable).map(Backend::isa), Some(Isa::Portable));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Isa {
@@ -84,6 +90,15 @@ static COMPILED: &[&Kernels] = &[
 static BEST: AtomicPtr<Kernels> = AtomicPtr::new(ptr::null_mut());
 
 /// The kernels for an instruction set that this processor has.
+///
+/// ```
+/// use bitmap::Op;
+/// use bitmap::kernel::Backend;
+///
+/// let mut both = Vec::new();
+/// Backend::best().combine(Op::And, &[&[0b0110], &[0b0011]], &mut both);
+/// assert_eq!(both, [0b0010]);
+/// ```
 #[derive(Clone, Copy)]
 pub struct Backend(&'static Kernels);
 
@@ -145,7 +160,7 @@ impl Backend {
         out.reserve_exact(len);
         for_each_stretch(op, inputs, |op, first, others| {
             let spare = &mut out.spare_capacity_mut()[..first.len()];
-            // Writing past the caches saves reading the memory that the result replaces.
+            // Non-temporal stores save reading the memory that the result replaces.
             let target = if outgrows_caches(first.len(), others.len() + 1) {
                 Target::Stream { first, out: spare }
             } else {
@@ -180,7 +195,7 @@ impl Backend {
             if op == Op::And && left.len() < others.len() {
                 return first.fill(0);
             }
-            if left.is_empty() && op.holds(true, 0, 0) {
+            if left.is_empty() && op.eval_bit(true, 0, 0) {
                 return;
             }
             let len = left.iter().fold(first.len(), |len, input| len.min(input.len()));
@@ -203,8 +218,8 @@ impl fmt::Debug for Backend {
     }
 }
 
-/// Whether so many inputs of `len` bytes have to come from memory, and would push their result out
-/// of the caches before it is read.
+/// Whether this many inputs of `len` bytes have to come from memory, and would push their result
+/// out of the caches before it is read.
 #[inline]
 fn outgrows_caches(len: usize, inputs: usize) -> bool {
     len >= 1 << 20 && len.saturating_mul(inputs) >= 32 << 20

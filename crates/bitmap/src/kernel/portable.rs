@@ -14,7 +14,7 @@ pub(super) static KERNELS: Kernels = Kernels {
     lists: &scalar::KERNELS,
     blocks: &BlockKernels {
         decode: |input, out| blocks::decode(Words::<false>, input, out),
-        reflect: blocks::reflect,
+        reverse_bits: blocks::reverse_bits,
         count_prefix: |line, len| blocks::count_prefix(Words::<false>, line, len),
         select_byte: blocks::select_byte,
     },

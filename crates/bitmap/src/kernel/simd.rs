@@ -69,8 +69,8 @@ pub(super) unsafe trait Simd: Copy {
         unsafe { ptr::copy_nonoverlapping(from, out.as_mut_ptr(), out.len()) };
     }
 
-    /// As [`store`](Self::store), past the caches if the processor can, and `out` is whole aligned
-    /// vectors.
+    /// As [`store`](Self::store), with non-temporal stores if the processor has them and `out` is
+    /// whole aligned vectors.
     ///
     /// # Safety
     ///
@@ -88,7 +88,7 @@ pub(super) unsafe trait Simd: Copy {
     #[inline(always)]
     fn prefetch(self, _address: *const u8) {}
 
-    /// Waits until streamed bytes are ordinary memory.
+    /// Orders earlier non-temporal stores before all later accesses.
     #[inline(always)]
     fn fence(self) {}
 
@@ -107,10 +107,10 @@ pub(super) unsafe trait Simd: Copy {
         mask
     }
 
-    /// Stores `base` plus each of `places`.
+    /// Stores `base` plus each of `bit_offsets`.
     #[inline(always)]
-    fn store_offsets(self, places: &[u16; 8], base: u16, out: &mut [One; 8]) {
-        for (out, place) in out.iter_mut().zip(*places) {
+    fn store_offsets(self, bit_offsets: &[u16; 8], base: u16, out: &mut [One; 8]) {
+        for (out, place) in out.iter_mut().zip(*bit_offsets) {
             *out = base.wrapping_add(place).to_le_bytes();
         }
     }

@@ -142,12 +142,12 @@ fn bytes_are_decoded_alike_in_batches_of_any_size() {
 }
 
 #[test]
-fn bytes_are_reflected_alike() {
+fn bits_are_reversed_alike() {
     let bytes: Vec<u8> = (0..=255).chain(0..50).collect();
     for (backend, len) in Backend::available().flat_map(|b| [0, 1, 31, 33, 306].map(|len| (b, len)))
     {
         let mut out = [0; 306];
-        backend.reflect(&bytes[..len], &mut out);
+        backend.reverse_bits(&bytes[..len], &mut out);
         let is_same = |at| {
             dense::get(&out, BitOrder::Redis, at)
                 == dense::get(&bytes[..len], BitOrder::Roaring, at)

@@ -7,7 +7,7 @@ use super::{PAGE_BITS, Page, widen};
 use crate::kernel::{Backend, Decode};
 use crate::range::bytes_of;
 
-/// The room beyond the offsets themselves with which one call is sure to list them all.
+/// The spare entries that an output buffer needs for one call to list every offset.
 pub(super) const SLACK: usize = 64;
 
 impl Page<'_> {
@@ -16,7 +16,7 @@ impl Page<'_> {
     /// entries.
     #[inline]
     pub(crate) fn decode(self, bit: bool, range: &mut Range<u32>, out: &mut [One]) -> Range<usize> {
-        // In a thin bitmap nearly every page has a single one, and is read whole.
+        // In a very sparse bitmap nearly every page has a single one, and is read whole.
         if let (Self::Ones(&[only]), true) = (self, bit && range.len() == PAGE_BITS as usize) {
             (out[0], range.start) = (only, range.end);
             return 0..1;

@@ -53,8 +53,8 @@ impl Page<'_> {
         self.plan_with(MAX_RUNS)
     }
 
-    /// As [`plan`](Self::plan), but bytes become runs only if that halves them. Finding so many runs
-    /// takes as long as a wide union does, and saves little.
+    /// As [`plan`](Self::plan), but bytes become runs only if that halves them. Finding that many
+    /// runs takes as long as a wide union does, and saves little.
     #[inline]
     pub(crate) fn plan_quickly(self) -> Plan {
         self.plan_with(if let Self::Bytes(..) = self { MAX_RUNS / 2 + 1 } else { MAX_RUNS })

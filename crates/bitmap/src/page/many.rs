@@ -10,7 +10,7 @@ use crate::kernel::Backend;
 use crate::op::{Inputs, Op};
 
 /// Merging lists in turn copies each span once for each later list. Past this many copies, it is
-/// faster to paint them all onto a page of bytes.
+/// faster to apply them all to a page of bytes.
 const MERGE_LIMIT: usize = 512;
 
 /// Working space, allocated when it is first needed and kept from page to page.
@@ -27,8 +27,8 @@ impl PageCombiner {
     /// smallest.
     pub(crate) fn combine<'a>(&'a mut self, op: Op, pages: &'a mut [Page<'_>]) -> Page<'a> {
         let result = &mut self.result;
-        let pair = if let [a, b] = *pages { PairOp::restate(op, a, b) } else { None };
-        if pages.len() == 1 && op.holds(true, 0, 0) {
+        let pair = if let [a, b] = *pages { PairOp::as_pair_op(op, a, b) } else { None };
+        if pages.len() == 1 && op.eval_bit(true, 0, 0) {
             return pages[0];
         } else if let Some((op, a, b)) = pair {
             result.set(op, a, b);
@@ -40,15 +40,15 @@ impl PageCombiner {
             match op {
                 Op::And => {
                     // The result is no larger than the smallest page, so that one goes first.
-                    let smallest = (0..pages.len()).min_by_key(|&index| weight(pages[index]));
+                    let smallest = (0..pages.len()).min_by_key(|&index| merge_cost(pages[index]));
                     pages.swap(0, smallest.unwrap_or(0));
                     result.fold(PairOp::And, pages);
                 }
                 Op::Diff => result.fold(PairOp::Diff, pages),
-                Op::Xor => result.gather(PairOp::Xor, pages),
-                Op::Or | Op::Not => result.gather(PairOp::Or, pages),
+                Op::Xor => result.fold_lazily(PairOp::Xor, pages),
+                Op::Or | Op::Not => result.fold_lazily(PairOp::Or, pages),
                 Op::Diff1 | Op::AndOr => {
-                    result.gather(PairOp::Or, &pages[1..]);
+                    result.fold_lazily(PairOp::Or, &pages[1..]);
                     result
                         .apply(if op == Op::Diff1 { PairOp::Diff } else { PairOp::And }, pages[0]);
                 }
@@ -78,7 +78,7 @@ fn all_bytes<'a>(pages: &[Page<'a>]) -> Option<Inputs<&'a [u8]>> {
 }
 
 /// About how many steps it takes to merge the page with another.
-fn weight(page: Page<'_>) -> usize {
+fn merge_cost(page: Page<'_>) -> usize {
     match page {
         Page::Uniform(_) => 1,
         Page::Ones(ones) => ones.len(),
@@ -137,12 +137,12 @@ impl Accumulator {
 
     /// As [`fold`](Self::fold) for OR or XOR, but lazily if the pages are many or large: nothing is
     /// counted or converted until all are in.
-    fn gather(&mut self, op: PairOp, pages: &[Page<'_>]) {
+    fn fold_lazily(&mut self, op: PairOp, pages: &[Page<'_>]) {
         let is_full = |page: &Page<'_>| matches!(page, Page::Uniform(true));
         if op == PairOp::Or && pages.iter().any(is_full) {
             return self.reset(Page::Uniform(true));
         }
-        let spans: usize = pages.iter().map(|&page| weight(page)).sum();
+        let spans: usize = pages.iter().map(|&page| merge_cost(page)).sum();
         if spans.saturating_mul(pages.len().saturating_sub(2)) <= MERGE_LIMIT
             || pages.iter().all(is_full)
         {
@@ -150,7 +150,7 @@ impl Accumulator {
         }
         self.data.clear();
         self.layout = Layout::Bytes;
-        let canvas = pages[0].write_bytes(&mut self.data);
-        pages[1..].iter().for_each(|page| page.apply_to(op, canvas));
+        let target = pages[0].write_bytes(&mut self.data);
+        pages[1..].iter().for_each(|page| page.apply_to(op, target));
     }
 }

@@ -1,9 +1,10 @@
 //! One page of 65,536 bits, in whichever way it is stored. This file reads it.
 
+mod apply;
 mod decode;
 mod layout;
 mod many;
-mod paint;
+
 pub(crate) mod pair;
 mod runs;
 pub(crate) mod span;
@@ -130,7 +131,7 @@ impl Page<'_> {
                 let present = &all[bytes.start..bytes.end.min(all.len())];
                 match order {
                     BitOrder::Redis => out[..present.len()].copy_from_slice(present),
-                    BitOrder::Roaring => Backend::best().reflect(present, out),
+                    BitOrder::Roaring => Backend::best().reverse_bits(present, out),
                 }
             }
             _ if out.len() == PAGE_BYTES => self.apply_to(pair::PairOp::Or, out),

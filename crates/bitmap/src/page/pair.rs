@@ -32,9 +32,10 @@ impl From<PairOp> for Op {
 }
 
 impl PairOp {
-    /// Restates `op` on `a` and `b`. NOT is left out, since it depends on the length.
+    /// The operation and the order of operands that give `op` on `a` and `b`. NOT is left out,
+    /// since it depends on the length.
     #[inline]
-    pub(crate) fn restate<T>(op: Op, a: T, b: T) -> Option<(Self, T, T)> {
+    pub(crate) fn as_pair_op<T>(op: Op, a: T, b: T) -> Option<(Self, T, T)> {
         match op {
             Op::And | Op::AndOr => Some((Self::And, a, b)),
             Op::Or => Some((Self::Or, a, b)),
@@ -88,7 +89,7 @@ fn count_in(page: Page<'_>, bytes: &[u8], order: BitOrder) -> u32 {
         _ => {
             let mut copy = [0; PAGE_BYTES];
             match page {
-                Bytes(other, _) => Backend::best().reflect(other, &mut copy),
+                Bytes(other, _) => Backend::best().reverse_bits(other, &mut copy),
                 _ => page.read_into(0, &mut copy),
             }
             count(&copy)
@@ -143,7 +144,7 @@ pub(crate) fn combine(op: PairOp, a: Page<'_>, b: Page<'_>, out: &mut Vec<u8>) -
 /// Except for DIFF, `a` is the uniform page.
 fn with_uniform(op: PairOp, a: Page<'_>, b: Page<'_>, out: &mut Vec<u8>) -> Layout {
     let result = match (op, a, b) {
-        (_, Uniform(a), Uniform(b)) => Uniform(Op::from(op).holds(a, b.into(), 1)),
+        (_, Uniform(a), Uniform(b)) => Uniform(Op::from(op).eval_bit(a, b.into(), 1)),
         (PairOp::Diff, _, Uniform(true)) => Uniform(false),
         (PairOp::Xor | PairOp::Diff, Uniform(true), _) => {
             return combine(PairOp::Diff, Runs(&[WHOLE_PAGE]), b, out);
@@ -188,7 +189,7 @@ fn merge(op: PairOp, a: &[One], b: &[One], out: &mut Vec<u8>) -> Layout {
     Layout::Ones
 }
 
-/// The most ones that runs may have, to be listed one by one before a merge.
+/// Runs with up to this many ones are expanded to a list before a merge.
 const LISTED: usize = 512;
 
 /// Whether the result of a merge is likely to be stored as a list of ones.

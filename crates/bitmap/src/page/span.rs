@@ -7,7 +7,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-/// The offset of a single one.
+/// The offset of one set bit within its page.
 pub(crate) type One = [u8; 2];
 
 /// The offset at which a run of ones starts, and its length less one. Runs in a list never overlap.

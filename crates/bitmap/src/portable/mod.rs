@@ -33,7 +33,7 @@ const OFFSETS_FROM: usize = 4;
 /// The most ones that an array container holds.
 const MAX_ARRAY: u32 = 4096;
 
-/// A set in Roaring's portable format, read where it lies: in a mapped file, or a database row.
+/// A set in Roaring's portable format, read in place: in a mapped file, or a database row.
 ///
 /// [`new`](Self::new) checks the bytes once. After that nothing is copied or allocated, and the
 /// bytes may have any alignment. It dereferences to [`BitmapRef`], so it has every read at the cost
@@ -52,7 +52,7 @@ const MAX_ARRAY: u32 = 4096;
 /// assert!((days[0] & days[1]).ones().eq([7]));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct PortableRef<'a>(BitmapRef<'a>);
 
 impl<'a> PortableRef<'a> {
@@ -152,7 +152,7 @@ pub enum PortableError {
     /// The bytes end before the set does.
     #[error("the Roaring bitmap is cut short")]
     Truncated,
-    /// So many bytes follow the set. [`PortableRef::from_prefix`] allows them.
+    /// This many bytes follow the set. [`PortableRef::from_prefix`] allows them.
     #[error("{0} bytes follow the end of the Roaring bitmap")]
     TrailingBytes(usize),
     /// The header declares more containers than there are keys.

@@ -46,7 +46,7 @@ impl<'a> Container<'a> {
                 let (start, mut bytes) = (out.len(), [0; PAGE_BYTES]);
                 page.read_into(0, &mut bytes);
                 out.resize(start + PAGE_BYTES, 0);
-                Backend::best().reflect(&bytes, &mut out[start..]);
+                Backend::best().reverse_bits(&bytes, &mut out[start..]);
             }
         }
     }

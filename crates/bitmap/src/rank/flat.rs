@@ -7,8 +7,8 @@
 //! samples     the line of every 2^k-th one                        at most 0.8%
 //! ```
 //!
-//! The lines are those of memory, not multiples of 512 bits. So a query reads one line of the
-//! bitmap, however the bytes are aligned.
+//! Lines are aligned in memory, and need not start at multiples of 512 bits. So a query reads one
+//! line of the bitmap, however the bytes are aligned.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -22,7 +22,7 @@ const GROUP: usize = 128;
 /// The lines that select compares at once. Within them, counts differ by less than 2^15.
 const WINDOW: usize = 64;
 
-/// There is at most one sample for so many lines.
+/// There is at most one sample for this many lines.
 const LINES_PER_SAMPLE: usize = 16;
 
 /// The fewest bytes that can be indexed.
@@ -32,7 +32,7 @@ pub(super) const MIN_BYTES: usize = WINDOW * LINE;
 pub(super) struct FlatIndex<'a> {
     bytes: &'a [u8],
     /// The bytes of the first line that come before `bytes`.
-    skew: usize,
+    misalignment: usize,
     lines: Box<[u16]>,
     groups: Box<[u64]>,
     /// The last sample is the last line.
@@ -45,9 +45,9 @@ pub(super) struct FlatIndex<'a> {
 impl<'a> FlatIndex<'a> {
     /// The index, and the number of ones.
     pub(super) fn new(bytes: &'a [u8]) -> (Self, u64) {
-        let (skew, backend) = (bytes.as_ptr().addr() % LINE, Backend::best());
-        let len = (skew + bytes.len()).div_ceil(LINE);
-        let (head, body) = bytes.split_at(LINE - skew);
+        let (misalignment, backend) = (bytes.as_ptr().addr() % LINE, Backend::best());
+        let len = (misalignment + bytes.len()).div_ceil(LINE);
+        let (head, body) = bytes.split_at(LINE - misalignment);
         let (mut lines, mut groups) =
             (Vec::with_capacity(len), Vec::with_capacity(len.div_ceil(GROUP)));
         let mut ones = 0;
@@ -62,7 +62,7 @@ impl<'a> FlatIndex<'a> {
         let sample_shift =
             ones.div_ceil((len / LINES_PER_SAMPLE) as u64).next_power_of_two().ilog2();
         let (lines, groups, samples) = (lines.into(), groups.into(), Box::default());
-        let mut index = Self { bytes, skew, lines, groups, samples, sample_shift, backend };
+        let mut index = Self { bytes, misalignment, lines, groups, samples, sample_shift, backend };
         let mut samples = Vec::with_capacity(ones.div_ceil(1 << sample_shift) as usize + 1);
         for line in 0..len {
             let after = if line + 1 < len { index.ones_before(line + 1) } else { ones };
@@ -88,7 +88,7 @@ impl<'a> FlatIndex<'a> {
     /// Calls `read` with a line. The first and the last are padded with zeros.
     #[inline]
     fn with_line<T>(&self, line: usize, read: impl FnOnce(&Line) -> T) -> T {
-        let start = (line * LINE).wrapping_sub(self.skew);
+        let start = (line * LINE).wrapping_sub(self.misalignment);
         let padded;
         read(match self.bytes.get(start..).and_then(<[u8]>::first_chunk) {
             Some(whole) => whole,
@@ -102,10 +102,10 @@ impl<'a> FlatIndex<'a> {
     #[cold]
     fn padded_line(&self, line: usize) -> Line {
         if line > 0 {
-            return dense::window(self.bytes, line * LINE - self.skew);
+            return dense::window(self.bytes, line * LINE - self.misalignment);
         }
         let mut padded = [0; LINE];
-        padded[self.skew..].copy_from_slice(&self.bytes[..LINE - self.skew]);
+        padded[self.misalignment..].copy_from_slice(&self.bytes[..LINE - self.misalignment]);
         padded
     }
 
@@ -114,12 +114,12 @@ impl<'a> FlatIndex<'a> {
     pub(super) fn rank(&self, offset: u64) -> Option<u64> {
         let index = dense::byte_index(offset);
         let byte = self.bytes.get(index)? & BitOrder::Redis.before(offset);
-        let (line, len) = ((index + self.skew) / LINE, (index + self.skew) % LINE);
+        let (line, len) = ((index + self.misalignment) / LINE, (index + self.misalignment) % LINE);
         let within = self.with_line(line, |line| self.backend.count_prefix(line, len));
         Some(self.ones_before(line) + u64::from(within + byte.count_ones()))
     }
 
-    /// There has to be such a one.
+    /// `rank` must be below the number of ones.
     #[inline]
     pub(super) fn select(&self, rank: u64) -> u64 {
         let sample = (rank >> self.sample_shift) as usize;
@@ -137,6 +137,6 @@ impl<'a> FlatIndex<'a> {
 
         let rank = (rank as u16).wrapping_sub(self.lines[line]).into();
         let place = self.with_line(line, |x| self.backend.select_in_line(x, BitOrder::Redis, rank));
-        (line * LINE) as u64 * 8 + u64::from(place) - self.skew as u64 * 8
+        (line * LINE) as u64 * 8 + u64::from(place) - self.misalignment as u64 * 8
     }
 }

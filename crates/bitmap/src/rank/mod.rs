@@ -35,7 +35,7 @@ pub struct RankIndex<'a> {
 enum Tables<'a> {
     Flat(FlatIndex<'a>),
     Paged(PagedIndex<'a>),
-    /// Dense bytes so few that a scan is fast, and that any table would pass 5% of them.
+    /// A short dense bitmap: a scan is fast, and any table would take over 5% of its size.
     None,
 }
 
@@ -62,8 +62,8 @@ impl<'a> RankIndex<'a> {
         }
     }
 
-    /// The offset of the one that has `rank` ones before it. O(log *p*) if sparse. If dense it is
-    /// O(1) where the ones are spread evenly, and O(log *n*) where they are far thinner than on
+    /// The offset of the set bit that has `rank` ones before it. O(log *p*) if sparse. If dense it
+    /// is O(1) where the ones are spread evenly, and O(log *n*) where they are far sparser than on
     /// average.
     #[inline]
     pub fn select(&self, rank: u64) -> Option<u64> {

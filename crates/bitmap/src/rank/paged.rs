@@ -14,7 +14,7 @@ use crate::page::{PAGE_BYTES, Page, offset_of, page_of};
 
 const CHUNK_RUNS: usize = LINE / size_of::<Run>();
 
-/// Each sample of the directory is paid for by so many bytes of the bitmap.
+/// There is at most one sample for this many bytes of the bitmap.
 const BYTES_PER_SAMPLE: usize = 512;
 
 #[derive(Clone)]

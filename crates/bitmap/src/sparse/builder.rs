@@ -21,7 +21,7 @@ pub(crate) struct Builder {
 }
 
 impl Builder {
-    /// Expects so many entries and bytes of data. Either may turn out wrong.
+    /// Reserves room for `entries` and for `data` bytes. Both are only hints.
     #[inline]
     pub(crate) fn new(entries: usize, data: usize) -> Self {
         let header = Header { slots: entries.max(1), ..Header::default() };
@@ -94,11 +94,11 @@ impl Builder {
         let start = self.open().len();
         let layout = write(&mut self.buffer);
         if self.buffer.len() > start || layout == Layout::Full {
-            self.settle(pages, start, layout);
+            self.finish_page(pages, start, layout);
         }
     }
 
-    fn settle(&mut self, pages: Range<u32>, start: usize, layout: Layout) {
+    fn finish_page(&mut self, pages: Range<u32>, start: usize, layout: Layout) {
         let written = &self.buffer[start..];
         let plan = layout.read(written).plan();
         if plan.ones == 0 || plan.layout == Layout::Full {
@@ -187,7 +187,7 @@ pub(crate) struct Ascending {
     /// The length in bytes that holds the highest offset.
     pub(crate) byte_len: usize,
     /// The first offset that was lower than the one before it, and is not stored.
-    pub(crate) stray: Option<u32>,
+    pub(crate) out_of_order: Option<u32>,
 }
 
 impl Sparse {
@@ -224,6 +224,6 @@ impl Sparse {
             });
         }
         let byte_len = last.map_or(0, |last| last as usize / 8 + 1);
-        Ascending { sparse: builder.finish_exact(), byte_len, stray: next }
+        Ascending { sparse: builder.finish_exact(), byte_len, out_of_order: next }
     }
 }

@@ -144,7 +144,7 @@ impl Sparse {
         }
     }
 
-    /// Records that the page at `index`, which was `old`, has been changed where it lies.
+    /// Records that the page at `index`, which was `old`, has been changed in place.
     #[inline]
     fn update(&mut self, index: usize, old: Entry, size: usize, ones: u32) {
         if ones == 0 {

@@ -1,5 +1,5 @@
-//! The pages as lists of numbers: the saved form in formats that people read, and in every format
-//! up to release 0.1.
+//! The pages as lists of numbers: the saved form in human-readable formats, and in every format up
+//! to release 0.1.
 
 use alloc::borrow::Cow;
 use alloc::vec::Vec;

@@ -72,6 +72,19 @@ impl Sparse {
         sparse
     }
 
+    /// The ones whose offsets `keep` accepts, of a bitmap of `byte_len` bytes.
+    pub(crate) fn filtered(&self, byte_len: usize, mut keep: impl FnMut(u64) -> bool) -> Self {
+        let (bitmap, mut builder) = (self.with_len(byte_len), Builder::new(self.view().len(), 0));
+        for page in self.pages().entries().flat_map(|(pages, _)| pages) {
+            let ones = bitmap.offsets(true, offset_of(page)..offset_of(page + 1));
+            builder.push_with(page..page + 1, |out| {
+                ones.filter(|&one| keep(one)).for_each(|one| out.extend(span::one(one as u32)));
+                Layout::Ones
+            });
+        }
+        builder.finish()
+    }
+
     /// How much memory [`pack`](Self::pack) would need for `bytes`.
     pub(crate) fn estimate(bytes: &[u8]) -> usize {
         let plans = Pages::Dense(bytes).entries().map(|(_, page)| page.plan());
@@ -178,7 +191,7 @@ impl Sparse {
         {
             return Err("the pages and the garbage do not add up to the buffer");
         }
-        if self.is_untidy() {
+        if self.needs_compaction() {
             return Err("the buffer should be compacted");
         }
         if self.pages().rfind(true, byte_len as u64 * 8..PAGE_BITS << 31).is_some() {

@@ -6,8 +6,8 @@
 //! | kind | what follows |
 //! |---|---|
 //! | 0 | a single one |
-//! | 1 | a count, and so many ones |
-//! | 2 | a count, and so many runs |
+//! | 1 | a count, and that many ones |
+//! | 2 | a count, and that many runs |
 //! | 3 | a count of full pages; or 0, and a page of bytes in Redis's bit order |
 
 use alloc::vec::Vec;

@@ -1,4 +1,4 @@
-//! Moving every one of the sparse form by the same distance.
+//! Moving every bit of the sparse form by the same distance.
 
 use alloc::vec::Vec;
 use core::ops::Range;

@@ -1,4 +1,4 @@
-//! Finding room in the buffer of the sparse form, and giving it back.
+//! Allocating space within the buffer of the sparse form, and compacting it.
 
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -43,7 +43,7 @@ impl Sparse {
         &mut self.buffer[start..][entry.room()]
     }
 
-    /// Grows by an eighth, not double: spare room in millions of values adds up.
+    /// Grows by an eighth, not double: spare capacity adds up over millions of bitmaps.
     fn reserve(&mut self, more: usize) {
         if self.buffer.capacity() - self.buffer.len() < more {
             self.buffer.reserve_exact(more.max(self.buffer.len() / 8));
@@ -66,7 +66,7 @@ impl Sparse {
         self.buffer.resize(start + entry.room().end, 0);
         self.set_entry(index, entry);
         self.set_header(header);
-        self.tidy();
+        self.compact_if_needed();
     }
 
     /// Replaces the entries in `old` by those of `new`.
@@ -115,7 +115,7 @@ impl Sparse {
             filter::add(&mut self.buffer, entry);
         }
         self.set_header(header);
-        self.tidy();
+        self.compact_if_needed();
     }
 
     /// The first `len` bytes, which hold all the ones. Where the pages lie in order, as they do in
@@ -162,11 +162,11 @@ impl Sparse {
         bytes
     }
 
-    /// Whether so much of the buffer is unused that writes have paid for compacting it.
-    pub(super) fn is_untidy(&self) -> bool {
+    /// Whether enough of the buffer is unused to amortize the cost of compacting it.
+    pub(super) fn needs_compaction(&self) -> bool {
         let header = self.header();
-        let is_hollow = header.len == 0 && !self.buffer.is_empty();
-        is_hollow || header.garbage > self.buffer.len() / 4 || self.has_idle_slots()
+        let has_no_entries = header.len == 0 && !self.buffer.is_empty();
+        has_no_entries || header.garbage > self.buffer.len() / 4 || self.has_idle_slots()
     }
 
     fn has_idle_slots(&self) -> bool {
@@ -175,8 +175,8 @@ impl Sparse {
     }
 
     #[inline]
-    fn tidy(&mut self) {
-        if self.is_untidy() {
+    fn compact_if_needed(&mut self) {
+        if self.needs_compaction() {
             *self = self.compacted();
         }
     }

@@ -52,7 +52,7 @@ fn text_stays_dense_however_it_grows() {
 }
 
 #[test]
-fn thin_ascending_offsets_become_sparse() {
+fn distant_ascending_offsets_become_sparse() {
     let mut bitmap = Bitmap::new();
     bitmap.extend((0..10_000).map(|id| id * 500));
     assert_eq!(bitmap.encoding(), Sparse);

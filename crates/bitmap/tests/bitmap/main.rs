@@ -17,6 +17,7 @@ mod roaring;
 mod serde;
 mod sets;
 mod shapes;
+mod vocabulary;
 
 #[test]
 fn a_range_of_the_very_last_offset_is_refused() {

@@ -13,10 +13,10 @@ enum Step {
     Set(u64, bool),
     Toggle(u64),
     /// Many single writes, at a fixed distance from each other.
-    Comb {
+    Strided {
         start: u64,
         stride: u64,
-        teeth: u64,
+        count: u64,
         bit: bool,
     },
     Fill(u64, u64, bool),
@@ -48,7 +48,7 @@ fn step() -> impl Strategy<Value = Step> {
         4 => (offset(), any::<bool>()).prop_map(|(offset, bit)| Step::Set(offset, bit)),
         2 => offset().prop_map(Step::Toggle),
         3 => (offset(), 1..4_u64, prop_oneof![1..40_u64, 2000..4500_u64], any::<bool>())
-            .prop_map(|(start, stride, teeth, bit)| Step::Comb { start, stride, teeth, bit }),
+            .prop_map(|(start, stride, count, bit)| Step::Strided { start, stride, count, bit }),
         3 => (offset(), offset(), any::<bool>()).prop_map(|(a, b, bit)| Step::Fill(a, b, bit)),
         2 => (1..=64_u32, offset(), any::<i64>())
             .prop_map(|(width, offset, value)| Step::SetField { width, offset, value }),
@@ -79,8 +79,8 @@ fn apply(step: Step, bitmap: &mut Bitmap, model: &mut Vec<u8>) {
             assert_eq!(bitmap.toggle(offset), Ok(was));
             naive::set(model, offset, !was);
         }
-        Step::Comb { start, stride, teeth, bit } => {
-            (0..teeth).for_each(|tooth| set(bitmap, model, start + tooth * stride, bit));
+        Step::Strided { start, stride, count, bit } => {
+            (0..count).for_each(|index| set(bitmap, model, start + index * stride, bit));
         }
         Step::Fill(start, end, true) => {
             bitmap.set_range(start..end).unwrap();

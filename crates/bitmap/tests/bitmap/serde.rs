@@ -25,6 +25,19 @@ fn the_golden_files_load_and_are_written_again() {
 }
 
 #[test]
+fn the_golden_settings_load_and_are_written_again() {
+    let config = Config::new().with_pinned_encoding(Some(Encoding::Sparse));
+    let (text, bytes) =
+        (include_str!("golden/config.json"), include_bytes!("golden/config.postcard"));
+    assert_eq!(serde_json::to_string(&config).unwrap(), text.trim_end());
+    assert_eq!(postcard::to_allocvec(&config).unwrap(), bytes);
+    assert_eq!(
+        [serde_json::from_str::<Config>(text).unwrap(), postcard::from_bytes(bytes).unwrap()],
+        [config; 2]
+    );
+}
+
+#[test]
 fn a_page_of_bytes_loads_from_both_binary_forms() {
     let expected = Bitmap::from(vec![0x55; 8192]);
     // The variant, pinned, a length of 8,192; then one page of bytes, at page 0.

@@ -1,6 +1,6 @@
 //! Intersecting and merging the sorted lists of a page.
 //!
-//! Lists of like length are walked side by side, by the back end's kernel. When one is much the
+//! Lists of similar length are walked side by side, by the back end's kernel. When one is much the
 //! shorter, its entries are searched for in the other, which is the same on every back end.
 
 pub(super) mod scalar;

@@ -138,8 +138,8 @@ pub(in crate::kernel) fn count_common<L: Lanes>(lanes: L, a: &[One], b: &[One]) 
     count
 }
 
-/// A list, continued for ever with the highest offset, which sorts to the end of a merge and is
-/// cut off there.
+/// A list, padded without end by the highest offset, which sorts to the end of a merge and is cut
+/// off there.
 struct Padded<'a> {
     whole: &'a [Block],
     rest: [Block; 2],

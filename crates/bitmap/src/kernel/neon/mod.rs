@@ -21,7 +21,7 @@ pub(super) static KERNELS: Kernels = Kernels {
     lists: &super::lists::scalar::KERNELS,
     blocks: &BlockKernels {
         decode: |input, out| blocks::decode(Neon, input, out),
-        reflect: blocks::reflect,
+        reverse_bits: blocks::reverse_bits,
         count_prefix: |line, len| blocks::count_prefix(Neon, line, len),
         select_byte: blocks::select_byte,
     },

@@ -104,11 +104,11 @@ unsafe impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn store_offsets(self, places: &[u16; 8], base: u16, out: &mut [One; 8]) {
+    fn store_offsets(self, bit_offsets: &[u16; 8], base: u16, out: &mut [One; 8]) {
         // SAFETY: `self` proves AVX2, and both arrays are 16 bytes.
         unsafe {
-            let places = _mm_loadu_si128(places.as_ptr().cast());
-            let offsets = _mm_add_epi16(places, _mm_set1_epi16(base as i16));
+            let bit_offsets = _mm_loadu_si128(bit_offsets.as_ptr().cast());
+            let offsets = _mm_add_epi16(bit_offsets, _mm_set1_epi16(base as i16));
             _mm_storeu_si128(out.as_mut_ptr().cast(), offsets);
         }
     }

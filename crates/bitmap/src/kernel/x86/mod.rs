@@ -54,8 +54,8 @@ macro_rules! block_kernels {
         }
 
         #[target_feature(enable = $features)]
-        fn reflect(bytes: &[u8], out: &mut [u8]) {
-            blocks::reflect(bytes, out);
+        fn reverse_bits(bytes: &[u8], out: &mut [u8]) {
+            blocks::reverse_bits(bytes, out);
         }
 
         #[target_feature(enable = $features)]
@@ -68,7 +68,7 @@ macro_rules! block_kernels {
             blocks::select_byte(line, rank)
         }
 
-        BlockKernels { decode, reflect, count_prefix, select_byte }
+        BlockKernels { decode, reverse_bits, count_prefix, select_byte }
     }};
 }
 

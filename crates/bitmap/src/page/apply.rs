@@ -1,4 +1,4 @@
-//! Applying a page to flat bytes, where they lie.
+//! Applying a page to flat bytes, in place.
 
 use core::hint::select_unpredictable;
 use core::ops::Range;
@@ -10,26 +10,26 @@ use crate::dense::BitOrder;
 use crate::kernel::Backend;
 
 /// Knowing the size of the page spares every write a bounds check.
-type Canvas = [u8; PAGE_BYTES];
+type PageBytes = [u8; PAGE_BYTES];
 
 impl Page<'_> {
     /// Replaces `bytes`, which are at most a page, by the result of `op` on them and this page.
     pub(crate) fn apply_to(self, op: PairOp, bytes: &mut [u8]) {
-        match (self, <&mut Canvas>::try_from(&mut *bytes)) {
+        match (self, <&mut PageBytes>::try_from(&mut *bytes)) {
             (Self::Bytes(other, BitOrder::Redis), _) => {
                 Backend::best().combine_in_place(op.into(), bytes, &[other]);
             }
-            (Self::Ones(ones), Ok(canvas)) => match op {
-                PairOp::And => clear_gaps(ones, canvas),
-                PairOp::Or => paint_ones(ones, canvas, |byte, bit| byte | bit),
-                PairOp::Xor => paint_ones(ones, canvas, |byte, bit| byte ^ bit),
-                PairOp::Diff => paint_ones(ones, canvas, |byte, bit| byte & !bit),
+            (Self::Ones(ones), Ok(target)) => match op {
+                PairOp::And => clear_gaps(ones, target),
+                PairOp::Or => apply_ones(ones, target, |byte, bit| byte | bit),
+                PairOp::Xor => apply_ones(ones, target, |byte, bit| byte ^ bit),
+                PairOp::Diff => apply_ones(ones, target, |byte, bit| byte & !bit),
             },
-            (Self::Runs(runs), Ok(canvas)) => match op {
-                PairOp::And => clear_gaps(runs, canvas),
-                PairOp::Or => paint_runs(runs, canvas, |word, bits| word | bits),
-                PairOp::Xor => paint_runs(runs, canvas, |word, bits| word ^ bits),
-                PairOp::Diff => paint_runs(runs, canvas, |word, bits| word & !bits),
+            (Self::Runs(runs), Ok(target)) => match op {
+                PairOp::And => clear_gaps(runs, target),
+                PairOp::Or => apply_runs(runs, target, |word, bits| word | bits),
+                PairOp::Xor => apply_runs(runs, target, |word, bits| word ^ bits),
+                PairOp::Diff => apply_runs(runs, target, |word, bits| word & !bits),
             },
             (Self::Uniform(bit), _) => {
                 Page::Runs(if bit { &[WHOLE_PAGE] } else { &[] }).apply_to(op, bytes);
@@ -48,53 +48,53 @@ impl Page<'_> {
 }
 
 #[inline]
-fn paint_ones(ones: &[One], canvas: &mut Canvas, change: impl Fn(u8, u8) -> u8) {
+fn apply_ones(ones: &[One], target: &mut PageBytes, change: impl Fn(u8, u8) -> u8) {
     // A load from this table is cheaper than a shift by a variable, on x86 without BMI2.
     const BITS: [u8; 8] = [0x80, 0x40, 0x20, 0x10, 8, 4, 2, 1];
     for_each_ahead(ones, |one| {
-        let byte = &mut canvas[one.start() as usize / 8];
+        let byte = &mut target[one.start() as usize / 8];
         *byte = change(*byte, BITS[one.start() as usize % 8]);
     });
 }
 
-/// Loads several spans before it paints any. Where speculative store bypass is disabled, each load
+/// Loads several spans before it applies any. Where speculative store bypass is disabled, each load
 /// would otherwise wait for the address of the store before it.
 #[inline]
-fn for_each_ahead<S: Span>(spans: &[S], mut paint: impl FnMut(S)) {
+fn for_each_ahead<S: Span>(spans: &[S], mut apply: impl FnMut(S)) {
     let (groups, rest) = spans.as_chunks();
     for &[a, b, c, d] in groups {
-        paint(a);
-        paint(b);
-        paint(c);
-        paint(d);
+        apply(a);
+        apply(b);
+        apply(c);
+        apply(d);
     }
-    rest.iter().copied().for_each(paint);
+    rest.iter().copied().for_each(apply);
 }
 
-fn clear_gaps<S: Span>(spans: &[S], canvas: &mut Canvas) {
+fn clear_gaps<S: Span>(spans: &[S], target: &mut PageBytes) {
     for gap in span::gaps(spans, 0..PAGE_BITS as u32) {
-        paint_range(gap, canvas, |word, bits| word & !bits);
+        apply_range(gap, target, |word, bits| word & !bits);
     }
 }
 
 #[inline]
-fn paint_runs(runs: &[Run], canvas: &mut Canvas, change: impl Fn(u64, u64) -> u64 + Copy) {
-    for_each_ahead(runs, |run| paint_range(run.range(), canvas, change));
+fn apply_runs(runs: &[Run], target: &mut PageBytes, change: impl Fn(u64, u64) -> u64 + Copy) {
+    for_each_ahead(runs, |run| apply_range(run.range(), target, change));
 }
 
 #[inline(always)]
-fn paint_range(range: Range<u32>, canvas: &mut Canvas, change: impl Fn(u64, u64) -> u64) {
-    let paint = |word: &mut [u8; 8], bits: u64| {
+fn apply_range(range: Range<u32>, target: &mut PageBytes, change: impl Fn(u64, u64) -> u64) {
+    let apply = |word: &mut [u8; 8], bits: u64| {
         *word = change(u64::from_ne_bytes(*word), bits.to_be()).to_ne_bytes();
     };
-    let (Range { start, end }, words) = (range, canvas.as_chunks_mut::<8>().0);
+    let (Range { start, end }, words) = (range, target.as_chunks_mut::<8>().0);
     let (first, last) = (usize::from(start as u16 / 64), usize::from((end - 1) as u16 / 64));
     let (head, tail) = (u64::MAX >> (start % 64), u64::MAX << (end.wrapping_neg() % 64));
     if last - first > 1 {
-        words[first + 1..last].iter_mut().for_each(|word| paint(word, u64::MAX));
+        words[first + 1..last].iter_mut().for_each(|word| apply(word, u64::MAX));
     }
-    // Whether a short run crosses into the next word cannot be predicted, so both are painted.
+    // Whether a short run crosses into the next word cannot be predicted, so both are written.
     let (head, tail) = select_unpredictable(first == last, (head & tail, 0), (head, tail));
-    paint(&mut words[first], head);
-    paint(&mut words[last], tail);
+    apply(&mut words[first], head);
+    apply(&mut words[last], tail);
 }
