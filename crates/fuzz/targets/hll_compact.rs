@@ -25,7 +25,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         return;
     }
     // A fuzzer would never find the checksum.
-    let sealed = [bytes, &(RedisSketch::hash(bytes) as u32).to_le_bytes()].concat();
+    let sealed = [bytes, &(RedisSketch::hash_item(bytes) as u32).to_le_bytes()].concat();
     for bytes in [bytes, &sealed] {
         check!(HyperLogLog, bytes);
         check!(ExaLogLog, bytes);

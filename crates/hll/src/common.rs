@@ -1,6 +1,7 @@
 //! The methods and traits that several kinds of sketch have, written once.
 
-/// What follows from a sketch's `estimate` and `standard_error`. For use inside an `impl` block.
+/// The methods that follow from a sketch's `estimate` and `standard_error`. For use inside an
+/// `impl` block.
 macro_rules! counting_methods {
     () => {
         /// The estimated number of distinct items: [`estimate`](Self::estimate), rounded.
@@ -27,9 +28,10 @@ macro_rules! counting_methods {
     };
 }
 
-/// The rest of what is alike for a `$sketch<H>` with the fields `registers` and `hasher`.
+/// The other shared methods and traits, for a `$sketch<H>` with the fields `registers` and
+/// `hasher`.
 macro_rules! hashing_sketch {
-    ($sketch:ident) => {
+    ($sketch:ident, $encoding:ty) => {
         impl<H> $sketch<H> {
             $crate::common::counting_methods!();
 
@@ -72,13 +74,18 @@ macro_rules! hashing_sketch {
                 self.registers.standard_error()
             }
 
+            /// Turns the sketch dense now, if it is not. O(`m`).
+            pub fn make_dense(&mut self) {
+                self.registers.make_dense();
+            }
+
             /// The hasher. O(1).
             pub fn hasher(&self) -> &H {
                 &self.hasher
             }
 
             /// How the registers are stored now. O(1).
-            pub fn encoding(&self) -> $crate::Encoding {
+            pub fn encoding(&self) -> $encoding {
                 self.registers.encoding()
             }
 
@@ -120,7 +127,7 @@ macro_rules! hashing_sketch {
             ///
             /// `Hash` adds framing, so `insert_value("a")` and `insert("a")` count as two items. It
             /// may also differ between platforms and Rust releases: insert bytes into sketches that
-            /// travel.
+            /// are saved or sent elsewhere.
             #[inline(always)]
             pub fn insert_value<T: core::hash::Hash + ?Sized>(&mut self, value: &T) -> bool {
                 self.insert_hash(self.hasher.hash_one(value))
@@ -166,6 +173,19 @@ macro_rules! hashing_sketch {
         }
 
         impl<H: core::hash::BuildHasher> Eq for $sketch<H> {}
+
+        /// Hashes the registers, whatever their encoding. O(`m`).
+        impl<H> core::hash::Hash for $sketch<H> {
+            fn hash<S: core::hash::Hasher>(&self, state: &mut S) {
+                core::hash::Hash::hash(&self.registers, state);
+            }
+        }
+
+        impl<T: AsRef<[u8]>, const N: usize> From<[T; N]> for $sketch {
+            fn from(items: [T; N]) -> Self {
+                Self::from_iter(items)
+            }
+        }
 
         impl<H: core::hash::BuildHasher, T: AsRef<[u8]>> Extend<T> for $sketch<H> {
             fn extend<I: IntoIterator<Item = T>>(&mut self, items: I) {

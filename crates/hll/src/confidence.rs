@@ -3,6 +3,14 @@
 use core::ops::RangeInclusive;
 
 /// How often an interval should contain the true value.
+///
+/// ```
+/// use hll::{Confidence, HyperLogLog};
+///
+/// let sketch: HyperLogLog = (0..10_000).map(|n| format!("user:{n}")).collect();
+/// let [narrow, wide] = [Confidence::P90, Confidence::P999].map(|it| sketch.count_bounds(it));
+/// assert!(wide.contains(&10_000) && wide.start() < narrow.start());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Confidence {

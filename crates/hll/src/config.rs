@@ -7,7 +7,17 @@ use crate::Error;
 /// How many bits of a hash pick the register: 4 to 18.
 ///
 /// Two more bits take four times the memory and halve the error.
+///
+/// ```
+/// use hll::Precision;
+///
+/// assert_eq!(Precision::new(10)?.registers(), 1024);
+/// assert!(Precision::new(19).is_err());
+/// # Ok::<(), hll::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "u8", into = "u8"))]
 pub struct Precision(u8);
 
 impl Precision {
@@ -76,6 +86,12 @@ impl TryFrom<u8> for Precision {
     }
 }
 
+impl From<Precision> for u8 {
+    fn from(precision: Precision) -> Self {
+        precision.0
+    }
+}
+
 impl fmt::Display for Precision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
@@ -83,6 +99,13 @@ impl fmt::Display for Precision {
 }
 
 /// How a sketch stores its registers once it stores all of them.
+///
+/// ```
+/// use hll::{Config, DenseForm};
+///
+/// let ultra = Config::new().with_dense_form(DenseForm::Ultra);
+/// assert!(ultra.standard_error() < Config::new().standard_error());
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -93,12 +116,21 @@ pub enum DenseForm {
     /// A byte a register: the same counts as `Bits6`, and the fastest inserts and merges.
     Bits8,
     /// UltraLogLog (Ertl, arXiv:2308.16862): a byte a register, which also records whether the
-    /// two ranks below the highest were met. It needs 28% less space than `Bits6` for the same
+    /// two ranks below the highest were seen. It needs 28% less space than `Bits6` for the same
     /// error. Its counts are not Redis's.
     Ultra,
 }
 
 /// How a sketch stores its registers now.
+///
+/// ```
+/// use hll::{DenseForm, Encoding, HyperLogLog};
+///
+/// let mut sketch = HyperLogLog::from(["ann"]);
+/// assert_eq!(sketch.encoding(), Encoding::Sparse);
+/// sketch.extend((0..10_000).map(|n| format!("user:{n}")));
+/// assert_eq!(sketch.encoding(), Encoding::Dense(DenseForm::Bits6));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Encoding {
@@ -106,8 +138,46 @@ pub enum Encoding {
     Sparse,
     /// Every register.
     Dense(DenseForm),
-    /// Every register of an [`ExaLogLog`](crate::ExaLogLog), in 28 bits.
-    DenseExa,
+}
+
+impl Encoding {
+    /// The name in lower case: `sparse` or `dense`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Sparse => "sparse",
+            Self::Dense(_) => "dense",
+        }
+    }
+}
+
+/// How an [`ExaLogLog`](crate::ExaLogLog) stores its registers now.
+///
+/// ```
+/// use hll::{ExaEncoding, ExaLogLog};
+///
+/// let mut sketch = ExaLogLog::from(["ann"]);
+/// assert_eq!(sketch.encoding(), ExaEncoding::Sparse);
+/// sketch.make_dense();
+/// assert_eq!(sketch.encoding().name(), "dense");
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ExaEncoding {
+    /// Only the values that it has seen: up to four inside the sketch itself, and then two bytes
+    /// each.
+    Sparse,
+    /// Every register, in 28 bits.
+    Dense,
+}
+
+impl ExaEncoding {
+    /// The name in lower case.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Sparse => "sparse",
+            Self::Dense => "dense",
+        }
+    }
 }
 
 /// How a sketch arrives at its count.
@@ -125,6 +195,7 @@ pub enum Encoding {
 /// # Ok::<(), hll::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Estimator {
     /// From the registers alone, so that the same items give the same count in any order.
@@ -139,11 +210,23 @@ pub enum Estimator {
 
 /// Unaligned, so that the settings fit beside the tag of an enum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[repr(C, packed)]
 struct Limit(u16);
 
 /// The settings of a sketch. The default gives Redis's counts.
+///
+/// ```
+/// use hll::{Config, HyperLogLog, Precision};
+///
+/// let mut small = HyperLogLog::with_config(Config::new().with_precision(Precision::new(10)?));
+/// small.extend((0..10_000).map(|n| format!("user:{n}")));
+/// assert!(small.heap_bytes() < 1024 && small.count().abs_diff(10_000) < 1000);
+/// # Ok::<(), hll::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
 pub struct Config {
     pub(crate) precision: Precision,
     pub(crate) dense_form: DenseForm,
@@ -153,7 +236,7 @@ pub struct Config {
 }
 
 impl Config {
-    /// Past this many entries, making room in the sorted array starts to dominate an insert.
+    /// Past this many entries, shifting the sorted list starts to dominate an insert.
     const DEFAULT_SPARSE_CAP: usize = 4096;
 
     /// Precision 14, sparse at first, then six bits a register.
@@ -163,6 +246,25 @@ impl Config {
             dense_form: DenseForm::Bits6,
             estimator: Estimator::Ordinary,
             sparse_limit: None,
+        }
+    }
+
+    /// The default settings, with the sketch kept in `encoding`.
+    ///
+    /// A dense sketch is dense from the start. A sparse one has the highest
+    /// [limit](Self::with_sparse_limit), and turns dense only where the sparse encoding cannot hold
+    /// it or a dense sketch is merged in.
+    ///
+    /// ```
+    /// use hll::{Config, DenseForm, Encoding, HyperLogLog};
+    ///
+    /// let bytes = Encoding::Dense(DenseForm::Bits8);
+    /// assert_eq!(HyperLogLog::with_config(Config::pinned(bytes)).encoding(), bytes);
+    /// ```
+    pub const fn pinned(encoding: Encoding) -> Self {
+        match encoding {
+            Encoding::Sparse => Self::new().with_sparse_limit(usize::MAX),
+            Encoding::Dense(form) => Self::new().with_dense_form(form).with_sparse_limit(0),
         }
     }
 
@@ -187,7 +289,7 @@ impl Config {
     /// Sets how many registers a sparse sketch may use, up to 65,535; 0 pins it to its dense form.
     ///
     /// The default is an eighth of the registers, and at most 4,096. Whatever the limit, a sketch
-    /// also turns dense when it takes in a dense one, or a rank above 32 (one item in 2³²).
+    /// also turns dense when it merges in a dense one, or a rank above 32 (one item in 2³²).
     /// UltraLogLog counts a register once for each rank that it holds. The martingale estimator
     /// runs on dense registers, so with it the default is also the most.
     #[must_use]

@@ -5,6 +5,12 @@ use core::fmt;
 use crate::Precision;
 
 /// Why a sketch could not be made, merged or loaded. A call that fails changes nothing.
+///
+/// ```
+/// use hll::{Error, HyperLogLog};
+///
+/// assert_eq!(HyperLogLog::from_redis_bytes(b"some text"), Err(Error::MissingHeader));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -23,7 +29,7 @@ pub enum Error {
     #[error("the sketches use different hashers or keys")]
     HasherMismatch,
     /// UltraLogLog registers hold history that other registers never recorded.
-    #[error("an UltraLogLog sketch can only take in other UltraLogLog sketches")]
+    #[error("an UltraLogLog sketch can only merge in other UltraLogLog sketches")]
     NotUltra,
     /// The bytes are shorter than Redis's header, or do not start with its magic word.
     #[error("the bytes do not start with a 16-byte HYLL header")]
@@ -86,6 +92,15 @@ pub enum Error {
 }
 
 /// A part of a saved sketch, for [`Error::Invalid`].
+///
+/// ```
+/// use hll::{DataSketchesForm, DataSketchesHll, Error, Field};
+///
+/// let mut bytes = DataSketchesHll::new().to_datasketches_bytes(DataSketchesForm::Hll4);
+/// bytes[3] = 30; // The precision.
+/// let loaded = DataSketchesHll::from_datasketches_bytes(&bytes);
+/// assert_eq!(loaded, Err(Error::Invalid(Field::Settings)));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Field {
@@ -111,7 +126,7 @@ impl fmt::Display for Field {
 }
 
 impl Error {
-    /// Whether a Redis string has the outline of a sketch but impossible contents. Redis answers
+    /// Whether a Redis string has a sketch's header but impossible contents. Redis answers
     /// `INVALIDOBJ` to these, and `WRONGTYPE` to bytes that are no sketch at all.
     pub const fn is_corruption(&self) -> bool {
         matches!(

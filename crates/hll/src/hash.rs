@@ -11,7 +11,13 @@ use crate::Error;
 /// Redis's hash for sketches, and the default: MurmurHash64A with the seed `0xadc83b19`.
 ///
 /// Anyone can craft items that skew a count under this hash. [`KeyedHash`] prevents that.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+///
+/// ```
+/// use hll::{HyperLogLog, RedisHash};
+///
+/// assert_eq!(HyperLogLog::with_hasher(RedisHash), HyperLogLog::new());
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RedisHash;
 
 impl BuildHasher for RedisHash {
@@ -27,6 +33,14 @@ impl BuildHasher for RedisHash {
 ///
 /// MurmurHash64A needs the length of its input first, so it cannot stream. Each write is hashed
 /// whole and seeds the next; a single write gives exactly Redis's hash.
+///
+/// ```
+/// use std::hash::{BuildHasher, Hasher};
+///
+/// let mut hasher: hll::MurmurHasher = hll::RedisHash.build_hasher();
+/// hasher.write(b"ann");
+/// assert_eq!(hasher.finish(), hll::RedisSketch::hash_item("ann"));
+/// ```
 #[derive(Clone, Debug)]
 pub struct MurmurHasher(u64);
 
@@ -88,6 +102,14 @@ fn last_bytes(bytes: &[u8], len: usize) -> u64 {
 /// SipHash-1-3 under a secret key, for items that an adversary may choose.
 ///
 /// Only sketches with the same key can be merged.
+///
+/// ```
+/// use hll::{Error, HyperLogLog, KeyedHash};
+///
+/// let mut ours = HyperLogLog::with_hasher(KeyedHash::new(*b"16 secret bytes!"));
+/// let theirs = HyperLogLog::with_hasher(KeyedHash::new(*b"some other bytes"));
+/// assert_eq!(ours.merge(&theirs), Err(Error::HasherMismatch));
+/// ```
 #[derive(Clone, Copy)]
 pub struct KeyedHash([u8; 16]);
 
@@ -121,7 +143,7 @@ pub(crate) fn hash_bytes(hasher: &impl BuildHasher, bytes: &[u8]) -> u64 {
     state.finish()
 }
 
-/// Identifies a hash function and its key by what they do, since hashers cannot be compared.
+/// Identifies a hash function and its key by their output, since hashers cannot be compared.
 ///
 /// Many hashers use other code and other parts of their key for long inputs, hence two probes.
 /// Saved sketches contain this value, so the probes must never change.
@@ -133,13 +155,14 @@ pub(crate) fn check_same<H: BuildHasher>(a: &H, b: &H) -> Result<(), Error> {
     if fingerprint(a) == fingerprint(b) { Ok(()) } else { Err(Error::HasherMismatch) }
 }
 
-/// The registers of sketches whose hashers all match `model`, or else that of the first.
-pub(crate) fn under_one_hasher<'a, H: BuildHasher + 'a, R>(
-    model: Option<&H>,
+/// Collects the registers of `sketches`, and checks that each has the hasher `receiver`, or without
+/// one the hasher of the first.
+pub(crate) fn check_hashers<'a, H: BuildHasher + 'a, R>(
+    receiver: Option<&H>,
     sketches: impl Iterator<Item = (&'a H, R)>,
 ) -> Result<Vec<R>, Error> {
     let (mut expected, mut all) =
-        (model.map(fingerprint), Vec::with_capacity(sketches.size_hint().0));
+        (receiver.map(fingerprint), Vec::with_capacity(sketches.size_hint().0));
     for (hasher, registers) in sketches {
         let found = fingerprint(hasher);
         if found != *expected.get_or_insert(found) {

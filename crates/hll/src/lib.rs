@@ -20,16 +20,18 @@
 //!
 //! - [`HyperLogLog`] counts as Redis does, and is the fastest. Its [`Config`] can also make it an
 //!   UltraLogLog, or give it the [martingale estimator](Estimator::Martingale).
-//! - [`ExaLogLog`] has the same methods, and takes the least space for an error.
+//! - [`ExaLogLog`] has nearly the same methods, and takes the least space for a given error.
 //! - [`DataSketchesHll`] counts as Apache DataSketches does, and reads and writes its bytes.
 //! - [`RedisSketch`] adds what a store needs in order to show the very string that Redis would.
 //!
-//! The first three have `to_compact_bytes`, which is the smallest way to save or send them.
+//! All four have `insert`, `insert_many`, `count`, `merge`, `merge_many`, `union_len`, `clear` and
+//! `make_dense`. The first three have `to_compact_bytes`, which is the smallest way to save or send
+//! them. A sketch keeps no items, so none can be iterated over.
 //!
 //! # Layout
 //!
 //! The low `p` bits of an item's hash pick one of `m = 2^p` registers. The position of the lowest
-//! one among the other bits is the item's *rank*, and a register keeps the highest rank it meets.
+//! one among the other bits is the item's *rank*, and a register keeps the highest rank it sees.
 //! ExaLogLog has four *values* for each rank.
 //!
 //! ```text
@@ -40,16 +42,18 @@
 //! Sparse   | sum | bucket ends | entry | entry | entry | spare |   2 bytes an entry
 //! Bits6    |aaaaaabb|bbbbcccc|ccdddddd| ...                        Redis's dense form
 //! Bits8    | rank | rank | rank | ...                              fastest
-//! Ultra    | rank, and whether each of the two below was met |     UltraLogLog
-//! Exa      | value, and whether each of the 20 below was met |     ExaLogLog, in 28 bits
+//! Ultra    | rank, and whether each of the two below was seen |    UltraLogLog
+//! Exa      | value, and whether each of the 20 below was seen |    ExaLogLog, in 28 bits
 //! ```
 //!
 //! A [`HyperLogLog`] keeps the inputs of its estimator current, so counting reads no register. Nor
-//! do most inserts into a full one: it remembers a rank that all its registers have reached. An
-//! [`ExaLogLog`] has a running count until it is merged, and then caches its count between changes.
+//! do most inserts into a full one: it keeps the lowest rank among its registers, and drops any
+//! hash that has no higher one. An [`ExaLogLog`] has a running count until it is merged, and then
+//! caches its count between changes.
 //!
-//! Merges use AVX-512, AVX2, NEON or portable code. That of a [`HyperLogLog`] takes 2,048 registers
-//! at a time through all of its sources, and sums them while they are in the first-level cache.
+//! Merges use AVX-512, AVX2, NEON or portable code. A merge of [`HyperLogLog`] sketches takes 2,048
+//! registers at a time through all of its sources, and sums them while they are in the first-level
+//! cache.
 //!
 //! | registers | bytes | compact bytes | standard error | with the martingale |
 //! |---|---|---|---|---|
@@ -74,7 +78,7 @@
 //! # Features
 //!
 //! - `std` (default) finds AVX2 and AVX-512 at run time. Without it the crate needs only `alloc`.
-//! - `serde` saves sketches, and validates them on load.
+//! - `serde` saves sketches and settings, and validates them on load.
 
 #![no_std]
 
@@ -103,7 +107,7 @@ mod slot;
 mod sparse;
 
 pub use confidence::Confidence;
-pub use config::{Config, DenseForm, Encoding, Estimator, Precision};
+pub use config::{Config, DenseForm, Encoding, Estimator, ExaEncoding, Precision};
 pub use datasketches::{DataSketchesForm, DataSketchesHll};
 pub use error::{Error, Field};
 pub use exa::ExaLogLog;

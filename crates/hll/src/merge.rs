@@ -3,12 +3,12 @@
 use core::hash::BuildHasher;
 
 use crate::estimators::round;
-use crate::hash::{check_same, under_one_hasher};
+use crate::hash::{check_hashers, check_same};
 use crate::registers::{estimate_union, overlap};
 use crate::{Config, Error, Estimate, HyperLogLog, Precision};
 
 impl<H: BuildHasher> HyperLogLog<H> {
-    /// Takes in `other`, exactly as if its items had been inserted here. O(`m`), or O(`s`) if
+    /// Merges in `other`, exactly as if its items had been inserted here. O(`m`), or O(`s`) if
     /// `other` is sparse.
     ///
     /// The encodings may differ, and `other` may have a higher precision. From then on the sketch
@@ -24,7 +24,7 @@ impl<H: BuildHasher> HyperLogLog<H> {
         self.registers.merge(&[&other.registers])
     }
 
-    /// Takes in all of `others`, or on an error none. O(`m`) for each, and faster than merging
+    /// Merges in all of `others`, or on an error none. O(`m`) for each, and faster than merging
     /// them one by one, since the result is written and summed once.
     ///
     /// # Errors
@@ -38,7 +38,7 @@ impl<H: BuildHasher> HyperLogLog<H> {
         H: 'a,
     {
         let others = others.into_iter().map(|other| (&other.hasher, &other.registers));
-        self.registers.merge(&under_one_hasher(Some(&self.hasher), others)?)
+        self.registers.merge(&check_hashers(Some(&self.hasher), others)?)
     }
 
     /// The estimated number of distinct items in all of `sketches` together, as `PFCOUNT` gives
@@ -46,6 +46,14 @@ impl<H: BuildHasher> HyperLogLog<H> {
     ///
     /// Any mix of encodings and precisions will do. The result is as accurate as the lowest
     /// precision allows, and has UltraLogLog's accuracy only if every sketch is one.
+    ///
+    /// ```
+    /// use hll::HyperLogLog;
+    ///
+    /// let days = [HyperLogLog::from(["ann", "bob"]), HyperLogLog::from(["bob", "cid"])];
+    /// assert_eq!(HyperLogLog::union_len(&days)?, 3);
+    /// # Ok::<(), hll::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -55,7 +63,7 @@ impl<H: BuildHasher> HyperLogLog<H> {
         H: 'a,
     {
         let sketches = sketches.into_iter().map(|sketch| (&sketch.hasher, &sketch.registers));
-        Ok(round(estimate_union(&under_one_hasher(None, sketches)?)))
+        Ok(round(estimate_union(&check_hashers(None, sketches)?)))
     }
 
     /// The number of items that are in both sketches. O(`m`).
@@ -89,6 +97,16 @@ impl<H: BuildHasher> HyperLogLog<H> {
 impl<H: Clone> HyperLogLog<H> {
     /// The sketch that the same items would have made at a lower precision. O(`m`).
     ///
+    /// ```
+    /// use hll::{HyperLogLog, Precision};
+    ///
+    /// let sketch: HyperLogLog = (0..10_000).map(|n| format!("user:{n}")).collect();
+    /// let small = sketch.fold(Precision::new(10)?)?;
+    /// assert!(small.heap_bytes() * 10 < sketch.heap_bytes());
+    /// assert!(small.fold(Precision::REDIS).is_err());
+    /// # Ok::<(), hll::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// [`Error::PrecisionTooLow`] if `precision` is above the sketch's own.
@@ -98,6 +116,15 @@ impl<H: Clone> HyperLogLog<H> {
 
     /// The sketch that the same items would have made under other settings, except that a dense
     /// sketch stays dense, and that it uses the ordinary estimator. O(`m`).
+    ///
+    /// ```
+    /// use hll::{Config, DenseForm, HyperLogLog};
+    ///
+    /// let sketch: HyperLogLog = (0..10_000).map(|n| format!("user:{n}")).collect();
+    /// let bytes = sketch.convert(Config::new().with_dense_form(DenseForm::Bits8))?;
+    /// assert_eq!(bytes.count(), sketch.count());
+    /// # Ok::<(), hll::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

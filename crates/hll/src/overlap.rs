@@ -1,19 +1,30 @@
-//! What two sketches have in common, by inclusion and exclusion.
+//! What two sketches have in common, by the inclusion-exclusion principle.
 
 use core::ops::RangeInclusive;
 
 use crate::Confidence;
 
-/// A figure that may be small beside its error, and so comes with it.
+/// An estimated intersection or Jaccard index, with its error, which may be larger than the value.
+///
+/// ```
+/// use hll::{Confidence, HyperLogLog};
+///
+/// let monday: HyperLogLog = (0..10_000).map(|n| format!("user:{n}")).collect();
+/// let tuesday: HyperLogLog = (5000..15_000).map(|n| format!("user:{n}")).collect();
+/// let both = monday.intersection(&tuesday)?;
+/// assert!(both.bounds(Confidence::P999).contains(&5000.0));
+/// assert!((monday.jaccard(&tuesday)?.value() - 1.0 / 3.0).abs() < 0.03);
+/// # Ok::<(), hll::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
     value: f64,
     standard_error: f64,
-    ceiling: f64,
+    max: f64,
 }
 
 impl Estimate {
-    /// The best guess.
+    /// The point estimate.
     pub fn value(self) -> f64 {
         self.value
     }
@@ -27,7 +38,7 @@ impl Estimate {
     /// If it starts at zero, the sketches do not show that the sets overlap at all.
     pub fn bounds(self, confidence: Confidence) -> RangeInclusive<f64> {
         let margin = confidence.standard_errors() * self.standard_error;
-        (self.value - margin).max(0.0)..=(self.value + margin).min(self.ceiling)
+        (self.value - margin).max(0.0)..=(self.value + margin).min(self.max)
     }
 }
 
@@ -41,7 +52,7 @@ impl Overlap {
     /// The three errors largely cancel, but only if all three estimates are ordinary ones from the
     /// same kind of registers.
     pub(crate) fn new([left, right]: [f64; 2], union: f64, relative_error: f64) -> Self {
-        // No sketch has met more than 2^64 hashes, even if it is saturated.
+        // No sketch has seen more than 2^64 hashes, even if it is saturated.
         let [left, right, union] = [left, right, union].map(|count| count.min(u64::MAX as f64));
         let shared = (left + right - union).clamp(0.0, left.min(right).min(union));
         Self { shared, union, relative_error }
@@ -49,11 +60,11 @@ impl Overlap {
 
     pub(crate) fn intersection(self) -> Estimate {
         let standard_error = self.relative_error * self.union;
-        Estimate { value: self.shared, standard_error, ceiling: f64::INFINITY }
+        Estimate { value: self.shared, standard_error, max: f64::INFINITY }
     }
 
     pub(crate) fn jaccard(self) -> Estimate {
         let value = if self.union == 0.0 { 1.0 } else { self.shared / self.union };
-        Estimate { value, standard_error: self.relative_error, ceiling: 1.0 }
+        Estimate { value, standard_error: self.relative_error, max: 1.0 }
     }
 }

@@ -43,7 +43,7 @@ enum SavedRegisters<'a> {
     ),
 }
 
-/// Some formats refuse to lend more bytes than fit their own buffer.
+/// Asks for owned bytes, since formats that read from a stream cannot lend a long slice.
 fn owned<'de, 'a, D: Deserializer<'de>>(deserializer: D) -> Result<Cow<'a, [u8]>, D::Error> {
     serde_bytes::deserialize(deserializer).map(Cow::Owned)
 }
@@ -106,6 +106,18 @@ impl<'de, H: BuildHasher + Default> Deserialize<'de> for HyperLogLog<H> {
 
 impl<H: BuildHasher> HyperLogLog<H> {
     /// Loads a sketch whose hasher has a key, since keys are never saved. O(`m`).
+    ///
+    /// ```
+    /// use hll::{HyperLogLog, KeyedHash};
+    ///
+    /// let key = KeyedHash::new(*b"16 secret bytes!");
+    /// let mut sketch = HyperLogLog::with_hasher(key);
+    /// sketch.insert("ann");
+    /// let json = serde_json::to_string(&sketch)?;
+    /// let mut reader = serde_json::Deserializer::from_str(&json);
+    /// assert_eq!(HyperLogLog::deserialize_with_hasher(&mut reader, key)?, sketch);
+    /// # Ok::<(), serde_json::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

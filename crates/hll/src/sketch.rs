@@ -16,6 +16,15 @@ use crate::{Config, Error, Precision, RedisHash};
 ///
 /// [`BuildHasher`]: core::hash::BuildHasher
 /// [`KeyedHash`]: crate::KeyedHash
+///
+/// ```
+/// use hll::HyperLogLog;
+///
+/// let mut visitors = HyperLogLog::from(["ann", "bob"]);
+/// assert!(visitors.insert("cid") && !visitors.insert("ann"));
+/// visitors.insert_value(&(17, "any hashable value"));
+/// assert_eq!(visitors.count(), 4);
+/// ```
 #[derive(Clone)]
 pub struct HyperLogLog<H = RedisHash> {
     pub(crate) registers: Registers,
@@ -94,8 +103,8 @@ impl<H> HyperLogLog<H> {
         self.registers = Registers::new(self.config());
     }
 
-    /// Each register: the highest rank that it has met, or 0. For UltraLogLog, four times that,
-    /// plus 2 if the rank below was met and 1 if the next one was. O(1) a step, or at most
+    /// Each register: the highest rank that it has seen, or 0. For UltraLogLog, four times that,
+    /// plus 2 if the rank below was seen and 1 if the next one was. O(1) a step, or at most
     /// O(log `s`) while sparse.
     pub fn registers(
         &self,
@@ -103,7 +112,7 @@ impl<H> HyperLogLog<H> {
         (0..self.precision().registers()).map(|index| self.registers.cell(index))
     }
 
-    /// The highest rank that each register has met, or 0. Costs what
+    /// The highest rank that each register has seen, or 0. Costs what
     /// [`registers`](Self::registers) does.
     pub fn ranks(
         &self,
@@ -117,10 +126,44 @@ impl<H> HyperLogLog<H> {
         self.registers.config()
     }
 
+    /// Changes the settings in place. A dense sketch turns sparse if they allow that. Unless the
+    /// sketch is empty or the settings are the same, it uses the ordinary estimator from then on.
+    /// O(`m`).
+    ///
+    /// ```
+    /// use hll::{Config, Encoding, HyperLogLog};
+    ///
+    /// let mut sketch: HyperLogLog = (0..3000).map(|n| format!("user:{n}")).collect();
+    /// let count = sketch.count();
+    /// sketch.set_config(Config::pinned(Encoding::Sparse))?;
+    /// assert_eq!((sketch.encoding(), sketch.count()), (Encoding::Sparse, count));
+    /// # Ok::<(), hll::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [`convert`](Self::convert).
+    pub fn set_config(&mut self, config: Config) -> Result<(), Error> {
+        self.registers.set_config(config)
+    }
+
+    /// Turns a dense sketch sparse, if the settings allow that and it saves memory. The count stays
+    /// the same, so a sketch that uses the martingale estimator stays as it is. O(`m`).
+    ///
+    /// ```
+    /// let mut sketch = hll::HyperLogLog::from(["ann"]);
+    /// sketch.make_dense();
+    /// sketch.shrink_to_fit();
+    /// assert_eq!((sketch.heap_bytes(), sketch.count()), (0, 1));
+    /// ```
+    pub fn shrink_to_fit(&mut self) {
+        self.registers.shrink_to_fit();
+    }
+
     /// The number of registers, as a precision. O(1).
     pub fn precision(&self) -> Precision {
         self.config().precision
     }
 }
 
-hashing_sketch!(HyperLogLog);
+hashing_sketch!(HyperLogLog, crate::Encoding);

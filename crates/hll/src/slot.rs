@@ -26,7 +26,7 @@ impl Slot {
 
     /// A hash that has this slot at `precision`, and the slot of the original at any lower one.
     #[inline]
-    pub(crate) fn witness(self, precision: Precision) -> u64 {
+    pub(crate) fn representative_hash(self, precision: Precision) -> u64 {
         u64::from(self.index) | (1 << (self.rank - 1)) << precision.bits()
     }
 

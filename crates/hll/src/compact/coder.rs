@@ -1,13 +1,13 @@
 //! A range coder with 16-bit probabilities.
 //!
-//! It is written here, and in integers, because its every rounding is part of a saved format.
+//! It is written here, and in integers, because its rounding is part of the saved format.
 
 use alloc::vec::Vec;
 use core::hint::select_unpredictable;
 
 /// The bits of a probability.
 pub(super) const PRECISION: u32 = 16;
-/// The probability of what is certain.
+/// A probability of 1.
 pub(super) const TOTAL: u32 = 1 << PRECISION;
 
 /// The message is a fraction. Its first digits are `bytes`, and the rest lie in `low..low + range`.
@@ -90,7 +90,7 @@ fn carry(bytes: &mut [u8]) {
     }
 }
 
-/// Any bytes decode to something: a checksum has to tell damage.
+/// Any bytes decode to some message, so damage has to be found by a checksum.
 pub(super) struct Decoder<'a> {
     bytes: &'a [u8],
     /// Where the message lies within the range.

@@ -23,7 +23,7 @@ const HASHER: u8 = 2;
 const SPARSE_LIMIT: u8 = 4;
 /// The settings ask for the martingale estimator.
 const WANTS_MARTINGALE: u8 = 8;
-/// It is still in use. If the sketch is dense, its estimate follows.
+/// The martingale estimator is still in use. If the sketch is dense, its estimate follows.
 const HAS_MARTINGALE: u8 = 16;
 const ALL_FLAGS: u8 = 31;
 
@@ -68,7 +68,7 @@ impl Header {
         Self { kind, precision, hasher, sparse_limit: None, first_estimator, stage }
     }
 
-    pub(super) fn wrap(&self, body: &[u8]) -> Vec<u8> {
+    pub(super) fn encode(&self, body: &[u8]) -> Vec<u8> {
         let kind = Kind::ALL.iter().take_while(|&&kind| kind != self.kind).count() as u8;
         let mut bytes = Vec::with_capacity(body.len() + 25);
         bytes.extend([VERSION, kind << 5 | self.precision.bits(), 0]);
@@ -96,8 +96,8 @@ impl Header {
         bytes
     }
 
-    /// The header and the body.
-    pub(super) fn unwrap(bytes: &[u8]) -> Result<(Self, &[u8]), Error> {
+    /// Checks the frame, and returns the header and the body.
+    pub(super) fn decode(bytes: &[u8]) -> Result<(Self, &[u8]), Error> {
         /// No sketch takes more: 21 symbols of two bytes for each register, and a frame.
         const MAX_LEN: usize = 43 * Precision::MAX.registers();
 
@@ -109,7 +109,7 @@ impl Header {
         }
         let (covered, &expected) = bytes.split_last_chunk().ok_or(Error::Truncated)?;
         let mut rest = covered;
-        let [_, shape, flags] = take(&mut rest)?;
+        let [_, kind_and_precision, flags] = take(&mut rest)?;
         if checksum(covered) != expected {
             return Err(Error::ChecksumMismatch);
         }
@@ -127,8 +127,8 @@ impl Header {
             Stage::Sparse(estimator(HAS_MARTINGALE))
         };
         let header = Self {
-            kind: *Kind::ALL.get(usize::from(shape >> 5)).ok_or(Error::WrongKind)?,
-            precision: Precision::new(shape % 32)?,
+            kind: *Kind::ALL.get(usize::from(kind_and_precision >> 5)).ok_or(Error::WrongKind)?,
+            precision: Precision::new(kind_and_precision % 32)?,
             hasher: hasher.map_or(fingerprint(&RedisHash), u64::from_le_bytes),
             sparse_limit: sparse_limit.map(u16::from_le_bytes),
             first_estimator: estimator(WANTS_MARTINGALE),

@@ -12,11 +12,11 @@ use alloc::vec::Vec;
 use core::hash::BuildHasher;
 
 use frame::{Header, Kind, Stage};
-use model::{Shape, decode_dense, decode_sparse, encode_dense, encode_sparse};
+use model::{RegisterLayout, decode_dense, decode_sparse, encode_dense, encode_sparse};
 
 use crate::datasketches::{self, COUPON_BITS, State};
 use crate::exa::register;
-use crate::exa::store::{self, Store};
+use crate::exa::store::{self, ExaRegisters};
 use crate::hash::fingerprint;
 use crate::registers::{Registers, Settings};
 use crate::{
@@ -34,13 +34,13 @@ fn dense_stage(estimator: Estimator, estimate: f64) -> Stage {
     Stage::Dense { martingale: (estimator == Estimator::Martingale).then_some(estimate) }
 }
 
-fn shape_of(config: Config) -> Shape {
+fn layout_of(config: Config) -> RegisterLayout {
     let depth = if config.is_ultra() { 2 } else { 0 };
-    Shape { precision: config.precision.bits(), value_bits: 0, depth }
+    RegisterLayout { precision: config.precision.bits(), value_bits: 0, depth }
 }
 
-fn exa_shape(precision: Precision) -> Shape {
-    Shape { precision: precision.bits(), value_bits: 2, depth: register::DEPTH }
+fn exa_layout(precision: Precision) -> RegisterLayout {
+    RegisterLayout { precision: precision.bits(), value_bits: 2, depth: register::DEPTH }
 }
 
 fn encode(registers: &Registers) -> (Stage, Vec<u8>) {
@@ -52,7 +52,7 @@ fn encode(registers: &Registers) -> (Stage, Vec<u8>) {
         );
     }
     let cells = registers.to_cells().into_iter().map(u32::from);
-    let body = encode_dense(cells, shape_of(config), registers.ordinary_estimate());
+    let body = encode_dense(cells, layout_of(config), registers.ordinary_estimate());
     (dense_stage(estimator, registers.estimate()), body)
 }
 
@@ -63,7 +63,7 @@ fn decode(body: &[u8], config: Config, stage: Stage) -> Result<Registers, Error>
             Registers::from_slots(&slots, Settings { config, estimator })
         }
         Stage::Dense { martingale } => {
-            let cells = decode_dense(body, shape_of(config), |cell| cell as u8)?;
+            let cells = decode_dense(body, layout_of(config), |cell| cell as u8)?;
             let mut registers = Registers::from_cells(cells, config, 0);
             martingale.map_or(Ok(()), |estimate| registers.resume_martingale(estimate))?;
             Ok(registers)
@@ -110,7 +110,7 @@ impl<H: BuildHasher> HyperLogLog<H> {
             first_estimator: config.estimator,
             stage,
         };
-        header.wrap(&body)
+        header.encode(&body)
     }
 
     /// Reads the compact bytes of a sketch that has another hasher. Keys are never saved.
@@ -119,7 +119,7 @@ impl<H: BuildHasher> HyperLogLog<H> {
     ///
     /// Those of [`from_compact_bytes`](HyperLogLog::from_compact_bytes).
     pub fn from_compact_bytes_with_hasher(bytes: &[u8], hasher: H) -> Result<Self, Error> {
-        let (header, body) = Header::unwrap(bytes)?;
+        let (header, body) = Header::decode(bytes)?;
         let Kind::HyperLogLog(form) = header.kind else { return Err(Error::WrongKind) };
         if header.hasher != fingerprint(&hasher) {
             return Err(Error::HasherMismatch);
@@ -152,16 +152,16 @@ impl<H: BuildHasher> ExaLogLog<H> {
     pub fn to_compact_bytes(&self) -> Vec<u8> {
         let (precision, estimate) = (self.precision(), self.estimate());
         let (stage, body) = match &self.registers {
-            Store::Sparse(sparse) => {
+            ExaRegisters::Sparse(sparse) => {
                 let body = encode_sparse(&sparse.to_vec(), register::index_bits(precision));
                 (Stage::Sparse(self.estimator()), body)
             }
-            Store::Dense(_) => {
-                let body = encode_dense(self.registers(), exa_shape(precision), estimate);
+            ExaRegisters::Dense(_) => {
+                let body = encode_dense(self.registers(), exa_layout(precision), estimate);
                 (dense_stage(self.estimator(), estimate), body)
             }
         };
-        Header::new(Kind::ExaLogLog, precision, fingerprint(&self.hasher), stage).wrap(&body)
+        Header::new(Kind::ExaLogLog, precision, fingerprint(&self.hasher), stage).encode(&body)
     }
 
     /// Reads the compact bytes of a sketch that has another hasher. Keys are never saved.
@@ -170,16 +170,16 @@ impl<H: BuildHasher> ExaLogLog<H> {
     ///
     /// Those of [`HyperLogLog::from_compact_bytes`].
     pub fn from_compact_bytes_with_hasher(bytes: &[u8], hasher: H) -> Result<Self, Error> {
-        let (header @ Header { precision, .. }, body) = Header::unwrap(bytes)?;
+        let (header @ Header { precision, .. }, body) = Header::decode(bytes)?;
         header.expect(Kind::ExaLogLog, fingerprint(&hasher))?;
         let registers = match header.stage {
             Stage::Sparse(estimator) => {
                 let slots = decode_sparse(body, register::index_bits(precision))?;
-                Store::from_slots(&slots, store::Settings { precision, estimator })?
+                ExaRegisters::from_slots(&slots, store::Settings { precision, estimator })?
             }
             Stage::Dense { martingale } => {
-                let registers = decode_dense(body, exa_shape(precision), |register| register)?;
-                Store::from_registers(&registers, precision, martingale)?
+                let registers = decode_dense(body, exa_layout(precision), |register| register)?;
+                ExaRegisters::from_registers(&registers, precision, martingale)?
             }
         };
         Ok(Self { registers, hasher })
@@ -198,7 +198,7 @@ impl DataSketchesHll {
             State::Registers(registers) => encode(registers),
         };
         Header::new(Kind::DataSketches, self.precision(), fingerprint(&RedisHash), stage)
-            .wrap(&body)
+            .encode(&body)
     }
 
     /// Validates and reads [`to_compact_bytes`](Self::to_compact_bytes). For what DataSketches
@@ -208,7 +208,7 @@ impl DataSketchesHll {
     ///
     /// Those of [`HyperLogLog::from_compact_bytes`].
     pub fn from_compact_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let (header @ Header { precision, .. }, body) = Header::unwrap(bytes)?;
+        let (header @ Header { precision, .. }, body) = Header::decode(bytes)?;
         header.expect(Kind::DataSketches, fingerprint(&RedisHash))?;
         if let Stage::Sparse(estimator) = header.stage {
             return Self::from_coupons(decode_sparse(body, COUPON_BITS)?, precision, estimator);

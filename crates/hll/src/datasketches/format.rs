@@ -15,7 +15,7 @@
 //! ```
 //!
 //! Coupons and exceptions are packed if the header says *compact*. Otherwise they lie in a hash
-//! table, whose free places are zero.
+//! table, whose empty slots are zero.
 
 use alloc::vec;
 use alloc::vec::Vec;
@@ -47,6 +47,14 @@ const REGISTERS: (u8, u8) = (2, 10);
 const EXCEPTION: u8 = 15;
 
 /// How DataSketches is to store a sketch's registers: its `TgtHllType`. All give the same counts.
+///
+/// ```
+/// use hll::{DataSketchesForm, DataSketchesHll};
+///
+/// let sketch: DataSketchesHll = (0..10_000).map(|n| format!("user:{n}")).collect();
+/// let len = |form| sketch.to_datasketches_bytes(form).len();
+/// assert!(len(DataSketchesForm::Hll4) < len(DataSketchesForm::Hll8));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum DataSketchesForm {
     /// Four bits a register, and a list of the few that need more. DataSketches' default.
@@ -214,7 +222,7 @@ fn sums(counts: &[u32; 64]) -> [f64; 2] {
 }
 
 /// The coupons or exceptions that end a sketch of precision `bits`, or `None` unless there are
-/// `len`. They are packed, or else in a table of `2^table_bits` places.
+/// `len`. They are packed, or else in a hash table of `2^table_bits` slots.
 fn read_table(
     bytes: &[u8],
     len: u32,

@@ -43,16 +43,12 @@ const MAX_RANK: u8 = 63;
 /// # Ok::<(), hll::Error>(())
 /// ```
 ///
-/// Its hash is not that of any [`HyperLogLog`](crate::HyperLogLog), so the two cannot be merged:
-///
-/// ```compile_fail,E0308
-/// hll::HyperLogLog::new().merge(&hll::DataSketchesHll::new());
-/// ```
+/// Its hash is not that of any [`HyperLogLog`](crate::HyperLogLog), so the two cannot be merged.
 ///
 /// A small sketch is a list of *coupons*: 26 bits of an item's hash, and its rank. A larger one has
-/// a byte for each register. As in DataSketches, the martingale estimator is used until a merge, and
-/// its estimate travels in the bytes. The ordinary estimators of the two libraries differ by a small
-/// part of their error.
+/// a byte for each register. As in DataSketches, the martingale estimator is used until a merge,
+/// and its estimate is saved in the bytes. The ordinary estimators of the two libraries differ by a
+/// small part of their error.
 ///
 /// Two sketches are equal if they have the same registers.
 #[derive(Clone)]
@@ -80,8 +76,8 @@ fn coupon_limit(precision: Precision) -> usize {
     if precision.bits() < 8 { 7 } else { precision.registers() / 32 * 3 }
 }
 
-/// The register that a coupon, or a register of a finer sketch, falls into. Ranks stop where those
-/// of a 64-bit hash do, which one item in `2^47` or fewer would pass.
+/// The register that a coupon, or a register of a higher precision, falls into. Ranks stop where
+/// those of a 64-bit hash do, which one item in `2^47` or fewer would pass.
 #[inline]
 fn reduce(slot: Slot, precision: Precision) -> Slot {
     Slot::new(slot.index() & (precision.registers() - 1), slot.rank.min(precision.max_rank()))
@@ -136,17 +132,29 @@ impl DataSketchesHll {
         Ok(sketch)
     }
 
-    /// Inserts bytes, or a string as UTF-8, and says whether the sketch changed. Like DataSketches for Java
-    /// and C++, this ignores an empty item. O(1), or while sparse O(log `s`) and a move of up to
-    /// 8`s` bytes.
+    /// Inserts bytes, or a string as UTF-8, and says whether the sketch changed. Like DataSketches
+    /// for Java and C++, this ignores an empty item. O(1), or while sparse O(log `s`) and a move of
+    /// up to 8`s` bytes.
     #[inline]
     pub fn insert(&mut self, item: impl AsRef<[u8]>) -> bool {
         let item = item.as_ref();
         !item.is_empty() && self.insert_hash(mur3::murmurhash3_x64_128(item, SEED))
     }
 
+    /// Inserts many items, and says whether the sketch changed. Costs an insert each.
+    pub fn insert_many(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> bool {
+        items.into_iter().fold(false, |changed, item| self.insert(item) | changed)
+    }
+
     /// Inserts a string as UTF-16LE, which is Druid's default, and what Java's `update(char[])`
     /// hashes. An empty one is ignored.
+    ///
+    /// ```
+    /// let mut sketch = hll::DataSketchesHll::new();
+    /// sketch.insert_utf16("ann");
+    /// sketch.insert("ann");
+    /// assert_eq!(sketch.count(), 2);
+    /// ```
     pub fn insert_utf16(&mut self, item: &str) -> bool {
         let mut hasher = mur3::Hasher128::with_seed(SEED);
         item.encode_utf16().for_each(|unit| hasher.write(&unit.to_le_bytes()));
@@ -186,7 +194,7 @@ impl DataSketchesHll {
         match &mut self.state {
             State::Registers(registers) => {
                 let precision = registers.config().precision;
-                registers.insert(reduce(coupon, precision).witness(precision))
+                registers.insert(reduce(coupon, precision).representative_hash(precision))
             }
             State::Coupons { coupons, precision, .. } => {
                 let Err(position) = coupons.binary_search(&coupon) else { return false };
@@ -209,7 +217,7 @@ impl DataSketchesHll {
         }
     }
 
-    /// Turns the sketch dense now, if it is not. It stays so until it is cleared. O(`m`).
+    /// Turns the sketch dense now, if it is not. O(`m`).
     pub fn make_dense(&mut self) {
         if let State::Coupons { precision, estimator, .. } = self.state {
             let mut registers = Registers::from_cells(self.to_ranks(), config_for(precision), 0);
@@ -232,7 +240,7 @@ impl DataSketchesHll {
         }
     }
 
-    /// Takes in `other`, exactly as if its items had been inserted here. From then on the sketch
+    /// Merges in `other`, exactly as if its items had been inserted here. From then on the sketch
     /// uses the ordinary estimator. O(`m`), or O(`s`) if `other` is sparse.
     ///
     /// # Errors
@@ -240,11 +248,48 @@ impl DataSketchesHll {
     /// [`Error::PrecisionTooLow`] if `other` is dense and has fewer registers:
     /// [`fold`](Self::fold) first.
     pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
+        self.check_mergeable(other)?;
+        self.merge_compatible(other);
+        Ok(())
+    }
+
+    /// Merges in all of `others`, or on an error none. Costs a [`merge`](Self::merge) each.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`merge`](Self::merge).
+    pub fn merge_many<'a>(
+        &mut self,
+        others: impl IntoIterator<Item = &'a Self>,
+    ) -> Result<(), Error> {
+        let others = Vec::from_iter(others);
+        others.iter().try_for_each(|other| self.check_mergeable(other))?;
+        others.iter().for_each(|other| self.merge_compatible(other));
+        Ok(())
+    }
+
+    /// The estimated number of distinct items in all of `sketches` together, as accurate as the
+    /// lowest precision among them allows. O(`m`) for each.
+    pub fn union_len<'a>(sketches: impl IntoIterator<Item = &'a Self>) -> u64 {
+        let sketches = Vec::from_iter(sketches);
+        let lowest = sketches.iter().map(|sketch| sketch.precision()).min();
+        let mut union = Self::with_precision(lowest.unwrap_or(Precision::MIN));
+        sketches.iter().for_each(|sketch| union.merge_compatible(sketch));
+        union.count()
+    }
+
+    /// Coupons fit any precision, but registers cannot be spread over more.
+    fn check_mergeable(&self, other: &Self) -> Result<(), Error> {
+        let (found, needed) = (other.precision(), self.precision());
+        match other.state {
+            State::Registers(_) if found < needed => Err(Error::PrecisionTooLow { found, needed }),
+            _ => Ok(()),
+        }
+    }
+
+    fn merge_compatible(&mut self, other: &Self) {
         let (found, needed) = (other.precision(), self.precision());
         if let State::Registers(_) = other.state {
-            if found < needed {
-                return Err(Error::PrecisionTooLow { found, needed });
-            }
             self.make_dense();
         }
         match (&mut self.state, &other.state) {
@@ -269,7 +314,6 @@ impl DataSketchesHll {
             }
             (State::Coupons { .. }, State::Registers(_)) => unreachable!("it was just made dense"),
         }
-        Ok(())
     }
 
     /// The sketch that the same items would have made at a lower precision, with the ordinary
@@ -308,7 +352,7 @@ impl DataSketchesHll {
         *self = Self::with_precision(self.precision());
     }
 
-    /// The highest rank that each register has met, or 0. O(`m`).
+    /// The highest rank that each register has seen, or 0. O(`m`).
     pub fn registers(
         &self,
     ) -> impl DoubleEndedIterator<Item = u8> + ExactSizeIterator + FusedIterator + Clone {
@@ -328,6 +372,15 @@ impl DataSketchesHll {
         match &self.state {
             State::Coupons { estimator, .. } => *estimator,
             State::Registers(registers) => registers.estimator(),
+        }
+    }
+
+    /// Falls back on the ordinary estimator, as a merge does, so that the count no longer depends on
+    /// the order of the items. O(1).
+    pub fn drop_martingale(&mut self) {
+        match &mut self.state {
+            State::Coupons { estimator, .. } => *estimator = Estimator::Ordinary,
+            State::Registers(registers) => registers.drop_martingale(),
         }
     }
 
@@ -352,6 +405,13 @@ impl DataSketchesHll {
         }
     }
 
+    /// Frees the spare room of a list of coupons. O(`s`).
+    pub fn shrink_to_fit(&mut self) {
+        if let State::Coupons { coupons, .. } = &mut self.state {
+            coupons.shrink_to_fit();
+        }
+    }
+
     /// Checks the structure from scratch, for tests. O(`m`).
     ///
     /// # Errors
@@ -373,8 +433,8 @@ fn are_valid(coupons: &[Slot]) -> bool {
     coupons.iter().all(fits) && coupons.is_sorted_by(|a, b| a < b)
 }
 
-/// Registers from the ranks of a sketch that is at least as fine. A rank comes from the other half
-/// of the hash, so a fold does not change it.
+/// Registers from the ranks of a sketch of at least this precision. A rank comes from the other
+/// half of the hash, so a fold does not change it.
 fn fold_ranks(ranks: &[u8], precision: Precision) -> Registers {
     let mut cells = alloc::vec![0; precision.registers()];
     for ranks in ranks.chunks(cells.len()) {
@@ -409,9 +469,22 @@ impl PartialEq for DataSketchesHll {
 
 impl Eq for DataSketchesHll {}
 
+/// Hashes the registers, whatever their encoding. O(`m`).
+impl Hash for DataSketchesHll {
+    fn hash<S: Hasher>(&self, state: &mut S) {
+        self.to_ranks().hash(state);
+    }
+}
+
+impl<T: AsRef<[u8]>, const N: usize> From<[T; N]> for DataSketchesHll {
+    fn from(items: [T; N]) -> Self {
+        Self::from_iter(items)
+    }
+}
+
 impl<T: AsRef<[u8]>> Extend<T> for DataSketchesHll {
     fn extend<I: IntoIterator<Item = T>>(&mut self, items: I) {
-        items.into_iter().for_each(|item| _ = self.insert(item));
+        self.insert_many(items);
     }
 }
 

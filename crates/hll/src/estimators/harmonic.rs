@@ -1,7 +1,8 @@
 //! Ertl's estimator for HyperLogLog (arXiv:1702.01284), which Redis also uses.
 //!
-//! The paper works from a histogram of ranks, but only three numbers drawn from it matter. They
-//! are integers, so they never drift and do not depend on the order of inserts.
+//! The paper works from a histogram of ranks, but only three numbers matter: the harmonic sum, and
+//! the counts of unused and of saturated registers. They are integers, so they never drift and do
+//! not depend on the order of inserts.
 
 use core::f64::consts::LN_2;
 
@@ -9,7 +10,7 @@ use crate::Precision;
 use crate::kernel::{Backend, WINDOW};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Tally {
+pub(crate) struct HarmonicSum {
     /// Registers at zero.
     unused: u32,
     /// Registers at the highest possible rank.
@@ -18,7 +19,7 @@ pub(crate) struct Tally {
     weight: u64,
 }
 
-impl Tally {
+impl HarmonicSum {
     #[inline]
     pub(crate) const fn new(unused: usize, weight: u64) -> Self {
         Self { unused: unused as u32, saturated: 0, weight }
@@ -40,15 +41,15 @@ impl Tally {
         self.unused -= u32::from(old == 0);
     }
 
-    /// How many of all hashes would change a register, modulo `2^64`.
+    /// The probability that a new item changes a register, times `2^64`. Certainty wraps to 0.
     #[inline]
-    pub(crate) fn unseen(&self, precision: Precision) -> u64 {
+    pub(crate) fn change_chance(&self, precision: Precision) -> u64 {
         self.weight.wrapping_add(u64::from(self.unused) << precision.rank_bits())
     }
 
-    /// Takes in a further block of registers, none of them above the highest possible rank.
+    /// Adds a further block of registers, none of them above the highest possible rank.
     pub(crate) fn add_block(&mut self, cells: &[u8], precision: Precision, backend: Backend) {
-        let (lowest, highest) = backend.span(cells);
+        let (lowest, highest) = backend.min_max(cells);
         let count = |rank, present| if present { backend.count(cells, rank) } else { 0 };
         let saturated = count(precision.max_rank(), highest == precision.max_rank());
         self.unused += count(0, lowest == 0);
@@ -58,7 +59,7 @@ impl Tally {
         // after the point here, since a window may reach past the highest rank.
         let mut weight = 0u128;
         for base in (lowest.max(1)..highest + 1).step_by(WINDOW.into()) {
-            weight += u128::from(backend.weigh(cells, base)) << (precision.max_rank() - base);
+            weight += u128::from(backend.sum_weights(cells, base)) << (precision.max_rank() - base);
         }
         weight -= u128::from(saturated) << (WINDOW - 1);
         self.weight += (weight >> WINDOW) as u64;
@@ -93,7 +94,8 @@ pub(super) fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
-/// `x + Σ 2^(k-1) x^(2^k)`: what the unused registers would weigh, could ranks go below zero.
+/// `x + Σ 2^(k-1) x^(2^k)`: what the unused registers would add to the sum if ranks could go below
+/// zero.
 #[inline]
 fn sigma(x: f64) -> f64 {
     if x == 1.0 {
@@ -110,8 +112,8 @@ fn sigma(x: f64) -> f64 {
     }
 }
 
-/// `(1 - x - Σ 2^-k (1 - x^(2^-k))²) / 3`: what the saturated registers would weigh, could ranks
-/// go on rising.
+/// `(1 - x - Σ 2^-k (1 - x^(2^-k))²) / 3`: what the saturated registers would add to the sum if
+/// ranks had no upper limit.
 #[cold]
 fn tau(x: f64) -> f64 {
     if x == 0.0 {

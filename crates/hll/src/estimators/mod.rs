@@ -1,14 +1,14 @@
-//! From registers to a count, by way of sums that are cheap to keep current.
+//! The estimators. Each works from a few sums over the registers, which are cheap to keep current.
 
 mod cache;
-mod evidence;
-mod tally;
+mod harmonic;
+mod likelihood;
 
 use alloc::boxed::Box;
 
 pub(crate) use cache::Cache;
-pub(crate) use evidence::Evidence;
-pub(crate) use tally::Tally;
+pub(crate) use harmonic::HarmonicSum;
+pub(crate) use likelihood::Likelihood;
 
 use crate::kernel::Backend;
 use crate::{DenseForm, Error, Field, Precision};
@@ -16,24 +16,24 @@ use crate::{DenseForm, Error, Field, Precision};
 /// What the estimator of a dense form needs to know about its registers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Summary {
-    Plain(Tally),
-    Ultra(Box<Evidence>),
+    Plain(HarmonicSum),
+    Ultra(Box<Likelihood>),
 }
 
 impl Summary {
     /// The summary of `count` unused registers.
     pub(crate) fn of_unused(form: DenseForm, count: usize, precision: Precision) -> Self {
         match form {
-            DenseForm::Bits6 | DenseForm::Bits8 => Self::Plain(Tally::new(count, 0)),
-            DenseForm::Ultra => Self::Ultra(Box::new(Evidence::of_unused(count, precision))),
+            DenseForm::Bits6 | DenseForm::Bits8 => Self::Plain(HarmonicSum::new(count, 0)),
+            DenseForm::Ultra => Self::Ultra(Box::new(Likelihood::of_unused(count, precision))),
         }
     }
 
-    /// Takes in a further block of registers.
+    /// Adds a further block of registers.
     pub(crate) fn add_block(&mut self, cells: &[u8], precision: Precision, backend: Backend) {
         match self {
-            Self::Plain(tally) => tally.add_block(cells, precision, backend),
-            Self::Ultra(evidence) => evidence.add_block(cells, precision),
+            Self::Plain(harmonic) => harmonic.add_block(cells, precision, backend),
+            Self::Ultra(likelihood) => likelihood.add_block(cells, precision),
         }
     }
 
@@ -41,42 +41,42 @@ impl Summary {
     #[inline]
     pub(crate) fn replace(&mut self, old: u8, new: u8, precision: Precision) {
         match self {
-            Self::Plain(tally) => tally.replace(old, new, precision),
-            Self::Ultra(evidence) => evidence.replace(old, new, precision),
+            Self::Plain(harmonic) => harmonic.replace(old, new, precision),
+            Self::Ultra(likelihood) => likelihood.replace(old, new, precision),
         }
     }
 
     #[inline]
     pub(crate) fn estimate(&self, precision: Precision) -> f64 {
         match self {
-            Self::Plain(tally) => tally.estimate(precision),
-            Self::Ultra(evidence) => evidence.estimate_ultra(precision),
+            Self::Plain(harmonic) => harmonic.estimate(precision),
+            Self::Ultra(likelihood) => likelihood.estimate_ultra(precision),
         }
     }
 
-    /// How many of all hashes would change a register, modulo `2^64`.
+    /// The probability that a new item changes a register, times `2^64`. Certainty wraps to 0.
     #[inline]
-    pub(crate) fn unseen(&self, precision: Precision) -> u64 {
+    pub(crate) fn change_chance(&self, precision: Precision) -> u64 {
         match self {
-            Self::Plain(tally) => tally.unseen(precision),
-            Self::Ultra(evidence) => evidence.unseen(),
+            Self::Plain(harmonic) => harmonic.change_chance(precision),
+            Self::Ultra(likelihood) => likelihood.change_chance(),
         }
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
         match self {
             Self::Plain(_) => 0,
-            Self::Ultra(_) => size_of::<Evidence>(),
+            Self::Ultra(_) => size_of::<Likelihood>(),
         }
     }
 }
 
-/// What the martingale estimator adds for a change, if `unseen` hashes (modulo `2^64`, and not
-/// none) could have caused one: the number of new items that a change takes on average.
+/// What the martingale estimator adds for a change: the inverse of its probability, which is
+/// `change_chance / 2^64`, or 1 if that is zero.
 #[inline]
-pub(crate) fn martingale_step(unseen: u64) -> f64 {
+pub(crate) fn martingale_step(change_chance: u64) -> f64 {
     const ALL_HASHES: f64 = 2.0 * (1u64 << 63) as f64;
-    ALL_HASHES / (unseen.wrapping_sub(1) as f64 + 1.0)
+    ALL_HASHES / (change_chance.wrapping_sub(1) as f64 + 1.0)
 }
 
 /// Accepts a saved martingale estimate if inserts could have led to it.
@@ -95,7 +95,7 @@ pub(crate) fn check_martingale(estimate: f64, is_empty: bool) -> Result<f64, Err
 /// index. This is the inverse series, made exact for one item.
 #[inline]
 pub(crate) fn estimate_from_slots(len: usize, index_bits: u8) -> f64 {
-    let others = len.saturating_sub(1) as f64 * tally::power_of_two(-i32::from(index_bits));
+    let others = len.saturating_sub(1) as f64 * harmonic::power_of_two(-i32::from(index_bits));
     len as f64 * (1.0 + others * (1.0 / 6.0 + others * (2.0 / 63.0 + others * (23.0 / 3780.0))))
 }
 

@@ -5,8 +5,8 @@ use alloc::vec;
 
 use super::DEFAULT_PRECISION;
 use super::register::{self, byte_len};
-use crate::estimators::{Cache, Evidence, check_martingale, martingale_step};
-use crate::kernel::{Backend, Census};
+use crate::estimators::{Cache, Likelihood, check_martingale, martingale_step};
+use crate::kernel::{Backend, ValueCounts};
 use crate::slot::Slot;
 use crate::{Estimator, Precision};
 
@@ -23,8 +23,8 @@ pub(crate) struct Dense {
 enum Count {
     Martingale {
         estimate: f64,
-        /// How many of all hashes would change a register, modulo `2^64`.
-        unseen: u64,
+        /// The probability that a new item changes a register, times `2^64`. Certainty wraps to 0.
+        change_chance: u64,
     },
     Ordinary(Cache),
 }
@@ -60,19 +60,19 @@ impl Dense {
         match self.count {
             Count::Martingale { estimate, .. } => estimate,
             Count::Ordinary(ref cache) => {
-                cache.get_or(|| self.evidence().estimate_exa(self.precision))
+                cache.get_or(|| self.likelihood().estimate_exa(self.precision))
             }
         }
     }
 
-    fn evidence(&self) -> Evidence {
-        let mut evidence = Evidence::NONE;
-        for packed in self.bytes.chunks(byte_len(Census::CAPACITY)) {
-            let mut census = Census::new();
-            Backend::best().census_exa(packed, &mut census);
-            evidence.add_census(&census, register::index_bits(self.precision));
+    fn likelihood(&self) -> Likelihood {
+        let mut likelihood = Likelihood::NONE;
+        for packed in self.bytes.chunks(byte_len(ValueCounts::CAPACITY)) {
+            let mut value_counts = ValueCounts::new();
+            Backend::best().count_exa_values(packed, &mut value_counts);
+            likelihood.add_value_counts(&value_counts, register::index_bits(self.precision));
         }
-        evidence
+        likelihood
     }
 
     pub(super) fn estimator(&self) -> Estimator {
@@ -83,7 +83,8 @@ impl Dense {
     }
 
     pub(super) fn start_martingale(&mut self, estimate: f64) {
-        self.count = Count::Martingale { estimate, unseen: self.evidence().unseen() };
+        self.count =
+            Count::Martingale { estimate, change_chance: self.likelihood().change_chance() };
     }
 
     /// Drops the martingale, and any cached count.
@@ -95,7 +96,7 @@ impl Dense {
     #[inline(always)]
     pub(super) fn would_change(&self, hash: u64) -> bool {
         let (index, value) = register::split(register::slot_of(hash, self.precision));
-        register::is_news(self.register(index), value)
+        register::would_change(self.register(index), value)
     }
 
     #[inline(always)]
@@ -111,19 +112,20 @@ impl Dense {
     #[inline(always)]
     fn insert_at(&mut self, hash: u64, precision: Precision) -> bool {
         let (index, value) = register::split(register::slot_of(hash, precision));
-        let changes = register::is_news(self.register(index), value);
+        let changes = register::would_change(self.register(index), value);
         if changes {
             self.write(index, value);
         }
         changes
     }
 
-    /// Cold so that a full sketch, which few hashes change, runs straight through.
+    /// Marked cold, so that the usual insert into a full sketch, which changes nothing, takes no
+    /// jump.
     #[cold]
     fn write(&mut self, index: usize, value: u32) {
         let (old, precision) = (self.register(index), self.precision);
         match register::advance(old, value, precision) {
-            Some((new, seen)) => self.replace(index, new, seen),
+            Some((new, decrease)) => self.replace(index, new, decrease),
             None => self.write_and_recount(index, value),
         }
     }
@@ -132,18 +134,18 @@ impl Dense {
     fn write_and_recount(&mut self, index: usize, value: u32) {
         let old = self.register(index);
         let new = register::observe(old, value);
-        let [before, after] = [old, new].map(|it| register::unseen(it, self.precision));
+        let [before, after] = [old, new].map(|it| register::change_chance(it, self.precision));
         self.replace(index, new, before - after);
     }
 
-    /// Changes a register to one that `seen` fewer hashes would change.
+    /// Writes a register, which lowers the chance of a change by `decrease`.
     #[inline(always)]
-    fn replace(&mut self, index: usize, new: u32, seen: u64) {
+    fn replace(&mut self, index: usize, new: u32, decrease: u64) {
         register::update(&mut self.bytes, index, |_| new);
         match &mut self.count {
-            Count::Martingale { estimate, unseen } => {
-                *estimate += martingale_step(*unseen);
-                *unseen = unseen.wrapping_sub(seen);
+            Count::Martingale { estimate, change_chance } => {
+                *estimate += martingale_step(*change_chance);
+                *change_chance = change_chance.wrapping_sub(decrease);
             }
             Count::Ordinary(cache) => *cache = Cache::new(),
         }
@@ -151,7 +153,7 @@ impl Dense {
 
     /// A function that inserts slots. With no count to keep current, that takes no branch.
     #[inline]
-    pub(super) fn observer(&mut self) -> impl FnMut(Slot) {
+    pub(super) fn inserter(&mut self) -> impl FnMut(Slot) {
         self.forget_count();
         let bytes = &mut *self.bytes;
         move |slot| {
@@ -171,16 +173,17 @@ impl Dense {
         if !registers().all(|held| register::is_possible(held, self.precision)) {
             return Err("the dense registers are impossible");
         }
-        let evidence = self.evidence();
-        let each = registers().map(|held| register::unseen(held, self.precision));
-        if each.fold(0, u64::wrapping_add) != evidence.unseen() {
-            return Err("the census does not match the registers");
+        let likelihood = self.likelihood();
+        let each = registers().map(|held| register::change_chance(held, self.precision));
+        if each.fold(0, u64::wrapping_add) != likelihood.change_chance() {
+            return Err("the value counts do not match the registers");
         }
         let is_current = match self.count {
-            Count::Martingale { estimate, unseen } => {
-                unseen == evidence.unseen() && check_martingale(estimate, self.is_empty()).is_ok()
+            Count::Martingale { estimate, change_chance } => {
+                change_chance == likelihood.change_chance()
+                    && check_martingale(estimate, self.is_empty()).is_ok()
             }
-            Count::Ordinary(_) => self.estimate() == evidence.estimate_exa(self.precision),
+            Count::Ordinary(_) => self.estimate() == likelihood.estimate_exa(self.precision),
         };
         if is_current { Ok(()) } else { Err("the count does not match the registers") }
     }

@@ -7,11 +7,11 @@ pub(crate) mod store;
 use core::hash::BuildHasher;
 use core::iter::FusedIterator;
 
-use store::Store;
+use store::ExaRegisters;
 
 use crate::common::hashing_sketch;
 use crate::estimators::round;
-use crate::hash::{check_same, under_one_hasher};
+use crate::hash::{check_hashers, check_same};
 use crate::registers::collect_registers;
 use crate::{Error, Estimate, Precision, RedisHash};
 
@@ -35,8 +35,8 @@ const DEFAULT_PRECISION: Precision = Precision::known(11);
 /// # Ok::<(), hll::Error>(())
 /// ```
 ///
-/// A register takes 28 bits: the highest value that it has met, on a scale four times as fine as
-/// HyperLogLog's, and which of the 20 values below that it has met too. So a [`Precision`] of 11
+/// A register takes 28 bits: the highest value that it has seen, on a scale four times as fine as
+/// HyperLogLog's, and which of the 20 values below that it has seen too. So a [`Precision`] of 11
 /// here has the error of 14 there.
 ///
 /// | precision | bytes | standard error | until it is merged |
@@ -51,7 +51,7 @@ const DEFAULT_PRECISION: Precision = Precision::known(11);
 /// [`HyperLogLog`]: crate::HyperLogLog
 #[derive(Clone)]
 pub struct ExaLogLog<H = RedisHash> {
-    pub(crate) registers: Store,
+    pub(crate) registers: ExaRegisters,
     pub(crate) hasher: H,
 }
 
@@ -91,7 +91,7 @@ impl<H> ExaLogLog<H> {
 
     /// An empty sketch. O(1).
     pub fn with_precision_and_hasher(precision: Precision, hasher: H) -> Self {
-        Self { registers: Store::new(precision), hasher }
+        Self { registers: ExaRegisters::new(precision), hasher }
     }
 
     /// [`from_registers`](ExaLogLog::from_registers) for registers that `hasher` filled. O(`m`).
@@ -105,7 +105,7 @@ impl<H> ExaLogLog<H> {
         hasher: H,
     ) -> Result<Self, Error> {
         let registers = collect_registers(registers.into_iter(), precision)?;
-        Ok(Self { registers: Store::from_registers(&registers, precision, None)?, hasher })
+        Ok(Self { registers: ExaRegisters::from_registers(&registers, precision, None)?, hasher })
     }
 
     /// The estimated number of distinct items. O(1), except that a dense sketch with the ordinary
@@ -117,16 +117,11 @@ impl<H> ExaLogLog<H> {
 
     /// Makes the sketch as new: empty, sparse, and with the martingale estimator. O(1).
     pub fn clear(&mut self) {
-        self.registers = Store::new(self.precision());
-    }
-
-    /// Turns the sketch dense now, if it is not. It stays so until it is cleared. O(`m`).
-    pub fn make_dense(&mut self) {
-        self.registers.make_dense();
+        self.registers = ExaRegisters::new(self.precision());
     }
 
     /// Each register: `2^20` times its highest value `v`, plus `2^(20 - k)` for each value `v - k`
-    /// that it has met. O(1) a step, or at most O(log `s`) while sparse.
+    /// that it has seen. O(1) a step, or at most O(log `s`) while sparse.
     ///
     /// The two lowest bits of a hash, plus one, plus four for each leading zero, are its value. The
     /// next `p` bits pick its register.
@@ -142,10 +137,10 @@ impl<H> ExaLogLog<H> {
     }
 }
 
-hashing_sketch!(ExaLogLog);
+hashing_sketch!(ExaLogLog, crate::ExaEncoding);
 
 impl<H: BuildHasher> ExaLogLog<H> {
-    /// Takes in `other`, which may have a higher precision, exactly as if its items had been
+    /// Merges in `other`, which may have a higher precision, exactly as if its items had been
     /// inserted here. From then on the sketch uses the ordinary estimator. O(`m`), or O(`s`) if
     /// `other` is sparse.
     ///
@@ -158,7 +153,7 @@ impl<H: BuildHasher> ExaLogLog<H> {
         self.registers.merge(&[&other.registers])
     }
 
-    /// Takes in all of `others`, or on an error none. O(`m`) for each, and faster than merging
+    /// Merges in all of `others`, or on an error none. O(`m`) for each, and faster than merging
     /// them one by one.
     ///
     /// # Errors
@@ -172,7 +167,7 @@ impl<H: BuildHasher> ExaLogLog<H> {
         H: 'a,
     {
         let others = others.into_iter().map(|other| (&other.hasher, &other.registers));
-        self.registers.merge(&under_one_hasher(Some(&self.hasher), others)?)
+        self.registers.merge(&check_hashers(Some(&self.hasher), others)?)
     }
 
     /// The estimated number of distinct items in all of `sketches` together, as accurate as the
@@ -186,7 +181,7 @@ impl<H: BuildHasher> ExaLogLog<H> {
         H: 'a,
     {
         let sketches = sketches.into_iter().map(|sketch| (&sketch.hasher, &sketch.registers));
-        Ok(round(Store::union(&under_one_hasher(None, sketches)?).estimate()))
+        Ok(round(ExaRegisters::union(&check_hashers(None, sketches)?).estimate()))
     }
 
     /// The number of items that are in both sketches. The error is up to that of the *union's*
@@ -197,7 +192,7 @@ impl<H: BuildHasher> ExaLogLog<H> {
     /// [`Error::HasherMismatch`] if the hashers or their keys differ.
     pub fn intersection(&self, other: &Self) -> Result<Estimate, Error> {
         check_same(&self.hasher, &other.hasher)?;
-        Ok(Store::overlap([&self.registers, &other.registers]).intersection())
+        Ok(ExaRegisters::overlap([&self.registers, &other.registers]).intersection())
     }
 
     /// The Jaccard index: the size of the intersection over that of the union, or 1 if both
@@ -208,7 +203,7 @@ impl<H: BuildHasher> ExaLogLog<H> {
     /// [`Error::HasherMismatch`] if the hashers or their keys differ.
     pub fn jaccard(&self, other: &Self) -> Result<Estimate, Error> {
         check_same(&self.hasher, &other.hasher)?;
-        Ok(Store::overlap([&self.registers, &other.registers]).jaccard())
+        Ok(ExaRegisters::overlap([&self.registers, &other.registers]).jaccard())
     }
 }
 

@@ -7,7 +7,7 @@
 //! value     4 (rank - 1) + quarter + 1
 //!
 //! register  27          20       19                     0
-//!           | top value, v | v - 1 met | ... | v - 20 met |
+//!           | top value, v | v-1 seen  | ... | v-20 seen  |
 //! ```
 //!
 //! Two registers share seven bytes, least significant bit first. In a [`Slot`], the index is the
@@ -40,7 +40,7 @@ pub(super) fn slot_of(hash: u64, precision: Precision) -> Slot {
 
 /// A hash that has this slot at `precision`, and the slot of the original at any lower one.
 #[inline]
-pub(super) fn witness(slot: Slot, precision: Precision) -> u64 {
+pub(super) fn representative_hash(slot: Slot, precision: Precision) -> u64 {
     u64::from(slot.index) | (1 << 63 >> (slot.rank - 1)) & !index_mask(precision)
 }
 
@@ -61,17 +61,17 @@ pub(crate) fn top(register: u32) -> u32 {
     register >> DEPTH
 }
 
-/// The history, under a bit for the top value if there is one.
+/// The history bits, and above them a one for the top value unless the register is unused.
 #[inline(always)]
-fn met(register: u32) -> u32 {
+fn seen(register: u32) -> u32 {
     register & HISTORY | register.min(1 << DEPTH)
 }
 
-/// The register that has met the values of both.
+/// The register that has seen the values of both.
 #[inline(always)]
 pub(crate) fn join(a: u32, b: u32) -> u32 {
     let (high, low) = (a.max(b), a.min(b));
-    high | met(low) >> (top(high) - top(low)).min(31) & HISTORY
+    high | seen(low) >> (top(high) - top(low)).min(31) & HISTORY
 }
 
 /// The register after an item of this value.
@@ -82,7 +82,7 @@ pub(crate) fn observe(register: u32, value: u32) -> u32 {
 
 /// Whether an item of this value would change the register.
 #[inline(always)]
-pub(super) fn is_news(register: u32, value: u32) -> bool {
+pub(super) fn would_change(register: u32, value: u32) -> bool {
     // From the high bit down: any higher value, the top one, the history, and the forgotten ones.
     let missed = 1 << 31 | (!register & HISTORY) << (30 - DEPTH);
     missed << (top(register) + 1).saturating_sub(value).min(31) >> 31 != 0
@@ -90,8 +90,8 @@ pub(super) fn is_news(register: u32, value: u32) -> bool {
 
 /// The values that the register remembers, lowest first.
 pub(crate) fn values(register: u32) -> impl Iterator<Item = u32> {
-    let met = met(register);
-    (0..=DEPTH).filter(move |bit| met >> bit & 1 != 0).map(move |bit| top(register) + bit - DEPTH)
+    let seen = seen(register);
+    (0..=DEPTH).filter(move |bit| seen >> bit & 1 != 0).map(move |bit| top(register) + bit - DEPTH)
 }
 
 /// Whether some items could lead to this register.
@@ -100,13 +100,13 @@ pub(super) fn is_possible(register: u32, precision: Precision) -> bool {
     top(register) <= 4 * u32::from(65 - index_bits(precision)) && register & below_one == 0
 }
 
-/// How many of all hashes would change the register.
+/// The probability that a new item changes this register, times `2^64`.
 #[inline(always)]
-pub(super) fn unseen(register: u32, precision: Precision) -> u64 {
+pub(super) fn change_chance(register: u32, precision: Precision) -> u64 {
     // Give each of six ranks a nibble, the top one's last, and count the values that it has missed.
     let (rank, offset) = (top(register).div_ceil(4), (top(register) + 3) % 4);
     let oldest = offset.max(24u32.saturating_sub(4 * rank));
-    let missed = !(met(register) << offset) & 0xff_ffff & u32::MAX << oldest;
+    let missed = !(seen(register) << offset) & 0xff_ffff & u32::MAX << oldest;
     let pairs = missed - (missed >> 1 & 0x55_5555);
     let counts = (pairs & 0x33_3333) + (pairs >> 2 & 0x33_3333);
     // Each rank has twice the hashes of the next.
@@ -120,16 +120,16 @@ pub(super) fn unseen(register: u32, precision: Precision) -> u64 {
     }
 }
 
-/// The register after a value that is news, and how many fewer hashes would change it. `None` in
-/// the rare case that a value which was never met drops out of the history.
+/// The register after a value that changes it, and by how much its [`change_chance`] falls. `None`
+/// in the rare case that a value which was never seen drops out of the history.
 #[inline(always)]
 pub(super) fn advance(register: u32, value: u32, precision: Precision) -> Option<(u32, u64)> {
-    let (old_top, new_top, met) = (top(register), top(register).max(value), met(register));
+    let (old_top, new_top, seen) = (top(register), top(register).max(value), seen(register));
     let below_first = (2 * HISTORY + 1) >> old_top.min(31);
-    if (met | below_first).trailing_ones() < new_top - old_top {
+    if (seen | below_first).trailing_ones() < new_top - old_top {
         return None;
     }
-    let history = (met >> (new_top - old_top) | 1 << DEPTH >> (new_top - value)) & HISTORY;
+    let history = (seen >> (new_top - old_top) | 1 << DEPTH >> (new_top - value)) & HISTORY;
     let spare_bits = u32::from(63 - index_bits(precision)).saturating_sub((value - 1) / 4);
     Some((new_top << DEPTH | history, 1 << spare_bits))
 }

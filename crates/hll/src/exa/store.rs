@@ -3,6 +3,7 @@
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::hash::{Hash, Hasher};
 
 use super::dense::Dense;
 use super::{DEFAULT_PRECISION, register};
@@ -10,7 +11,7 @@ use crate::estimators::{check_martingale, estimate_from_slots};
 use crate::overlap::Overlap;
 use crate::slot::Slot;
 use crate::sparse::{self, MAX_RANK, Sparse};
-use crate::{Encoding, Error, Estimator, Field, Precision};
+use crate::{Error, Estimator, ExaEncoding, Field, Precision};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
@@ -25,14 +26,14 @@ impl sparse::Settings for Settings {
     }
 }
 
-/// A sparse sketch keeps every slot that it meets, so their number is all that a count needs.
+/// A sparse sketch keeps every slot that it sees, so their number is all that a count needs.
 #[derive(Clone, Debug)]
-pub(crate) enum Store {
+pub(crate) enum ExaRegisters {
     Sparse(Sparse<Settings>),
     Dense(Box<Dense>),
 }
 
-/// The most slots of a sparse sketch. Past the cap, making room for one dominates an insert.
+/// The most slots of a sparse sketch. Past 4,096, shifting the sorted list dominates an insert.
 /// Saved sketches may have this many, so it must never fall.
 #[inline]
 fn sparse_limit(precision: Precision) -> usize {
@@ -41,12 +42,12 @@ fn sparse_limit(precision: Precision) -> usize {
 
 /// Says whether the sketch changed, or is `None` if it must turn dense first.
 #[inline(always)]
-fn offer(sparse: &mut Sparse<Settings>, hash: u64, precision: Precision) -> Option<bool> {
+fn try_insert(sparse: &mut Sparse<Settings>, hash: u64, precision: Precision) -> Option<bool> {
     let slot = register::slot_of(hash, precision);
-    sparse.offer::<false>(slot, register::index_bits(precision), sparse_limit(precision))
+    sparse.try_insert::<false>(slot, register::index_bits(precision), sparse_limit(precision))
 }
 
-impl Store {
+impl ExaRegisters {
     #[inline]
     pub(super) fn new(precision: Precision) -> Self {
         Self::Sparse(Sparse::new(Settings { precision, estimator: Estimator::Martingale }))
@@ -91,10 +92,10 @@ impl Store {
         }
     }
 
-    pub(super) fn encoding(&self) -> Encoding {
+    pub(super) fn encoding(&self) -> ExaEncoding {
         match self {
-            Self::Sparse(_) => Encoding::Sparse,
-            Self::Dense(_) => Encoding::DenseExa,
+            Self::Sparse(_) => ExaEncoding::Sparse,
+            Self::Dense(_) => ExaEncoding::Dense,
         }
     }
 
@@ -177,15 +178,15 @@ impl Store {
         hashes.fold(false, |changed, hash| self.insert(hash) | changed)
     }
 
-    /// Cold only so that the dense path, which is ten times shorter, runs straight through.
+    /// Marked cold, so that the dense path, which is ten times shorter, takes no jump.
     #[cold]
     fn insert_sparse(&mut self, hash: u64) -> bool {
         let precision = self.precision();
         let changed = match self {
             Self::Sparse(sparse) if precision == DEFAULT_PRECISION => {
-                offer(sparse, hash, DEFAULT_PRECISION)
+                try_insert(sparse, hash, DEFAULT_PRECISION)
             }
-            Self::Sparse(sparse) => offer(sparse, hash, precision),
+            Self::Sparse(sparse) => try_insert(sparse, hash, precision),
             Self::Dense(dense) => Some(dense.insert(hash)),
         };
         changed.unwrap_or_else(|| {
@@ -201,8 +202,8 @@ impl Store {
         let Self::Sparse(sparse) = self else { return };
         let Settings { precision, estimator } = sparse.settings();
         let mut dense = Box::new(Dense::new(precision));
-        sparse.for_each(dense.observer());
-        new.into_iter().for_each(dense.observer());
+        sparse.for_each(dense.inserter());
+        new.into_iter().for_each(dense.inserter());
         if estimator == Estimator::Martingale {
             let len = sparse.len() + usize::from(new.is_some());
             dense.start_martingale(estimate_from_slots(len, register::index_bits(precision)));
@@ -224,7 +225,7 @@ impl Store {
             Self::Dense(dense) => Cow::Borrowed(dense),
             Self::Sparse(sparse) => {
                 let mut dense = Dense::new(self.precision());
-                sparse.for_each(dense.observer());
+                sparse.for_each(dense.inserter());
                 Cow::Owned(dense)
             }
         }
@@ -261,30 +262,32 @@ impl Store {
     }
 
     fn merge_sparse(&mut self, source: &Sparse<Settings>) {
-        /// Rebuilding a list costs as much as one insert for every so many of its slots.
+        /// Rebuilding a list costs as much as one insert for this many of its slots.
         const SLOTS_PER_INSERT: usize = 6;
 
         let precision = self.precision();
         match self {
-            Self::Dense(dense) => source.for_each(dense.observer()),
+            Self::Dense(dense) => source.for_each(dense.inserter()),
             Self::Sparse(sparse) if source.len() < 8 + sparse.len() / SLOTS_PER_INSERT => {
-                source.for_each(|slot| _ = self.insert(register::witness(slot, precision)));
+                source.for_each(|slot| {
+                    _ = self.insert(register::representative_hash(slot, precision))
+                });
             }
             Self::Sparse(sparse) => {
                 let slots = sparse.union(source);
                 if slots.len() <= sparse_limit(precision) {
                     *sparse = Sparse::from_sorted(&slots, sparse.settings());
                 } else {
-                    source.for_each(self.make_dense().observer());
+                    source.for_each(self.make_dense().inserter());
                 }
             }
         }
     }
 
-    /// Takes in finer registers, exactly as if their items had been inserted here.
+    /// Merges in registers of a higher precision, exactly as if their items had been inserted here.
     fn insert_slots_of(&mut self, source: &Self) {
         let precision = source.precision();
-        let mut insert = |slot| _ = self.insert(register::witness(slot, precision));
+        let mut insert = |slot| _ = self.insert(register::representative_hash(slot, precision));
         match source {
             Self::Sparse(sparse) => sparse.for_each(insert),
             Self::Dense(dense) => (0..precision.registers()).for_each(|index| {
@@ -307,7 +310,7 @@ impl Store {
         let each = both.map(|source| {
             let mut alike = Self::new(union.precision());
             alike.merge_compatible(&[source]);
-            if union.encoding() == Encoding::DenseExa {
+            if union.encoding() == ExaEncoding::Dense {
                 alike.make_dense();
             }
             alike.estimate()
@@ -326,9 +329,15 @@ impl Store {
     }
 }
 
-impl PartialEq for Store {
+impl PartialEq for ExaRegisters {
     fn eq(&self, other: &Self) -> bool {
         self.precision() == other.precision()
             && self.as_dense().as_bytes() == other.as_dense().as_bytes()
+    }
+}
+
+impl Hash for ExaRegisters {
+    fn hash<S: Hasher>(&self, state: &mut S) {
+        self.as_dense().as_bytes().hash(state);
     }
 }

@@ -39,25 +39,26 @@ fn join_group<S: Simd, const N: usize>(simd: S, packed: &mut [u8], group: &[&[u8
 fn join<S: Simd>(simd: S, a: S::Vector, b: S::Vector) -> S::Vector {
     let (high, low, depth) = (simd.max(a, b), simd.min(a, b), simd.splat(DEPTH));
     let gap = simd.sub(simd.shr(high, depth), simd.shr(low, depth));
-    simd.or(high, simd.and(simd.shr(met(simd, low), gap), simd.splat(HISTORY)))
+    simd.or(high, simd.and(simd.shr(seen(simd, low), gap), simd.splat(HISTORY)))
 }
 
-/// The history, under a bit for the top value if there is one.
+/// The history bits, and above them a one for the top value unless the register is unused.
 #[inline(always)]
-fn met<S: Simd>(simd: S, registers: S::Vector) -> S::Vector {
+fn seen<S: Simd>(simd: S, registers: S::Vector) -> S::Vector {
     simd.or(simd.and(registers, simd.splat(HISTORY)), simd.min(registers, simd.splat(1 << DEPTH)))
 }
 
-/// What ExaLogLog registers remember, summed in a row for each rank of their top value.
-pub(crate) struct Census {
+/// Counts of the values that ExaLogLog registers have seen, with a row for each rank of a top
+/// value.
+pub(crate) struct ValueCounts {
     pub(crate) rows: [[u16; 8]; 64],
 }
 
-impl Census {
+impl ValueCounts {
     /// The most registers whose sums are sure to fit.
     pub(crate) const CAPACITY: usize = 8192;
-    /// The columns that count the values met at the row's rank, and at each of the five below.
-    pub(crate) const MET: [usize; 6] = [6, 2, 5, 1, 4, 0];
+    /// The columns that count the values seen at the row's rank, and at each of the five below.
+    pub(crate) const SEEN: [usize; 6] = [6, 2, 5, 1, 4, 0];
     /// The column that counts the values of the fifth rank below that are older than the history.
     pub(crate) const FORGOTTEN: usize = 3;
     /// The column that counts the registers.
@@ -69,7 +70,7 @@ impl Census {
 }
 
 #[inline(always)]
-pub(super) fn census_exa<S: Simd>(simd: S, packed: &[u8], census: &mut Census) {
+pub(super) fn count_exa_values<S: Simd>(simd: S, packed: &[u8], value_counts: &mut ValueCounts) {
     /// Vectors prepared at a time, so that their lanes are read back from memory and not extracted.
     const BATCH: usize = 16;
     let mut prepared = [[[0; LANES]; 3]; BATCH];
@@ -79,7 +80,7 @@ pub(super) fn census_exa<S: Simd>(simd: S, packed: &[u8], census: &mut Census) {
             let top = simd.add(simd.shr(registers, simd.splat(DEPTH)), simd.splat(3));
             // Give each rank a nibble, and count its ones.
             let offset = simd.and(top, simd.splat(3));
-            let bits = simd.shl(met(simd, registers), offset);
+            let bits = simd.shl(seen(simd, registers), offset);
             let pairs = simd.sub(bits, simd.field(bits, 1, 0x55_5555));
             let ones = simd.add(simd.field(pairs, 0, 0x33_3333), simd.field(pairs, 2, 0x33_3333));
             // Even nibbles make the first four columns, and odd ones the rest.
@@ -89,7 +90,7 @@ pub(super) fn census_exa<S: Simd>(simd: S, packed: &[u8], census: &mut Census) {
         }
         for [ranks, even, odd] in &prepared[..batch.len()] {
             for lane in 0..LANES {
-                let row = &mut census.rows[ranks[lane] as usize % 64];
+                let row = &mut value_counts.rows[ranks[lane] as usize % 64];
                 simd.add_bytes(row, even[lane], odd[lane]);
             }
         }

@@ -1,4 +1,4 @@
-//! Steps on the 16-bit words of a sparse list.
+//! Vector comparison and prefetch for the 16-bit words of a sparse list.
 //!
 //! They are too short to be worth a choice at run time, so they use only what every x86-64 or
 //! AArch64 has.

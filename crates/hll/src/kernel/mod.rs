@@ -19,13 +19,13 @@ mod x86;
 use core::sync::atomic::{AtomicPtr, Ordering};
 use core::{fmt, ptr};
 
-pub(crate) use generic::Census;
+pub(crate) use generic::ValueCounts;
 
 /// The registers that a merge handles at a time. They stay in the first-level cache between
 /// kernels, and are few enough for narrow vector sums not to overflow.
 pub(crate) const BLOCK: usize = 2048;
 
-/// How many consecutive ranks [`Backend::weigh`] covers: the size of a vector table lookup.
+/// How many consecutive ranks [`Backend::sum_weights`] covers: the size of a vector table lookup.
 pub(crate) const WINDOW: u8 = 16;
 
 /// How many sketches [`Backend::raise_packed_group`] takes: enough to share the work of unpacking.
@@ -89,16 +89,16 @@ declare! {
     /// Joins each UltraLogLog cell with its counterpart in `other`.
     fn join_ultra(cells: &mut [u8], other: &[u8]);
     /// The lowest and the highest cell.
-    fn span(cells: &[u8]) -> (u8, u8);
+    fn min_max(cells: &[u8]) -> (u8, u8);
     /// How many cells equal `rank`.
     fn count(cells: &[u8], rank: u8) -> u32;
     /// The sum of `2^(15 - (cell - base))` over the cells in `base..base + WINDOW`. Cells and
     /// `base` must be below 64.
-    fn weigh(cells: &[u8], base: u8) -> u32;
+    fn sum_weights(cells: &[u8], base: u8) -> u32;
     /// Joins each ExaLogLog register, of a multiple of eight, with its counterparts in `others`.
     fn join_exa(packed: &mut [u8], others: &[&[u8]]);
-    /// Adds a multiple of eight ExaLogLog registers to a census.
-    fn census_exa(packed: &[u8], census: &mut Census);
+    /// Adds a multiple of eight ExaLogLog registers to the counts.
+    fn count_exa_values(packed: &[u8], value_counts: &mut ValueCounts);
 }
 
 /// Slowest first.

@@ -11,9 +11,9 @@ pub(super) static KERNELS: Kernels = Kernels {
     pack,
     raise_packed,
     raise_packed_group,
-    weigh,
+    sum_weights,
     join_exa: |packed, others| generic::join_exa(Neon, packed, others),
-    census_exa: |packed, census| generic::census_exa(Neon, packed, census),
+    count_exa_values: |packed, value_counts| generic::count_exa_values(Neon, packed, value_counts),
     // The compiler vectorises the rest.
     ..portable::KERNELS
 };
@@ -105,7 +105,7 @@ fn pack(packed: &mut [u8], cells: &[u8]) {
 }
 
 #[target_feature(enable = "neon")]
-fn weigh(cells: &[u8], base: u8) -> u32 {
+fn sum_weights(cells: &[u8], base: u8) -> u32 {
     let high_bytes = load(&[128, 64, 32, 16, 8, 4, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0]);
     let low_bytes = vextq_u8::<8>(high_bytes, high_bytes);
 
@@ -117,7 +117,7 @@ fn weigh(cells: &[u8], base: u8) -> u32 {
         high = vpadalq_u8(high, vqtbl1q_u8(high_bytes, steps));
         low = vpadalq_u8(low, vqtbl1q_u8(low_bytes, steps));
     }
-    (vaddlvq_u16(high) << 8) + vaddlvq_u16(low) + portable::weigh(tail, base)
+    (vaddlvq_u16(high) << 8) + vaddlvq_u16(low) + portable::sum_weights(tail, base)
 }
 
 #[derive(Clone, Copy)]

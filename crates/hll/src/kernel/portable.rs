@@ -19,11 +19,13 @@ pub(super) static KERNELS: Kernels = Kernels {
     raise_packed_group: |cells, group| group.iter().for_each(|packed| raise_packed(cells, packed)),
     raise,
     join_ultra,
-    span,
+    min_max,
     count,
-    weigh,
+    sum_weights,
     join_exa: |packed, others| generic::join_exa(Arrays, packed, others),
-    census_exa: |packed, census| generic::census_exa(Arrays, packed, census),
+    count_exa_values: |packed, value_counts| {
+        generic::count_exa_values(Arrays, packed, value_counts)
+    },
 };
 
 /// Calls `apply` on each cell with its register in `packed`.
@@ -66,7 +68,7 @@ pub(super) fn join_ultra(cells: &mut [u8], other: &[u8]) {
 }
 
 #[inline(always)]
-pub(super) fn span(cells: &[u8]) -> (u8, u8) {
+pub(super) fn min_max(cells: &[u8]) -> (u8, u8) {
     cells.iter().fold((u8::MAX, 0), |(low, high), &cell| (low.min(cell), high.max(cell)))
 }
 
@@ -76,7 +78,7 @@ pub(super) fn count(cells: &[u8], rank: u8) -> u32 {
     cells.iter().fold(0u16, |equal, &cell| equal + u16::from(cell == rank)).into()
 }
 
-pub(super) fn weigh(cells: &[u8], base: u8) -> u32 {
+pub(super) fn sum_weights(cells: &[u8], base: u8) -> u32 {
     const WEIGHTS: [u16; 256] = {
         let mut weights = [0; 256];
         let mut step = 0;

@@ -87,14 +87,14 @@ fn joining_ultra_cells_equals_observing_their_ranks() {
 #[test]
 fn sums_match_plain_loops() {
     on_each_back_end(|backend, cells, _| {
-        let span = (*cells.iter().min().unwrap(), *cells.iter().max().unwrap());
-        assert_eq!(backend.span(cells), span);
+        let min_max = (*cells.iter().min().unwrap(), *cells.iter().max().unwrap());
+        assert_eq!(backend.min_max(cells), min_max);
         for base in [0, 1, 7, 19, 50, 63] {
             let equal = cells.iter().filter(|&&cell| cell == base).count();
             assert_eq!(backend.count(cells, base) as usize, equal);
             let inside = cells.iter().filter(|cell| (base..base + WINDOW).contains(cell));
             let weight: u32 = inside.map(|cell| 0x8000 >> (cell - base)).sum();
-            assert_eq!(backend.weigh(cells, base), weight);
+            assert_eq!(backend.sum_weights(cells, base), weight);
         }
     });
 }
@@ -137,22 +137,22 @@ fn joining_exa_registers_equals_observing_their_values() {
 }
 
 #[test]
-fn a_census_counts_the_values_of_each_rank() {
+fn the_values_of_each_rank_are_counted() {
     for backend in Backend::available() {
         for (len, spread) in [(16, 3), (64, 236), (200, 40)] {
             let (registers, packed) = exa_registers(len, spread, 0);
-            let (mut census, mut expected) = (Census::new(), Census::new());
-            backend.census_exa(&packed, &mut census);
+            let (mut value_counts, mut expected) = (ValueCounts::new(), ValueCounts::new());
+            backend.count_exa_values(&packed, &mut value_counts);
             for held in registers {
                 let top = register::top(held);
                 let row = &mut expected.rows[top.div_ceil(4) as usize];
                 for value in register::values(held) {
-                    row[Census::MET[(top.div_ceil(4) - value.div_ceil(4)) as usize]] += 1;
+                    row[ValueCounts::SEEN[(top.div_ceil(4) - value.div_ceil(4)) as usize]] += 1;
                 }
-                row[Census::FORGOTTEN] += (top as u16 + 3) % 4;
-                row[Census::REGISTERS] += 1;
+                row[ValueCounts::FORGOTTEN] += (top as u16 + 3) % 4;
+                row[ValueCounts::REGISTERS] += 1;
             }
-            assert_eq!(census.rows, expected.rows, "{backend:?}");
+            assert_eq!(value_counts.rows, expected.rows, "{backend:?}");
         }
     }
 }

@@ -7,13 +7,14 @@
 //! ```
 
 mod opcodes;
-mod shape;
+mod runs;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::hash::{Hash, Hasher};
 
 use opcodes::Run;
-use shape::{Quirks, Shape};
+use runs::{OpcodeHints, RunEditor};
 
 use crate::estimators::round;
 use crate::hash::hash_bytes;
@@ -37,15 +38,26 @@ const REGISTERS: usize = Precision::REDIS.registers();
 /// [`HyperLogLog::to_redis_bytes`] and [`HyperLogLog::from_redis_bytes`] are enough.
 ///
 /// Two of these are equal if their bytes are.
+///
+/// ```
+/// use hll::RedisSketch;
+///
+/// let mut visitors = RedisSketch::from(["ann", "bob"]); // PFADD visitors ann bob
+/// assert_eq!(visitors.cached_count(), None);
+/// assert_eq!(visitors.refresh_count(), 2); // PFCOUNT visitors
+/// let string = visitors.to_redis_bytes(); // GET visitors
+/// assert_eq!(RedisSketch::from_redis_bytes(&string)?.cached_count(), Some(2));
+/// # Ok::<(), hll::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct RedisSketch {
     sketch: HyperLogLog,
     cached_count: u64,
     reserved: [u8; 3],
     sparse_max_bytes: u16,
-    /// With `quirks`, the shape of the string while it is sparse.
+    /// With `hints`, this describes the opcodes while the string is sparse.
     opcode_bytes: u16,
-    quirks: Quirks,
+    hints: OpcodeHints,
 }
 
 impl RedisSketch {
@@ -57,19 +69,19 @@ impl RedisSketch {
 
     /// The hash of an item, for [`insert_hash`](Self::insert_hash). O(length).
     #[inline(always)]
-    pub fn hash(item: impl AsRef<[u8]>) -> u64 {
+    pub fn hash_item(item: impl AsRef<[u8]>) -> u64 {
         hash_bytes(&RedisHash, item.as_ref())
     }
 
     /// The sketch that `PFADD` creates when given no items. O(1).
     pub fn new() -> Self {
-        Self::assemble(HyperLogLog::new(), Quirks::default())
+        Self::assemble(HyperLogLog::new(), OpcodeHints::default())
     }
 
     /// Validates and reads a string from Redis. O(length), and never more than O(`m`).
     ///
-    /// [`to_redis_bytes`](Self::to_redis_bytes) gives back the same string. If that spells unused registers
-    /// in a way that Redis never does, the first change respells them.
+    /// [`to_redis_bytes`](Self::to_redis_bytes) gives back the same string. If that encodes unused
+    /// registers in a way that Redis never does, the first change rewrites them.
     ///
     /// # Errors
     ///
@@ -78,17 +90,17 @@ impl RedisSketch {
     pub fn from_redis_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let header = bytes.strip_prefix(&MAGIC).and_then(<[u8]>::split_first_chunk::<12>);
         let (&[encoding, a, b, c, count @ ..], body) = header.ok_or(Error::MissingHeader)?;
-        let (registers, quirks) = match encoding {
+        let (registers, hints) = match encoding {
             DENSE => {
                 let dense = Dense::from_bytes(body, Config::new())?;
-                (Registers::Dense(Box::new(dense)), Quirks::default())
+                (Registers::Dense(Box::new(dense)), OpcodeHints::default())
             }
             SPARSE => {
-                shape::parse(body).map(|(sparse, quirks)| (Registers::Sparse(sparse), quirks))?
+                runs::parse(body).map(|(sparse, hints)| (Registers::Sparse(sparse), hints))?
             }
             other => return Err(Error::UnknownEncoding(other)),
         };
-        let parsed = Self::assemble(HyperLogLog { registers, hasher: RedisHash }, quirks);
+        let parsed = Self::assemble(HyperLogLog { registers, hasher: RedisHash }, hints);
         Ok(Self { cached_count: u64::from_le_bytes(count), reserved: [a, b, c], ..parsed })
     }
 
@@ -101,9 +113,9 @@ impl RedisSketch {
         bytes.extend(self.cached_count.to_le_bytes());
         match &self.sketch.registers {
             Registers::Dense(dense) => bytes.extend_from_slice(dense.as_bytes()),
-            Registers::Sparse(sparse) => match self.quirks.verbatim() {
+            Registers::Sparse(sparse) => match self.hints.verbatim() {
                 Some(opcodes) => bytes.extend_from_slice(opcodes),
-                None => shape::for_each_run(sparse, &self.quirks, |run| run.write(&mut bytes)),
+                None => runs::for_each_run(sparse, &self.hints, |run| run.write(&mut bytes)),
             },
         }
         bytes
@@ -114,7 +126,7 @@ impl RedisSketch {
         match &self.sketch.registers {
             Registers::Dense(dense) => HEADER_LEN + dense.as_bytes().len(),
             Registers::Sparse(_) => {
-                HEADER_LEN + self.quirks.verbatim().map_or(self.opcode_bytes.into(), <[u8]>::len)
+                HEADER_LEN + self.hints.verbatim().map_or(self.opcode_bytes.into(), <[u8]>::len)
             }
         }
     }
@@ -123,7 +135,7 @@ impl RedisSketch {
     /// [`HyperLogLog::insert`] does.
     #[inline]
     pub fn insert(&mut self, item: impl AsRef<[u8]>) -> bool {
-        self.insert_hash(Self::hash(item))
+        self.insert_hash(Self::hash_item(item))
     }
 
     /// Inserts many items, and says whether any register changed. Costs an insert each.
@@ -131,7 +143,7 @@ impl RedisSketch {
         items.into_iter().fold(false, |changed, item| self.insert(item) | changed)
     }
 
-    /// Inserts an item by its [`hash`](Self::hash), and says whether a register changed. Costs an insert.
+    /// Inserts an item by its [`hash_item`](Self::hash_item), and says whether a register changed. Costs an insert.
     #[inline]
     pub fn insert_hash(&mut self, hash: u64) -> bool {
         let changed = match &mut self.sketch.registers {
@@ -146,9 +158,24 @@ impl RedisSketch {
 
     /// The count that `PFCOUNT` gives, at most `i64::MAX`. O(1).
     ///
-    /// Like Redis, this believes a header that says its count is current.
+    /// Like Redis, this trusts a header that says its count is current.
     pub fn count(&self) -> u64 {
         self.cached_count().unwrap_or_else(|| self.sketch.count().min(STALE - 1))
+    }
+
+    /// [`count`](Self::count) under the name and type that collections use.
+    pub fn len(&self) -> usize {
+        usize::try_from(self.count()).unwrap_or(usize::MAX)
+    }
+
+    /// Whether nothing was inserted. Unlike a count, this is exact. O(1).
+    pub fn is_empty(&self) -> bool {
+        self.sketch.is_empty()
+    }
+
+    /// Forgets every item, and keeps [`sparse_max_bytes`](Self::sparse_max_bytes). O(1).
+    pub fn clear(&mut self) {
+        *self = Self { sparse_max_bytes: self.sparse_max_bytes, ..Self::new() };
     }
 
     /// The count in the header, if it is current. O(1).
@@ -167,7 +194,12 @@ impl RedisSketch {
         round(estimate_union(&registers_of(sketches))).min(STALE - 1)
     }
 
-    /// Takes in `others` as `PFMERGE` does. O(`m`) for each.
+    /// Merges in `other` as `PFMERGE` does. O(`m`).
+    pub fn merge(&mut self, other: &Self) {
+        self.merge_registers(&[&other.sketch.registers]);
+    }
+
+    /// Merges in `others` as `PFMERGE` does. O(`m`) for each.
     pub fn merge_many<'a>(&mut self, others: impl IntoIterator<Item = &'a Self>) {
         self.merge_registers(&registers_of(others));
     }
@@ -180,6 +212,11 @@ impl RedisSketch {
     /// Whether the string is sparse or dense. O(1).
     pub fn encoding(&self) -> Encoding {
         self.sketch.encoding()
+    }
+
+    /// The length that a sparse string may grow to, at most 65,535. O(1).
+    pub fn sparse_max_bytes(&self) -> usize {
+        self.sparse_max_bytes.into()
     }
 
     /// Sets the length that a sparse string may grow to, as Redis's `hll-sparse-max-bytes` does.
@@ -199,7 +236,7 @@ impl RedisSketch {
 
     /// The bytes that the sketch has allocated. O(1).
     pub fn heap_bytes(&self) -> usize {
-        self.sketch.heap_bytes() + self.quirks.heap_bytes()
+        self.sketch.heap_bytes() + self.hints.heap_bytes()
     }
 
     /// Checks the structure from scratch, for tests. O(`m`).
@@ -212,7 +249,7 @@ impl RedisSketch {
         if let Registers::Sparse(sparse) = &self.sketch.registers {
             let mut fit = true;
             let check = |run: Run| fit &= run.rank == 0 || run.len <= Run::MAX_USED;
-            shape::for_each_run(sparse, &self.quirks, check);
+            runs::for_each_run(sparse, &self.hints, check);
             if !fit {
                 return Err("a run is too long for its opcode");
             }
@@ -227,9 +264,9 @@ impl RedisSketch {
         Ok(())
     }
 
-    fn assemble(sketch: HyperLogLog, quirks: Quirks) -> Self {
+    fn assemble(sketch: HyperLogLog, hints: OpcodeHints) -> Self {
         let opcode_bytes = match &sketch.registers {
-            Registers::Sparse(sparse) => shape::measure(sparse, &quirks),
+            Registers::Sparse(sparse) => runs::measure(sparse, &hints),
             Registers::Dense(_) => 0,
         };
         let sparse_max_bytes = Self::DEFAULT_SPARSE_MAX_BYTES as u16;
@@ -239,7 +276,7 @@ impl RedisSketch {
             reserved: [0; 3],
             sparse_max_bytes,
             opcode_bytes,
-            quirks,
+            hints,
         }
     }
 
@@ -249,8 +286,8 @@ impl RedisSketch {
             if slot.rank <= place.rank {
                 return false;
             }
-            let (quirks, opcode_bytes) = (&mut self.quirks, &mut self.opcode_bytes);
-            if (Shape { sparse, quirks, opcode_bytes }).try_raise(
+            let (hints, opcode_bytes) = (&mut self.hints, &mut self.opcode_bytes);
+            if (RunEditor { sparse, hints, opcode_bytes }).try_raise(
                 place,
                 slot,
                 self.sparse_max_bytes.into(),
@@ -262,7 +299,7 @@ impl RedisSketch {
     }
 
     fn dense_mut(&mut self) -> &mut Dense {
-        (self.opcode_bytes, self.quirks) = (0, Quirks::default());
+        (self.opcode_bytes, self.hints) = (0, OpcodeHints::default());
         self.sketch.registers.make_dense()
     }
 
@@ -280,7 +317,7 @@ impl RedisSketch {
         self.sketch.registers.merge_compatible(sources);
     }
 
-    /// Raises registers one by one in order of index, which decides the shape of the string.
+    /// Raises registers one by one in order of index, which decides where Redis cuts its runs.
     fn raise_while_sparse(&mut self, sources: &[&Registers]) {
         let mut cells = alloc::vec![0; REGISTERS];
         for source in sources {
@@ -306,12 +343,25 @@ impl PartialEq for RedisSketch {
     fn eq(&self, other: &Self) -> bool {
         let header = |it: &Self| (it.encoding(), it.reserved, it.cached_count);
         header(self) == header(other)
-            && self.quirks == other.quirks
+            && self.hints == other.hints
             && self.sketch.registers == other.sketch.registers
     }
 }
 
 impl Eq for RedisSketch {}
+
+/// Hashes the string. O(its length).
+impl Hash for RedisSketch {
+    fn hash<S: Hasher>(&self, state: &mut S) {
+        self.to_redis_bytes().hash(state);
+    }
+}
+
+impl<T: AsRef<[u8]>, const N: usize> From<[T; N]> for RedisSketch {
+    fn from(items: [T; N]) -> Self {
+        Self::from_iter(items)
+    }
+}
 
 impl<T: AsRef<[u8]>> Extend<T> for RedisSketch {
     fn extend<I: IntoIterator<Item = T>>(&mut self, items: I) {

@@ -1,8 +1,8 @@
-//! The shape that sparse registers have as a Redis string, kept without keeping the string.
+//! Tracks how Redis would cut sparse registers into runs, without storing the string.
 //!
 //! Redis turns a sketch dense when its string would outgrow a limit, so the length matters. It
-//! nearly follows from the registers, but an opcode covers at most four of them, and where a
-//! longer stretch of one rank is cut depends on the order of inserts. Those cuts are the *seams*.
+//! nearly follows from the registers, but an opcode covers at most four of them, and where a longer
+//! stretch of one rank is cut depends on the order of inserts. Those cuts are recorded as *breaks*.
 //! About one sketch in 200 has any.
 
 use alloc::boxed::Box;
@@ -12,63 +12,64 @@ use super::opcodes::Run;
 use super::{HEADER_LEN, REGISTERS};
 use crate::registers::{Settings, Sparse};
 use crate::slot::Slot;
-use crate::sparse::{MAX_RANK, Place};
+use crate::sparse::{MAX_RANK, SearchResult};
 use crate::{Config, Error};
 
 /// How many steps Redis takes over the opcodes near a change, joining neighbours.
 const JOIN_STEPS: usize = 5;
 
-/// What the registers do not tell about the string. One word, in the many sketches that have none.
+/// What it takes, beyond the registers, to write the exact opcodes. Boxed, since few sketches need
+/// any.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Quirks(Option<Box<SomeQuirks>>);
+pub(super) struct OpcodeHints(Option<Box<Hints>>);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-struct SomeQuirks {
+struct Hints {
     /// The used registers that start an opcode though the one before has the same rank, in order.
-    seams: Vec<u16>,
-    /// Opcodes that spell unused registers as Redis never would, kept until a register changes so
-    /// that merely reading a string never alters it.
+    breaks: Vec<u16>,
+    /// Loaded opcodes that encode unused registers as Redis never would, kept until a register
+    /// changes so that merely reading a string never alters it.
     verbatim: Option<Box<[u8]>>,
 }
 
-impl Quirks {
+impl OpcodeHints {
     pub(super) fn heap_bytes(&self) -> usize {
-        let fixed = size_of::<SomeQuirks>() + self.verbatim().map_or(0, <[u8]>::len);
-        self.0.as_ref().map_or(0, |quirks| fixed + 2 * quirks.seams.capacity())
+        let fixed = size_of::<Hints>() + self.verbatim().map_or(0, <[u8]>::len);
+        self.0.as_ref().map_or(0, |hints| fixed + 2 * hints.breaks.capacity())
     }
 
     pub(super) fn verbatim(&self) -> Option<&[u8]> {
         self.0.as_ref()?.verbatim.as_deref()
     }
 
-    fn is_seam(&self, index: usize) -> bool {
-        self.0.as_ref().is_some_and(|quirks| quirks.seams.binary_search(&(index as u16)).is_ok())
+    fn is_break(&self, index: usize) -> bool {
+        self.0.as_ref().is_some_and(|hints| hints.breaks.binary_search(&(index as u16)).is_ok())
     }
 
-    fn set_seam(&mut self, index: usize, is_seam: bool) {
-        if self.is_seam(index) != is_seam {
-            let seams = &mut self.0.get_or_insert_default().seams;
-            match seams.binary_search(&(index as u16)) {
-                Ok(at) => _ = seams.remove(at),
-                Err(at) => seams.insert(at, index as u16),
+    fn set_break(&mut self, index: usize, is_break: bool) {
+        if self.is_break(index) != is_break {
+            let breaks = &mut self.0.get_or_insert_default().breaks;
+            match breaks.binary_search(&(index as u16)) {
+                Ok(at) => _ = breaks.remove(at),
+                Err(at) => breaks.insert(at, index as u16),
             }
-            // Seams are rare, and without spare room a clone of the sketch has the same size.
-            seams.shrink_to_fit();
+            // Breaks are rare, and without spare room a clone of the sketch has the same size.
+            breaks.shrink_to_fit();
         }
     }
 
     /// Drops what a change of a register has made obsolete.
-    fn settle(&mut self) {
-        self.0.take_if(|quirks| {
-            quirks.verbatim = None;
-            quirks.seams.is_empty()
+    fn drop_obsolete(&mut self) {
+        self.0.take_if(|hints| {
+            hints.verbatim = None;
+            hints.breaks.is_empty()
         });
     }
 }
 
 /// Validates the opcodes of a sparse string. Stops at the first that runs past the last register.
-pub(super) fn parse(opcodes: &[u8]) -> Result<(Sparse, Quirks), Error> {
-    let (mut slots, mut quirks) = (Vec::new(), Quirks::default());
+pub(super) fn parse(opcodes: &[u8]) -> Result<(Sparse, OpcodeHints), Error> {
+    let (mut slots, mut hints) = (Vec::new(), OpcodeHints::default());
     let (mut rest, mut shortest_len, mut gaps_touch) = (opcodes, 0, false);
     let mut previous = Run { start: 0, len: 0, rank: 0 };
     while let Some(run) = Run::read(&mut rest, previous.end())? {
@@ -78,7 +79,7 @@ pub(super) fn parse(opcodes: &[u8]) -> Result<(Sparse, Quirks), Error> {
         let continues = run.start > 0 && run.rank == previous.rank;
         if run.rank > 0 {
             slots.extend((run.start..run.end()).map(|index| Slot::new(index, run.rank)));
-            quirks.set_seam(run.start, continues);
+            hints.set_break(run.start, continues);
         } else {
             gaps_touch |= continues;
         }
@@ -89,17 +90,17 @@ pub(super) fn parse(opcodes: &[u8]) -> Result<(Sparse, Quirks), Error> {
         return Err(Error::RunsDoNotAddUp);
     }
     if gaps_touch || shortest_len < opcodes.len() {
-        quirks.0.get_or_insert_default().verbatim = Some(opcodes.into());
+        hints.0.get_or_insert_default().verbatim = Some(opcodes.into());
     }
-    Ok((Sparse::from_sorted(&slots, Settings::new(Config::new())), quirks))
+    Ok((Sparse::from_sorted(&slots, Settings::new(Config::new())), hints))
 }
 
 /// Calls `visit` with each run of the string in turn. Some are empty.
-pub(super) fn for_each_run(sparse: &Sparse, quirks: &Quirks, mut visit: impl FnMut(Run)) {
+pub(super) fn for_each_run(sparse: &Sparse, hints: &OpcodeHints, mut visit: impl FnMut(Run)) {
     let gap = |start, end| Run { start, len: end - start, rank: 0 };
     let mut run = gap(0, 0);
     sparse.for_each(|slot| {
-        if (slot.index(), slot.rank) == (run.end(), run.rank) && !quirks.is_seam(slot.index()) {
+        if (slot.index(), slot.rank) == (run.end(), run.rank) && !hints.is_break(slot.index()) {
             run.len += 1;
         } else {
             visit(run);
@@ -112,23 +113,23 @@ pub(super) fn for_each_run(sparse: &Sparse, quirks: &Quirks, mut visit: impl FnM
 }
 
 /// The bytes of all the opcodes: at most one for each register.
-pub(super) fn measure(sparse: &Sparse, quirks: &Quirks) -> u16 {
+pub(super) fn measure(sparse: &Sparse, hints: &OpcodeHints) -> u16 {
     let mut len = 0;
-    for_each_run(sparse, quirks, |run| len += run.byte_len());
+    for_each_run(sparse, hints, |run| len += run.byte_len());
     len as u16
 }
 
-/// Sparse registers together with their shape.
-pub(super) struct Shape<'a> {
+/// Changes sparse registers, and keeps the length and the breaks of their opcodes current.
+pub(super) struct RunEditor<'a> {
     pub(super) sparse: &'a mut Sparse,
-    pub(super) quirks: &'a mut Quirks,
+    pub(super) hints: &'a mut OpcodeHints,
     pub(super) opcode_bytes: &'a mut u16,
 }
 
-impl Shape<'_> {
+impl RunEditor<'_> {
     /// Raises the register found at `place`, unless Redis would turn dense instead, given the
     /// longest string that it allows.
-    pub(super) fn try_raise(&mut self, place: Place, slot: Slot, max_bytes: usize) -> bool {
+    pub(super) fn try_raise(&mut self, place: SearchResult, slot: Slot, max_bytes: usize) -> bool {
         let index = slot.index();
         let (before, after) = self.neighbours(place);
 
@@ -148,11 +149,11 @@ impl Shape<'_> {
         let matches_before =
             before.is_some_and(|it| (it.index() + 1, it.rank) == (index, slot.rank));
         let matches_after = after.is_some_and(|it| (it.index(), it.rank) == (index + 1, slot.rank));
-        if matches_before || matches_after || self.quirks.0.is_some() {
-            self.quirks.set_seam(index, matches_before);
-            self.quirks.set_seam(index + 1, matches_after);
+        if matches_before || matches_after || self.hints.0.is_some() {
+            self.hints.set_break(index, matches_before);
+            self.hints.set_break(index + 1, matches_after);
             self.join_from(run.start.saturating_sub(1));
-            self.quirks.settle();
+            self.hints.drop_obsolete();
         }
         true
     }
@@ -166,7 +167,7 @@ impl Shape<'_> {
             }
             let next = self.find_run(run.end());
             if next.rank == run.rank && run.len + next.len <= Run::MAX_USED {
-                self.quirks.set_seam(next.start, false);
+                self.hints.set_break(next.start, false);
                 *self.opcode_bytes -= 1;
                 run.len += next.len;
             } else {
@@ -177,7 +178,7 @@ impl Shape<'_> {
 
     /// The nearest used registers on either side of the one at `place`.
     #[inline]
-    fn neighbours(&self, place: Place) -> (Option<Slot>, Option<Slot>) {
+    fn neighbours(&self, place: SearchResult) -> (Option<Slot>, Option<Slot>) {
         let before = place.position.checked_sub(1).and_then(|position| self.sparse.get(position));
         (before, self.sparse.get(place.position + usize::from(place.rank > 0)))
     }
@@ -193,13 +194,13 @@ impl Shape<'_> {
     }
 
     /// The run that covers the used register `index`, which was found at this place.
-    fn used_run(&self, index: usize, Place { position, rank }: Place) -> Run {
+    fn used_run(&self, index: usize, SearchResult { position, rank }: SearchResult) -> Run {
         let holds = |position, index| self.sparse.get(position) == Some(Slot::new(index, rank));
         let joins_left = |&step: &usize| {
-            holds(position - step, index - step) && !self.quirks.is_seam(index - step + 1)
+            holds(position - step, index - step) && !self.hints.is_break(index - step + 1)
         };
         let joins_right = |&step: &usize| {
-            holds(position + step, index + step) && !self.quirks.is_seam(index + step)
+            holds(position + step, index + step) && !self.hints.is_break(index + step)
         };
         let left = (1..=position).take_while(joins_left).count();
         let right = (1..).take_while(joins_right).count();

@@ -5,7 +5,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::floor::Floor;
+use super::min_rank::MinRank;
 use super::{Sparse, blocks, ultra};
 use crate::estimators::{Summary, martingale_step};
 use crate::kernel::{Backend, Scratch};
@@ -13,7 +13,7 @@ use crate::slot::Slot;
 use crate::{Config, DenseForm, Error, Precision};
 
 const REDIS: Precision = Precision::REDIS;
-/// The hashes that a batch sifts at a time: one for each bit of a word.
+/// The hashes that a batch filters at a time: one for each bit of a word.
 const GROUP: usize = u64::BITS as usize;
 
 #[derive(Clone, Debug)]
@@ -22,11 +22,12 @@ pub(crate) struct Dense {
     /// take 14 KiB.
     bytes: Box<[u8]>,
     summary: Summary,
-    floor: Floor,
+    min_rank: MinRank,
     /// The martingale estimate, or `None` if the ordinary estimator is in use.
     martingale: Option<f64>,
-    /// The rank bits that an insert tests before it writes. While changes are too common for that
-    /// test to be predicted there are none, so every insert writes, if only the old rank.
+    /// The rank bits that an insert tests before it writes. While changes are so common that the
+    /// test would be mispredicted, this is zero: every insert then writes its register, changed or
+    /// not.
     tested_bits: u64,
     pub(super) config: Config,
 }
@@ -72,8 +73,8 @@ impl Dense {
     }
 
     fn assemble(bytes: Box<[u8]>, summary: Summary, config: Config) -> Self {
-        let floor = Floor::default();
-        let mut dense = Self { bytes, summary, floor, martingale: None, tested_bits: 0, config };
+        let min_rank = MinRank::default();
+        let mut dense = Self { bytes, summary, min_rank, martingale: None, tested_bits: 0, config };
         dense.choose_tested_bits();
         dense
     }
@@ -112,7 +113,8 @@ impl Dense {
 
     fn choose_tested_bits(&mut self) {
         // A mispredicted branch costs about as much as eight needless writes.
-        let changes_often = self.summary.unseen(self.precision()).wrapping_sub(1) > u64::MAX / 8;
+        let changes_often =
+            self.summary.change_chance(self.precision()).wrapping_sub(1) > u64::MAX / 8;
         self.tested_bits = if changes_often && self.martingale.is_none() { 0 } else { u64::MAX };
     }
 
@@ -132,14 +134,14 @@ impl Dense {
     #[inline]
     pub(super) fn ordinary_estimate(&self) -> f64 {
         match &self.summary {
-            Summary::Plain(tally) if self.precision() == REDIS => tally.estimate(REDIS),
+            Summary::Plain(harmonic) if self.precision() == REDIS => harmonic.estimate(REDIS),
             summary => summary.estimate(self.precision()),
         }
     }
 
     pub(super) fn is_empty(&self) -> bool {
         // Modulo 2^64, all hashes are as many as none, so rule out a saturated sketch.
-        self.summary.unseen(self.precision()) == 0 && self.cell(0) == 0
+        self.summary.change_chance(self.precision()) == 0 && self.cell(0) == 0
     }
 
     /// The register as it is stored.
@@ -158,7 +160,7 @@ impl Dense {
         match self.form() {
             DenseForm::Bits8 => slot.rank > self.bytes[index],
             DenseForm::Bits6 => slot.rank > read_packed(&self.bytes, index),
-            DenseForm::Ultra => ultra::is_news(self.bytes[index], slot.rank),
+            DenseForm::Ultra => ultra::would_change(self.bytes[index], slot.rank),
         }
     }
 
@@ -171,13 +173,15 @@ impl Dense {
         changes
     }
 
-    /// Inlines only what is common: Redis's layout, 8-bit registers, and no change in any other.
+    /// Inlines only the common cases: an insert into Redis's layout or 8-bit registers, and in any
+    /// other layout an insert that changes nothing.
     ///
-    /// Left to the slow path are a rank that is the highest possible, a register that is due to
-    /// update the floor, Redis's last register, which has no byte after it, and the martingale.
+    /// Left to the slow path are a rank that is the highest possible, a register that triggers an
+    /// update of the minimum rank, Redis's last register, which has no byte after it, and the
+    /// martingale.
     #[inline(always)]
     pub(crate) fn insert_hash(&mut self, hash: u64) -> bool {
-        if self.floor.predictably_rules_out(hash) {
+        if self.min_rank.predictably_rules_out(hash) {
             return false;
         }
         if self.has_redis_layout() {
@@ -187,14 +191,14 @@ impl Dense {
                 if is_within(hash >> REDIS.bits() & self.tested_bits, old) {
                     return false;
                 }
-                if let (Summary::Plain(tally), None, ..64) =
+                if let (Summary::Plain(harmonic), None, ..64) =
                     (&mut self.summary, self.martingale, zeros)
-                    && !Floor::is_due(hash as usize % REDIS.registers())
+                    && !MinRank::triggers_update(hash as usize % REDIS.registers())
                 {
                     let new = old.max(zeros + 1);
                     let flips = (old ^ new) << (bit % 8);
                     *pair = (u16::from_le_bytes(*pair) ^ flips as u16).to_le_bytes();
-                    tally.replace_unsaturated(old as u8, new as u8, REDIS);
+                    harmonic.replace_unsaturated(old as u8, new as u8, REDIS);
                     return new != old;
                 }
             }
@@ -205,13 +209,13 @@ impl Dense {
                 if is_within(hash >> self.config.precision.bits() & self.tested_bits, old.into()) {
                     return false;
                 }
-                if let (Summary::Plain(tally), None, ..64) =
+                if let (Summary::Plain(harmonic), None, ..64) =
                     (&mut self.summary, self.martingale, zeros)
-                    && !Floor::is_due(index)
+                    && !MinRank::triggers_update(index)
                 {
                     let new = old.max(zeros as u8 + 1);
                     *cell = new;
-                    tally.replace_unsaturated(old, new, self.config.precision);
+                    harmonic.replace_unsaturated(old, new, self.config.precision);
                     return new != old;
                 }
             }
@@ -221,16 +225,16 @@ impl Dense {
         self.insert_slowly(hash)
     }
 
-    /// Sifts a group of hashes at a time without branching, since which of them change a register
+    /// Filters a group of hashes at a time without branching, since which of them change a register
     /// cannot be predicted.
     #[inline]
     pub(crate) fn insert_hashes(&mut self, mut hashes: impl Iterator<Item = u64>) -> bool {
         let (mut group, mut changed) = ([0; GROUP], false);
         loop {
-            let (floor, mut len, mut above) = (self.floor, 0, 0);
+            let (min_rank, mut len, mut above) = (self.min_rank, 0, 0);
             for (place, hash) in group.iter_mut().zip(&mut hashes) {
                 (*place, len) = (hash, len + 1);
-                above = above << 1 | u64::from(!floor.rules_out(hash));
+                above = above << 1 | u64::from(!min_rank.rules_out(hash));
             }
             changed |= self.insert_group(&group[..len], above);
             if len < GROUP {
@@ -242,9 +246,9 @@ impl Dense {
     /// Inserts, in order, the hashes that have a bit in `chosen`, where the last has the lowest.
     fn insert_group(&mut self, hashes: &[u64], chosen: u64) -> bool {
         let chosen = chosen.reverse_bits().unbounded_shr((GROUP - hashes.len()) as u32);
-        let news =
-            set_bits(chosen).fold(0, |news, at| news | u64::from(!self.ignores(hashes[at])) << at);
-        set_bits(news).fold(false, |changed, at| self.insert_hash(hashes[at]) | changed)
+        let changing = set_bits(chosen)
+            .fold(0, |changing, at| changing | u64::from(!self.ignores(hashes[at])) << at);
+        set_bits(changing).fold(false, |changed, at| self.insert_hash(hashes[at]) | changed)
     }
 
     /// Only Redis's layout has this length, and knowing it makes the masks and shifts constants.
@@ -279,23 +283,23 @@ impl Dense {
     fn insert_slowly(&mut self, hash: u64) -> bool {
         let slot = Slot::of_hash(hash, self.precision());
         let changed = self.insert(slot);
-        if changed && Floor::is_due(slot.index()) {
+        if changed && MinRank::triggers_update(slot.index()) {
             self.choose_tested_bits();
             if self.tested_bits != 0 {
-                self.floor = self.highest_floor();
+                self.min_rank = self.current_min_rank();
             }
         }
         changed
     }
 
-    fn highest_floor(&self) -> Floor {
+    fn current_min_rank(&self) -> MinRank {
         let (backend, mut scratch) = (Backend::best(), Scratch::new());
         let lowest = blocks(self.precision()).fold(u8::MAX, |lowest, block| {
             let cells = cells_of(&self.bytes, self.form(), &block, &mut scratch, backend);
-            backend.span(cells).0.min(lowest)
+            backend.min_max(cells).0.min(lowest)
         });
         let rank = if self.form() == DenseForm::Ultra { ultra::forgotten(lowest) } else { lowest };
-        Floor::new(rank, self.precision())
+        MinRank::new(rank, self.precision())
     }
 
     #[inline]
@@ -313,7 +317,7 @@ impl Dense {
             self.bytes[index] = new;
         }
         if let Some(estimate) = &mut self.martingale {
-            *estimate += martingale_step(self.summary.unseen(self.config.precision));
+            *estimate += martingale_step(self.summary.change_chance(self.config.precision));
         }
         self.summary.replace(old, new, self.precision());
     }
@@ -322,23 +326,23 @@ impl Dense {
     /// changes. There must be no martingale.
     pub(super) fn merge_sparse(&mut self, source: &Sparse) {
         let (Config { dense_form, precision, .. }, bytes) = (self.config, &mut *self.bytes);
-        let Summary::Plain(mut tally) = self.summary else {
+        let Summary::Plain(mut harmonic) = self.summary else {
             return source.for_each(|slot| _ = self.insert(slot));
         };
         if dense_form == DenseForm::Bits6 {
             source.for_each(|slot| {
                 let old = read_packed(bytes, slot.index());
                 write_packed(bytes, slot.index(), old.max(slot.rank));
-                tally.replace_unsaturated(old, old.max(slot.rank), precision);
+                harmonic.replace_unsaturated(old, old.max(slot.rank), precision);
             });
         } else {
             source.for_each(|slot| {
                 let old = bytes[slot.index()];
                 bytes[slot.index()] = old.max(slot.rank);
-                tally.replace_unsaturated(old, old.max(slot.rank), precision);
+                harmonic.replace_unsaturated(old, old.max(slot.rank), precision);
             });
         }
-        self.summary = Summary::Plain(tally);
+        self.summary = Summary::Plain(harmonic);
         self.choose_tested_bits();
     }
 
@@ -429,8 +433,8 @@ impl Dense {
         if fresh.summary != self.summary {
             return Err("the summary does not match the dense registers");
         }
-        if self.floor.is_above(self.highest_floor()) {
-            return Err("the floor is above a register");
+        if self.min_rank.is_above(self.current_min_rank()) {
+            return Err("the minimum rank is above a register");
         }
         Ok(())
     }
@@ -475,7 +479,7 @@ pub(super) fn check_cells(cells: &[u8], start: usize, config: Config) -> Result<
     let max = config.precision.max_rank();
     let impossible = if config.is_ultra() {
         cells.iter().position(|&cell| !ultra::is_possible(cell, max))
-    } else if Backend::best().span(cells).1 > max {
+    } else if Backend::best().min_max(cells).1 > max {
         cells.iter().position(|&cell| cell > max)
     } else {
         None
@@ -484,7 +488,8 @@ pub(super) fn check_cells(cells: &[u8], start: usize, config: Config) -> Result<
         .map_or(Ok(()), |at| Err(Error::ImpossibleRegister { index: start + at, value: cells[at] }))
 }
 
-/// Whether the rank bits of a hash give at most this rank. It is shorter than finding their own.
+/// Whether the rank bits of a hash give at most this rank. This takes fewer instructions than
+/// computing the rank.
 #[inline(always)]
 fn is_within(rank_bits: u64, rank: u32) -> bool {
     rank_bits & 1u64.wrapping_shl(rank).wrapping_sub(1) != 0

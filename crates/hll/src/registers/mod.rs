@@ -4,7 +4,7 @@
 //! A *cell* is a register in a byte of its own: a rank, or an UltraLogLog register.
 
 pub(crate) mod dense;
-mod floor;
+mod min_rank;
 mod sparse;
 pub(crate) mod ultra;
 mod union;
@@ -12,6 +12,7 @@ mod union;
 use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
+use core::hash::{Hash, Hasher};
 use core::ops::Range;
 
 use dense::{Dense, check_cells, set_bits};
@@ -24,8 +25,8 @@ use crate::slot::Slot;
 use crate::sparse::{MAX_LEN, MAX_RANK};
 use crate::{Config, Encoding, Error, Estimator, Precision};
 
-/// A pass over all the cells of a sketch costs as much as writing one dense register, or inserting
-/// one sparse slot, for every so many of them.
+/// How many cells a bulk pass handles in the time of one write to a dense register, and of one
+/// insert into a sparse sketch.
 const CELLS_PER_WRITE: usize = 16;
 const CELLS_PER_SPARSE_INSERT: usize = 128;
 
@@ -214,7 +215,7 @@ impl Registers {
     fn promote(&mut self, hash: u64) -> bool {
         let dense = self.make_dense();
         dense.insert(Slot::of_hash(hash, dense.config.precision));
-        // This change was picked for filling the sketch, so a martingale must start after it.
+        // This insert is known to be a change, so counting it as a martingale step would add bias.
         dense.set_martingale(dense.martingale().map(|_| dense.ordinary_estimate()));
         true
     }
@@ -255,6 +256,30 @@ impl Registers {
         }
     }
 
+    pub(crate) fn set_config(&mut self, config: Config) -> Result<(), Error> {
+        if config != self.config() {
+            let mut converted = Self::new(config);
+            converted.merge(&[self])?;
+            *self = match converted.is_empty() {
+                true => Self::new(config),
+                false => Self::from_cells(converted.to_cells(), config, config.sparse_limit()),
+            };
+        }
+        Ok(())
+    }
+
+    /// A sparse list has no spare room beyond its allocation's size class, so only a dense sketch
+    /// can shrink.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        if matches!(self, Self::Dense(_)) && self.estimator() == Estimator::Ordinary {
+            let config = self.config();
+            let rebuilt = Self::from_cells(self.to_cells(), config, config.sparse_limit());
+            if rebuilt.heap_bytes() < self.heap_bytes() {
+                *self = rebuilt;
+            }
+        }
+    }
+
     pub(crate) fn check_invariants(&self) -> Result<(), &'static str> {
         if self.estimator() == Estimator::Martingale {
             if self.config().estimator != Estimator::Martingale {
@@ -289,6 +314,13 @@ impl PartialEq for Registers {
             }
             _ => self.to_cells() == other.to_cells(),
         }
+    }
+}
+
+impl Hash for Registers {
+    fn hash<S: Hasher>(&self, state: &mut S) {
+        let config = self.config();
+        (config.precision, config.is_ultra(), self.to_cells()).hash(state);
     }
 }
 

@@ -4,7 +4,7 @@
 use alloc::vec::Vec;
 
 use super::ultra;
-use crate::estimators::{Evidence, Tally};
+use crate::estimators::{HarmonicSum, Likelihood};
 use crate::slot::Slot;
 use crate::sparse::{self, MAX_RANK};
 use crate::{Config, Estimator, Precision};
@@ -35,7 +35,7 @@ impl sparse::Settings for Settings {
 impl Sparse {
     /// Says whether a register changed, or is `None` if the sketch must turn dense first.
     ///
-    /// Cold only so that the dense path, which is ten times shorter, runs straight through.
+    /// Marked cold, so that the dense path, which is ten times shorter, takes no jump.
     #[cold]
     pub(super) fn insert_hash(&mut self, hash: u64) -> Option<bool> {
         let config = self.settings().config;
@@ -43,7 +43,7 @@ impl Sparse {
             return self.insert_with_other_settings(hash);
         }
         let (precision, limit) = (Precision::REDIS, Config::new().sparse_limit());
-        self.offer::<true>(Slot::of_hash(hash, precision), precision.bits(), limit)
+        self.try_insert::<true>(Slot::of_hash(hash, precision), precision.bits(), limit)
     }
 
     #[inline(never)]
@@ -51,9 +51,9 @@ impl Sparse {
         let config @ Config { precision, .. } = self.settings().config;
         let (slot, limit) = (Slot::of_hash(hash, precision), config.sparse_limit());
         if !config.is_ultra() {
-            self.offer::<true>(slot, precision.bits(), limit)
+            self.try_insert::<true>(slot, precision.bits(), limit)
         } else if self.would_change(slot) {
-            self.offer::<false>(slot, precision.bits(), limit)
+            self.try_insert::<false>(slot, precision.bits(), limit)
         } else {
             Some(false)
         }
@@ -62,7 +62,7 @@ impl Sparse {
     pub(super) fn would_change(&self, slot: Slot) -> bool {
         let cell = self.cell(slot.index());
         if self.settings().config.is_ultra() {
-            ultra::is_news(cell, slot.rank)
+            ultra::would_change(cell, slot.rank)
         } else {
             slot.rank > cell
         }
@@ -105,14 +105,15 @@ impl Sparse {
         let config @ Config { precision, .. } = self.settings().config;
         if !config.is_ultra() {
             let weight = self.weight() << (precision.rank_bits() - MAX_RANK);
-            return Tally::new(precision.registers() - self.len(), weight).estimate(precision);
+            return HarmonicSum::new(precision.registers() - self.len(), weight)
+                .estimate(precision);
         }
         let (cells, mut counts) = (self.used_cells(), [0u16; 4 * (MAX_RANK as usize + 1)]);
         cells.iter().for_each(|&(_, cell)| counts[usize::from(cell)] += 1);
-        let mut evidence = Evidence::of_unused(precision.registers() - cells.len(), precision);
+        let mut likelihood = Likelihood::of_unused(precision.registers() - cells.len(), precision);
         for (cell, count) in (0..).zip(counts).filter(|&(_, count)| count > 0) {
-            evidence.add(cell, count.into(), precision);
+            likelihood.add(cell, count.into(), precision);
         }
-        evidence.estimate_ultra(precision)
+        likelihood.estimate_ultra(precision)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //!  7                   2       1           0
-//! |   highest rank, r   | r - 1 met | r - 2 met |
+//! |   highest rank, r   | r-1 seen  | r-2 seen  |
 //! ```
 
 #[inline]
@@ -18,13 +18,13 @@ pub(crate) fn observe(cell: u8, rank: u8) -> u8 {
 
 /// Whether an item of this rank would change the cell.
 #[inline]
-pub(crate) fn is_news(cell: u8, rank: u8) -> bool {
+pub(crate) fn would_change(cell: u8, rank: u8) -> bool {
     // Bit `k` stands for rank `k - 2`. One test leaves one branch, and that is nearly always false.
     let missed = !u64::from(cell & 3 | 4) << top_rank(cell);
     missed >> (rank + 2) & 1 != 0
 }
 
-/// The cell that has met the ranks of both. Free of variable shifts, so that it vectorises.
+/// The cell that has seen the ranks of both. Free of variable shifts, so that it vectorises.
 #[inline(always)]
 pub(crate) fn join(a: u8, b: u8) -> u8 {
     let (high, low) = (a.max(b), a.min(b));
@@ -35,16 +35,16 @@ pub(crate) fn join(a: u8, b: u8) -> u8 {
     high | only_if(low != 0, history)
 }
 
-/// Whether `rank`, which must be the top rank or one of the two below, was met.
+/// Whether `rank`, which must be the top rank or one of the two below, was seen.
 #[inline]
-pub(crate) fn has_met(cell: u8, rank: u8) -> bool {
+pub(crate) fn has_seen(cell: u8, rank: u8) -> bool {
     (cell | 4) & (4 >> (top_rank(cell) - rank)) != 0
 }
 
 /// The ranks that the cell remembers.
 pub(crate) fn ranks(cell: u8) -> impl Iterator<Item = u8> {
     let top = top_rank(cell);
-    (top.saturating_sub(2).max(1)..top + 1).filter(move |&rank| has_met(cell, rank))
+    (top.saturating_sub(2).max(1)..top + 1).filter(move |&rank| has_seen(cell, rank))
 }
 
 /// Whether some items could lead to this cell.

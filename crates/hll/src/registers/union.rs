@@ -28,7 +28,7 @@ impl Registers {
         Ok(())
     }
 
-    /// Merges in sources that are known to hold all that these registers need.
+    /// Merges in sources whose precision and form have been checked.
     pub(crate) fn merge_compatible(&mut self, sources: &[&Self]) {
         if sources.is_empty() {
             return;
@@ -53,7 +53,8 @@ impl Registers {
         }
     }
 
-    /// Merges in those of `sources` that are sparse and of this precision, which have so many slots.
+    /// Merges in those of `sources` that are sparse and of this precision, which have `slots` slots
+    /// in all.
     fn merge_sparse(&mut self, sources: &[&Self], slots: usize) {
         let config = self.config();
         let sources = sources.iter().filter_map(|&source| match source {
@@ -79,10 +80,10 @@ impl Registers {
         *self = Self::from_cells(cells, config, limit);
     }
 
-    /// Takes in registers that are at least as fine, exactly as if their items had been inserted.
+    /// Merges in registers of at least this precision, exactly as if their items had been inserted.
     fn insert_slots_of(&mut self, source: &Self) {
         let precision = source.config().precision;
-        let insert = |slot: Slot| _ = self.insert(slot.witness(precision));
+        let insert = |slot: Slot| _ = self.insert(slot.representative_hash(precision));
         match source {
             Self::Sparse(sparse) => sparse.for_each(insert),
             Self::Dense(dense) => dense.for_each_slot(insert),
@@ -112,12 +113,12 @@ impl Registers {
 /// The most accurate settings into which all of `sources` can be merged.
 fn common_config(sources: &[&Registers]) -> Config {
     let configs = || sources.iter().map(|source| source.config());
-    let model = configs().min_by_key(|config| config.is_ultra()).unwrap_or_default();
-    let precision = configs().map(Config::precision).fold(model.precision, Ord::min);
-    model.with_precision(precision).with_estimator(Estimator::Ordinary)
+    let base = configs().min_by_key(|config| config.is_ultra()).unwrap_or_default();
+    let precision = configs().map(Config::precision).fold(base.precision, Ord::min);
+    base.with_precision(precision).with_estimator(Estimator::Ordinary)
 }
 
-/// Estimates the union. Of the dense sources, it stores no more than a block.
+/// Estimates the union. Dense sources are merged a block at a time, so their union is never stored.
 pub(crate) fn estimate_union(sources: &[&Registers]) -> f64 {
     let config @ Config { precision, dense_form, .. } = common_config(sources);
     let sources: Vec<_> = sources.iter().map(|source| source.folded_for(config)).collect();

@@ -18,7 +18,7 @@ use alloc::vec::Vec;
 use core::mem;
 use core::ops::Range;
 
-use super::{Place, RANK_BITS, key_of, rank_of, slot_of, weight_of};
+use super::{RANK_BITS, SearchResult, key_of, rank_of, slot_of, weight_of};
 use crate::kernel::lanes::{LANES, at_least, prefetch};
 use crate::slot::Slot;
 
@@ -63,7 +63,7 @@ impl List {
     }
 
     #[inline(always)]
-    pub(super) fn seek(&self, key: u32, bits: u8) -> Place {
+    pub(super) fn seek(&self, key: u32, bits: u8) -> SearchResult {
         let (words, first) = (&*self.words, first_entry(bits));
         // One check here lets the compiler drop several below.
         assert!(words.len() >= WINDOW);
@@ -87,7 +87,10 @@ impl List {
         }
         let entry = words[at.min(words.len() - 1)];
         let is_match = (at < end) & ((entry ^ wanted) >> RANK_BITS == 0);
-        Place { position: at - first, rank: if is_match { rank_of(entry.into()) } else { 0 } }
+        SearchResult {
+            position: at - first,
+            rank: if is_match { rank_of(entry.into()) } else { 0 },
+        }
     }
 
     #[inline(always)]
@@ -105,7 +108,7 @@ impl List {
 
     /// Gives the slot at `place` another rank.
     #[inline]
-    pub(super) fn replace(&mut self, place: Place, slot: Slot, bits: u8) {
+    pub(super) fn replace(&mut self, place: SearchResult, slot: Slot, bits: u8) {
         self.words[first_entry(bits) + place.position] = key_of(slot) as u16;
         self.set_weight(self.weight() + weight_of(slot.rank) - weight_of(place.rank));
     }

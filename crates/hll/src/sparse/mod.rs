@@ -1,4 +1,4 @@
-//! The first stage of a sketch: a sorted set of slots, with no allocation for the first four.
+//! The sparse encoding: a sorted set of slots, with no allocation for the first four.
 
 mod list;
 
@@ -34,7 +34,7 @@ pub(crate) enum Sparse<S> {
 
 /// Where a slot is, or would go.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Place {
+pub(crate) struct SearchResult {
     pub(crate) position: usize,
     /// The rank of the slot that is there now if it has the same index, or else zero.
     pub(crate) rank: u8,
@@ -98,7 +98,7 @@ impl<S: Settings> Sparse<S> {
     /// `index_bits` must be that of the settings. A caller that knows it as a constant gets much
     /// shorter code.
     #[inline(always)]
-    pub(crate) fn offer<const ONE_PER_INDEX: bool>(
+    pub(crate) fn try_insert<const ONE_PER_INDEX: bool>(
         &mut self,
         slot: Slot,
         index_bits: u8,
@@ -108,7 +108,7 @@ impl<S: Settings> Sparse<S> {
             return None;
         }
         let sought = if ONE_PER_INDEX { Slot { rank: 1, ..slot } } else { slot };
-        let is_known = |place: Place| {
+        let is_known = |place: SearchResult| {
             if ONE_PER_INDEX { place.rank >= slot.rank } else { place.rank == slot.rank }
         };
         match self {
@@ -130,20 +130,20 @@ impl<S: Settings> Sparse<S> {
 
     /// The place of the first slot that has this index.
     #[inline(always)]
-    pub(crate) fn find(&self, index: usize) -> Place {
+    pub(crate) fn find(&self, index: usize) -> SearchResult {
         self.seek(Slot::new(index, 1))
     }
 
     /// The place of the first slot that is not below this one, whose rank is at most [`MAX_RANK`].
     #[inline(always)]
-    pub(crate) fn seek(&self, slot: Slot) -> Place {
+    pub(crate) fn seek(&self, slot: Slot) -> SearchResult {
         let wanted = key_of(slot);
         match self {
             Self::Inline(_, keys) => {
                 let position = keys.iter().filter(|&&key| key < wanted).count();
                 let key = keys[position.min(INLINE - 1)];
                 let is_match = key.wrapping_sub(wanted) <= u32::from(MAX_RANK - slot.rank);
-                Place { position, rank: if is_match { rank_of(key) } else { 0 } }
+                SearchResult { position, rank: if is_match { rank_of(key) } else { 0 } }
             }
             Self::List(settings, list) => list.seek(wanted, settings.index_bits()),
         }
@@ -171,7 +171,7 @@ impl<S: Settings> Sparse<S> {
 
     /// Makes `slot` the only one with its index, given the place that [`Self::find`] gave.
     #[inline(always)]
-    pub(crate) fn raise(&mut self, place: Place, slot: Slot) {
+    pub(crate) fn raise(&mut self, place: SearchResult, slot: Slot) {
         match self {
             _ if place.rank == 0 => self.insert(place.position, slot),
             Self::Inline(_, keys) => keys[place.position] = key_of(slot),

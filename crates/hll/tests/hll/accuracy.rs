@@ -4,14 +4,14 @@ use hll::{Confidence, DenseForm, Estimator, HyperLogLog};
 
 use crate::support::*;
 
-/// A sketch of about `items` hashes, drawn without making them: each register meets each rank
+/// A sketch of about `items` hashes, drawn without making them: each register sees each rank
 /// independently. The number of items is then Poisson, which for millions is exact enough.
 fn drawn(bits: u8, form: DenseForm, items: f64, seed: u64) -> HyperLogLog {
     let config = config(bits, form).with_sparse_limit(0);
     let mut sketch = HyperLogLog::with_config(config);
     let mut random = hashes(seed).map(|word| word as f64 / u64::MAX as f64);
     let each = items / config.precision().registers() as f64;
-    // Ranks far below this are met for certain and forgotten, and those far above never.
+    // Ranks far below this are seen for certain and forgotten, and those far above never.
     let typical = each.log2() as u8;
     for rank in typical - 6..(typical + 18).min(65 - bits) {
         let chance = -(-each / 2f64.powi(rank.into())).exp_m1();

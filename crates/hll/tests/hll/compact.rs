@@ -1,4 +1,4 @@
-//! Compact bytes, which are a promise.
+//! Compact bytes, which every later release must read.
 
 use hll::{
     DataSketchesHll, DenseForm, Error, Estimator, ExaLogLog, Field, HyperLogLog, KeyedHash,
@@ -20,7 +20,7 @@ fn apache(bits: u8, items: i64) -> DataSketchesHll {
 fn resealed(bytes: &[u8], edit: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
     let mut bytes = bytes[..bytes.len() - 4].to_vec();
     edit(&mut bytes);
-    bytes.extend((RedisSketch::hash(&bytes) as u32).to_le_bytes());
+    bytes.extend((RedisSketch::hash_item(&bytes) as u32).to_le_bytes());
     bytes
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hll::{Encoding, Error, Estimator, ExaLogLog, KeyedHash};
+use hll::{Error, Estimator, ExaEncoding, ExaLogLog, KeyedHash};
 use proptest::prelude::*;
 
 use crate::support::*;
@@ -31,11 +31,11 @@ proptest! {
             sketch.make_dense();
         }
         for &hash in hashes.iter().chain(&hashes) {
-            let (before, is_news) = (sketch.clone(), sketch.would_change_hash(hash));
-            prop_assert_eq!(sketch.insert_hash(hash), is_news);
-            prop_assert_eq!(sketch.estimate() > before.estimate(), is_news);
-            if before.encoding() == Encoding::DenseExa {
-                prop_assert_eq!(sketch != before, is_news);
+            let (before, would_change) = (sketch.clone(), sketch.would_change_hash(hash));
+            prop_assert_eq!(sketch.insert_hash(hash), would_change);
+            prop_assert_eq!(sketch.estimate() > before.estimate(), would_change);
+            if before.encoding() == ExaEncoding::Dense {
+                prop_assert_eq!(sketch != before, would_change);
             }
             prop_assert_eq!(sketch.check_invariants(), Ok(()));
         }
@@ -69,7 +69,7 @@ fn every_precision_matches_the_model_while_sparse_and_dense() {
     for (bits, items) in (4..=18).step_by(2).flat_map(|bits| [(bits, 900), (bits, 6000)]) {
         let hashes = Vec::from_iter(hashes(2).take(items));
         let sketch = exa(bits, hashes.clone());
-        assert_eq!(sketch.encoding() == Encoding::Sparse, items == 900 && bits >= 10);
+        assert_eq!(sketch.encoding() == ExaEncoding::Sparse, items == 900 && bits >= 10);
         assert_eq!(sketch.check_invariants(), Ok(()));
         if bits <= 14 {
             assert_eq!(Vec::from_iter(sketch.registers()), model(bits, &hashes));

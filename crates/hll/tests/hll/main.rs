@@ -11,3 +11,4 @@ mod redis_bytes;
 #[cfg(feature = "serde")]
 mod serde;
 mod support;
+mod vocabulary;

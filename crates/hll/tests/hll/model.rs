@@ -149,11 +149,12 @@ fn a_batch_equals_single_inserts_across_promotion() {
 }
 
 #[test]
-fn a_full_sketch_ignores_no_hash_that_is_news() {
+fn a_full_sketch_ignores_no_hash_that_would_change_it() {
     for config in FORMS.into_iter().flat_map(|form| [config(4, form), config(14, form)]) {
         let (bits, registers) = (config.precision().bits(), config.precision().registers());
         let (mut sketch, mut model) = (filled(config, []), Model::new(config));
-        // Every register meets each rank, the first register last, so that the floor is as high as it can be.
+        // Every register sees each rank, the first register last, so that the minimum rank is as
+        // high as it can be.
         for rank in [3, 6, 5, 4, 7, 9, 8, 20, 18, 19, 21] {
             for index in (0..registers as u64).rev() {
                 let hash = index | 1 << (bits + rank - 1);

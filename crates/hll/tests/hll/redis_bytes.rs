@@ -63,7 +63,7 @@ fn the_order_of_inserts_decides_where_a_long_run_is_cut() {
 }
 
 #[test]
-fn unusual_spellings_are_kept_until_a_register_changes() {
+fn unusual_opcodes_are_kept_until_a_register_changes() {
     for opcodes in [&b"\x00\x00\x80\x7f\xfc"[..], b"\x40\x01\x80\x7f\xfc"] {
         let mut sketch = RedisSketch::from_redis_bytes(&sparse(opcodes)).unwrap();
         assert!(!sketch.insert_hash(2 | 1 << 14));

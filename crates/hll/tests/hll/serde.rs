@@ -1,4 +1,4 @@
-//! The serde forms, which are a promise.
+//! The serde forms, which every later release must read.
 
 use hll::{DataSketchesHll, DenseForm, Estimator, ExaLogLog, HyperLogLog, KeyedHash, RedisSketch};
 use proptest::prelude::*;
@@ -23,6 +23,22 @@ fn the_golden_files_read_and_are_what_is_written() {
     let golden = include_bytes!("golden/sketches.postcard");
     assert_eq!(postcard::to_allocvec(&samples()).unwrap(), golden);
     assert_eq!(postcard::from_bytes::<Samples>(golden).unwrap(), samples());
+}
+
+#[test]
+fn the_golden_settings_read_and_are_what_is_written() {
+    let config =
+        config(12, DenseForm::Ultra).with_estimator(Estimator::Martingale).with_sparse_limit(100);
+    let (text, bytes) =
+        (include_str!("golden/config.json"), include_bytes!("golden/config.postcard"));
+    assert_eq!(serde_json::to_string(&config).unwrap(), text.trim_end());
+    assert_eq!(postcard::to_allocvec(&config).unwrap(), bytes);
+    assert_eq!(
+        [serde_json::from_str::<hll::Config>(text).unwrap(), postcard::from_bytes(bytes).unwrap()],
+        [config; 2]
+    );
+    assert_eq!(serde_json::from_str::<hll::Config>("{}").unwrap(), hll::Config::new());
+    assert!(serde_json::from_str::<hll::Config>(r#"{"precision":19}"#).is_err());
 }
 
 type MoreSamples = ([HyperLogLog; 3], [ExaLogLog; 2], DataSketchesHll);

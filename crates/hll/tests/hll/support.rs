@@ -75,32 +75,32 @@ pub(crate) fn exa(bits: u8, hashes: impl IntoIterator<Item = u64>) -> ExaLogLog 
     sketch
 }
 
-/// For each register, every rank that it has met, as bit `rank - 1`.
+/// For each register, every rank that it has seen, as bit `rank - 1`.
 pub(crate) struct Model {
     config: Config,
-    met: Vec<u64>,
+    seen: Vec<u64>,
 }
 
 impl Model {
     pub(crate) fn new(config: Config) -> Self {
-        Self { config, met: vec![0; config.precision().registers()] }
+        Self { config, seen: vec![0; config.precision().registers()] }
     }
 
     /// Says whether the part that a sketch remembers changed.
     pub(crate) fn insert(&mut self, hash: u64) -> bool {
         let bits = u32::from(self.config.precision().bits());
         let remembered = if self.config.dense_form() == DenseForm::Ultra { 3 } else { 1 };
-        let visible = |met: u64| {
-            let top = 64 - met.leading_zeros();
-            (top, met >> top.saturating_sub(remembered))
+        let visible = |seen: u64| {
+            let top = 64 - seen.leading_zeros();
+            (top, seen >> top.saturating_sub(remembered))
         };
-        let met = &mut self.met[(hash % (1 << bits)) as usize];
-        let before = visible(*met);
-        *met |= 1 << (hash >> bits).trailing_zeros().min(64 - bits);
-        visible(*met) != before
+        let seen = &mut self.seen[(hash % (1 << bits)) as usize];
+        let before = visible(*seen);
+        *seen |= 1 << (hash >> bits).trailing_zeros().min(64 - bits);
+        visible(*seen) != before
     }
 
     pub(crate) fn ranks(&self) -> Vec<u8> {
-        self.met.iter().map(|met| 64 - met.leading_zeros() as u8).collect()
+        self.seen.iter().map(|seen| 64 - seen.leading_zeros() as u8).collect()
     }
 }

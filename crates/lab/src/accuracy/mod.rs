@@ -119,7 +119,7 @@ impl AccuracyStudy {
         for &precision in &self.precisions {
             (self.settings.progress)(&format!("{sketch} p{precision}"), self.trials);
             let own_seed =
-                hll::RedisSketch::hash(format!("{sketch} {precision} {}", self.settings.seed));
+                hll::RedisSketch::hash_item(format!("{sketch} {precision} {}", self.settings.seed));
             let (mut rng, empty) = (Xoshiro256PlusPlus::seed_from_u64(own_seed), empty(precision));
             let mut checkpoints =
                 Vec::from_iter(counts.iter().map(|&count| (count, [Sums::default(); 2])));

@@ -3,7 +3,7 @@
 use core::arch::x86_64::*;
 
 use super::first_chunks;
-use crate::kernel::generic::{self, Census};
+use crate::kernel::generic::{self, ValueCounts};
 use crate::kernel::simd::{LANES, Packed, Simd};
 use crate::kernel::{GROUP, portable};
 
@@ -119,8 +119,8 @@ pub(super) fn join_ultra(cells: &mut [u8], other: &[u8]) {
 }
 
 #[target_feature(enable = "avx2")]
-pub(super) fn span(cells: &[u8]) -> (u8, u8) {
-    portable::span(cells)
+pub(super) fn min_max(cells: &[u8]) -> (u8, u8) {
+    portable::min_max(cells)
 }
 
 /// Adds up the four 64-bit lanes, whose total must fit in 32 bits.
@@ -143,7 +143,7 @@ pub(super) fn count(cells: &[u8], rank: u8) -> u32 {
 }
 
 #[target_feature(enable = "avx2")]
-pub(super) fn weigh(cells: &[u8], base: u8) -> u32 {
+pub(super) fn sum_weights(cells: &[u8], base: u8) -> u32 {
     const HALVING: i64 = 0x0102_0408_1020_4080;
     let high_bytes = _mm256_setr_epi64x(HALVING, 0, HALVING, 0);
     let low_bytes = _mm256_setr_epi64x(0, HALVING, 0, HALVING);
@@ -159,7 +159,7 @@ pub(super) fn weigh(cells: &[u8], base: u8) -> u32 {
         high = _mm256_add_epi64(high, sum_of(high_bytes));
         low = _mm256_add_epi64(low, sum_of(low_bytes));
     }
-    (total(high) << 8) + total(low) + portable::weigh(tail, base)
+    (total(high) << 8) + total(low) + portable::sum_weights(tail, base)
 }
 
 #[target_feature(enable = "avx2")]
@@ -168,8 +168,8 @@ pub(super) fn join_exa(packed: &mut [u8], others: &[&[u8]]) {
 }
 
 #[target_feature(enable = "avx2")]
-pub(super) fn census_exa(packed: &[u8], census: &mut Census) {
-    generic::census_exa(Avx2(()), packed, census);
+pub(super) fn count_exa_values(packed: &[u8], value_counts: &mut ValueCounts) {
+    generic::count_exa_values(Avx2(()), packed, value_counts);
 }
 
 /// Made only inside functions that enable AVX2.

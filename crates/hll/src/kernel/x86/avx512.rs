@@ -118,8 +118,8 @@ pub(super) fn join_ultra(cells: &mut [u8], other: &[u8]) {
 }
 
 #[target_feature(enable = "avx512vbmi")]
-pub(super) fn span(cells: &[u8]) -> (u8, u8) {
-    portable::span(cells)
+pub(super) fn min_max(cells: &[u8]) -> (u8, u8) {
+    portable::min_max(cells)
 }
 
 #[target_feature(enable = "avx512vbmi")]
@@ -135,7 +135,7 @@ pub(super) fn count(cells: &[u8], rank: u8) -> u32 {
 }
 
 #[target_feature(enable = "avx512vbmi")]
-pub(super) fn weigh(cells: &[u8], base: u8) -> u32 {
+pub(super) fn sum_weights(cells: &[u8], base: u8) -> u32 {
     const HALVING: i64 = 0x0102_0408_1020_4080;
     let high_bytes = _mm512_setr_epi64(HALVING, 0, 0, 0, 0, 0, 0, 0);
     let low_bytes = _mm512_setr_epi64(0, HALVING, 0, 0, 0, 0, 0, 0);
@@ -154,5 +154,5 @@ pub(super) fn weigh(cells: &[u8], base: u8) -> u32 {
         low = _mm512_add_epi64(low, sum_of(low_bytes));
     }
     let sums = _mm512_add_epi64(_mm512_slli_epi64::<8>(high), low);
-    _mm512_reduce_add_epi64(sums) as u32 + portable::weigh(tail, base)
+    _mm512_reduce_add_epi64(sums) as u32 + portable::sum_weights(tail, base)
 }

@@ -21,11 +21,11 @@ macro_rules! kernels {
             raise_packed_group: $module::raise_packed_group,
             raise: $module::raise,
             join_ultra: $module::join_ultra,
-            span: $module::span,
+            min_max: $module::min_max,
             count: $module::count,
-            weigh: $module::weigh,
+            sum_weights: $module::sum_weights,
             join_exa: avx2::join_exa,
-            census_exa: avx2::census_exa,
+            count_exa_values: avx2::count_exa_values,
         }
     }};
 }

@@ -22,7 +22,7 @@ impl<'a> SketchView<'a> {
     /// Adds items, and says whether the sketch changed or was created. O(1) for each.
     #[inline]
     pub fn insert_many(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<bool> {
-        let mut hashes = items.into_iter().map(RedisSketch::hash).peekable();
+        let mut hashes = items.into_iter().map(RedisSketch::hash_item).peekable();
         if hashes.peek().is_none() {
             let key = self.at.key.get();
             return self.at.keyspace.hold_time(|keyspace| {

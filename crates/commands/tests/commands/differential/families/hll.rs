@@ -37,7 +37,7 @@ fn add_a_crowd(words: &mut Vec<Word>, dice: &mut Dice) {
 /// An item of rank 1 or 2 for one of the first or last 16 registers, so that long runs form.
 fn crowded(dice: &mut Dice) -> Word {
     let is_crowded = |item: &[u8; 4]| {
-        let hash = RedisSketch::hash(item);
+        let hash = RedisSketch::hash_item(item);
         hash.wrapping_add(16) % 16_384 < 32 && hash >> 14 & 3 != 0
     };
     let first = dice.below(1 << 30) as u32;
