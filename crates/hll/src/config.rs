@@ -134,7 +134,7 @@ pub enum DenseForm {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Encoding {
-    /// Only the used registers: up to four inside the sketch itself, and then two bytes each.
+    /// Only the used registers: up to four inside the sketch itself, up to eight in 32 bytes, and then two bytes each.
     Sparse,
     /// Every register.
     Dense(DenseForm),

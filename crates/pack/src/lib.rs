@@ -55,6 +55,7 @@ extern crate alloc;
 mod bytes;
 #[cfg(feature = "serde")]
 pub mod config_header;
+mod configured;
 mod digits;
 mod int;
 mod item;
@@ -69,6 +70,7 @@ pub mod varint;
 
 #[cfg(feature = "serde")]
 pub use bytes::Bytes;
+pub use configured::Configured;
 pub use int::parse_int;
 pub use item::Item;
 pub use reader::Reader;

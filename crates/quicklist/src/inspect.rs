@@ -46,7 +46,7 @@ impl QuickList {
     /// The bytes that the list has allocated. Chunks that it shares with a clone count in both. O(1).
     #[inline]
     pub fn heap_bytes(&self) -> usize {
-        self.chain.heap_bytes()
+        self.chain.heap_bytes() + self.chain.boxed_bytes()
     }
 
     /// The overall form of the list. O(1).

@@ -14,7 +14,7 @@ use alloc::vec::Vec;
 use core::hash::{Hash, Hasher};
 
 use opcodes::Run;
-use runs::{OpcodeHints, RunEditor};
+use runs::{OpcodeHints, RareHeader, RunEditor};
 
 use crate::estimators::round;
 use crate::hash::hash_bytes;
@@ -28,7 +28,9 @@ const HEADER_LEN: usize = 16;
 const DENSE: u8 = 0;
 const SPARSE: u8 = 1;
 /// Marks the count in the header as out of date.
-const STALE: u64 = 1 << 63;
+const STALE: u32 = 1 << 31;
+/// The header has 63 bits for the count, and then the stale flag.
+const MAX_COUNT: u64 = u64::MAX >> 1;
 const REGISTERS: usize = Precision::REDIS.registers();
 
 /// A sketch that knows, byte for byte, the string that Redis would hold after the same commands.
@@ -52,8 +54,8 @@ const REGISTERS: usize = Precision::REDIS.registers();
 #[derive(Clone, Debug)]
 pub struct RedisSketch {
     sketch: HyperLogLog,
-    cached_count: u64,
-    reserved: [u8; 3],
+    /// The low 31 bits of the count in the header, and [`STALE`]. `hints` has any higher bits.
+    count_low: u32,
     sparse_max_bytes: u16,
     /// With `hints`, this describes the opcodes while the string is sparse.
     opcode_bytes: u16,
@@ -100,8 +102,9 @@ impl RedisSketch {
             }
             other => return Err(Error::UnknownEncoding(other)),
         };
-        let parsed = Self::assemble(HyperLogLog { registers, hasher: RedisHash }, hints);
-        Ok(Self { cached_count: u64::from_le_bytes(count), reserved: [a, b, c], ..parsed })
+        let mut parsed = Self::assemble(HyperLogLog { registers, hasher: RedisHash }, hints);
+        parsed.set_header([a, b, c], u64::from_le_bytes(count));
+        Ok(parsed)
     }
 
     /// The string that `GET` gives. O(length).
@@ -109,8 +112,8 @@ impl RedisSketch {
         let mut bytes = Vec::with_capacity(self.byte_len());
         bytes.extend(MAGIC);
         bytes.push(if self.encoding() == Encoding::Sparse { SPARSE } else { DENSE });
-        bytes.extend(self.reserved);
-        bytes.extend(self.cached_count.to_le_bytes());
+        bytes.extend(self.hints.header().reserved);
+        bytes.extend(self.count_field().to_le_bytes());
         match &self.sketch.registers {
             Registers::Dense(dense) => bytes.extend_from_slice(dense.as_bytes()),
             Registers::Sparse(sparse) => match self.hints.verbatim() {
@@ -151,7 +154,7 @@ impl RedisSketch {
             Registers::Sparse(_) => self.raise(Slot::of_hash(hash, Precision::REDIS)),
         };
         if changed {
-            self.cached_count |= STALE;
+            self.count_low |= STALE;
         }
         changed
     }
@@ -160,7 +163,7 @@ impl RedisSketch {
     ///
     /// Like Redis, this trusts a header that says its count is current.
     pub fn count(&self) -> u64 {
-        self.cached_count().unwrap_or_else(|| self.sketch.count().min(STALE - 1))
+        self.cached_count().unwrap_or_else(|| self.sketch.count().min(MAX_COUNT))
     }
 
     /// [`count`](Self::count) under the name and type that collections use.
@@ -180,18 +183,19 @@ impl RedisSketch {
 
     /// The count in the header, if it is current. O(1).
     pub fn cached_count(&self) -> Option<u64> {
-        (self.cached_count & STALE == 0).then_some(self.cached_count)
+        (self.count_low & STALE == 0).then(|| self.count_field())
     }
 
     /// Returns the count and stores it in the header, as `PFCOUNT` of one key does. O(1).
     pub fn refresh_count(&mut self) -> u64 {
-        self.cached_count = self.count();
-        self.cached_count
+        let count = self.count();
+        self.set_header(self.hints.header().reserved, count);
+        count
     }
 
     /// The count that `PFCOUNT` gives for several keys, at most `i64::MAX`. O(`m`) for each.
     pub fn union_len<'a>(sketches: impl IntoIterator<Item = &'a Self>) -> u64 {
-        round(estimate_union(&registers_of(sketches))).min(STALE - 1)
+        round(estimate_union(&registers_of(sketches))).min(MAX_COUNT)
     }
 
     /// Merges in `other` as `PFMERGE` does. O(`m`).
@@ -270,14 +274,18 @@ impl RedisSketch {
             Registers::Dense(_) => 0,
         };
         let sparse_max_bytes = Self::DEFAULT_SPARSE_MAX_BYTES as u16;
-        Self {
-            sketch,
-            cached_count: STALE,
-            reserved: [0; 3],
-            sparse_max_bytes,
-            opcode_bytes,
-            hints,
-        }
+        Self { sketch, count_low: STALE, sparse_max_bytes, opcode_bytes, hints }
+    }
+
+    /// The last eight bytes of the header: the count and the stale flag.
+    fn count_field(&self) -> u64 {
+        let (stale, low) = (self.count_low & STALE, self.count_low & !STALE);
+        u64::from(stale) << 32 | u64::from(self.hints.header().count_high) << 31 | u64::from(low)
+    }
+
+    fn set_header(&mut self, reserved: [u8; 3], count_field: u64) {
+        self.count_low = count_field as u32 & !STALE | (count_field >> 32) as u32 & STALE;
+        self.hints.set_header(RareHeader { reserved, count_high: (count_field >> 31) as u32 });
     }
 
     fn raise(&mut self, slot: Slot) -> bool {
@@ -299,13 +307,14 @@ impl RedisSketch {
     }
 
     fn dense_mut(&mut self) -> &mut Dense {
-        (self.opcode_bytes, self.hints) = (0, OpcodeHints::default());
+        self.opcode_bytes = 0;
+        self.hints.clear_opcodes();
         self.sketch.registers.make_dense()
     }
 
     /// Merges in registers of Redis's precision.
     fn merge_registers(&mut self, sources: &[&Registers]) {
-        self.cached_count |= STALE;
+        self.count_low |= STALE;
         let is_sparse = |registers: &Registers| registers.encoding() == Encoding::Sparse;
         if is_sparse(&self.sketch.registers) && sources.iter().all(|source| is_sparse(source)) {
             self.raise_while_sparse(sources);
@@ -341,7 +350,7 @@ impl Default for RedisSketch {
 
 impl PartialEq for RedisSketch {
     fn eq(&self, other: &Self) -> bool {
-        let header = |it: &Self| (it.encoding(), it.reserved, it.cached_count);
+        let header = |it: &Self| (it.encoding(), it.count_low);
         header(self) == header(other)
             && self.hints == other.hints
             && self.sketch.registers == other.sketch.registers

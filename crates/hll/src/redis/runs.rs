@@ -18,8 +18,8 @@ use crate::{Config, Error};
 /// How many steps Redis takes over the opcodes near a change, joining neighbours.
 const JOIN_STEPS: usize = 5;
 
-/// What it takes, beyond the registers, to write the exact opcodes. Boxed, since few sketches need
-/// any.
+/// What it takes, beyond the registers, to write the exact opcodes and header. Boxed, since few
+/// sketches need any.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct OpcodeHints(Option<Box<Hints>>);
 
@@ -30,6 +30,15 @@ struct Hints {
     /// Loaded opcodes that encode unused registers as Redis never would, kept until a register
     /// changes so that merely reading a string never alters it.
     verbatim: Option<Box<[u8]>>,
+    header: RareHeader,
+}
+
+/// The parts of the string's header that are nearly always zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct RareHeader {
+    pub(super) reserved: [u8; 3],
+    /// The cached count without its low 31 bits.
+    pub(super) count_high: u32,
 }
 
 impl OpcodeHints {
@@ -40,6 +49,25 @@ impl OpcodeHints {
 
     pub(super) fn verbatim(&self) -> Option<&[u8]> {
         self.0.as_ref()?.verbatim.as_deref()
+    }
+
+    #[inline]
+    pub(super) fn header(&self) -> RareHeader {
+        self.0.as_ref().map(|hints| hints.header).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn set_header(&mut self, header: RareHeader) {
+        if header != self.header() {
+            self.0.get_or_insert_default().header = header;
+            self.0.take_if(|hints| **hints == Hints::default());
+        }
+    }
+
+    /// Drops all that describes the opcodes of a sparse string.
+    pub(super) fn clear_opcodes(&mut self) {
+        let header = core::mem::take(self).header();
+        self.set_header(header);
     }
 
     fn is_break(&self, index: usize) -> bool {
@@ -62,7 +90,7 @@ impl OpcodeHints {
     fn drop_obsolete(&mut self) {
         self.0.take_if(|hints| {
             hints.verbatim = None;
-            hints.breaks.is_empty()
+            **hints == Hints::default()
         });
     }
 }

@@ -2,7 +2,10 @@
 
 mod list;
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
+
+use core::array;
 
 use list::List;
 
@@ -15,6 +18,8 @@ pub(crate) const MAX_RANK: u8 = 1 << RANK_BITS;
 pub(crate) const MAX_LEN: usize = u16::MAX as usize;
 
 const INLINE: usize = 4;
+/// This many keys take half the bytes of the shortest [`List`].
+const BOXED: usize = 8;
 /// Above every key, so that inline keys are sorted however many there are.
 const VACANT: u32 = u32::MAX;
 
@@ -29,6 +34,7 @@ pub(crate) trait Settings: Copy {
 #[derive(Clone, Debug)]
 pub(crate) enum Sparse<S> {
     Inline(S, [u32; INLINE]),
+    Boxed(S, Box<[u32; BOXED]>),
     List(S, List),
 }
 
@@ -48,28 +54,30 @@ impl<S: Settings> Sparse<S> {
 
     /// There must be at most [`MAX_LEN`] slots, in rising order, with ranks up to [`MAX_RANK`].
     pub(crate) fn from_sorted(slots: &[Slot], settings: S) -> Self {
-        if slots.len() > INLINE {
-            return Self::List(settings, List::from_sorted(slots, settings.index_bits()));
+        let key = |at: usize| slots.get(at).copied().map_or(VACANT, key_of);
+        match slots.len() {
+            ..=INLINE => Self::Inline(settings, array::from_fn(key)),
+            len if len <= BOXED => Self::Boxed(settings, Box::new(array::from_fn(key))),
+            _ => Self::List(settings, List::from_sorted(slots, settings.index_bits())),
         }
-        let keys = core::array::from_fn(|at| slots.get(at).copied().map_or(VACANT, key_of));
-        Self::Inline(settings, keys)
     }
 
     #[inline(always)]
     pub(crate) fn settings(&self) -> S {
-        let (Self::Inline(settings, _) | Self::List(settings, _)) = self;
+        let (Self::Inline(settings, _) | Self::Boxed(settings, _) | Self::List(settings, _)) = self;
         *settings
     }
 
     pub(crate) fn settings_mut(&mut self) -> &mut S {
-        let (Self::Inline(settings, _) | Self::List(settings, _)) = self;
+        let (Self::Inline(settings, _) | Self::Boxed(settings, _) | Self::List(settings, _)) = self;
         settings
     }
 
     #[inline(always)]
     pub(crate) fn len(&self) -> usize {
         match self {
-            Self::Inline(_, keys) => keys.iter().filter(|&&key| key != VACANT).count(),
+            Self::Inline(_, keys) => count_below(keys, VACANT),
+            Self::Boxed(_, keys) => count_below(keys, VACANT),
             Self::List(settings, list) => list.len(settings.index_bits()),
         }
     }
@@ -77,6 +85,7 @@ impl<S: Settings> Sparse<S> {
     pub(crate) fn heap_bytes(&self) -> usize {
         match self {
             Self::Inline(..) => 0,
+            Self::Boxed(_, keys) => size_of_val(&**keys),
             Self::List(_, list) => list.heap_bytes(),
         }
     }
@@ -85,9 +94,8 @@ impl<S: Settings> Sparse<S> {
     #[inline]
     pub(crate) fn weight(&self) -> u64 {
         match self {
-            Self::Inline(_, keys) => {
-                keys.iter().map(|&key| weight_of(rank_of(key)) * u64::from(key != VACANT)).sum()
-            }
+            Self::Inline(_, keys) => weigh(keys),
+            Self::Boxed(_, keys) => weigh(keys),
             Self::List(_, list) => list.weight(),
         }
     }
@@ -118,7 +126,7 @@ impl<S: Settings> Sparse<S> {
                 _ if list.len(index_bits) >= limit => return None,
                 place => list.insert(place.position, slot, index_bits),
             },
-            Self::Inline(..) => match self.seek(sought) {
+            Self::Inline(..) | Self::Boxed(..) => match self.seek(sought) {
                 place if is_known(place) => return Some(false),
                 place if ONE_PER_INDEX && place.rank > 0 => self.raise(place, slot),
                 _ if self.len() >= limit => return None,
@@ -137,15 +145,10 @@ impl<S: Settings> Sparse<S> {
     /// The place of the first slot that is not below this one, whose rank is at most [`MAX_RANK`].
     #[inline(always)]
     pub(crate) fn seek(&self, slot: Slot) -> SearchResult {
-        let wanted = key_of(slot);
         match self {
-            Self::Inline(_, keys) => {
-                let position = keys.iter().filter(|&&key| key < wanted).count();
-                let key = keys[position.min(INLINE - 1)];
-                let is_match = key.wrapping_sub(wanted) <= u32::from(MAX_RANK - slot.rank);
-                SearchResult { position, rank: if is_match { rank_of(key) } else { 0 } }
-            }
-            Self::List(settings, list) => list.seek(wanted, settings.index_bits()),
+            Self::Inline(_, keys) => seek_key(keys, slot),
+            Self::Boxed(_, keys) => seek_key(keys, slot),
+            Self::List(settings, list) => list.seek(key_of(slot), settings.index_bits()),
         }
     }
 
@@ -153,17 +156,20 @@ impl<S: Settings> Sparse<S> {
     #[inline(always)]
     pub(crate) fn insert(&mut self, position: usize, slot: Slot) {
         match self {
-            Self::Inline(_, keys @ [.., VACANT]) => {
-                let ([a, b, c, _], key) = (*keys, key_of(slot));
-                *keys = [a.min(key), b.min(key).max(a), c.min(key).max(b), c.max(key)];
+            Self::Inline(_, keys @ [.., VACANT]) => insert_key(keys, key_of(slot)),
+            Self::Inline(settings, [a, b, c, d]) => {
+                let mut keys = [*a, *b, *c, *d, VACANT, VACANT, VACANT, VACANT];
+                insert_key(&mut keys, key_of(slot));
+                *self = Self::Boxed(*settings, Box::new(keys));
             }
-            Self::Inline(settings, keys) => *self = Self::spill(*settings, *keys, position, slot),
+            Self::Boxed(_, keys) if keys[BOXED - 1] == VACANT => insert_key(keys, key_of(slot)),
+            Self::Boxed(settings, keys) => *self = Self::spill(*settings, **keys, position, slot),
             Self::List(settings, list) => list.insert(position, slot, settings.index_bits()),
         }
     }
 
     #[inline(never)]
-    fn spill(settings: S, keys: [u32; INLINE], position: usize, slot: Slot) -> Self {
+    fn spill(settings: S, keys: [u32; BOXED], position: usize, slot: Slot) -> Self {
         let mut list = List::from_sorted(&keys.map(slot_of), settings.index_bits());
         list.insert(position, slot, settings.index_bits());
         Self::List(settings, list)
@@ -175,6 +181,7 @@ impl<S: Settings> Sparse<S> {
         match self {
             _ if place.rank == 0 => self.insert(place.position, slot),
             Self::Inline(_, keys) => keys[place.position] = key_of(slot),
+            Self::Boxed(_, keys) => keys[place.position] = key_of(slot),
             Self::List(settings, list) => list.replace(place, slot, settings.index_bits()),
         }
     }
@@ -182,10 +189,8 @@ impl<S: Settings> Sparse<S> {
     #[inline]
     pub(crate) fn get(&self, position: usize) -> Option<Slot> {
         match self {
-            Self::Inline(_, keys) => {
-                keys.get(position).copied().filter(|&key| key != VACANT).map(slot_of)
-            }
             Self::List(settings, list) => list.get(position, settings.index_bits()),
+            _ => self.keys().get(position).copied().filter(|&key| key != VACANT).map(slot_of),
         }
     }
 
@@ -193,10 +198,22 @@ impl<S: Settings> Sparse<S> {
     #[inline]
     pub(crate) fn for_each(&self, mut visit: impl FnMut(Slot)) {
         match self {
-            Self::Inline(_, keys) => {
-                keys.iter().take_while(|&&key| key != VACANT).for_each(|&key| visit(slot_of(key)));
-            }
             Self::List(settings, list) => list.for_each(settings.index_bits(), visit),
+            _ => self
+                .keys()
+                .iter()
+                .take_while(|&&key| key != VACANT)
+                .for_each(|&key| visit(slot_of(key))),
+        }
+    }
+
+    /// The array of keys, vacant ones included. A list has none.
+    #[inline(always)]
+    fn keys(&self) -> &[u32] {
+        match self {
+            Self::Inline(_, keys) => keys,
+            Self::Boxed(_, keys) => &**keys,
+            Self::List(..) => &[],
         }
     }
 
@@ -225,12 +242,11 @@ impl<S: Settings> Sparse<S> {
 
     pub(crate) fn check_invariants(&self) -> Result<(), &'static str> {
         let index_bits = self.settings().index_bits();
-        match self {
-            Self::Inline(_, keys) if !keys.is_sorted() => {
-                return Err("an inline slot follows a gap");
-            }
-            Self::Inline(..) => {}
-            Self::List(_, list) => list.check_invariants(index_bits)?,
+        if !self.keys().is_sorted() {
+            return Err("a slot follows a gap in its array");
+        }
+        if let Self::List(_, list) = self {
+            list.check_invariants(index_bits)?;
         }
         let slots = self.to_vec();
         if !slots.is_sorted_by(|a, b| a < b) {
@@ -244,6 +260,32 @@ impl<S: Settings> Sparse<S> {
         }
         Ok(())
     }
+}
+
+#[inline(always)]
+fn count_below<const N: usize>(keys: &[u32; N], bound: u32) -> usize {
+    keys.iter().filter(|&&key| key < bound).count()
+}
+
+#[inline(always)]
+fn weigh<const N: usize>(keys: &[u32; N]) -> u64 {
+    keys.iter().map(|&key| weight_of(rank_of(key)) * u64::from(key != VACANT)).sum()
+}
+
+#[inline(always)]
+fn seek_key<const N: usize>(keys: &[u32; N], slot: Slot) -> SearchResult {
+    let wanted = key_of(slot);
+    let position = count_below(keys, wanted);
+    let key = keys[position.min(N - 1)];
+    let is_match = key.wrapping_sub(wanted) <= u32::from(MAX_RANK - slot.rank);
+    SearchResult { position, rank: if is_match { rank_of(key) } else { 0 } }
+}
+
+/// Inserts into sorted keys whose last is vacant, without a branch.
+#[inline(always)]
+fn insert_key<const N: usize>(keys: &mut [u32; N], key: u32) {
+    let old = *keys;
+    *keys = array::from_fn(|at| old[at].min(key).max(if at == 0 { 0 } else { old[at - 1] }));
 }
 
 /// A number that sorts as the slot does.

@@ -38,7 +38,23 @@ fn heap_bytes_is_what_is_allocated() {
 fn a_small_sketch_is_smaller_than_its_redis_string() {
     let sketch: RedisSketch = (0..50u8).map(|n| [n]).collect();
     assert!(sketch.heap_bytes() <= 128 && 128 < sketch.byte_len());
-    assert!(size_of::<RedisSketch>() <= 48 && size_of::<HyperLogLog>() <= 24);
+    assert!(size_of::<RedisSketch>() <= 40 && size_of::<HyperLogLog>() <= 24);
+    assert_eq!((0..8u8).map(|n| [n]).collect::<RedisSketch>().heap_bytes(), 32);
+}
+
+#[test]
+fn a_rare_header_is_kept_on_the_heap_through_inserts_and_turning_dense() {
+    let mut bytes = RedisSketch::new().to_redis_bytes();
+    let count = u64::MAX / 3;
+    bytes[5..16].copy_from_slice(&[&[1, 2, 3][..], &count.to_le_bytes()].concat());
+    let mut sketch = RedisSketch::from_redis_bytes(&bytes).unwrap();
+    assert_eq!(sketch.cached_count(), Some(count));
+    sketch.insert("a");
+    sketch.make_dense();
+    bytes[15] |= 0x80;
+    assert_eq!(sketch.to_redis_bytes()[5..16], bytes[5..16]);
+    assert_eq!((sketch.refresh_count(), sketch.cached_count()), (1, Some(1)));
+    assert_eq!(sketch.to_redis_bytes()[5..10], [1, 2, 3, 1, 0]);
 }
 
 #[test]

@@ -59,7 +59,8 @@ impl Role {
             Self::Interior => needed / 32,
         };
         let usable = (2 * item_bytes).saturating_mul(config.max_items() - len);
-        let wanted = needed + slack.min(usable);
+        // Free space that is too small for one more item would stay unused.
+        let wanted = needed + if slack < item_bytes { 0 } else { slack.min(usable) };
         match self {
             Self::Only | Self::End { .. } => size_class(wanted),
             Self::Interior => wanted.next_multiple_of(GRAIN),

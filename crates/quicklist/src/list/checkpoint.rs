@@ -45,18 +45,17 @@ impl QuickList {
     /// Returns `None` if that would be nearly all chunks, where a clone does as well, or if the
     /// outermost is one item of over 64 KiB.
     pub fn checkpoint(&mut self, end: End, pops: usize) -> Option<Checkpoint> {
-        Some(Checkpoint {
-            saved: self.chain.save_end(end, pops, self.config)?,
-            config: self.config,
-        })
+        let (chain, config) = self.chain.parts_mut();
+        Some(Checkpoint { saved: chain.save_end(end, pops, config)?, config })
     }
 
     /// Puts the chunks of `checkpoint` back. Undo the writes at its end first, or the items there
     /// are unspecified. It does nothing if a write has reached past those chunks. O(chunks saved),
     /// or O(c) if the table of chunks has been resized.
     pub fn restore(&mut self, checkpoint: Checkpoint) {
-        if checkpoint.config == self.config {
-            self.chain.restore_end(checkpoint.saved, self.config);
+        let (chain, config) = self.chain.parts_mut();
+        if checkpoint.config == config {
+            chain.restore_end(checkpoint.saved, config);
         }
     }
 }

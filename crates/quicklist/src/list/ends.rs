@@ -16,7 +16,8 @@ impl QuickList {
     /// [`Error::ItemTooLong`], as for every method that adds an item.
     #[inline(always)]
     pub fn push(&mut self, end: End, item: impl AsRef<[u8]>) -> Result<(), Error> {
-        self.chain.push(end, Value::new(admit(item.as_ref())?), self.config);
+        let (chain, config) = self.chain.parts_mut();
+        chain.push(end, Value::new(admit(item.as_ref())?), config);
         Ok(())
     }
 
@@ -47,7 +48,8 @@ impl QuickList {
     /// ```
     #[inline(always)]
     pub fn push_int(&mut self, end: End, number: i64) {
-        self.chain.push(end, Value::Int(number), self.config);
+        let (chain, config) = self.chain.parts_mut();
+        chain.push(end, Value::Int(number), config);
     }
 
     /// Pushes each of `items` at `end` in turn, or none if one is too long. O(items).
@@ -76,7 +78,8 @@ impl QuickList {
     /// Removes the item at `end` and lends it, which saves an allocation. Amortised O(1).
     #[inline(always)]
     pub fn pop(&mut self, end: End) -> Option<Item<'_>> {
-        Some(match self.chain.pop(end, self.config)? {
+        let (chain, config) = self.chain.parts_mut();
+        Some(match chain.pop(end, config)? {
             Popped::Lent(value) => Item::from(value),
             Popped::Owned(bytes) => Item::from(bytes),
         })
@@ -122,7 +125,8 @@ impl QuickList {
         if count >= len {
             self.clear();
         } else {
-            self.chain.shed(end, count, self.config);
+            let (chain, config) = self.chain.parts_mut();
+            chain.shed(end, count, config);
         }
         count.min(len)
     }

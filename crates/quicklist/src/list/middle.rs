@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::{mem, ops::RangeBounds};
 
-use pack::Value;
+use pack::{Configured, Value};
 
 use super::admit;
 use crate::{End, Error, IntoIter, QuickList};
@@ -20,7 +20,8 @@ impl QuickList {
         if index >= len {
             return Err(Error::IndexOutOfRange { index, len });
         }
-        self.chain.set(index, Value::new(admit(item.as_ref())?), self.config);
+        let (chain, config) = self.chain.parts_mut();
+        chain.set(index, Value::new(admit(item.as_ref())?), config);
         Ok(())
     }
 
@@ -38,7 +39,8 @@ impl QuickList {
         if index == 0 || index == len {
             return self.push(if index == len { End::Back } else { End::Front }, item);
         }
-        self.chain.insert(index, Value::new(admit(item.as_ref())?), self.config);
+        let (chain, config) = self.chain.parts_mut();
+        chain.insert(index, Value::new(admit(item.as_ref())?), config);
         Ok(())
     }
 
@@ -52,19 +54,22 @@ impl QuickList {
     /// Removes the items in `range`. Returns how many. O(chunks removed + chunks to the nearer end).
     pub fn remove_range(&mut self, range: impl RangeBounds<usize>) -> usize {
         let range = self.within(range);
-        self.chain.remove(range.clone(), self.config);
+        let (chain, config) = self.chain.parts_mut();
+        chain.remove(range.clone(), config);
         range.len()
     }
 
     /// Removes up to `limit` items that equal `item`, nearest to `from` first. Returns how many.
     /// O(items examined).
     pub fn remove_matches(&mut self, item: impl AsRef<[u8]>, from: End, limit: usize) -> usize {
-        self.chain.remove_matches(Value::new(item.as_ref()), from, limit, self.config)
+        let (chain, config) = self.chain.parts_mut();
+        chain.remove_matches(Value::new(item.as_ref()), from, limit, config)
     }
 
     /// Keeps only the items that `keep` accepts, which sees them from front to back. O(n).
     pub fn retain(&mut self, keep: impl FnMut(&[u8]) -> bool) {
-        self.chain.retain(keep, self.config);
+        let (chain, config) = self.chain.parts_mut();
+        chain.retain(keep, config);
     }
 
     /// Keeps only the items in `range`. Returns how many it removed. O(chunks removed).
@@ -82,7 +87,9 @@ impl QuickList {
     /// Moves the items in `range` into a new list with the same settings. The cost is that of
     /// [`remove_range`](Self::remove_range).
     pub fn extract(&mut self, range: impl RangeBounds<usize>) -> Self {
-        Self { chain: self.chain.extract(self.within(range), self.config), config: self.config }
+        let range = self.within(range);
+        let (chain, config) = self.chain.parts_mut();
+        Self { chain: Configured::new(chain.extract(range, config), config) }
     }
 
     /// Moves the items from `index` on into a new list with the same settings. O(chunks moved).
@@ -101,8 +108,9 @@ impl QuickList {
     /// Moves all the items of `other` to the back of this list. O(chunks moved), or O(items moved)
     /// if the two have different settings.
     pub fn append(&mut self, other: &mut Self) {
-        let mut moved = mem::replace(other, Self::with_config(other.config));
-        moved.set_config(self.config);
-        self.chain.append(moved.chain, self.config);
+        let mut moved = mem::replace(other, Self::with_config(other.config()));
+        moved.set_config(self.config());
+        let (chain, config) = self.chain.parts_mut();
+        chain.append(moved.chain.into_inner(), config);
     }
 }

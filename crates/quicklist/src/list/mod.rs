@@ -8,7 +8,7 @@ mod traits;
 use core::ops::{Bound, Range, RangeBounds};
 
 pub use checkpoint::Checkpoint;
-use pack::Value;
+use pack::{Configured, Value};
 
 use crate::chain::{Chain, Held};
 use crate::{Config, Error, Item, Iter, MAX_ITEM_LEN, Matches, Search};
@@ -42,8 +42,7 @@ impl End {
 /// list copies only the chunks that it touches.
 #[derive(Clone, Default)]
 pub struct QuickList {
-    pub(crate) chain: Chain,
-    config: Config,
+    pub(crate) chain: Configured<Chain, Config>,
 }
 
 impl QuickList {
@@ -52,19 +51,19 @@ impl QuickList {
         Self::default()
     }
 
-    /// An empty list with these settings. O(1).
+    /// An empty list with these settings. Any but the default take a small allocation. O(1).
     pub fn with_config(config: Config) -> Self {
-        Self { chain: Chain::default(), config }
+        Self { chain: Configured::new(Chain::default(), config) }
     }
 
     /// The list's settings. O(1).
     pub fn config(&self) -> Config {
-        self.config
+        self.chain.config()
     }
 
     /// Changes the settings, and packs the items again if they differ. O(n).
     pub fn set_config(&mut self, config: Config) {
-        if config != self.config {
+        if config != self.config() {
             let mut repacked = Self::with_config(config);
             while let Some(item) = self.pop_front() {
                 repacked.extend([item]);
@@ -82,12 +81,12 @@ impl QuickList {
     /// Whether there are no items. O(1).
     #[inline]
     pub fn is_empty(&self) -> bool {
-        matches!(&self.chain, Chain::One(chunk) if chunk.is_empty())
+        matches!(&*self.chain, Chain::One(chunk) if chunk.is_empty())
     }
 
     /// Removes every item and frees all memory. O(chunks).
     pub fn clear(&mut self) {
-        self.chain = Chain::default();
+        *self.chain = Chain::default();
     }
 
     /// Frees the room that is kept for pushes: spare buffers, and the free space at both ends.

@@ -44,7 +44,8 @@ impl hash::Hash for QuickList {
 impl<T: AsRef<[u8]>> Extend<T> for QuickList {
     fn extend<I: IntoIterator<Item = T>>(&mut self, items: I) {
         for item in items {
-            self.chain.push(End::Back, Value::new(item.as_ref()), self.config);
+            let (chain, config) = self.chain.parts_mut();
+            chain.push(End::Back, Value::new(item.as_ref()), config);
         }
     }
 }

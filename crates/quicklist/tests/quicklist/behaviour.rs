@@ -226,5 +226,5 @@ fn a_list_is_small_and_can_be_shared_between_threads() {
     fn size_of_shareable<T: Send + Sync>() -> usize {
         size_of::<T>()
     }
-    assert!(size_of_shareable::<QuickList>() <= 40);
+    assert!(size_of_shareable::<QuickList>() <= 32);
 }

@@ -33,7 +33,8 @@ fn bytes_per_item(list: &QuickList) -> f64 {
 fn heap_bytes_is_what_the_allocator_handed_out() {
     for depth in [0, 1] {
         let mut list = QuickList::with_config(Config::new().with_compress_depth(depth));
-        let mut held = 0;
+        // Custom settings are on the heap from the start.
+        let mut held = list.heap_bytes() as i64;
         let steps: [fn(&mut QuickList); 6] = [
             |list| list.extend((0..5_000).map(job)),
             |list| list.push_many(End::Front, (0..5_000).map(varied)).unwrap(),

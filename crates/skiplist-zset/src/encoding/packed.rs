@@ -29,7 +29,29 @@ pub(crate) struct Packed {
     /// The unused bytes at the end.
     slack: u16,
     score_width: u8,
-    len_width: u8,
+    len_width: LenWidth,
+}
+
+/// The bytes of each member's length. As an enum it has unused values, in which the enums around a
+/// `Packed` keep their tags, so a whole set is three words.
+#[derive(Clone, Copy, Default)]
+enum LenWidth {
+    #[default]
+    Zero = 0,
+    One = 1,
+    Two = 2,
+    Word = WORD as isize,
+}
+
+impl LenWidth {
+    fn holding(len: usize) -> Self {
+        match len {
+            0 => Self::Zero,
+            1..=0xFF => Self::One,
+            0x100..=0xFFFF => Self::Two,
+            _ => Self::Word,
+        }
+    }
 }
 
 /// Where an entry, or the gap before it, is: its rank, and the offset of its member.
@@ -133,13 +155,13 @@ impl Packed {
             longest = longest.max(key.member.len());
             widest = widest.max(S::from_word(key.word).to_short());
         }
-        let (score_width, len_width) = (width_of(widest), width_of(longest as u64));
+        let (score_width, len_width) = (width_of(widest), LenWidth::holding(longest));
         let mut packed = Self {
-            bytes: vec![0; member_bytes + len * (score_width + len_width + 1)].into(),
+            bytes: vec![0; member_bytes + len * (score_width + len_width as usize + 1)].into(),
             len: len as u32,
             slack: 0,
             score_width: score_width as u8,
-            len_width: len_width as u8,
+            len_width,
         };
         let mut offset = 0;
         for (rank, key) in keys.enumerate() {
@@ -324,7 +346,7 @@ impl Packed {
     fn columns(&self) -> [Column; 3] {
         let before = |end, width| Column { offset: end - self.len() * width, width };
         let tags = before(self.size(), 1);
-        let lens = before(tags.offset, self.len_width.into());
+        let lens = before(tags.offset, self.len_width as usize);
         [before(lens.offset, self.score_width.into()), lens, tags]
     }
 

@@ -9,7 +9,7 @@ mod remove;
 mod traits;
 mod write;
 
-use alloc::{boxed::Box, vec::Vec};
+use alloc::vec::Vec;
 use core::hash::BuildHasher;
 use core::marker::PhantomData;
 
@@ -17,6 +17,7 @@ pub use capped::CappedSet;
 pub use combine::{Aggregate, Combination, OnNan, Source};
 use dict::SipState;
 pub use iter::{IntoIter, Iter};
+use pack::Configured;
 
 use crate::encoding::{BulkBuilder, Key, MAX_DIRECT_PACK_LEN, MemberHash, Repr, encode, try_pack};
 use crate::error::ensure;
@@ -39,15 +40,9 @@ use crate::{Config, Encoding, Error, Score};
 /// ```
 #[derive(Clone)]
 pub struct SortedSet<S = f64, H = SipState> {
-    repr: Repr,
-    /// `None` for the default, which keeps a set to four words.
-    custom_config: Option<Box<Config>>,
+    repr: Configured<Repr, Config>,
     hasher: H,
     score: PhantomData<S>,
-}
-
-fn box_unless_default(config: Config) -> Option<Box<Config>> {
-    (config != Config::new()).then(|| Box::new(config))
 }
 
 impl<S: Score> SortedSet<S> {
@@ -56,7 +51,7 @@ impl<S: Score> SortedSet<S> {
         Self::with_config(Config::new())
     }
 
-    /// An empty set with these settings. Settings other than the default take 16 bytes on the heap.
+    /// An empty set with these settings. Settings other than the default take 40 bytes on the heap.
     pub fn with_config(config: Config) -> Self {
         Self::with_config_and_hasher(config, SipState::new())
     }
@@ -104,12 +99,7 @@ impl<S: Score, H> SortedSet<S, H> {
 
     /// As [`with_config`](SortedSet::with_config), for a set that hashes members with `hasher`.
     pub fn with_config_and_hasher(config: Config, hasher: H) -> Self {
-        Self {
-            repr: Repr::default(),
-            custom_config: box_unless_default(config),
-            hasher,
-            score: PhantomData,
-        }
+        Self { repr: Configured::new(Repr::default(), config), hasher, score: PhantomData }
     }
 
     /// The number of members. O(1).
@@ -126,13 +116,13 @@ impl<S: Score, H> SortedSet<S, H> {
 
     /// Removes every member and frees their memory. O(n).
     pub fn clear(&mut self) {
-        self.repr = Repr::default();
+        *self.repr = Repr::default();
     }
 
     /// The settings. O(1).
     #[inline]
     pub fn config(&self) -> Config {
-        self.custom_config.as_deref().copied().unwrap_or_default()
+        self.repr.config()
     }
 
     /// What hashes the members. O(1).
@@ -142,7 +132,7 @@ impl<S: Score, H> SortedSet<S, H> {
 
     /// The current encoding. O(1).
     pub fn encoding(&self) -> Encoding {
-        match &self.repr {
+        match &*self.repr {
             Repr::Packed(packed) if packed.len() == 0 => self.config().encoding_for(1, false),
             Repr::Packed(_) => Encoding::Packed,
             Repr::Large(large) => large.order().encoding(),
@@ -151,7 +141,7 @@ impl<S: Score, H> SortedSet<S, H> {
 
     /// The bytes that the set has asked the allocator for, those shared with a clone included. O(1).
     pub fn heap_bytes(&self) -> usize {
-        self.repr.heap_bytes() + self.custom_config.as_deref().map_or(0, size_of_val)
+        self.repr.heap_bytes() + self.repr.boxed_bytes()
     }
 
     /// The member of this rank, and its score. O(log n).
@@ -205,7 +195,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     /// A member's [rank](Self::rank) and score, from one lookup. O(log n).
     pub fn rank_and_score(&self, member: impl AsRef<[u8]>) -> Option<(usize, S)> {
         let member = member.as_ref();
-        let (rank, word) = match &self.repr {
+        let (rank, word) = match &*self.repr {
             Repr::Packed(packed) => {
                 packed.find(member).map(|at| (at.rank, packed.word::<S>(at.rank)))?
             }
@@ -258,7 +248,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         mut visit: impl FnMut(&'a [u8], S),
     ) -> u64 {
         let visit = |key: Key<'a>| visit(key.member, S::from_word(key.word));
-        match &self.repr {
+        match &*self.repr {
             Repr::Packed(_) => {
                 self.iter().keys().for_each(visit);
                 0
@@ -282,8 +272,8 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     ///
     /// [`Error::Full`] if the members do not fit the new encoding.
     pub fn set_config(&mut self, config: Config) -> Result<(), Error> {
-        self.repr = encode::<S>(self.iter().keys(), &self.hasher, config)?;
-        self.custom_config = box_unless_default(config);
+        let repr = encode::<S>(self.iter().keys(), &self.hasher, config)?;
+        self.repr = Configured::new(repr, config);
         Ok(())
     }
 
@@ -294,7 +284,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
                 large.shrink_arena();
             }
             if fresh.heap_bytes() < self.repr.heap_bytes() {
-                self.repr = fresh;
+                *self.repr = fresh;
             }
         }
     }
@@ -337,7 +327,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
 
     /// Checks the whole structure, and names the first fault. For tests. O(n).
     pub fn check_invariants(&self) -> Result<(), &'static str> {
-        match &self.repr {
+        match &*self.repr {
             Repr::Packed(packed) => {
                 packed.check::<S>()?;
                 let oversized = self.iter().any(|(member, _)| self.config().is_oversized(member));
@@ -354,7 +344,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
 
     #[inline]
     fn word(&self, member: &[u8]) -> Option<u64> {
-        match &self.repr {
+        match &*self.repr {
             Repr::Packed(packed) => packed.find(member).map(|at| packed.word::<S>(at.rank)),
             Repr::Large(large) => {
                 large.find(MemberHash::of(&self.hasher, member), member).map(|(_, word)| word)
@@ -373,7 +363,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         if head.len() <= MAX_DIRECT_PACK_LEN
             && let Some(packed) = try_pack(&head, self.config())
         {
-            self.repr = Repr::Packed(packed);
+            *self.repr = Repr::Packed(packed);
             return Ok(());
         }
         // The size hint may come from untrusted input, so do not preallocate it.
@@ -396,7 +386,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     ) -> Result<(), E> {
         let mut builder = BulkBuilder::new(&self.hasher, self.config(), len, 0);
         fill(&mut builder)?;
-        self.repr = builder.finish::<S>();
+        *self.repr = builder.finish::<S>();
         Ok(())
     }
 }

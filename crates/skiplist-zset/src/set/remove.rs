@@ -15,7 +15,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     pub fn remove(&mut self, member: impl AsRef<[u8]>) -> Option<S> {
         let member = member.as_ref();
         let word;
-        match &mut self.repr {
+        match &mut *self.repr {
             Repr::Packed(packed) => {
                 let rank = packed.find(member)?.rank;
                 word = packed.word::<S>(rank);
@@ -64,8 +64,8 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     pub fn remove_range(&mut self, ranks: impl RangeBounds<usize>) -> usize {
         let ranks = clamp_ranks(&ranks, self.len());
         // Past a half, it is quicker to copy the members that stay.
-        if matches!(self.repr, Repr::Large(_)) && ranks.len() > self.len() / 2 {
-            self.repr =
+        if matches!(*self.repr, Repr::Large(_)) && ranks.len() > self.len() / 2 {
+            *self.repr =
                 self.subset(self.range(..ranks.start).keys().chain(self.range(ranks.end..).keys()));
         } else {
             self.remove_in_place(ranks.clone());
@@ -85,7 +85,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     pub fn drain(&mut self, ranks: impl RangeBounds<usize>) -> IntoIter<S> {
         let ranks = clamp_ranks(&ranks, self.len());
         if ranks.len() == self.len() {
-            return IntoIter::new(mem::take(&mut self.repr));
+            return IntoIter::new(mem::take(&mut *self.repr));
         }
         let drained = Packed::build::<S>(self.range(ranks.clone()).keys());
         self.remove_range(ranks);
@@ -108,10 +108,10 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         let keeps_fewer = rank < self.len() / 2;
         let smaller = if keeps_fewer { 0..rank } else { rank.min(self.len())..self.len() };
         let mut other = Self::with_config_and_hasher(self.config(), self.hasher.clone());
-        other.repr = self.subset(self.range(smaller.clone()).keys());
+        *other.repr = self.subset(self.range(smaller.clone()).keys());
         self.remove_range(smaller);
         if keeps_fewer {
-            mem::swap(&mut self.repr, &mut other.repr);
+            mem::swap(&mut *self.repr, &mut *other.repr);
         }
         other
     }
@@ -139,7 +139,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         let keys = self.iter().keys();
         let kept: Vec<_> = keys.filter(|key| keep(key.member, S::from_word(key.word))).collect();
         if kept.len() < self.len() {
-            self.repr = self.subset(kept.iter().copied());
+            *self.repr = self.subset(kept.iter().copied());
         }
     }
 
@@ -151,7 +151,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     }
 
     fn remove_in_place(&mut self, ranks: Range<usize>) {
-        match &mut self.repr {
+        match &mut *self.repr {
             Repr::Packed(packed) => packed.remove(ranks),
             Repr::Large(large) => large.remove_range(&self.hasher, ranks),
         }
@@ -165,12 +165,12 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     #[cold]
     fn repack(&mut self) {
         let keys: Vec<_> = self.iter().keys().collect();
-        self.repr = Repr::Packed(Packed::build::<S>(keys.iter().copied()));
+        *self.repr = Repr::Packed(Packed::build::<S>(keys.iter().copied()));
     }
 
     #[inline]
     fn repack_if_small(&mut self) {
-        if let Repr::Large(large) = &self.repr
+        if let Repr::Large(large) = &*self.repr
             && large.has_become_small()
         {
             self.repack();

@@ -90,6 +90,6 @@ impl<S: Score, H> IntoIterator for SortedSet<S, H> {
     type IntoIter = IntoIter<S>;
 
     fn into_iter(self) -> Self::IntoIter {
-        IntoIter::new(self.repr)
+        IntoIter::new(self.repr.into_inner())
     }
 }

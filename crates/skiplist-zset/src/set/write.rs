@@ -147,11 +147,11 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
             score.to_word()?;
             u32::try_from(member.as_ref().len()).map_err(|_| Error::MemberTooLong)?;
         }
-        let before = (head.len() == head_len).then(|| self.repr.clone());
+        let before = (head.len() == head_len).then(|| Repr::clone(&self.repr));
         let mut entries = head.into_iter().chain(rest);
         let written = entries.try_for_each(|(member, score)| write(self, member.as_ref(), score));
         if let (Err(_), Some(before)) = (written, before) {
-            self.repr = before;
+            *self.repr = before;
         }
         written
     }
@@ -165,7 +165,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
     ) -> Result<Outcome<S>, Error> {
         let key = Key { word: given.to_word()?, member };
         let next = |old: S| if effect == Effect::Add { old.plus(given) } else { Ok(given) };
-        match &mut self.repr {
+        match &mut *self.repr {
             Repr::Packed(packed) => match packed.find(member) {
                 Some(at) => change(packed.word::<S>(at.rank), when, next, |word| {
                     packed.rescore::<S>(at, Key { word, member });
@@ -193,7 +193,8 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         let len = u32::try_from(self.len() + 1).map_err(|_| Error::Full)?;
         u32::try_from(key.member.len()).map_err(|_| Error::MemberTooLong)?;
         let config = self.config();
-        match (&mut self.repr, config.encoding_for(len as usize, config.is_oversized(key.member))) {
+        match (&mut *self.repr, config.encoding_for(len as usize, config.is_oversized(key.member)))
+        {
             (Repr::Packed(packed), Encoding::Packed) => packed.insert::<S>(key),
             _ => self.unpack_with(key)?,
         }
@@ -206,7 +207,7 @@ impl<S: Score, H: BuildHasher> SortedSet<S, H> {
         let mut keys = Vec::with_capacity(self.len() + 1);
         keys.extend(self.iter().keys());
         keys.insert(rank, key);
-        self.repr = encode_growing::<S>(&keys, &self.hasher, self.config())?;
+        *self.repr = encode_growing::<S>(&keys, &self.hasher, self.config())?;
         Ok(())
     }
 }

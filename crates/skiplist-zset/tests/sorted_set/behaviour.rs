@@ -223,7 +223,7 @@ fn a_set_is_small_and_can_cross_threads() {
     fn size<T: Send + Sync>() -> usize {
         size_of::<T>()
     }
-    assert!(size::<SortedSet>() <= 32);
+    assert!(size::<SortedSet>() <= 24);
 }
 
 #[test]

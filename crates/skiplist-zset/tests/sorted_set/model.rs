@@ -178,7 +178,10 @@ fn apply<S: Number, T: Subject<S>>(set: &mut T, model: &mut Model<S>, op: Op<S>)
             assert!(set.entries().eq(model.entries().take(rank)));
             assert!(upper.entries().eq(model.entries().skip(rank)));
             upper.join(set);
-            assert!(std::mem::replace(set, upper).bytes() <= size_of::<skiplist_zset::Config>());
+            assert!(
+                std::mem::replace(set, upper).bytes()
+                    <= size_of::<(skiplist_zset::SortedSet, skiplist_zset::Config)>()
+            );
         }
         Op::Shrink => {
             let before = set.bytes();
@@ -320,7 +323,7 @@ fn insert_then_remove<T: Subject<i64>>(empty: &T) {
             assert_eq!(set.lookups(&member).1[0], Some(rank));
             assert_eq!(set.delete(&member), Some(score));
         }
-        assert!(set.bytes() <= size_of::<skiplist_zset::Config>());
+        assert!(set.bytes() <= size_of::<(skiplist_zset::SortedSet, skiplist_zset::Config)>());
         assert_eq!(snapshot.check(), Ok(()));
         assert!(snapshot.entries().eq(expected.iter().map(|(s, m)| (&m[..], *s))));
     }
