@@ -1,7 +1,7 @@
 //! A page cache and a rate limiter, shared by several threads, in a bounded amount of memory.
 //!
 //! Pages have a TTL, and under a volatile policy only keys with one are evicted. The limiter's
-//! counters have none, so no flood of pages can push them out and so reset a user's allowance.
+//! counters have none, so a flood of pages cannot evict them and reset a user's allowance.
 //!
 //! ```sh
 //! cargo run -p redwork-kv --example cache
@@ -52,7 +52,7 @@ fn fetch(db: &Db, page: u32) -> kv::Result<(Vec<u8>, bool)> {
     Ok((body, false))
 }
 
-/// Stands for slow work, which is done with no lock held.
+/// Stands in for slow work, which is done with no lock held.
 fn render(page: u32) -> Vec<u8> {
     format!("<p>This is page {page}.</p>").repeat(20).into_bytes()
 }

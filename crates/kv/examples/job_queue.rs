@@ -18,7 +18,7 @@ const WORKERS: usize = 3;
 const JOBS: usize = 12;
 /// The first worker to take this job dies with it.
 const FATAL_JOB: &str = "image-5";
-/// Tells the worker that takes it to go home.
+/// Tells the worker that takes it to exit.
 const STOP: &str = "stop";
 
 fn main() -> kv::Result<()> {
@@ -67,7 +67,7 @@ fn work(db: &Db, worker: usize, holding: &str) -> kv::Result<()> {
             return db.lock().key(holding).remove().map(drop);
         }
         if job == FATAL_JOB.as_bytes() && db.lock().string("crashes").increment(1)? == 1 {
-            // A panic, without the message that would make this look unplanned.
+            // Panics without printing a message.
             std::panic::resume_unwind(Box::new("the image is damaged"));
         }
         thread::sleep(Duration::from_millis(10));

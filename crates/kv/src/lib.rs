@@ -16,18 +16,25 @@
 //! ```
 //!
 //! A [`Keyspace`] has one owner; a [`Db`] shares one between threads and tasks, and lets them
-//! [wait](Db::wait) for data. Keys and values are bytes.
+//! [wait](Db::wait) for data. Keys and values are bytes. A key or hash field that expires has a
+//! *deadline*, set as a TTL or as a [`Timestamp`].
 //!
 //! # Views
 //!
 //! A value is reached through a view of its key. A missing key reads as empty, the first write
 //! creates it, and a collection that is emptied is removed. A key of another type gives
-//! [`Error::WrongType`]. A view's `read` lends the structure itself, with all of its own methods.
+//! [`Error::WrongType`]. A view's `read` borrows the structure itself, with all of its own methods.
 //!
 //! A [`Reader`] has the same views without their writes. [`Db::read`] gives one to many threads at
-//! once, and [`Keyspace::read`] and a [`Snapshot`] give one behind `&self`. Its views are `Copy`. On
-//! a view that writes, a method that lends stored data takes the view by value, so that the data
-//! outlives it; to keep the view, read through its `as_shared`.
+//! once, and [`Keyspace::read`] and a [`Snapshot`] give one behind `&self`. Its views are `Copy`. A
+//! method that returns borrowed data consumes the view, so that the data can outlive it. To keep a
+//! view that writes, read through its `as_shared`.
+//!
+//! Method names follow one pattern. `x_many` is `x` for several elements, `x_if` takes a condition,
+//! and `x_with` passes its result to a closure instead of copying it. `random` picks one element,
+//! `sample` distinct ones, and `choices` may repeat. An operation on several keys is on the
+//! keyspace, as [`set_combine`](Reader::set_combine) is, unless it stores its result: then it is on
+//! the view of the destination, as [`combine`](set::SetView::combine) is.
 //!
 //! | view | holds | structure |
 //! |---|---|---|
@@ -52,13 +59,13 @@
 //!                           tells watchers, serves waiters, hands an `Effect` to the `Log`
 //! ```
 //!
-//! | operation | cost, beside the structure's own |
+//! | operation | cost, in addition to the structure's own |
 //! |---|---|
 //! | Reading or writing a key | O(1), with no pause as the table grows; a read allocates nothing |
 //! | Setting a deadline, expiring a key | O(log n) in the keys with deadlines |
-//! | Writing to a hash with expired fields | It removes a few of them, and leaves the rest to [`maintain`](Keyspace::maintain) |
+//! | Meeting expired keys or fields | A read skips them. A write removes a few, and leaves the rest to [`maintain`](Keyspace::maintain) |
 //! | Removing a key, or all keys | O(1); much memory is freed on another thread |
-//! | A [`transaction`](Keyspace::transaction), kept or undone | O(what it changes) |
+//! | A [`transaction`](Keyspace::transaction), committed or rolled back | O(what it changes) |
 //! | [`snapshot`](Keyspace::snapshot) | O(n / 1000); later writes copy what they touch |
 
 // The layers, lowest first. Each imports only from those before it.

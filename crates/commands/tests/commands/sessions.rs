@@ -60,6 +60,30 @@ fn each_client_has_its_own_database_and_protocol() {
 }
 
 #[test]
+fn no_command_removes_more_than_a_few_of_what_expired_together() {
+    let mut clients = Clients::new();
+    for n in 0..5000 {
+        clients.run(ANN, &format!("HSETEX h PX 10 FIELDS 1 {n} v; SET {n} v PX 10"));
+    }
+    let dump = clients.run(ANN, "HSET h lasting v; HSET small lasting v; DUMP small; DEL small");
+    clients.clock.advance(Duration::from_millis(11));
+    let mut run = |command: &str| {
+        clients.keyspace.reset_stats();
+        let (reply, stats) = (clients.run(ANN, command), clients.keyspace.stats());
+        assert!(stats.expired_keys + stats.expired_fields < 500, "{command}: {stats:?}");
+        assert!(!reply.starts_with('-'), "{command}: {reply}");
+        reply
+    };
+    assert_eq!(format!(":1 :1 {} :1", run("DUMP h")), dump);
+    assert_eq!(run("RANDOMKEY; KEYS *; HLEN h"), "$1 h *1 $1 h :1");
+    assert_eq!(run("HGETALL h; HRANDFIELD h"), "*2 $7 lasting $1 v $7 lasting");
+    let others = "HKEYS h; HVALS h; HRANDFIELD h -5; HSCAN h 0; HTTL h FIELDS 1 7; SCAN 0; DBSIZE;\
+        TYPE h; EXISTS h; TOUCH h; OBJECT ENCODING h; MEMORY USAGE h; INFO keyspace; SADD s h;\
+        SORT s BY *->7 GET *->7; COPY h copy; RENAME h g; MOVE g 1; EXPIRE copy 9; DEL copy";
+    others.split(';').for_each(|command| _ = run(command));
+}
+
+#[test]
 fn exec_fails_after_a_watched_key_is_written_or_expires() {
     let mut clients = Clients::new();
     clients.run(ANN, "WATCH k");

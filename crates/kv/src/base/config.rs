@@ -2,9 +2,18 @@
 
 use super::EvictionPolicy;
 
-/// Limits, and the encodings that new values start with. A value keeps the settings that it was
-/// created under. A sorted set, hash, set or stream is stored without them, and so takes these
-/// when it is [loaded](crate::Keyspace::load) or [applied](crate::Keyspace::apply).
+/// A keyspace's limits, and the settings that new values start with.
+///
+/// A value keeps the settings that it was created with. The exception is a sorted set, hash, set or
+/// stream that is [loaded](crate::Keyspace::load) or [replayed](crate::Keyspace::apply), which takes
+/// these.
+///
+/// ```
+/// let mut config = kv::Config::default();
+/// config.max_string_len = 4;
+/// let mut db = kv::Keyspace::new().with_config(config);
+/// assert_eq!(db.string("name").set("annabel"), Err(kv::Error::StringTooLong { limit: 4 }));
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Config {
@@ -15,7 +24,7 @@ pub struct Config {
     pub eviction: EvictionPolicy,
     /// The most bytes that a string may hold. The default, 512 MiB, is also the highest limit.
     pub max_string_len: usize,
-    /// The length past which a HyperLogLog's string turns dense. It holds for existing ones too.
+    /// The length past which a HyperLogLog's string turns dense. It applies to existing ones too.
     pub hll_sparse_max_bytes: usize,
     /// The settings of new lists.
     pub list: quicklist::Config,
@@ -34,7 +43,7 @@ pub struct Config {
 impl Config {
     pub(crate) const MAX_STRING_LEN: usize = 512 << 20;
 
-    /// The limit in force, whatever the field has been set to.
+    /// `max_string_len`, capped at the highest limit.
     #[inline]
     pub(crate) fn string_limit(&self) -> usize {
         self.max_string_len.min(Self::MAX_STRING_LEN)

@@ -9,6 +9,15 @@ use crate::base::Kind;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation was refused. Except for [`Error::Unstored`], a refused operation changes nothing.
+///
+/// ```
+/// use kv::{Error, Kind};
+/// # let mut db = kv::Keyspace::new();
+/// db.set("tags").insert("red")?;
+/// let error = db.string("tags").get().unwrap_err();
+/// assert_eq!(error, Error::WrongType { expected: Kind::String, found: Kind::Set });
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -66,13 +75,13 @@ pub enum Error {
     /// The result would be infinite or NaN.
     #[error("the result is not a finite number")]
     NotFinite,
-    /// The operation would split a transaction.
+    /// The operation is not allowed inside a transaction.
     #[error("this cannot be done inside a transaction")]
     InTransaction,
     /// The keyspace already has a [`Log`](crate::Log).
     #[error("the keyspace already has a log")]
     LogAttached,
-    /// The attached [`Log`](crate::Log) takes no writes now, so this one was not made.
+    /// The attached [`Log`](crate::Log) has failed, so this one was not made.
     #[error("the write was refused, because the log has failed: {0}")]
     Log(LogError),
     /// The write was made, but the attached [`Log`](crate::Log) failed to store it. Do not repeat
@@ -106,7 +115,13 @@ pub enum Error {
     },
 }
 
-/// The failure of a [`Log`](crate::Log).
+/// The I/O error of a [`Log`](crate::Log). Clones share it, and only they are equal to it.
+///
+/// ```
+/// use std::io;
+/// let error = kv::LogError::from(io::Error::from(io::ErrorKind::StorageFull));
+/// assert_eq!(error.cause().kind(), io::ErrorKind::StorageFull);
+/// ```
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct LogError(Arc<io::Error>);

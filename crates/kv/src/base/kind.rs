@@ -6,6 +6,13 @@ use std::fmt;
 ///
 /// It is exhaustive on purpose: code that stores or names values must not compile until it handles
 /// a new type.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// db.bitmap("seen").set(7, true)?;
+/// assert_eq!(db.key("seen").kind(), Some(kv::Kind::String));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     /// Bytes.

@@ -1,4 +1,5 @@
-//! What every layer uses: settings, errors, time, per-thread state, and the syntax of numbers and patterns.
+//! What every layer uses: settings, errors, time, per-thread state, and the syntax of numbers and
+//! patterns.
 
 mod config;
 mod error;

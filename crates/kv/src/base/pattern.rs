@@ -2,11 +2,16 @@
 
 /// A glob pattern over bytes: `*`, `?`, classes such as `[abc]`, `[^a]` and `[a-z]`, and `\` to
 /// escape. Every byte string is a valid pattern.
+///
+/// ```
+/// let pattern = kv::Pattern::new("user:[0-9]*");
+/// assert!(pattern.matches("user:42") && !pattern.matches("user:ann"));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pattern<'a>(&'a [u8]);
 
 impl<'a> Pattern<'a> {
-    /// The pattern spelled `pattern`.
+    /// Borrows `pattern`, with no parsing. O(1).
     pub fn new(pattern: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
         Self(pattern.as_ref())
     }

@@ -2,10 +2,20 @@
 
 use std::fmt;
 
-/// Which keys make way when a keyspace is over [`Config::max_memory`](crate::Config::max_memory).
+/// Which keys are evicted when a keyspace is over [`Config::max_memory`](crate::Config::max_memory).
 ///
 /// These are Redis's policies. A volatile one evicts only keys that have a deadline, and when none
 /// is left it refuses writes as [`NoEviction`](Self::NoEviction) does.
+///
+/// ```
+/// let policy = kv::EvictionPolicy::from_name("allkeys-lru").unwrap();
+/// let mut db = kv::Keyspace::new().with_max_memory(64 << 10, policy);
+/// for page in 0..200 {
+///     db.string(format!("page:{page}")).set([0; 1000])?;
+/// }
+/// assert!(db.stats().evicted_keys > 0 && db.key("page:199").exists());
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum EvictionPolicy {
@@ -24,9 +34,9 @@ pub enum EvictionPolicy {
     AllKeysLrm,
     /// The least recently modified of those with a deadline.
     VolatileLrm,
-    /// Any.
+    /// Keys picked at random.
     AllKeysRandom,
-    /// Any with a deadline.
+    /// Keys picked at random from those with a deadline.
     VolatileRandom,
     /// Those with the nearest deadline.
     VolatileTtl,
@@ -79,13 +89,13 @@ impl EvictionPolicy {
         Self::ALL.iter().copied().find(is_it)
     }
 
-    /// Whether it goes by frequency. Only then are the uses of a key counted.
+    /// Whether it evicts by frequency of use. Only then are the uses of a key counted.
     #[inline]
     pub const fn is_lfu(self) -> bool {
         matches!(self, Self::AllKeysLfu | Self::VolatileLfu)
     }
 
-    /// Whether it spares the keys that have no deadline.
+    /// Whether it evicts only keys that have a deadline.
     pub const fn is_volatile(self) -> bool {
         matches!(
             self,

@@ -52,7 +52,8 @@ impl Stripe {
     fn assign() -> Self {
         let take_lowest =
             |taken: u32| (taken.trailing_ones() < PRIVATE as u32).then(|| taken | (taken + 1));
-        // A thread that is ending could not give a private stripe back.
+        // A thread whose destructors have run could not release a private stripe, so it gets a
+        // shared one.
         let taken = LEASE
             .try_with(|_| TAKEN.fetch_update(Ordering::Acquire, Ordering::Relaxed, take_lowest));
         let stripe = match taken {
@@ -104,7 +105,7 @@ impl<T> Index<Stripe> for Striped<T> {
     }
 }
 
-/// `N` counts that any thread may raise.
+/// `N` counters that any thread may increment.
 pub(crate) struct Counters<const N: usize>(Box<Striped<[AtomicU64; N]>>);
 
 impl<const N: usize> Counters<N> {

@@ -7,6 +7,12 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 
 /// A point in time, in whole milliseconds since the Unix epoch.
+///
+/// ```
+/// # use std::time::Duration;
+/// let start = kv::Timestamp::from_millis(1000);
+/// assert_eq!(start.saturating_add(Duration::from_secs(2)).as_millis(), 3000);
+/// ```
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
@@ -23,7 +29,7 @@ impl Timestamp {
         self.0
     }
 
-    /// The time `duration` later, or the last one there is.
+    /// The time `duration` later, or the latest that a `Timestamp` can hold.
     #[must_use]
     pub fn saturating_add(self, duration: Duration) -> Self {
         Self(self.0.saturating_add(duration.as_millis().try_into().unwrap_or(u64::MAX)))
@@ -49,12 +55,28 @@ impl From<SystemTime> for Timestamp {
 }
 
 /// The keyspace's source of time.
+///
+/// ```
+/// use kv::{Clock, Keyspace, Timestamp};
+/// struct Stopped;
+/// impl Clock for Stopped {
+///     fn now(&self) -> Timestamp {
+///         Timestamp::from_millis(42)
+///     }
+/// }
+/// assert_eq!(Keyspace::new().with_clock(Stopped).now().as_millis(), 42);
+/// ```
 pub trait Clock: Send + 'static {
-    /// The current time. It may step back.
+    /// The current time. It may go backwards.
     fn now(&self) -> Timestamp;
 }
 
-/// The operating system's wall clock.
+/// The operating system's wall clock, which a keyspace uses by default.
+///
+/// ```
+/// use kv::{Clock, SystemClock, Timestamp};
+/// assert!(SystemClock.now() > Timestamp::from_millis(0));
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SystemClock;
 
@@ -64,7 +86,7 @@ impl Clock for SystemClock {
     }
 }
 
-/// A clock that many threads may read. A caller's need only be `Send`, so it has a lock.
+/// A clock that many threads may read. A custom [`Clock`] need not be `Sync`, so it is behind a lock.
 pub(crate) enum SharedClock {
     System,
     Custom(parking_lot::Mutex<Box<dyn Clock>>),
@@ -80,11 +102,21 @@ impl SharedClock {
 }
 
 /// A clock that moves only when told to, for tests. Clones show the same time.
+///
+/// ```
+/// # use std::time::Duration;
+/// let clock = kv::ManualClock::default();
+/// let mut db = kv::Keyspace::new().with_clock(clock.clone());
+/// db.string("code").set_expiring("4821", Duration::from_secs(60))?;
+/// clock.advance(Duration::from_secs(61));
+/// assert!(!db.key("code").exists());
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct ManualClock(Arc<AtomicU64>);
 
 impl ManualClock {
-    /// A clock that stands at `start`.
+    /// A clock stopped at `start`.
     pub fn new(start: Timestamp) -> Self {
         Self(Arc::new(AtomicU64::new(start.0)))
     }

@@ -1,8 +1,8 @@
 //! How a view reaches its key: [`Exclusive`] access reads and writes, and [`Shared`] access reads.
 //!
-//! A view has one set of reads for both. Those that lend stored data take the view by value, so
-//! that the data outlives it. That does not use up a shared view, which is `Copy`; an exclusive one
-//! gives a shared one through `as_shared`.
+//! Each read is written once, for both. A read that returns borrowed data consumes the view, so
+//! that the data can outlive it. A shared view is `Copy`, so it stays usable; to keep an exclusive
+//! one, read through its `as_shared`.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -13,6 +13,13 @@ use crate::write::{Keyspace, Reader};
 
 /// A key for a view that writes: a reference to anything that is `AsRef<[u8]>`, or an owned string,
 /// vector or array.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// db.string("user:7").set("ann")?;
+/// assert!(db.key(format!("user:{}", 7)).exists() && db.key(b"user:7").exists());
+/// # Ok::<(), kv::Error>(())
+/// ```
 pub trait IntoKey<'a> {
     /// The key's bytes.
     fn into_key(self) -> Cow<'a, [u8]>;
@@ -62,8 +69,18 @@ macro_rules! owned_keys {
 
 owned_keys!(String, Vec<u8>, Box<[u8]>, [u8; N] where const N);
 
-/// Either kind of access, for code that only reads.
-pub trait Access<'a>: sealed::Lend<'a> {}
+/// Either [`Exclusive`] or [`Shared`] access, for a function that only reads and takes both.
+///
+/// ```
+/// use kv::{Access, list::ListView};
+/// # let mut db = kv::Keyspace::new();
+/// fn is_busy<'a>(queue: ListView<'a, impl Access<'a>>) -> kv::Result<bool> {
+///     Ok(queue.len()? > 100)
+/// }
+/// assert!(!is_busy(db.list("jobs"))? && !is_busy(db.read().list("jobs"))?);
+/// # Ok::<(), kv::Error>(())
+/// ```
+pub trait Access<'a>: sealed::Sealed<'a> {}
 
 impl<'a> Access<'a> for Exclusive<'a> {}
 impl<'a> Access<'a> for Shared<'a> {}
@@ -71,14 +88,22 @@ impl<'a> Access<'a> for Shared<'a> {}
 pub(super) mod sealed {
     use super::Shared;
 
-    pub trait Lend<'a> {
+    pub trait Sealed<'a> {
         fn shared(&self) -> Shared<'_>;
 
         fn into_shared(self) -> Shared<'a>;
     }
 }
 
-/// The access of a view from a [`Keyspace`].
+/// Marks a view that reads and writes, as those of a [`Keyspace`] do. It is each view's default.
+///
+/// ```
+/// use kv::{Exclusive, string::StringView};
+/// # let mut db = kv::Keyspace::new();
+/// let mut visits: StringView<'_, Exclusive<'_>> = db.string("visits");
+/// assert_eq!(visits.increment(1)?, 1);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Exclusive<'a> {
     pub(super) keyspace: &'a mut Keyspace,
@@ -112,7 +137,7 @@ impl<'a> Exclusive<'a> {
     }
 }
 
-impl<'a> sealed::Lend<'a> for Exclusive<'a> {
+impl<'a> sealed::Sealed<'a> for Exclusive<'a> {
     #[inline(always)]
     fn shared(&self) -> Shared<'_> {
         Shared::hashed(self.keyspace.read(), self.key.get())
@@ -124,7 +149,17 @@ impl<'a> sealed::Lend<'a> for Exclusive<'a> {
     }
 }
 
-/// The access of a view from a [`Reader`]. Its key is looked up once, when the view is made.
+/// Marks a view that only reads, as those of a [`Reader`] do. It is `Copy`, and its key is looked up
+/// once, when the view is made.
+///
+/// ```
+/// use kv::{Shared, hash::HashView};
+/// # let mut db = kv::Keyspace::new();
+/// db.hash("user").insert_many([("first", "Ada"), ("last", "Lovelace")])?;
+/// let user: HashView<'_, Shared<'_>> = db.read().hash("user");
+/// assert_eq!([user.get("first")?.unwrap(), user.get("last")?.unwrap()], ["Ada", "Lovelace"]);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Shared<'a> {
     pub(super) reader: &'a Reader,
@@ -165,7 +200,7 @@ impl<'a> Shared<'a> {
     }
 }
 
-impl<'a> sealed::Lend<'a> for Shared<'a> {
+impl<'a> sealed::Sealed<'a> for Shared<'a> {
     #[inline(always)]
     fn shared(&self) -> Shared<'_> {
         *self
@@ -215,7 +250,8 @@ macro_rules! view {
                 Self { at, lifetime: std::marker::PhantomData }
             }
 
-            /// The view's reads alone, which lend their data without using this view up.
+            /// A read-only copy of the view, through which data can be borrowed without consuming
+            /// this one.
             #[inline]
             pub fn as_shared(&self) -> $view<'_, $crate::views::Shared<'_>> {
                 $view::new(self.at.shared())

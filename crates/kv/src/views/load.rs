@@ -1,7 +1,8 @@
 //! Filling a keyspace in bulk.
 //!
-//! Keys arrive in no useful order, and in a large table each would cost a walk of the page tables,
-//! which no prefetch hides. So new entries wait in bins, one for each stretch of the table.
+//! Keys arrive in no useful order, so in a large table each insert would be a TLB miss, which no
+//! prefetch hides. New entries are therefore buffered in bins, one for each region of the table,
+//! and inserted bin by bin.
 
 use std::fmt;
 
@@ -10,19 +11,29 @@ use crate::storage::{Content, DatabaseId, Entry, Footprint, Key};
 use crate::write::{Change, Effect, Keyspace};
 
 const BIN_BITS: u32 = 6;
-/// The most entries that wait: a megabyte of bins.
-const MAX_WAITING: usize = 1 << 16;
-/// How many entries ahead the table's lines are asked for.
+/// The most entries that are buffered: a megabyte of bins.
+const MAX_BUFFERED: usize = 1 << 16;
+/// How many entries ahead the table's cache lines are prefetched.
 const LOOKAHEAD: usize = 8;
 
-/// Takes the effects of a [`Keyspace::load`].
+/// Applies effects in bulk, during a [`Keyspace::load`].
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// db.string("motd").set("hello")?;
+/// let (snapshot, mut copy) = (db.snapshot(), kv::Keyspace::new());
+/// let mut effects = snapshot.effects(db.selected());
+/// copy.load(|loader| effects.try_for_each(|effect| loader.apply(effect)))??;
+/// assert_eq!(copy.snapshot(), snapshot);
+/// # Ok::<(), kv::Error>(())
+/// ```
 pub struct Loader<'a> {
     keyspace: &'a mut Keyspace,
-    /// Where the waiting entries belong. They are in its ledger already.
+    /// The database of the buffered entries. Its totals include them already.
     database: DatabaseId,
     /// Entries and their keys' hashes, in order of arrival.
     bins: [Vec<(u64, Entry)>; 1 << BIN_BITS],
-    waiting: usize,
+    buffered: usize,
 }
 
 impl Keyspace {
@@ -33,17 +44,17 @@ impl Keyspace {
     pub fn load<T>(&mut self, fill: impl FnOnce(&mut Loader<'_>) -> T) -> Result<T> {
         self.transaction_without_rollback(|keyspace| {
             let (database, bins) = (keyspace.selected, [const { Vec::new() }; _]);
-            Ok(fill(&mut Loader { keyspace, database, bins, waiting: 0 }))
+            Ok(fill(&mut Loader { keyspace, database, bins, buffered: 0 }))
         })
     }
 }
 
 impl Loader<'_> {
-    /// As [`Keyspace::apply`].
+    /// Like [`Keyspace::apply`].
     #[inline]
     pub fn apply(&mut self, effect: Effect<'_>) -> Result<()> {
         match effect {
-            // Only the guard saves what undoes a write.
+            // Only the ordinary write path can be rolled back.
             effect if self.keyspace.is_undoable() => self.keyspace.apply(effect),
             Effect::Key { database, key, change: Change::Set { text, deadline } } => {
                 self.put(database, key, Content::Text(text), deadline)
@@ -61,7 +72,7 @@ impl Loader<'_> {
         }
     }
 
-    /// As [`Keyspace::reserve`], for `database`.
+    /// Like [`Keyspace::reserve`], for `database`.
     pub fn reserve(&mut self, database: DatabaseId, len: usize) {
         self.flush();
         self.keyspace.in_database(database, |keyspace| keyspace.reserve(len));
@@ -76,7 +87,7 @@ impl Loader<'_> {
     ) -> Result<()> {
         Key::check_len(key)?;
         self.keyspace.admit_write()?;
-        if database != self.database || self.waiting == MAX_WAITING {
+        if database != self.database || self.buffered == MAX_BUFFERED {
             self.flush();
             self.database = database;
         }
@@ -91,12 +102,12 @@ impl Loader<'_> {
         database.ledger.post(key.hash, Footprint::default(), Footprint::of(&entry));
         let bin = database.entries.position(key.hash) >> (u32::BITS - BIN_BITS);
         self.bins[bin as usize].push((key.hash, entry));
-        self.waiting += 1;
+        self.buffered += 1;
         Ok(())
     }
 
     fn flush(&mut self) {
-        if std::mem::take(&mut self.waiting) == 0 {
+        if std::mem::take(&mut self.buffered) == 0 {
             return;
         }
         let database = &mut self.keyspace.databases[self.database.index()];

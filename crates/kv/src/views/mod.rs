@@ -17,7 +17,7 @@ pub mod stream;
 pub mod string;
 pub mod zset;
 
-use access::sealed::Lend;
+use access::sealed::Sealed;
 use access::view;
 pub use access::{Access, Exclusive, IntoKey, Shared};
 pub use key::{IfExists, KeyView};

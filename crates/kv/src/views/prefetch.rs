@@ -7,15 +7,22 @@ use crate::write::Keyspace;
 const GROUP: usize = 16;
 
 impl Keyspace {
-    /// Starts to fetch the table's line for `key` into the processor's cache. A caller that knows
-    /// its next few keys can overlap their cache misses this way.
+    /// Prefetches the table's cache line for `key`. A caller that knows its next few keys can
+    /// overlap their cache misses this way. It has no other effect.
     #[inline]
     pub fn prefetch(&self, database: DatabaseId, key: &[u8]) {
         self.databases[database.index()].entries.prefetch(self.hashed(key).hash);
     }
 
-    /// Starts to fetch these keys of the selected database, with their short values, into the
-    /// processor's cache. This waits for the table's lines, but for many of them at once.
+    /// Prefetches these keys of the selected database, with their short values. It waits for the
+    /// table's cache lines, but for many of them at once.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// let keys = ["ann", "bob", "cid"];
+    /// db.prefetch_many(&keys);
+    /// assert!(keys.iter().all(|key| !db.read().key(key).exists()));
+    /// ```
     pub fn prefetch_many(&self, keys: &[impl AsRef<[u8]>]) {
         let (entries, mut hashes) = (&self.database().entries, [0; GROUP]);
         for group in keys.chunks(GROUP) {

@@ -1,17 +1,25 @@
-//! Repeating effects, as a log does when it is read.
+//! Replaying effects, as a store does when it opens.
 
 use super::set::Operation as SetOperation;
 use super::sort::Sort;
 use super::zset::Operation;
-use super::{list, sketch, string};
+use super::{sketch, string};
 use crate::base::{Error, Result};
 use crate::storage::{Content, Key};
 use crate::write::{Change, Effect, Formula, Keyspace};
 
 impl Keyspace {
-    /// Repeats an effect. Nothing expires meanwhile, since expiry has effects of its own.
+    /// Replays an effect. Nothing expires meanwhile, since expiry is logged as effects of its own.
     ///
-    /// Fails if the effect does not suit the value that it meets.
+    /// Fails if the effect does not suit the key's present value.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.string("motd").set("hello")?;
+    /// db.apply(kv::Effect::Clear { database: db.selected() })?;
+    /// assert!(db.is_empty());
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn apply(&mut self, effect: Effect<'_>) -> Result<()> {
         let mut keyspace = self.scope(|mode| mode.replaying = true);
         match effect {
@@ -34,7 +42,7 @@ impl Keyspace {
             Change::Move { database, key: to } => self.relocate(key, database, self.hashed(to)),
             Change::Splice { offset, bytes } => string::splice(self, key, offset, bytes).map(drop),
             Change::Sketch(change) => sketch::apply(self, key, change),
-            Change::List(change) => list::apply(self, key, change),
+            Change::List(change) => change.apply(self, key),
             Change::Hash(change) => change.apply(self, key),
             Change::Members(change) => change.apply(self, key),
             Change::SortedSet(change) => change.apply(self, key),

@@ -8,8 +8,21 @@ use crate::write::{Keyspace, Reader};
 
 /// A position in a scan of keys, fields or members.
 ///
-/// It is a place in the space of hashes, not an offset, so a scan returns everything that is present
-/// from its start to its end, however the table grows or shrinks meanwhile.
+/// It stands for a hash value, not an offset, so a scan returns everything that is present from its
+/// start to its end, however the table grows or shrinks meanwhile.
+///
+/// ```
+/// use kv::Cursor;
+/// # let mut db = kv::Keyspace::new();
+/// db.set("ids").insert_many((0..1000).map(|id| format!("id:{id}")))?;
+/// let mut seen = 0;
+/// let mut cursor = db.set("ids").scan(Cursor::START, 100, |_| seen += 1)?;
+/// while cursor != Cursor::START {
+///     cursor = db.set("ids").scan(cursor, 100, |_| seen += 1)?;
+/// }
+/// assert_eq!(seen, 1000);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Cursor(pub u64);
 
@@ -18,7 +31,15 @@ impl Cursor {
     pub const START: Self = Self(0);
 }
 
-/// A key with all that is stored for it.
+/// A key with its value and deadline.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// db.string("motd").set("hello")?;
+/// let record = db.records().next().unwrap();
+/// assert_eq!((record.key, record.value.kind()), (&b"motd"[..], kv::Kind::String));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Record<'a> {
@@ -41,13 +62,15 @@ impl<'a> Record<'a> {
 }
 
 impl Reader {
-    /// Every key of the database, in no particular order. Expired keys and fields are skipped.
+    /// Every key of the database, in no particular order. Expired keys and fields are skipped. O(1)
+    /// for each stored key.
     pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
         let now = self.now();
         self.stored().entries.iter().filter_map(move |entry| Record::if_alive(entry, now))
     }
 
-    /// Visits about `count` of the [`records`](Self::records) from `cursor` on, and returns where to go on.
+    /// Visits about `count` of the [`records`](Self::records) from `cursor` on, and returns the
+    /// next cursor. Expired keys count towards `count`, so a call is O(`count`).
     ///
     /// ```
     /// # use kv::{Cursor, Pattern};
@@ -87,7 +110,7 @@ impl Reader {
 }
 
 impl Keyspace {
-    /// How many of the database's keys have a deadline.
+    /// How many of the database's keys have a deadline. O(1).
     pub fn expiring_len(&self) -> usize {
         self.database().ledger.deadlines().len()
     }

@@ -10,10 +10,19 @@ use crate::write::{Effect, Keyspace, Reader};
 
 /// Everything that a keyspace held at one instant, readable on any thread while writes go on.
 ///
-/// It shares memory with the keyspace. The first write to a shared table segment or value copies
-/// that segment or value.
+/// It is copy-on-write: it shares memory with the keyspace, and a later write copies the table
+/// segment and the blocks of the value that it changes.
 ///
-/// It has the views and other reads of a [`Reader`]. In them, its clock stands still.
+/// It has the views and other reads of a [`Reader`]. Its clock is stopped, so nothing in it expires.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// db.string("visits").set("1")?;
+/// let snapshot = db.snapshot();
+/// db.string("visits").increment(1)?;
+/// assert_eq!(snapshot.string("visits").get()?.unwrap(), &b"1"[..]);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Snapshot(Arc<Keyspace>);
 
@@ -25,14 +34,15 @@ impl Keyspace {
 }
 
 impl Snapshot {
-    /// The database that was selected when the snapshot was taken. [`Reader::database`] gives another.
+    /// The database that was selected when the snapshot was taken. [`Reader::database`] gives
+    /// another.
     #[inline]
     pub fn read(&self) -> &Reader {
         self.0.read()
     }
 
-    /// The keys of `database`, with those that had expired but were not yet removed, so that later
-    /// effects apply to them.
+    /// The keys of `database`. Unlike [`Reader::records`], this includes the keys and fields that had
+    /// expired but were not yet removed, since later [effects](Effect) may refer to them.
     pub fn records(&self, database: DatabaseId) -> impl ExactSizeIterator<Item = Record<'_>> {
         self.0.databases[database.index()].entries.iter().map(Record::of)
     }

@@ -12,13 +12,23 @@ use crate::storage::{Content, Create, ValueRef};
 use crate::views::list::ListView;
 use crate::write::{Formula, Reader, SortKey};
 
-/// What to take for an element: a weight to sort it by, or a column of the result.
+/// What to look up for each element: a weight to sort it by, or a column of the result.
+///
+/// ```
+/// use kv::sort::{Lookup, Sort};
+/// # let mut db = kv::Keyspace::new();
+/// db.set("ids").insert("7")?;
+/// db.hash("user:7").insert("name", "ann")?;
+/// let name = Lookup::Key { prefix: b"user:", suffix: b"", field: Some(b"name") };
+/// assert_eq!(db.sort("ids", &Sort::new().get(name))?, [Some(b"ann".to_vec())]);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Lookup<'a> {
     /// The element itself.
     Element,
-    /// The string at the key `prefix`, element, `suffix`, or a field of the hash there.
+    /// The string, or a field of the hash, at the key made of `prefix`, the element and `suffix`.
     Key {
         /// What comes before the element in the key.
         prefix: &'a [u8],
@@ -31,7 +41,15 @@ pub enum Lookup<'a> {
     Nothing,
 }
 
-/// How to sort. The default is by the elements, as numbers, rising.
+/// The options of [`Reader::sort`]. The default sorts the elements as numbers, in ascending order.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// db.set("scores").insert_many(["9", "10", "2"])?;
+/// let highest = kv::sort::Sort::new().descending().limit(0, 1);
+/// assert_eq!(db.sort("scores", &highest)?, [Some(b"10".to_vec())]);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Sort<'a> {
@@ -57,8 +75,8 @@ impl<'a> Sort<'a> {
         }
     }
 
-    /// Sorts by `weight`. A missing weight is 0 among numbers, and first among bytes. Elements of
-    /// equal weight are in the order of their bytes.
+    /// Sorts by `weight`. A missing weight counts as 0, or comes first in an alphabetical sort.
+    /// Elements of equal weight are in the order of their bytes.
     pub fn by(self, weight: Lookup<'a>) -> Self {
         Self { by: weight, ..self }
     }
@@ -73,12 +91,12 @@ impl<'a> Sort<'a> {
         Self { descending: true, ..self }
     }
 
-    /// Leaves out the first `skip` elements, and all after the next `take`.
+    /// Skips `skip` elements, and returns at most `take`.
     pub fn limit(self, skip: usize, take: usize) -> Self {
         Self { skip, take, ..self }
     }
 
-    /// Adds a column. The result has each element's columns in turn, or without any the elements.
+    /// Adds a column. The result then has each element's columns in turn, instead of the elements.
     pub fn get(mut self, column: Lookup<'a>) -> Self {
         self.columns.push(column);
         self
@@ -90,7 +108,8 @@ impl<'a> Sort<'a> {
         Self { by, alphabetical, descending, ..Self::new() }
     }
 
-    /// There is none for a sort that may look up other keys, any of which may have expired.
+    /// What to log in place of the result. A sort that looks up other keys has nothing, since
+    /// replay would see those that had expired.
     fn formula(&self) -> Option<Formula> {
         let by = match self.by {
             Lookup::Element if self.alphabetical => SortKey::Bytes,
@@ -159,9 +178,9 @@ impl Reader {
     /// Sorts the list, set or sorted set at `key`. A column that finds nothing is `None`.
     /// O(n + m log m) for the first m of n elements.
     ///
-    /// Alphabetical weights, and then the columns, are copied. Either fails with
-    /// [`Error::SortTooLarge`] at twice the longest string allowed, or at 32 times the size of the
-    /// keyspace if that is more.
+    /// Alphabetical weights, and then the columns, are copied. If either copy would reach twice the
+    /// longest string allowed, or 32 times the size of the keyspace if that is more, the sort fails
+    /// with [`Error::SortTooLarge`].
     ///
     /// ```
     /// # use kv::sort::{Lookup, Sort};
@@ -181,7 +200,8 @@ impl Reader {
         Ok(cells)
     }
 
-    /// Lends `visit` each string that [`sort`](Self::sort) would copy, up to its first error.
+    /// Like [`sort`](Self::sort), but passes each string to `visit` instead of copying it, and
+    /// stops at the first error.
     ///
     /// ```
     /// # use kv::sort::Sort;
@@ -199,7 +219,7 @@ impl Reader {
         visit: impl FnMut(Option<ValueRef<'_>>) -> Result<(), E>,
     ) -> Result<(), E> {
         let elements = self.sorted_elements(key.as_ref(), sort)?;
-        self.visit_cells(&elements, sort, Access::Read, visit)
+        self.visit_cells(&elements, sort, Touch::Yes, visit)
     }
 
     /// Measures the columns before `copy` sees any, so that a refusal has allocated nothing.
@@ -212,22 +232,22 @@ impl Reader {
         let elements = self.sorted_elements(key, sort)?;
         if !sort.columns.is_empty() {
             let mut budget = self.sort_budget();
-            self.visit_cells(&elements, sort, Access::Peek, |cell| budget.spend(cell))?;
+            self.visit_cells(&elements, sort, Touch::No, |cell| budget.spend(cell))?;
         }
-        self.visit_cells(&elements, sort, Access::Read, copy)
+        self.visit_cells(&elements, sort, Touch::Yes, copy)
     }
 
     fn visit_cells<E>(
         &self,
         elements: &[Vec<u8>],
         sort: &Sort<'_>,
-        access: Access,
+        touch: Touch,
         mut visit: impl FnMut(Option<ValueRef<'_>>) -> Result<(), E>,
     ) -> Result<(), E> {
         let columns = if sort.columns.is_empty() { &[Lookup::Element][..] } else { &sort.columns };
         for element in elements {
             for &column in columns {
-                self.look_up(column, element, access, &mut visit)?;
+                self.look_up(column, element, touch, &mut visit)?;
             }
         }
         Ok(())
@@ -235,7 +255,7 @@ impl Reader {
 
     /// The elements within the limit, in the collection's own order.
     fn elements(&self, key: &[u8], sort: &Sort<'_>) -> Result<Vec<Vec<u8>>> {
-        // The collections' own iterators skip by jumping; behind a `map` they would step.
+        // Skip before mapping: the collections' own iterators have a fast `nth`, and `Map` has not.
         fn limited<T>(
             items: impl Iterator<Item = T>,
             sort: &Sort<'_>,
@@ -273,7 +293,7 @@ impl Reader {
         let elements = self.elements(key, &Sort::new())?;
         let (mut budget, mut shared) = (self.sort_budget(), HashMap::<_, Rc<[u8]>>::new());
         let weigh = |element: Vec<u8>| {
-            let weight = self.look_up(sort.by, &element, Access::Read, |weight| match weight {
+            let weight = self.look_up(sort.by, &element, Touch::Yes, |weight| match weight {
                 _ if !sort.alphabetical => number(weight),
                 None => Ok(Weight::Bytes(None)),
                 Some(_) if shared.contains_key(&element) => {
@@ -290,49 +310,49 @@ impl Reader {
             });
             Ok((weight?, element))
         };
-        let mut weighed = elements.into_iter().map(weigh).collect::<Result<Vec<_>>>()?;
+        let mut weighted = elements.into_iter().map(weigh).collect::<Result<Vec<_>>>()?;
 
         let order = |first: &(Weight, Vec<u8>), second: &(Weight, Vec<u8>)| {
-            let rising = match (&first.0, &second.0) {
+            let ascending = match (&first.0, &second.0) {
                 (Weight::Bytes(Some(a)), Weight::Bytes(Some(b))) if Rc::ptr_eq(a, b) => {
                     Ordering::Equal
                 }
                 _ => first.partial_cmp(second).unwrap_or(Ordering::Equal),
             };
-            if sort.descending { rising.reverse() } else { rising }
+            if sort.descending { ascending.reverse() } else { ascending }
         };
         let end = sort.skip.saturating_add(sort.take);
-        if end < weighed.len() {
-            weighed.select_nth_unstable_by(end, order);
-            weighed.truncate(end);
+        if end < weighted.len() {
+            weighted.select_nth_unstable_by(end, order);
+            weighted.truncate(end);
         }
-        weighed.sort_unstable_by(order);
-        Ok(weighed.into_iter().skip(sort.skip).map(|(_, element)| element).collect())
+        weighted.sort_unstable_by(order);
+        Ok(weighted.into_iter().skip(sort.skip).map(|(_, element)| element).collect())
     }
 
     /// Many elements can name one huge string, so what is copied for them needs a bound.
     fn sort_budget(&self) -> Budget {
         let limit = (2 * self.keyspace.config.string_limit())
             .max(self.keyspace.heap_bytes().saturating_mul(32));
-        // What was allowed once has to be replayed under any settings.
+        // A logged sort has to replay under any settings.
         Budget { limit: if self.keyspace.mode.replaying { usize::MAX } else { limit }, spent: 0 }
     }
 
-    /// Lends `visit` the string that `lookup` names for `element`.
+    /// Calls `visit` with the string that `lookup` names for `element`.
     fn look_up<R>(
         &self,
         lookup: Lookup<'_>,
         element: &[u8],
-        access: Access,
+        touch: Touch,
         visit: impl FnOnce(Option<ValueRef<'_>>) -> R,
     ) -> R {
         let Lookup::Key { prefix, suffix, field } = lookup else {
             return visit((lookup == Lookup::Element).then_some(ValueRef::Bytes(element)));
         };
         let key = [prefix, element, suffix].concat();
-        let value = match access {
-            Access::Read => self.key(&key).get(),
-            Access::Peek => self.key(&key).peek(),
+        let value = match touch {
+            Touch::Yes => self.key(&key).get(),
+            Touch::No => self.key(&key).peek(),
         };
         match (value, field) {
             (Some(ValueRef::Hash(hash)), Some(field)) => {
@@ -346,9 +366,9 @@ impl Reader {
 
 /// Whether a lookup counts as a use of its key.
 #[derive(Clone, Copy)]
-enum Access {
-    Read,
-    Peek,
+enum Touch {
+    Yes,
+    No,
 }
 
 struct Budget {
@@ -371,7 +391,7 @@ impl Budget {
 
 fn number(weight: Option<ValueRef<'_>>) -> Result<Weight> {
     let Some(weight) = weight else { return Ok(Weight::Number(0.0)) };
-    // No number holds a NUL, so a sparse bitmap is refused without being built.
+    // No number holds a NUL, so a sparse bitmap is refused without expanding it.
     if matches!(weight, ValueRef::Bitmap(_))
         && weight.chunks(0..usize::MAX)?.any(|chunk| chunk.contains(&0))
     {

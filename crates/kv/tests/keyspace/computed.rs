@@ -90,7 +90,7 @@ fn replay_computes_the_same_values_though_sources_expire_or_are_evicted() {
     }
 }
 
-/// Tells the name of each change's variant.
+/// Records the name of each change's variant.
 struct Variants(Sender<String>);
 
 impl Log for Variants {

@@ -93,7 +93,7 @@ fn a_bulk_load_equals_applying_each_effect() {
     let (replica, now) = (Replica::follow(&mut loaded), loaded.now());
     let keys: Vec<_> = (0..3000u32).map(u32::to_le_bytes).collect();
     let mut rng = SmallRng::seed_from_u64(8);
-    // Keys repeat, with the same deadline and with others. The last stretch overflows the bins.
+    // Keys repeat, with the same deadline and with others. The last run of keys is longer than the loader buffers.
     let effects = Vec::from_iter((0..80_000).map(|step| {
         let deadline = [None, Some(1), Some(2)][rng.random_range(0..3)]
             .map(|later| Timestamp::from_millis(now.as_millis() + later));
@@ -163,7 +163,7 @@ fn a_second_log_is_refused() {
 }
 
 #[test]
-fn a_panic_in_the_callers_code_leaves_the_log_and_the_keys_in_step() {
+fn a_panic_in_the_callers_code_leaves_the_log_consistent_with_the_keys() {
     fn stop<T>() -> T {
         std::panic::resume_unwind(Box::new(()))
     }

@@ -148,7 +148,7 @@ fn a_full_keyspace_takes_back_what_a_waiter_abandons() {
 }
 
 #[test]
-fn volatile_policies_spare_keys_without_a_deadline() {
+fn volatile_policies_never_evict_keys_without_a_deadline() {
     // Few keys with a deadline are sampled in another way than many.
     for (policy, kept) in
         evicting().filter(|it| it.is_volatile()).flat_map(|it| [(it, 50), (it, 550)])
@@ -207,7 +207,7 @@ fn a_scan_displaces_frequent_keys_under_lru_but_not_lfu() {
 }
 
 #[test]
-fn an_idle_database_makes_way_for_a_busy_one() {
+fn an_idle_database_is_evicted_before_a_busy_one() {
     let (mut db, _) = cache(AllKeysLru);
     db.in_database(OTHER, |db| fill(db, "idle", 300, Expiry::Never));
     fill(&mut db, "busy", 1200, Expiry::Never);
@@ -281,7 +281,7 @@ fn a_consumer_that_waits_on_a_stream_is_told_of_its_eviction() {
 }
 
 #[test]
-fn a_frequency_grows_ever_more_slowly_and_decays() {
+fn a_frequency_grows_sublinearly_and_decays() {
     let (mut db, clock) = cache(AllKeysLfu);
     fill(&mut db, "key", 1, Expiry::Never);
     let mut after = |reads| {
@@ -297,7 +297,7 @@ fn a_frequency_grows_ever_more_slowly_and_decays() {
 }
 
 #[test]
-fn a_write_that_declines_still_uses_its_keys() {
+fn a_write_whose_condition_fails_still_marks_its_keys_as_used() {
     let writes: [fn(&mut Keyspace) -> kv::Result<bool>; 7] = [
         |db| db.string("key").set_if("new", Condition::Missing, Expiry::Never),
         |db| db.string("key").remove_if(Condition::Equals(b"other")),
@@ -322,7 +322,7 @@ fn a_write_that_declines_still_uses_its_keys() {
 }
 
 #[test]
-fn under_lrm_only_a_change_is_a_use() {
+fn under_lrm_only_a_change_marks_a_key_as_used() {
     let (mut db, clock) = cache(AllKeysLrm);
     db.set("set").insert("a").unwrap();
     clock.advance(9 * SECOND);
@@ -334,7 +334,7 @@ fn under_lrm_only_a_change_is_a_use() {
 }
 
 #[test]
-fn the_expiry_of_a_field_is_no_use_of_its_hash() {
+fn the_expiry_of_a_field_does_not_mark_its_hash_as_used() {
     let (mut db, clock) = cache(AllKeysLru);
     db.hash("hash").insert_many([("brief", "1"), ("lasting", "2")]).unwrap();
     db.hash("hash").expire("brief", SECOND).unwrap();

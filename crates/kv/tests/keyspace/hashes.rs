@@ -90,7 +90,7 @@ fn setting_clears_a_deadline_and_incrementing_keeps_it() {
 }
 
 #[test]
-fn a_write_that_does_not_go_ahead_creates_no_key() {
+fn a_write_that_is_refused_or_skipped_creates_no_key() {
     let (mut db, _) = keyspace();
     let mut hash = db.hash("h");
     assert_eq!(hash.insert_many_if([("a", "1")], Condition::AllPresent, Expiry::Never), Ok(false));

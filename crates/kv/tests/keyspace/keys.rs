@@ -36,7 +36,7 @@ fn a_copy_is_independent() {
 }
 
 #[test]
-fn a_scan_returns_every_lasting_key_while_the_table_grows_and_shrinks() {
+fn a_scan_returns_every_key_that_stays_while_the_table_grows_and_shrinks() {
     let (mut db, _) = keyspace();
     (0..3000).for_each(|n| db.string(format!("stay{n}")).set("").unwrap());
     let (mut cursor, mut seen) = (Cursor::START, HashSet::new());
@@ -68,7 +68,7 @@ fn a_random_key_is_never_an_expired_one() {
 }
 
 #[test]
-fn heap_bytes_follows_the_allocator() {
+fn heap_bytes_matches_the_allocator() {
     let (mut db, _) = keyspace();
     let counted = allocation_counter::measure(|| {
         for n in 0..3000 {

@@ -80,7 +80,7 @@ fn snapshots_are_equal_whatever_their_hashers() -> kv::Result<()> {
 }
 
 #[test]
-fn a_view_that_writes_can_lend_and_go_on() -> kv::Result<()> {
+fn a_view_that_writes_stays_usable_after_a_read_through_as_shared() -> kv::Result<()> {
     let mut db = Keyspace::new();
     let mut list = db.list(String::from("list"));
     list.push(End::Back, "a")?;
@@ -113,7 +113,7 @@ fn a_read_hides_what_has_expired_and_leaves_it_to_writers() -> kv::Result<()> {
 }
 
 #[test]
-fn a_read_is_a_use_of_its_key_unless_it_is_of_a_snapshot() -> kv::Result<()> {
+fn a_read_marks_its_key_as_used_except_in_a_snapshot() -> kv::Result<()> {
     let (mut db, clock) = with_clock();
     db.string("key").set("value")?;
     clock.advance(60 * SECOND);

@@ -58,7 +58,7 @@ fn a_merge_keeps_the_items_and_the_deadline_of_its_destination() {
 }
 
 #[test]
-fn a_string_that_is_no_sketch_is_refused_and_nothing_changes() {
+fn a_string_that_is_not_a_sketch_is_refused_and_nothing_changes() {
     let (mut db, _) = keyspace();
     let mut long = RedisSketch::new().to_redis_bytes();
     long.resize(100_000, 0);

@@ -48,7 +48,7 @@ fn a_string_over_the_limit_is_refused_and_changes_nothing() {
 }
 
 #[test]
-fn conditions_look_at_what_is_there() {
+fn conditions_test_the_current_value() {
     let (same, other) = (Digest::of("x"), Digest::of("y"));
     let expected = [
         (Condition::Missing, [true, false]),

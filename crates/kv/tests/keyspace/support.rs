@@ -28,7 +28,7 @@ pub(crate) fn undone<T>(db: &mut Keyspace, work: impl FnOnce(&mut Keyspace) -> R
 }
 
 /// A second keyspace that is fed nothing but the effects of the first. Its clock is far ahead, so
-/// an effect that leans on the time shows.
+/// an effect that depends on the time makes it differ.
 #[derive(Clone)]
 pub(crate) struct Replica(Arc<Mutex<Keyspace>>);
 

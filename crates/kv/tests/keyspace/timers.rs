@@ -1,4 +1,4 @@
-//! Members that fall due, and which waiters a change attempts.
+//! Members that fall due, and which waiters a change retries.
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -122,7 +122,7 @@ fn worker(group: &str, n: usize, start: GroupStart) -> ReadGroup {
 }
 
 #[test]
-fn a_groups_work_attempts_only_the_waiters_that_it_may_serve() {
+fn a_change_to_a_group_retries_only_the_waiters_that_it_could_serve() {
     let (mut db, _) = keyspace();
     let attempts = Arc::new(AtomicUsize::new(0));
     let mut tickets = Vec::new();
@@ -150,7 +150,7 @@ fn a_groups_work_attempts_only_the_waiters_that_it_may_serve() {
 }
 
 #[test]
-fn waiters_on_other_terms_are_served_past_one_that_cannot_be() {
+fn a_waiter_that_cannot_be_served_does_not_block_different_requests() {
     let (mut db, clock) = keyspace();
     db.stream("s").create_group("g", Position::START).unwrap();
     let ids = [(); 2].map(|()| db.stream("s").append([("job", "1")]).unwrap());

@@ -50,6 +50,14 @@ fn effects_rebuild_the_same_sets() {
 }
 
 #[test]
+fn a_random_member_comes_with_its_score() {
+    let mut db = kv::Keyspace::new();
+    assert_eq!(db.zset("z").random(), Ok(None));
+    db.zset("z").insert("a", 2.0).unwrap();
+    assert_eq!(db.zset("z").random(), Ok(Some((&b"a"[..], 2.0))));
+}
+
+#[test]
 fn one_nan_refuses_the_whole_batch() {
     let (mut keyspace, _) = keyspace();
     let result = keyspace.zset("z").insert_many([("a", 1.0), ("b", f64::NAN)], When::Always);

@@ -1,7 +1,8 @@
 //! Numbers in text, as Redis reads them.
 //!
 //! There is one grammar for floats: decimal, C's hexadecimal, or `inf`, and never NaN. The three
-//! readers differ in what they allow around it, and in what they make of a number out of range.
+//! float parsers differ in what they allow around it, and in what they make of a number out of
+//! range.
 //!
 //! ```
 //! use kv::number::{parse_score_bound, parse_f64, parse_long_double};
@@ -32,7 +33,7 @@ pub(crate) fn stored_float(text: &[u8]) -> Result<f64> {
     parse_long_double(text).ok_or(Error::NotAFloat)
 }
 
-/// Adds as decimals add: the sum has no more digits after the point than its terms, so that 0.1 and
+/// Adds, and rounds the sum to as many digits after the point as the operands have, so that 0.1 and
 /// 0.2 make 0.3, as they do in Redis's wider arithmetic. `to_string` gives the text to store.
 pub(crate) fn add_floats(first: f64, second: f64) -> Result<f64> {
     let decimals =

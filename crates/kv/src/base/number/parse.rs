@@ -1,4 +1,4 @@
-//! Which texts Redis takes for a number.
+//! Parsers that accept the same texts as Redis's.
 
 use pack::parse_int;
 
@@ -38,8 +38,8 @@ pub fn parse_f64(text: &[u8]) -> Option<f64> {
     literal.value().filter(|&value| !literal.is_out_of_range(value))
 }
 
-/// An end of a range of scores, which Redis reads more loosely: leading spaces are skipped, a NUL
-/// ends it, nothing at all is zero, and it may be out of range.
+/// An end of a range of scores, which Redis reads more loosely than a score: leading spaces are
+/// skipped, a NUL ends it, empty text is zero, and it may be out of range.
 pub fn parse_score_bound(text: &[u8]) -> Option<f64> {
     match text.split(|&byte| byte == 0).next().unwrap_or_default() {
         [] => Some(0.0),
@@ -47,15 +47,17 @@ pub fn parse_score_bound(text: &[u8]) -> Option<f64> {
     }
 }
 
-/// A term of a float increment, or a timeout: text under 5 KiB, in the range of x86's `long double`.
-/// A number too large for a double is infinite, and one too small is the smallest of its sign.
+/// An operand of a float increment, or a timeout: text under 5 KiB, in the range of x86's
+/// `long double`. A number too large for a double is infinite, and one too small is the smallest of
+/// its sign.
 pub fn parse_long_double(text: &[u8]) -> Option<f64> {
     let literal = Literal::split(text).filter(|_| text.len() <= MAX_LONG_DOUBLE_LEN)?;
     let value = literal.value()?;
     if !literal.is_out_of_range(value) {
         return Some(value);
     }
-    // The wider type reaches this much further at either end, in powers of 2 or of 10.
+    // The exponent of a `long double` reaches this much further at either end, in powers of 2 or of
+    // 10.
     let reach = if literal.is_hexadecimal { 15_360 } else { 4_624 };
     let (shift, nearest) = match value.is_infinite() {
         true => (-reach, value),
@@ -100,7 +102,7 @@ impl<'a> Literal<'a> {
         value.filter(|value| !value.is_nan())
     }
 
-    /// Whether digits came out as infinity, or as a zero that they are not.
+    /// Whether the number overflowed to infinity or underflowed to zero.
     #[inline]
     fn is_out_of_range(&self, value: f64) -> bool {
         let is_significant = |digit: u8| matches!(digit, b'1'..=b'9' | b'a'..=b'f' | b'A'..=b'F');

@@ -29,6 +29,14 @@ use crate::views::{Access, view};
 use crate::write::Reader;
 
 /// A stored string, to be read as bits. The default is the empty string.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// db.bitmap("seen").set(7, true)?;
+/// let bits = db.bitmap("seen").read()?.unwrap_or_default();
+/// assert!(bits.view().ones().eq([7]));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Bits<'a>(Source<'a>);
 
@@ -66,8 +74,17 @@ impl Default for Bits<'_> {
 }
 
 view! {
-    /// A key that holds a string, or nothing yet, seen as bits. A key that does not exist reads as an
-    /// empty string. See [`Keyspace::bitmap`](crate::Keyspace::bitmap); the costs are those of [`Bitmap`].
+    /// A key that holds a string, or nothing yet, seen as bits. A key that does not exist reads as
+    /// an empty string. See [`Keyspace::bitmap`](crate::Keyspace::bitmap); the costs are those of
+    /// [`Bitmap`].
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// let mut online = db.bitmap("online");
+    /// online.set(1_000_000, true)?;
+    /// assert_eq!((online.count_ones()?, online.find(true, ..)?), (1, Some(1_000_000)));
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     struct BitmapView;
 
     /// The string at `key`, as a bitmap.
@@ -75,7 +92,7 @@ view! {
 }
 
 impl<'a, A: Access<'a>> BitmapView<'a, A> {
-    /// The bitmap, for the reads that this view does not repeat.
+    /// The bitmap, for the reads that this view does not have.
     #[inline]
     pub fn read(self) -> Result<Option<Bits<'a>>> {
         self.at.into_shared().value().map(Bits::new).transpose()
@@ -102,7 +119,8 @@ impl<'a, A: Access<'a>> BitmapView<'a, A> {
         self.with(|bits| bits.count_ones_in(range))
     }
 
-    /// The first offset in a range of bits, and before the end, whose bit equals `bit`.
+    /// The first offset in `range` whose bit equals `bit`. Offsets past the string's end are not
+    /// searched.
     pub fn find(&self, bit: bool, range: impl RangeBounds<u64>) -> Result<Option<u64>> {
         self.with(|bits| bits.find(bit, range))
     }

@@ -17,6 +17,15 @@ impl BitmapView<'_> {
 
     /// Reads and writes integer fields in one step, as [`Bitmap::apply_fields`] does. If `ops` only
     /// read, no key is created.
+    ///
+    /// ```
+    /// use kv::bitmap::{Field, FieldOp, Overflow};
+    /// # let mut db = kv::Keyspace::new();
+    /// let (field, overflow) = (Field::unsigned(8)?, Overflow::Wrap);
+    /// let add = FieldOp::Increment { field, offset: 0, by: 200, overflow };
+    /// assert_eq!(db.bitmap("counters").apply_fields(&[add, add])?, [Some(200), Some(144)]);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn apply_fields(&mut self, ops: &[FieldOp]) -> Result<Vec<Option<i64>>> {
         let Some(last) = ops.iter().filter(|op| op.is_write()).map(|op| op.offset()).max() else {
             let get = |bits: BitmapRef<'_>, op: &FieldOp| bits.get_field(op.field(), op.offset());
@@ -28,6 +37,15 @@ impl BitmapView<'_> {
 
     /// Replaces what the key holds, of any type, by the result of `op` on the strings at `sources`,
     /// and returns its length in bytes. The key loses its deadline; an empty result removes it.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.bitmap("monday").set(3, true)?;
+    /// db.bitmap("tuesday").set(9, true)?;
+    /// db.bitmap("either").combine(kv::bitmap::Op::Or, &["monday", "tuesday"])?;
+    /// assert_eq!(db.bitmap("either").count_ones()?, 2);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn combine(&mut self, op: Op, sources: &[impl AsRef<[u8]>]) -> Result<usize> {
         let key = self.at.key.get();
         self.at.keyspace.transaction_without_rollback(|keyspace| {

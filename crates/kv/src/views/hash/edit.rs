@@ -1,4 +1,4 @@
-//! The three changes that every write to a hash comes down to.
+//! The three edits that make up every write to a hash: set a field, set its deadline, remove it.
 
 use dict::Hash;
 use dict::hash::Expiry;
@@ -23,8 +23,8 @@ impl HashChange<'_> {
     }
 }
 
-/// Removes the expired fields that a write names. Of a great many that expire together, the guard
-/// removes only a few, and leaves the rest to [`Keyspace::maintain`].
+/// Removes the expired fields that a write is about to use. A write starts by removing only a few
+/// expired fields, so these may still be there. The rest are left to [`Keyspace::maintain`].
 pub(super) struct FieldPurge {
     now: u64,
     removed: u64,
@@ -54,7 +54,7 @@ impl FieldPurge {
     }
 }
 
-/// Says whether the field is new.
+/// Returns whether the field is new.
 #[inline]
 pub(super) fn set_field(
     hash: &mut Hash,
@@ -87,7 +87,7 @@ pub(super) fn record_set(
     });
 }
 
-/// Says whether there is such a field.
+/// Returns whether there is such a field.
 pub(super) fn set_deadline(
     hash: &mut Hash,
     edit: &mut Edit<'_>,
@@ -102,7 +102,7 @@ pub(super) fn set_deadline(
     found
 }
 
-/// Says whether there was such a field.
+/// Returns whether there was such a field.
 #[inline]
 pub(super) fn remove_field(hash: &mut Hash, edit: &mut Edit<'_>, name: &[u8]) -> bool {
     edit.undo.save_field(hash, name);

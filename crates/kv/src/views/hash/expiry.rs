@@ -8,12 +8,23 @@ use super::edit::{FieldPurge, remove_field, set_deadline};
 use crate::base::{Result, Timestamp};
 use crate::write::{Edit, ExpireIf, Expiry, Growth};
 
-/// What came of giving a field an [`Expiry`].
+/// The result of giving a field an [`Expiry`].
+///
+/// ```
+/// # use std::time::Duration;
+/// use kv::hash::Outcome;
+/// # let mut db = kv::Keyspace::new();
+/// let mut user = db.hash("user");
+/// user.insert("code", "4821")?;
+/// assert_eq!(user.expire("code", Duration::from_secs(60))?, Outcome::Changed);
+/// assert_eq!(user.expire("code", Duration::ZERO)?, Outcome::Removed);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// There is no such field.
     Missing,
-    /// The condition did not hold, or there was no deadline to take away.
+    /// The condition did not hold, or there was no deadline to remove.
     Unchanged,
     /// The field has the new deadline, or none.
     Changed,
@@ -21,14 +32,14 @@ pub enum Outcome {
     Removed,
 }
 
-/// An [`Expiry`] with the clock read.
+/// An [`Expiry`] turned into an absolute time.
 #[derive(Clone, Copy)]
-pub(super) struct Fate {
+pub(super) struct ResolvedExpiry {
     pub(super) expiry: FieldExpiry,
     pub(super) is_past: bool,
 }
 
-impl Fate {
+impl ResolvedExpiry {
     fn outcome(self, old: Option<Timestamp>, condition: ExpireIf) -> Outcome {
         match self.expiry {
             FieldExpiry::Never if old.is_some() => Outcome::Changed,
@@ -48,13 +59,25 @@ impl HashView<'_> {
             .map(|()| last)
     }
 
-    /// Takes away a field's deadline, and says whether it had one.
+    /// Removes a field's deadline, and returns whether it had one.
     pub fn persist(&mut self, name: impl AsRef<[u8]>) -> Result<bool> {
         Ok(self.expire(name, Expiry::Never)? == Outcome::Changed)
     }
 
-    /// Gives a deadline to each field for which `condition` holds, and shows `visit` each field's
-    /// value and outcome. [`Expiry::Never`] takes deadlines away, whatever the condition.
+    /// Sets the deadline of each field for which `condition` holds, and calls `visit` with each
+    /// field's value and outcome. [`Expiry::Never`] removes deadlines, whatever the condition.
+    ///
+    /// ```
+    /// use kv::{ExpireIf, hash::Outcome};
+    /// # let mut db = kv::Keyspace::new();
+    /// db.hash("user").insert("code", "4821")?;
+    /// let (ttl, mut outcomes) = (std::time::Duration::from_secs(60), Vec::new());
+    /// db.hash("user").expire_many_with(["code", "pin"], ttl, ExpireIf::Unset, |_value, outcome| {
+    ///     outcomes.push(outcome)
+    /// })?;
+    /// assert_eq!(outcomes, [Outcome::Changed, Outcome::Missing]);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn expire_many_with(
         &mut self,
         names: impl IntoIterator<Item: AsRef<[u8]>>,
@@ -62,16 +85,16 @@ impl HashView<'_> {
         condition: ExpireIf,
         mut visit: impl FnMut(Option<Item<'_>>, Outcome),
     ) -> Result<()> {
-        self.write_expiring(expiry.into(), Growth::Negligible, |hash, edit, purge, fate| {
+        self.write_expiring(expiry.into(), Growth::Negligible, |hash, edit, purge, resolved| {
             for name in names {
                 let name = name.as_ref();
                 purge.field(hash, edit, name);
                 let (value, old) = hash.get_with_deadline(name).unzip();
                 let outcome = old.map_or(Outcome::Missing, |old| {
-                    fate.outcome(old.map(Timestamp::from_millis), condition)
+                    resolved.outcome(old.map(Timestamp::from_millis), condition)
                 });
                 visit(value, outcome);
-                match (outcome, fate.expiry) {
+                match (outcome, resolved.expiry) {
                     (Outcome::Removed, _) => remove_field(hash, edit, name),
                     (Outcome::Changed, FieldExpiry::At(new)) => {
                         set_deadline(hash, edit, name, Some(Timestamp::from_millis(new)))
@@ -87,12 +110,12 @@ impl HashView<'_> {
         &mut self,
         expiry: Expiry,
         growth: Growth,
-        write: impl FnOnce(&mut Hash, &mut Edit<'_>, &mut FieldPurge, Fate) -> R,
+        write: impl FnOnce(&mut Hash, &mut Edit<'_>, &mut FieldPurge, ResolvedExpiry) -> R,
     ) -> Result<R> {
         self.at.keyspace.hold_time(|keyspace| {
             let now = keyspace.now();
             let deadline = expiry.deadline(None, now);
-            let fate = Fate {
+            let resolved = ResolvedExpiry {
                 expiry: if expiry == Expiry::Keep {
                     FieldExpiry::Keep
                 } else {
@@ -102,7 +125,7 @@ impl HashView<'_> {
             };
             FieldPurge::during(keyspace, |keyspace, purge| {
                 keyspace.write_with_growth(self.at.key.get(), growth, |hash, edit| {
-                    Ok(write(hash, edit, purge, fate))
+                    Ok(write(hash, edit, purge, resolved))
                 })
             })
         })

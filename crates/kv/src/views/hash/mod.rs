@@ -14,7 +14,17 @@ use std::time::Duration;
 use crate::base::{Result, Timestamp};
 use crate::views::{Access, Cursor, Shared, view};
 
-/// Which of the fields have to exist for a write of several to go ahead.
+/// Which of the fields have to exist for [`HashView::insert_many_if`] to write them.
+///
+/// ```
+/// use kv::{Expiry, hash::Condition};
+/// # let mut db = kv::Keyspace::new();
+/// let mut seats = db.hash("seats");
+/// assert!(seats.insert_many_if([("1A", "ann")], Condition::AllMissing, Expiry::Never)?);
+/// let pair = [("1A", "bob"), ("1B", "bob")];
+/// assert!(!seats.insert_many_if(pair, Condition::AllMissing, Expiry::Never)?);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Condition {
@@ -30,8 +40,9 @@ pub enum Condition {
 view! {
     /// A key that holds a hash, or nothing yet. See [`Keyspace::hash`](crate::Keyspace::hash).
     ///
-    /// No read shows an expired field. Costs are those of [`Hash`](struct@Hash), whose deadlines are
-    /// the milliseconds of a [`Timestamp`](crate::Timestamp).
+    /// Reads skip expired fields, and a write removes only a few of them. Costs are those of
+    /// [`Hash`](struct@Hash), whose deadlines are the milliseconds of a
+    /// [`Timestamp`](crate::Timestamp).
     ///
     /// ```
     /// # let mut db = kv::Keyspace::new();
@@ -70,7 +81,7 @@ impl<'a, A: Access<'a>> HashView<'a, A> {
         Ok(live(self.at.shared())?.map_or(0, Live::len))
     }
 
-    /// Whether there are no fields, which is to say no key.
+    /// Whether there are no fields, and so no key.
     pub fn is_empty(&self) -> Result<bool> {
         Ok(live(self.at.shared())?.is_none_or(Live::is_empty))
     }
@@ -93,7 +104,7 @@ impl<'a, A: Access<'a>> HashView<'a, A> {
         Ok(view.deadline(name)?.map(left))
     }
 
-    /// Visits about `count` fields from `cursor` on, and returns where to go on.
+    /// Visits about `count` fields from `cursor` on, and returns the next [`Cursor`].
     pub fn scan(
         self,
         cursor: Cursor,
@@ -117,7 +128,7 @@ impl<'a, A: Access<'a>> HashView<'a, A> {
         Ok(found.map(|hash| hash.sample(&mut shared.reader.rng(), count)).unwrap_or_default())
     }
 
-    /// Uniform picks that may repeat, without end unless the key does not exist.
+    /// An endless iterator of random fields, which may repeat. It is empty if the key is missing.
     pub fn choices(self) -> Result<impl Iterator<Item = Field<'a>>> {
         let shared = self.at.into_shared();
         let found = live(shared)?;
@@ -125,7 +136,7 @@ impl<'a, A: Access<'a>> HashView<'a, A> {
     }
 }
 
-/// Only a hash with deadlines costs a reading of the clock.
+/// Reads the clock only if the hash has deadlines.
 #[inline]
 fn live(shared: Shared<'_>) -> Result<Option<Live<'_>>> {
     let now = |_| shared.reader.expiry_time().as_millis();

@@ -9,13 +9,13 @@ use crate::base::{Error, Result};
 use crate::write::{Edit, Expiry, Growth};
 
 impl HashView<'_> {
-    /// Sets a field, which loses any deadline, and says whether it is new.
+    /// Sets a field, which loses any deadline, and returns whether it is new.
     #[inline]
     pub fn insert(&mut self, name: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Result<bool> {
         Ok(self.insert_many([(name, value)])? == 1)
     }
 
-    /// Sets several fields, which lose any deadlines, and counts the new ones.
+    /// Sets several fields, which lose any deadlines, and returns how many are new.
     #[inline]
     pub fn insert_many<N: AsRef<[u8]>, V: AsRef<[u8]>>(
         &mut self,
@@ -30,7 +30,7 @@ impl HashView<'_> {
         })
     }
 
-    /// Sets several fields and their deadlines if `condition` holds, and says whether it did.
+    /// Sets several fields and their deadlines if `condition` holds, and returns whether it did.
     pub fn insert_many_if<N: AsRef<[u8]>, V: AsRef<[u8]>>(
         &mut self,
         fields: impl IntoIterator<Item = (N, V), IntoIter: Clone>,
@@ -38,7 +38,7 @@ impl HashView<'_> {
         expiry: impl Into<Expiry>,
     ) -> Result<bool> {
         let fields = fields.into_iter();
-        self.write_expiring(expiry.into(), Growth::Possible, |hash, edit, purge, fate| {
+        self.write_expiring(expiry.into(), Growth::Possible, |hash, edit, purge, resolved| {
             fields.clone().for_each(|(name, _)| purge.field(hash, edit, name.as_ref()));
             let mut present = fields.clone().map(|(name, _)| hash.contains(name));
             let holds = match condition {
@@ -47,10 +47,10 @@ impl HashView<'_> {
                 Condition::AllPresent => present.all(|present| present),
             };
             for (name, value) in fields.take_while(|_| holds) {
-                if fate.is_past {
+                if resolved.is_past {
                     remove_field(hash, edit, name.as_ref());
                 } else {
-                    set_field(hash, edit, name.as_ref(), value.as_ref(), fate.expiry);
+                    set_field(hash, edit, name.as_ref(), value.as_ref(), resolved.expiry);
                 }
             }
             holds
@@ -85,12 +85,12 @@ impl HashView<'_> {
         })
     }
 
-    /// Removes a field, and says whether it was there.
+    /// Removes a field, and returns whether it was there.
     pub fn remove(&mut self, name: impl AsRef<[u8]>) -> Result<bool> {
         Ok(self.remove_many([name])? == 1)
     }
 
-    /// Removes several fields, and counts those that were there.
+    /// Removes several fields, and returns how many were there.
     pub fn remove_many(&mut self, names: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<usize> {
         let removed = FieldPurge::during(self.at.keyspace, |keyspace, purge| {
             keyspace.write_existing(self.at.key.get(), |hash, edit| {
@@ -110,7 +110,18 @@ impl HashView<'_> {
         self.take_many_with([name], |value| taken = value.map(Vec::from)).map(|()| taken)
     }
 
-    /// Removes several fields, and shows `visit` the value that each had.
+    /// Removes several fields, and calls `visit` with the value that each had.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.hash("cart").insert("apples", "3")?;
+    /// let mut counts = Vec::new();
+    /// db.hash("cart").take_many_with(["apples", "pears"], |value| {
+    ///     counts.push(value.and_then(|count| count.to_int()))
+    /// })?;
+    /// assert_eq!(counts, [Some(3), None]);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn take_many_with(
         &mut self,
         names: impl IntoIterator<Item: AsRef<[u8]>>,

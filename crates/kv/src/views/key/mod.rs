@@ -8,7 +8,16 @@ use crate::base::{Kind, Timestamp};
 use crate::storage::{Entry, Value, ValueRef};
 use crate::views::{Access, view};
 
-/// Whether an operation may overwrite a key that exists.
+/// What to do if the destination of a rename, move or copy exists.
+///
+/// ```
+/// use kv::IfExists;
+/// # let mut db = kv::Keyspace::new();
+/// db.string_set_many([("draft", "new"), ("final", "old")], kv::Expiry::Never)?;
+/// assert!(!db.key("draft").rename("final", IfExists::Keep)?);
+/// assert!(db.key("draft").rename("final", IfExists::Replace)?);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IfExists {
     /// Overwrite it.
@@ -18,10 +27,9 @@ pub enum IfExists {
 }
 
 view! {
-    /// A key of any type. See [`Keyspace::key`](crate::Keyspace::key).
-    struct KeyView;
-
-    /// The key `key`, whatever it holds.
+    /// A key of any type, from [`Keyspace::key`](crate::Keyspace::key). A deadline is the time at
+    /// which a key expires. Methods are O(1), and O(log n) in the keys with deadlines if they
+    /// change one.
     ///
     /// ```
     /// # use std::time::Duration;
@@ -31,6 +39,9 @@ view! {
     /// assert!(db.key("session").time_to_live().is_some());
     /// # Ok::<(), kv::Error>(())
     /// ```
+    struct KeyView;
+
+    /// The key `key`, whatever it holds.
     fn key;
 }
 
@@ -57,9 +68,9 @@ impl<'a, A: Access<'a>> KeyView<'a, A> {
         Some(shared.hide_expired(shared.entry?.get()))
     }
 
-    /// Like [`get`](Self::get), but also returns the reference-counted [`Value`] that stores the data.
-    /// A clone of that keeps the data after the key has changed. A value of up to 1 KiB may be stored
-    /// with its key, and then has no such owner.
+    /// Like [`get`](Self::get), but also returns the reference-counted [`Value`] that stores the
+    /// data. A clone of that keeps the data after the key has changed. A value of up to 1 KiB may
+    /// be stored with its key, and then has no such owner.
     ///
     /// ```
     /// # let mut db = kv::Keyspace::new();
@@ -104,7 +115,7 @@ impl<'a, A: Access<'a>> KeyView<'a, A> {
 
     /// How long ago its value was last read or written, in whole seconds.
     ///
-    /// To spare them a reading of the clock, uses are dated by the latest one that was taken: by a
+    /// Reads and writes do not ask the clock for this. They use the time that was last read by a
     /// transaction, [`Keyspace::now`](crate::Keyspace::now) or
     /// [`Keyspace::maintain`](crate::Keyspace::maintain).
     pub fn idle_time(&self) -> Option<Duration> {
@@ -115,9 +126,9 @@ impl<'a, A: Access<'a>> KeyView<'a, A> {
     /// How often it is used, from 0 to 255, as Redis's `OBJECT FREQ` gives it. Uses are counted only
     /// under an [LFU policy](crate::EvictionPolicy::is_lfu).
     ///
-    /// A new key has 5, and each of its first four uses adds one. From there the figure grows as the
+    /// A new key has 5, and each of its first four uses adds one. From there the counter grows as the
     /// square root of the uses: a thousand make about 20. It falls by one about every minute, and
-    /// sooner in a cache that is refilled many times meanwhile.
+    /// faster in a cache whose keys turn over many times a minute.
     pub fn frequency(&self) -> Option<u8> {
         let shared = self.at.shared();
         Some(shared.reader.usage().frequency(shared.entry?))

@@ -9,11 +9,21 @@ use crate::views::string::check_len;
 use crate::write::{ExpireIf, Expiry, Keyspace, NewDeadline};
 
 impl KeyView<'_> {
-    /// Replaces what it holds. An empty list, set, sorted set or hash removes it.
+    /// Replaces its value with one of any type. An empty list, set, sorted set or hash removes the
+    /// key.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// let tags = kv::set::Set::from_iter(["red", "green"]);
+    /// db.key("tags").set(tags, kv::Expiry::Never)?;
+    /// assert!(db.set("tags").contains("red")?);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn set(&mut self, value: impl Into<Value>, expiry: impl Into<Expiry>) -> Result<()> {
         let value = value.into();
         if let Ok(len) = value.get().byte_len() {
-            // A bit field that starts within the limit may end past it, and such a string can be put back.
+            // A bit field that starts within the limit may end 8 bytes past it. Such a string has
+            // to be restorable.
             check_len(&self.at.keyspace.config, len.saturating_sub(size_of::<u64>()))?;
         }
         match self.at.keyspace.resolve_expiry(self.at.key.get(), expiry.into()) {
@@ -24,17 +34,27 @@ impl KeyView<'_> {
         }
     }
 
-    /// Removes it, and says whether it existed. A big value is freed in the background.
+    /// Removes it, and returns whether it existed. A big value is freed in the background.
     pub fn remove(&mut self) -> Result<bool> {
         self.at.keyspace.remove(self.at.key.get())
     }
 
-    /// Gives it a deadline, from a [`Duration`] or a [`Timestamp`], and says whether it exists.
+    /// Gives it a deadline, from a [`Duration`] or a [`Timestamp`], and returns whether it exists.
     pub fn expire(&mut self, expiry: impl Into<Expiry>) -> Result<bool> {
         self.expire_if(expiry, ExpireIf::Always)
     }
 
-    /// Gives it a deadline if `condition` holds, and says whether it exists and that held.
+    /// Sets its deadline if `condition` holds. Returns `false` if it does not, or the key is missing.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// use kv::ExpireIf;
+    /// # let mut db = kv::Keyspace::new();
+    /// db.string("lock").set_expiring("ann", Duration::from_secs(60))?;
+    /// assert!(!db.key("lock").expire_if(Duration::from_secs(5), ExpireIf::Later)?);
+    /// assert!(db.key("lock").expire_if(Duration::from_secs(90), ExpireIf::Later)?);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn expire_if(&mut self, expiry: impl Into<Expiry>, condition: ExpireIf) -> Result<bool> {
         let (key, expiry) = (self.at.key.get(), expiry.into());
         self.at.keyspace.hold_time(|keyspace| {
@@ -52,12 +72,12 @@ impl KeyView<'_> {
         })
     }
 
-    /// Takes away its deadline, and says whether it had one.
+    /// Removes its deadline, and returns whether it had one.
     pub fn persist(&mut self) -> Result<bool> {
         self.expire_if(Expiry::Never, ExpireIf::Set)
     }
 
-    /// Gives its value and deadline to the key `to`, in O(1), and says whether it did.
+    /// Renames it to `to`, with its deadline, and returns whether it did.
     ///
     /// Fails with [`Error::NoSuchKey`] if this key does not exist.
     pub fn rename(&mut self, to: impl AsRef<[u8]>, if_exists: IfExists) -> Result<bool> {
@@ -68,7 +88,7 @@ impl KeyView<'_> {
         }
     }
 
-    /// Gives its value and deadline to the key `to` of `database`, and says whether it did.
+    /// Moves its value and deadline to the key `to` of `database`, and returns whether it did.
     ///
     /// Fails with [`Error::SameKey`] or [`Error::NoSuchKey`].
     pub fn move_to(
@@ -82,10 +102,19 @@ impl KeyView<'_> {
         })
     }
 
-    /// Copies its value and deadline to the key `to` of `database`, and says whether it did. The
+    /// Copies its value and deadline to the key `to` of `database`, and returns whether it did. The
     /// two share the value until one of them is written to.
     ///
     /// Fails with [`Error::SameKey`] or [`Error::NoSuchKey`].
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// let archive = kv::DatabaseId::new(1).unwrap();
+    /// db.string("report").set("done")?;
+    /// db.key("report").copy_to(archive, "report", kv::IfExists::Replace)?;
+    /// assert!(db.database(archive).key("report").exists());
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn copy_to(
         &mut self,
         database: DatabaseId,
@@ -97,17 +126,18 @@ impl KeyView<'_> {
         })
     }
 
-    /// Dates its last use `idle` before now, and says whether it exists.
+    /// Sets its [idle time](Self::idle_time), and returns whether it exists.
     pub fn set_idle_time(&mut self, idle: Duration) -> bool {
         self.set_usage(|usage, entry| usage.set_idle_time(entry, idle))
     }
 
-    /// Sets its [frequency](Self::frequency), and says whether it exists.
+    /// Sets its [frequency](Self::frequency), and returns whether it exists.
     pub fn set_frequency(&mut self, frequency: u8) -> bool {
         self.set_usage(|usage, entry| usage.set_frequency(entry, frequency))
     }
 
-    /// Counts as a use of it, though not as a hit or a miss, and says whether it exists.
+    /// Marks it as used, for eviction, without counting a hit or a miss, and returns whether it
+    /// exists.
     pub fn touch(&mut self) -> bool {
         self.at.keyspace.touch_key(self.at.key.get())
     }
@@ -139,7 +169,8 @@ impl KeyView<'_> {
                 return Ok(false);
             }
             transfer(keyspace, from, to)?;
-            // As in Redis, the key starts afresh, whatever use was made of the one that it replaces.
+            // As in Redis, the destination does not inherit the idle time or frequency of the key
+            // that it replaces.
             if taken && let Some(entry) = keyspace.databases[database.index()].find(to) {
                 keyspace.usage.start(entry);
             }

@@ -8,7 +8,7 @@ use crate::write::{Keyspace, Request};
 
 /// Pops an item from the first of several lists that has one: `BLPOP` and `BRPOP`.
 ///
-/// If its waiter leaves after the pop, the item goes back to the end that it came from.
+/// If the wait is cancelled after the pop, the item goes back to the end that it came from.
 ///
 /// ```
 /// use kv::list::{End, Pop};
@@ -25,6 +25,14 @@ use crate::write::{Keyspace, Request};
 pub struct Pop(PopMany);
 
 /// What a [`Pop`] took.
+///
+/// ```
+/// use kv::list::{End, Pop};
+/// let db = kv::Db::new();
+/// db.lock().list("jobs").push(End::Back, "backup")?;
+/// assert_eq!(db.wait(Pop::new(["jobs"], End::Front))?.item, b"backup");
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Popped {
@@ -62,7 +70,17 @@ impl Request for Pop {
 
 /// Pops several items from the first of several lists that has any: `BLMPOP`.
 ///
-/// If its waiter leaves after the pop, the items go back to the end that they came from, in order.
+/// If the wait is cancelled after the pop, the items go back to the end that they came from, in
+/// order.
+///
+/// ```
+/// use kv::list::{End, PopMany};
+/// let db = kv::Db::new();
+/// db.lock().list("jobs").push_many(End::Back, ["a", "b", "c"])?;
+/// let batch = db.wait(PopMany::new(["jobs"], End::Front, 2.try_into().unwrap()))?;
+/// assert_eq!(batch.items, [b"a", b"b"]);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct PopMany {
     keys: Vec<Vec<u8>>,
@@ -73,12 +91,21 @@ pub struct PopMany {
 }
 
 /// What a [`PopMany`] took.
+///
+/// ```
+/// use kv::list::{End, PopMany};
+/// let db = kv::Db::new();
+/// db.lock().list("slow").push(End::Back, "a")?;
+/// let batch = db.wait(PopMany::new(["fast", "slow"], End::Front, 10.try_into().unwrap()))?;
+/// assert_eq!((&batch.key[..], batch.items.len()), (&b"slow"[..], 1));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Batch {
     /// The list that had items.
     pub key: Vec<u8>,
-    /// At least one item, the outermost first.
+    /// At least one item, in the order in which they were popped.
     pub items: Vec<Vec<u8>>,
 }
 
@@ -117,8 +144,17 @@ impl Request for PopMany {
 
 /// Moves an item from one list to another: `BLMOVE`. Its output is the item.
 ///
-/// If its waiter leaves after the move, the item is moved back, unless someone has taken it from
+/// If the wait is cancelled after the move, the item is moved back, unless someone has taken it from
 /// the destination by then.
+///
+/// ```
+/// use kv::list::{End, Move};
+/// let db = kv::Db::new();
+/// db.lock().list("queue").push(End::Back, "resize")?;
+/// assert_eq!(db.wait(Move::new("queue", End::Front, "running", End::Back))?, b"resize");
+/// assert_eq!(db.read().list("running").len()?, 1);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Move {
     source: Vec<u8>,
@@ -157,7 +193,7 @@ impl Request for Move {
     }
 
     fn give_back(&mut self, item: Vec<u8>, keyspace: &mut Keyspace) -> Result<()> {
-        // Fails, and so leaves the item where it is, if the source can no longer take it.
+        // If the source now holds another type, fail before the item is removed from the destination.
         keyspace.list(&self.source).len()?;
         if keyspace.list(&self.destination).remove_matches(&item, self.to, 1)? == 0 {
             return Ok(());

@@ -14,9 +14,17 @@ use std::ops::RangeBounds;
 
 use crate::base::Result;
 use crate::views::{Access, view};
-pub(crate) use replay::apply;
 
-/// Which side of an item another goes.
+/// On which side of an existing item a new one is inserted.
+///
+/// ```
+/// use kv::list::{End, Side};
+/// # let mut db = kv::Keyspace::new();
+/// db.list("steps").push_many(End::Back, ["build", "ship"])?;
+/// db.list("steps").insert_beside(Side::Before, "ship", "test")?;
+/// assert!(db.list("steps").range(..)?.eq(["build", "test", "ship"]));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     /// Towards the front.
@@ -28,10 +36,7 @@ pub enum Side {
 view! {
     /// A key that holds a list, or nothing yet. See [`Keyspace::list`](crate::Keyspace::list).
     ///
-    /// A missing key reads as an empty list, and a list that is emptied takes its key with it.
-    struct ListView;
-
-    /// The list at `key`.
+    /// A missing key reads as an empty list, and removing the last item removes the key.
     ///
     /// ```
     /// use kv::list::End;
@@ -42,11 +47,14 @@ view! {
     /// assert!(db.list("jobs").range(..)?.eq(["email"]));
     /// # Ok::<(), kv::Error>(())
     /// ```
+    struct ListView;
+
+    /// The list at `key`.
     fn list;
 }
 
 impl<'a, A: Access<'a>> ListView<'a, A> {
-    /// The list itself, for every read that it offers.
+    /// The list itself, for the reads that this view does not have.
     #[inline]
     pub fn read(self) -> Result<Option<&'a QuickList>> {
         self.at.into_shared().read()

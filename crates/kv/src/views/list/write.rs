@@ -3,7 +3,7 @@
 use std::ops::{Bound, RangeBounds};
 
 use super::{End, Item, ListChange, ListView, QuickList, Side};
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::storage::Stored;
 use crate::views::Exclusive;
 use crate::write::{Edit, Growth};
@@ -26,7 +26,8 @@ impl ListView<'_> {
             .write(self.at.key.get(), |list, edit| push_many(list, edit, end, items.into_iter()))
     }
 
-    /// As [`push_many`](Self::push_many), but returns `None` and does nothing if the key is missing.
+    /// Like [`push_many`](Self::push_many), but returns `None` and does nothing if the key is
+    /// missing.
     pub fn push_many_if_exists<I>(&mut self, end: End, items: I) -> Result<Option<usize>>
     where
         I: IntoIterator<Item: AsRef<[u8]>, IntoIter: Clone>,
@@ -36,6 +37,15 @@ impl ListView<'_> {
 
     /// Adds an item at `end`, and keeps only the `max_len` items nearest to it. Returns how many
     /// it removed. O(1).
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// for page in ["a", "b", "c"] {
+    ///     db.list("recent").push_bounded(kv::list::End::Front, page, 2)?;
+    /// }
+    /// assert!(db.list("recent").range(..)?.eq(["c", "b"]));
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn push_bounded(
         &mut self,
         end: End,
@@ -61,7 +71,15 @@ impl ListView<'_> {
         self.pop_with(end, <[u8]>::to_vec)
     }
 
-    /// Removes the item at `end` after lending it to `read`, which saves a copy. O(1).
+    /// Like [`pop`](Self::pop), but passes the item to `read` instead of copying it. O(1).
+    ///
+    /// ```
+    /// use kv::list::End;
+    /// # let mut db = kv::Keyspace::new();
+    /// db.list("uploads").push(End::Back, [0; 4096])?;
+    /// assert_eq!(db.list("uploads").pop_with(End::Front, |upload| upload.len())?, Some(4096));
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     #[inline]
     pub fn pop_with<T>(&mut self, end: End, read: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
         let popped = self.edit(|list, edit| {
@@ -75,14 +93,23 @@ impl ListView<'_> {
         Ok(popped?.flatten())
     }
 
-    /// Removes and returns up to `count` items from `end`, the outermost first. O(count).
+    /// Removes and returns up to `count` items from `end`, from that end inwards. O(count).
     pub fn pop_many(&mut self, end: End, count: usize) -> Result<Vec<Vec<u8>>> {
         let items = self.pop_many_with(end, count, |items| items.map(Item::into_vec).collect())?;
         Ok(items.unwrap_or_default())
     }
 
-    /// Removes up to `count` items from `end` after lending them to `read`, the outermost first.
+    /// Like [`pop_many`](Self::pop_many), but passes the items to `read` instead of copying them.
     /// Returns `None` if the key is missing. O(count).
+    ///
+    /// ```
+    /// use kv::list::End;
+    /// # let mut db = kv::Keyspace::new();
+    /// db.list("lines").push_many(End::Back, ["one", "three", "five"])?;
+    /// let bytes = db.list("lines").pop_many_with(End::Front, 2, |lines| lines.map(|it| it.len()).sum())?;
+    /// assert_eq!(bytes, Some(8_usize));
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn pop_many_with<T>(
         &mut self,
         end: End,
@@ -106,6 +133,15 @@ impl ListView<'_> {
 
     /// Moves the item at `from` to the `to` end of the list `destination`, which may be this one,
     /// and returns it. O(1).
+    ///
+    /// ```
+    /// use kv::list::End;
+    /// # let mut db = kv::Keyspace::new();
+    /// db.list("turns").push_many(End::Back, ["ann", "bob"])?;
+    /// db.list("turns").move_to(End::Front, "turns", End::Back)?;
+    /// assert!(db.list("turns").range(..)?.eq(["bob", "ann"]));
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn move_to(
         &mut self,
         from: End,
@@ -126,7 +162,8 @@ impl ListView<'_> {
 
     /// Replaces the item at `index`. O(log n).
     ///
-    /// Fails with [`NoSuchKey`](crate::Error::NoSuchKey) or [`IndexOutOfRange`](super::Error::IndexOutOfRange).
+    /// Fails with [`NoSuchKey`](crate::Error::NoSuchKey) or
+    /// [`IndexOutOfRange`](super::Error::IndexOutOfRange).
     pub fn set(&mut self, index: usize, item: impl AsRef<[u8]>) -> Result<()> {
         let item = item.as_ref();
         let done = self.grow(|list, edit| {
@@ -135,10 +172,10 @@ impl ListView<'_> {
             edit.record(|| ListChange::Set { index, item });
             Ok(())
         });
-        done?.ok_or(crate::base::Error::NoSuchKey)
+        done?.ok_or(Error::NoSuchKey)
     }
 
-    /// Adds an item so that it has `index`, and returns the new length. Costs as
+    /// Inserts an item at `index`, and returns the new length. Costs as
     /// [`QuickList::insert`].
     pub fn insert(&mut self, index: usize, item: impl AsRef<[u8]>) -> Result<usize> {
         self.at
@@ -160,7 +197,7 @@ impl ListView<'_> {
             let index = list.position(pivot).map(|at| at + usize::from(side == Side::After));
             index.map(|index| insert(list, edit, index, item.as_ref())).transpose()
         });
-        len?.ok_or(crate::base::Error::NoSuchKey)
+        len?.ok_or(Error::NoSuchKey)
     }
 
     /// Removes up to `limit` items that equal `item`, nearest to `from` first. Returns how many.

@@ -9,7 +9,16 @@ use crate::base::Result;
 use crate::storage::Create;
 use crate::write::{Formula, Reader};
 
-/// A way to make one set of several.
+/// A set operation.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// db.set("invited").insert_many(["ann", "bob"])?;
+/// db.set("replied").insert("ann")?;
+/// db.set("to-remind").combine(kv::set::Operation::Difference, &["invited", "replied"])?;
+/// assert!(db.set("to-remind").iter()?.eq(["bob"]));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Operation {
@@ -22,8 +31,17 @@ pub enum Operation {
 }
 
 impl Reader {
-    /// The members of a combination of the sets at `keys`, found as they are asked for: `take` and
-    /// `count` size up an intersection without building it.
+    /// The result of `operation` on the sets at `keys`, where a missing key is empty. The iterator
+    /// is lazy, so `count` gives the size without building the result. Costs are those of [`Set`]'s
+    /// operations.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.set("ann").insert_many(["rust", "redis"])?;
+    /// db.set("bob").insert_many(["rust", "simd"])?;
+    /// assert_eq!(db.set_combine(kv::set::Operation::Union, &["ann", "bob"])?.count(), 3);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn set_combine<'a, K: AsRef<[u8]>>(
         &'a self,
         operation: Operation,
@@ -41,8 +59,9 @@ impl Reader {
 }
 
 impl SetView<'_> {
-    /// Replaces what the key holds, of any type, with a combination of the sets at `keys`, and
-    /// returns its size. The key may be one of them, and loses its deadline.
+    /// Replaces the key's value, of any type, with the result of
+    /// [`set_combine`](Reader::set_combine), and returns its size. The key may be one of `keys`,
+    /// and loses its deadline.
     pub fn combine(&mut self, operation: Operation, keys: &[impl AsRef<[u8]>]) -> Result<usize> {
         self.at.keyspace.transaction_without_rollback(|keyspace| {
             let mut set = Set::empty(&keyspace.config);

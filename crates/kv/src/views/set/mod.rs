@@ -12,7 +12,8 @@ use crate::base::Result;
 use crate::views::{Access, Cursor, view};
 
 view! {
-    /// A key that holds a set, or nothing yet. See [`Keyspace::set`](crate::Keyspace::set). Costs are those of [`Set`].
+    /// A key that holds a set, or nothing yet. See [`Keyspace::set`](crate::Keyspace::set). Costs
+    /// are those of [`Set`].
     ///
     /// ```
     /// # use kv::set::Operation;
@@ -30,7 +31,7 @@ view! {
 }
 
 impl<'a, A: Access<'a>> SetView<'a, A> {
-    /// The set itself, for any read.
+    /// The set itself, for the reads that this view does not have.
     #[inline]
     pub fn read(self) -> Result<Option<&'a Set>> {
         self.at.into_shared().read()
@@ -46,7 +47,7 @@ impl<'a, A: Access<'a>> SetView<'a, A> {
         Ok(self.at.shared().read()?.map_or(0, Set::len))
     }
 
-    /// Whether there are no members, which is to say no key.
+    /// Whether there are no members, and so no key.
     pub fn is_empty(&self) -> Result<bool> {
         Ok(self.len()? == 0)
     }
@@ -57,7 +58,7 @@ impl<'a, A: Access<'a>> SetView<'a, A> {
         Ok(self.at.shared().read::<Set>()?.is_some_and(|set| set.contains(member)))
     }
 
-    /// Visits about `count` members from `cursor` on, and returns where to go on.
+    /// Visits about `count` members from `cursor` on, and returns the next [`Cursor`].
     pub fn scan(self, cursor: Cursor, count: usize, visit: impl FnMut(Item<'a>)) -> Result<Cursor> {
         Ok(self.read()?.map_or(Cursor::START, |set| Cursor(set.scan(cursor.0, count, visit))))
     }
@@ -75,7 +76,7 @@ impl<'a, A: Access<'a>> SetView<'a, A> {
         Ok(found.map(|set| set.sample(&mut shared.reader.rng(), count)).unwrap_or_default())
     }
 
-    /// Uniform picks that may repeat, without end unless the key does not exist.
+    /// An endless iterator of random members, which may repeat. It is empty if the key is missing.
     pub fn choices(self) -> Result<impl Iterator<Item = Item<'a>>> {
         let shared = self.at.into_shared();
         let found = shared.read::<Set>()?;

@@ -10,13 +10,13 @@ use crate::views::Exclusive;
 use crate::write::{Edit, Keyspace};
 
 impl SetView<'_> {
-    /// Adds `member`, and says whether it is new.
+    /// Adds `member`, and returns whether it is new.
     #[inline]
     pub fn insert(&mut self, member: impl AsRef<[u8]>) -> Result<bool> {
         Ok(self.insert_many([member])? == 1)
     }
 
-    /// Adds several members, and counts the new ones.
+    /// Adds several members, and returns how many are new.
     #[inline]
     pub fn insert_many(&mut self, members: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<usize> {
         self.at.keyspace.write(self.at.key.get(), |set: &mut Set, edit| {
@@ -24,12 +24,12 @@ impl SetView<'_> {
         })
     }
 
-    /// Removes `member`, and says whether it was there.
+    /// Removes `member`, and returns whether it was there.
     pub fn remove(&mut self, member: impl AsRef<[u8]>) -> Result<bool> {
         Ok(self.remove_many([member])? == 1)
     }
 
-    /// Removes several members, and counts those that were there.
+    /// Removes several members, and returns how many were there.
     pub fn remove_many(&mut self, members: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<usize> {
         let removed = self.at.keyspace.write_existing(self.at.key.get(), |set: &mut Set, edit| {
             Ok(members.into_iter().filter(|member| remove(set, edit, member.as_ref())).count())
@@ -48,12 +48,20 @@ impl SetView<'_> {
         self.pop_many_with(count, |member| popped.push(member.to_vec())).map(|_| popped)
     }
 
-    /// As [`pop_many`](Self::pop_many), but lends each member to `visit`, and counts them.
+    /// Like [`pop_many`](Self::pop_many), but passes each member to `visit` instead of copying it.
+    /// Returns how many there were.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.set("raffle").insert_many(["ann", "bob", "cid"])?;
+    /// assert_eq!(db.set("raffle").pop_many_with(2, |winner| assert_eq!(winner.len(), 3))?, 2);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn pop_many_with(&mut self, count: usize, mut visit: impl FnMut(&[u8])) -> Result<usize> {
         let popped = self.at.keyspace.write_existing(self.at.key.get(), |set: &mut Set, edit| {
             edit.mark_returns_data();
             edit.undo.save_if_many(set, count, set.len());
-            // The edit cannot lend its generator while it records, so it seeds another.
+            // The closure borrows `edit`, so the picks use a generator seeded from the edit's.
             Ok(set.pop_many_with(&mut SmallRng::from_rng(edit.rng), count, |member| {
                 edit.undo.save_found_member(member);
                 edit.record(|| SetChange::Remove(member));
@@ -63,7 +71,7 @@ impl SetView<'_> {
         Ok(popped?.unwrap_or(0))
     }
 
-    /// Moves `member` to the set at `destination` in one step, and says whether it was here.
+    /// Moves `member` to the set at `destination` in one step, and returns whether it was here.
     pub fn move_to(
         &mut self,
         member: impl AsRef<[u8]>,
@@ -77,7 +85,7 @@ impl SetView<'_> {
             keyspace.peek(to).map(|entry| Set::expect(entry.get())).transpose()?;
             if found && from.bytes != to.bytes {
                 SetView::new(Exclusive::hashed(keyspace, from)).remove(&member)?;
-                // A refusal now would lose the member.
+                // An out-of-memory error now would lose the member.
                 keyspace.overcommit(|keyspace| {
                     SetView::new(Exclusive::hashed(keyspace, to)).insert(&member)
                 })?;

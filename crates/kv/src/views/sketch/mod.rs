@@ -23,9 +23,6 @@ view! {
     ///
     /// Every method fails with [`Error::Sketch`](crate::Error::Sketch) if it meets a string that is
     /// not a valid sketch.
-    struct SketchView;
-
-    /// The HyperLogLog sketch at `key`.
     ///
     /// ```
     /// # let mut db = kv::Keyspace::new();
@@ -35,12 +32,15 @@ view! {
     /// assert_eq!(db.hll("week").count()?, 3);
     /// # Ok::<(), kv::Error>(())
     /// ```
+    struct SketchView;
+
+    /// The HyperLogLog sketch at `key`.
     fn hll;
 }
 
 impl<'a> SketchView<'a, Shared<'a>> {
-    /// The sketch, for bounds, intersections and the like. It is borrowed, unless it is still stored
-    /// as a plain string.
+    /// The sketch itself, for the reads that this view does not have. It is borrowed, unless it is
+    /// still stored as a plain string.
     pub fn read(self) -> Result<Option<Cow<'a, HyperLogLog>>> {
         Ok(self.sketch()?.map(|sketch| match sketch {
             Cow::Borrowed(sketch) => Cow::Borrowed(sketch.as_hyperloglog()),
@@ -60,7 +60,16 @@ impl<'a> SketchView<'a, Shared<'a>> {
 }
 
 impl Reader {
-    /// The estimated number of distinct items in the sketches at `keys` together.
+    /// The estimated number of distinct items in the union of the sketches at `keys`, which is not
+    /// stored. Each takes a pass over at most 12 KiB.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.hll("monday").insert_many(["ann", "bob"])?;
+    /// db.hll("tuesday").insert_many(["bob", "cid"])?;
+    /// assert_eq!(db.hll_union_len(&["monday", "tuesday"])?, 3);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn hll_union_len(&self, keys: &[impl AsRef<[u8]>]) -> Result<u64> {
         Ok(RedisSketch::union_len(self.sketches(keys)?.iter().map(|sketch| &**sketch)))
     }

@@ -1,32 +1,32 @@
-//! The writes of a sketch, and the reads that store their work.
+//! The writes of a sketch, and the reads that cache their result in it.
 
 use super::{HyperLogLog, RedisSketch, SketchChange, SketchView};
 use crate::base::Result;
 use crate::storage::{Entry, Key, Stored, ValueRef};
-use crate::views::Lend;
+use crate::views::Sealed;
 use crate::write::{Formula, Keyspace};
 
 impl<'a> SketchView<'a> {
-    /// The sketch, for bounds, intersections and the like.
+    /// The sketch itself, for the reads that this view does not have.
     pub fn read(self) -> Result<Option<&'a HyperLogLog>> {
-        make_live(self.at.keyspace, self.at.key.get())?;
+        parsed(self.at.keyspace, self.at.key.get())?;
         Ok(self.at.into_shared().read()?.map(RedisSketch::as_hyperloglog))
     }
 
-    /// Adds an item, and says whether the sketch changed. O(1).
+    /// Adds an item, and returns whether the sketch changed. O(1).
     #[inline]
     pub fn insert(&mut self, item: impl AsRef<[u8]>) -> Result<bool> {
         self.insert_many([item])
     }
 
-    /// Adds items, and says whether the sketch changed or was created. O(1) for each.
+    /// Adds items, and returns whether the sketch changed or was created. O(1) for each.
     #[inline]
     pub fn insert_many(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<bool> {
         let mut hashes = items.into_iter().map(RedisSketch::hash_item).peekable();
         if hashes.peek().is_none() {
             let key = self.at.key.get();
             return self.at.keyspace.hold_time(|keyspace| {
-                let is_new = make_live(keyspace, key)?.is_none();
+                let is_new = parsed(keyspace, key)?.is_none();
                 if is_new {
                     apply(keyspace, key, SketchChange::Create)?;
                 }
@@ -59,10 +59,10 @@ impl<'a> SketchView<'a> {
             return Ok(count);
         }
         self.at.keyspace.hold_time(|keyspace| {
-            let Some(sketch) = make_live(keyspace, key)? else { return Ok(0) };
+            let Some(sketch) = parsed(keyspace, key)? else { return Ok(0) };
             let count = sketch.count();
             if sketch.cached_count().is_none() {
-                // This fails only with the log, and the count is right all the same.
+                // This fails only if the log has failed, and the count is still right.
                 let _ = apply(keyspace, key, SketchChange::CacheCount);
             }
             Ok(count)
@@ -84,7 +84,7 @@ pub(crate) fn merge(
     sparse_max_bytes: usize,
 ) -> Result<()> {
     keyspace.transaction_without_rollback(|keyspace| {
-        let mut union = make_live(keyspace, key)?.cloned().unwrap_or_default();
+        let mut union = parsed(keyspace, key)?.cloned().unwrap_or_default();
         union.set_sparse_max_bytes(sparse_max_bytes);
         union.merge_many(keyspace.sketches(sources)?.iter().map(|sketch| &**sketch));
         let deadline = keyspace.peek(key).and_then(Entry::deadline);
@@ -93,23 +93,18 @@ pub(crate) fn merge(
     })
 }
 
-/// Parses the sketch at `key` if it is still a plain string. That is not a change.
-fn parse(keyspace: &mut Keyspace, key: Key<'_>) -> Result<()> {
+/// The sketch at `key`. A plain string is first parsed in place, which does not count as a change.
+fn parsed<'k>(keyspace: &'k mut Keyspace, key: Key<'_>) -> Result<Option<&'k RedisSketch>> {
     if keyspace.peek(key).is_some_and(|entry| !matches!(entry.get(), ValueRef::Sketch(_))) {
         keyspace.edit_in_place(key, |_: &mut RedisSketch, _| Ok(())).unwrap_or(Ok(()))?;
     }
-    Ok(())
-}
-
-/// The sketch at `key`, parsed.
-fn make_live<'k>(keyspace: &'k mut Keyspace, key: Key<'_>) -> Result<Option<&'k RedisSketch>> {
-    parse(keyspace, key)?;
     keyspace.database().find(key).map(|entry| RedisSketch::expect(entry.get())).transpose()
 }
 
 pub(crate) fn apply(keyspace: &mut Keyspace, key: Key<'_>, change: SketchChange) -> Result<()> {
     keyspace.write(key, |sketch: &mut RedisSketch, edit| {
-        // The limit may have been another when the change was made, so promotion has its own.
+        // The limit may have differed when the change was logged, so only `MakeDense` makes the
+        // sketch dense.
         sketch.set_sparse_max_bytes(usize::MAX);
         match change {
             SketchChange::Create => {}

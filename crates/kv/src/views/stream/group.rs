@@ -16,14 +16,33 @@ use crate::write::Edit;
 ///
 /// Every call fails with [`Error::NoSuchKey`] or [`stream_log::Error::NoSuchGroup`] if the group is
 /// not there. To wait for entries, use [`ReadGroup`](super::ReadGroup).
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// let id = db.stream("jobs").append([("resize", "a.png")])?;
+/// let mut workers = db.stream("jobs").group_or_create("workers", kv::stream::Position::START)?;
+/// assert_eq!(workers.read("ada", 10)?[0].id(), id);
+/// assert_eq!(workers.ack([id])?, 1);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct GroupView<'a> {
     pub(super) stream: StreamView<'a>,
     pub(super) name: &'a [u8],
 }
 
-/// An entry that a group has handed over, perhaps not for the first time. `E` is an owned entry,
-/// or an [`Entry`] that borrows the stream.
+/// An entry that a group has delivered, perhaps not for the first time. `E` is an owned entry, or an
+/// [`Entry`] that borrows the stream.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// let id = db.stream("jobs").append([("resize", "a.png")])?;
+/// db.stream("jobs").group_or_create("workers", kv::stream::Position::START)?.read("ada", 1)?;
+/// db.stream("jobs").delete(id)?;
+/// let delivery = db.stream("jobs").group("workers").read_history("ada", .., 10)?.remove(0);
+/// assert_eq!((delivery.id, delivery.entry), (id, None));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Delivery<E = EntryBuf> {
@@ -31,11 +50,22 @@ pub struct Delivery<E = EntryBuf> {
     pub id: Id,
     /// The entry, unless it has been deleted since it became pending.
     pub entry: Option<E>,
-    /// Why it was handed over.
+    /// Why it was delivered.
     pub origin: Origin,
 }
 
-/// Where a [`Delivery`] comes from.
+/// Why a [`Delivery`] was made.
+///
+/// ```
+/// use kv::stream::{Origin, Position};
+/// # let mut db = kv::Keyspace::new();
+/// db.stream("jobs").append([("resize", "a.png")])?;
+/// let mut workers = db.stream("jobs").group_or_create("workers", Position::START)?;
+/// workers.read("ada", 1)?;
+/// let taken = workers.reclaim("bob", std::time::Duration::ZERO, 10)?;
+/// assert!(matches!(taken[0].origin, Origin::Reclaimed { deliveries: 1, .. }));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Origin {
@@ -51,7 +81,7 @@ pub enum Origin {
         /// How often it had been delivered.
         deliveries: u64,
     },
-    /// It was given up on.
+    /// It had been delivered too often. See [`GroupView::take_dead_letters`].
     #[non_exhaustive]
     DeadLetter {
         /// How often it had been delivered.
@@ -60,6 +90,17 @@ pub enum Origin {
 }
 
 /// What a call of [`GroupView::auto_claim`] did.
+///
+/// ```
+/// use kv::stream::{Claim, Id, Position};
+/// # let mut db = kv::Keyspace::new();
+/// db.stream("jobs").append([("resize", "a.png")])?;
+/// let mut workers = db.stream("jobs").group_or_create("workers", Position::START)?;
+/// workers.read("ada", 1)?;
+/// let claims = workers.auto_claim("bob", Id::MIN, 10, Claim::default())?;
+/// assert_eq!((claims.claimed.len(), claims.next), (1, None));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct AutoClaims {
@@ -67,7 +108,7 @@ pub struct AutoClaims {
     pub claimed: Vec<EntryBuf>,
     /// IDs that stopped being pending because their entries had been deleted.
     pub deleted: Vec<Id>,
-    /// Where to go on, unless the scan is complete.
+    /// The `start` of the next call, unless the scan is complete.
     pub next: Option<Id>,
 }
 
@@ -79,7 +120,7 @@ impl From<Delivery<Entry<'_>>> for Delivery {
 }
 
 impl<'a> GroupView<'a> {
-    /// The group itself, for any read.
+    /// The group itself, to inspect its position, consumers and pending entries.
     pub fn get(self) -> Result<Group<'a>> {
         Ok(self.stream.read()?.ok_or(Error::NoSuchKey)?.group(self.name)?)
     }
@@ -87,7 +128,9 @@ impl<'a> GroupView<'a> {
     /// Delivers up to `limit` new entries to `consumer`, which holds them until they are
     /// acknowledged or claimed.
     pub fn read(&mut self, consumer: impl AsRef<[u8]>, limit: usize) -> Result<Vec<EntryBuf>> {
-        self.work(|work| Ok(work.read(consumer.as_ref(), limit, false).map(Into::into).collect()))
+        self.edit(|editor| {
+            Ok(editor.read(consumer.as_ref(), limit, false).map(Into::into).collect())
+        })
     }
 
     /// Delivers again up to `limit` of the entries that `consumer` holds in a range of IDs.
@@ -97,12 +140,12 @@ impl<'a> GroupView<'a> {
         ids: impl RangeBounds<Id>,
         limit: usize,
     ) -> Result<Vec<Delivery>> {
-        self.work(|work| Ok(copy(work.read_history(consumer.as_ref(), ids, limit))))
+        self.edit(|editor| Ok(copy(editor.read_history(consumer.as_ref(), ids, limit))))
     }
 
-    /// Acknowledges entries, and counts those that were pending.
+    /// Acknowledges entries, and returns how many were pending.
     pub fn ack(&mut self, ids: impl IntoIterator<Item = Id>) -> Result<usize> {
-        self.work(|work| Ok(ids.into_iter().filter(|&id| work.ack(id)).count()))
+        self.edit(|editor| Ok(ids.into_iter().filter(|&id| editor.ack(id)).count()))
     }
 
     /// Acknowledges an entry, then deletes it under `refs`. See [`Stream::ack_and_delete`].
@@ -138,7 +181,7 @@ impl<'a> GroupView<'a> {
         self.claim_with(consumer, ids, terms, |claims| copy_claimed(&claims))
     }
 
-    /// Like [`claim`](Self::claim), but lends the entries to `visit` instead of copying them.
+    /// Like [`claim`](Self::claim), but passes the entries to `visit` instead of copying them.
     ///
     /// ```
     /// # use kv::stream::{Claim, Position};
@@ -157,9 +200,9 @@ impl<'a> GroupView<'a> {
         terms: Claim,
         visit: impl FnOnce(Claims<'_>) -> R,
     ) -> Result<R> {
-        self.work_as(consumer.as_ref(), |work, consumer| {
-            let claims = work.group.claim(consumer, ids, terms, work.now);
-            work.record_claims(consumer, &claims);
+        self.edit_as(consumer.as_ref(), |editor, consumer| {
+            let claims = editor.group.claim(consumer, ids, terms, editor.now);
+            editor.record_claims(consumer, &claims);
             visit(claims)
         })
     }
@@ -180,8 +223,8 @@ impl<'a> GroupView<'a> {
         })
     }
 
-    /// Like [`auto_claim`](Self::auto_claim), but lends the entries to `visit` instead of copying
-    /// them. It also gets the ID at which to go on, unless the scan is complete.
+    /// Like [`auto_claim`](Self::auto_claim), but passes the entries to `visit` instead of copying
+    /// them. It also gets the `start` of the next call, unless the scan is complete.
     pub fn auto_claim_with<R>(
         &mut self,
         consumer: impl AsRef<[u8]>,
@@ -190,9 +233,9 @@ impl<'a> GroupView<'a> {
         terms: Claim,
         visit: impl FnOnce(Claims<'_>, Option<Id>) -> R,
     ) -> Result<R> {
-        self.work_as(consumer.as_ref(), |work, consumer| {
-            let (claims, next) = work.group.auto_claim(consumer, start, limit, terms, work.now);
-            work.record_claims(consumer, &claims);
+        self.edit_as(consumer.as_ref(), |editor, consumer| {
+            let (claims, next) = editor.group.auto_claim(consumer, start, limit, terms, editor.now);
+            editor.record_claims(consumer, &claims);
             visit(claims, next)
         })
     }
@@ -205,10 +248,11 @@ impl<'a> GroupView<'a> {
         min_idle: Duration,
         limit: usize,
     ) -> Result<Vec<Delivery>> {
-        self.work(|work| Ok(copy(work.reclaim(consumer.as_ref(), min_idle, limit))))
+        self.edit(|editor| Ok(copy(editor.reclaim(consumer.as_ref(), min_idle, limit))))
     }
 
-    /// Hands pending entries back to the group for any claim to get at once, and counts them.
+    /// Returns pending entries to the group, so that any consumer can claim them at once. Returns
+    /// how many there were.
     pub fn release(&mut self, ids: impl IntoIterator<Item = Id>, why: Release) -> Result<usize> {
         self.release_by(ids, |group, id| group.release(id, why))
     }
@@ -227,24 +271,34 @@ impl<'a> GroupView<'a> {
         ids: impl IntoIterator<Item = Id>,
         release: impl Fn(&mut GroupMut<'_>, Id) -> bool,
     ) -> Result<usize> {
-        self.work(|work| {
-            let released = |id| release(&mut work.group, id).then(|| work.record_pending(id));
+        self.edit(|editor| {
+            let released = |id| release(&mut editor.group, id).then(|| editor.record_pending(id));
             Ok(ids.into_iter().filter_map(released).count())
         })
     }
 
     /// Acknowledges and returns up to `limit` entries that have been delivered more than
     /// `max_deliveries` times. Append them elsewhere in the same transaction to lose none.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// let id = db.stream("jobs").append([("resize", "corrupt.png")])?;
+    /// let mut workers = db.stream("jobs").group_or_create("workers", kv::stream::Position::START)?;
+    /// workers.read("ada", 1)?;
+    /// workers.reclaim("bob", std::time::Duration::ZERO, 1)?;
+    /// assert_eq!(workers.take_dead_letters(1, 10)?[0].id, id);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn take_dead_letters(
         &mut self,
         max_deliveries: u64,
         limit: usize,
     ) -> Result<Vec<Delivery>> {
-        self.work(|work| {
-            work.edit.mark_returns_data();
-            let letters = work.group.take_dead_letters(max_deliveries, limit).into_iter();
+        self.edit(|editor| {
+            editor.edit.mark_returns_data();
+            let letters = editor.group.take_dead_letters(max_deliveries, limit).into_iter();
             let taken = letters.map(|letter| {
-                work.record(GroupChange::Ack(letter.id));
+                editor.record(GroupChange::Ack(letter.id));
                 let origin = Origin::DeadLetter { deliveries: letter.deliveries };
                 Delivery { id: letter.id, entry: letter.entry.map(Into::into), origin }
             });
@@ -252,57 +306,57 @@ impl<'a> GroupView<'a> {
         })
     }
 
-    /// Moves the group, backward or forward.
+    /// Sets where the group reads next, backward or forward.
     pub fn set_position(&mut self, position: Position) -> Result<()> {
-        self.work(|work| {
-            work.group.set_position(position);
-            work.record(GroupChange::Position(position));
+        self.edit(|editor| {
+            editor.group.set_position(position);
+            editor.record(GroupChange::Position(position));
             Ok(())
         })
     }
 
-    /// Adds a consumer, and says whether it is new.
+    /// Adds a consumer, and returns whether it is new.
     pub fn create_consumer(&mut self, name: impl AsRef<[u8]>) -> Result<bool> {
-        self.work(|work| Ok(work.enrol(name.as_ref())))
+        self.edit(|editor| Ok(editor.ensure_consumer(name.as_ref())))
     }
 
-    /// Removes a consumer, and counts the entries that it held, which stop being pending.
+    /// Removes a consumer, and returns how many entries it held. They stop being pending.
     pub fn remove_consumer(&mut self, name: impl AsRef<[u8]>) -> Result<Option<usize>> {
-        self.work(|work| {
-            let held = work.group.remove_consumer(&name);
-            Ok(held.inspect(|_| work.record(GroupChange::RemoveConsumer(name.as_ref()))))
+        self.edit(|editor| {
+            let held = editor.group.remove_consumer(&name);
+            Ok(held.inspect(|_| editor.record(GroupChange::RemoveConsumer(name.as_ref()))))
         })
     }
 
     #[inline]
-    pub(super) fn work<R>(
+    pub(super) fn edit<R>(
         &mut self,
-        job: impl FnOnce(&mut Work<'_, '_>) -> Result<R>,
+        job: impl FnOnce(&mut GroupEditor<'_, '_>) -> Result<R>,
     ) -> Result<R> {
         let (name, now) = (self.name, self.stream.at.keyspace.now().as_millis());
         self.stream.edit(|stream, edit| {
-            let mut work =
-                Work { group: stream.group_mut(name)?, name, now, may_serve: false, edit };
-            let result = job(&mut work);
-            work.edit.notify_only(work.may_serve.then_some(name));
+            let mut editor =
+                GroupEditor { group: stream.group_mut(name)?, name, now, may_serve: false, edit };
+            let result = job(&mut editor);
+            editor.edit.notify_only(editor.may_serve.then_some(name));
             result
         })
     }
 
-    fn work_as<R>(
+    fn edit_as<R>(
         &mut self,
         consumer: &[u8],
-        job: impl FnOnce(&mut Work<'_, '_>, &[u8]) -> R,
+        job: impl FnOnce(&mut GroupEditor<'_, '_>, &[u8]) -> R,
     ) -> Result<R> {
-        self.work(|work| {
-            work.enrol(consumer);
-            Ok(job(work, consumer))
+        self.edit(|editor| {
+            editor.ensure_consumer(consumer);
+            Ok(job(editor, consumer))
         })
     }
 }
 
-/// A group inside the write guard, where each change is followed by its effect.
-pub(super) struct Work<'a, 'e> {
+/// A group that is being written to. It logs an effect for each change.
+pub(super) struct GroupEditor<'a, 'e> {
     pub(super) group: GroupMut<'a>,
     name: &'a [u8],
     now: u64,
@@ -311,7 +365,7 @@ pub(super) struct Work<'a, 'e> {
     edit: &'a mut Edit<'e>,
 }
 
-impl<'a> Work<'a, '_> {
+impl<'a> GroupEditor<'a, '_> {
     #[inline]
     fn record(&mut self, change: GroupChange<'_>) {
         self.may_serve |= !matches!(
@@ -351,8 +405,8 @@ impl<'a> Work<'a, '_> {
         self.record_claimed(consumer, &claims.claimed);
     }
 
-    /// Creates a consumer ahead of a read or claim that would do so without an effect.
-    fn enrol(&mut self, name: &[u8]) -> bool {
+    /// Creates a consumer and logs that. A read or claim would create it without logging.
+    fn ensure_consumer(&mut self, name: &[u8]) -> bool {
         let is_new = self.group.create_consumer(name, self.now);
         if is_new {
             self.record(GroupChange::Consumer { name, seen_at: self.now, active_at: None });
@@ -371,7 +425,7 @@ impl<'a> Work<'a, '_> {
         limit: usize,
         no_ack: bool,
     ) -> stream_log::Batch<'a> {
-        self.enrol(consumer);
+        self.ensure_consumer(consumer);
         let batch = match no_ack {
             true => self.group.read_no_ack(consumer, limit, self.now),
             false => self.group.read(consumer, limit, self.now),
@@ -391,7 +445,7 @@ impl<'a> Work<'a, '_> {
         ids: impl RangeBounds<Id>,
         limit: usize,
     ) -> Vec<Delivery<Entry<'a>>> {
-        self.enrol(consumer);
+        self.ensure_consumer(consumer);
         let history = self.group.read_history(consumer, ids, limit, self.now);
         let deliver = |(id, entry): (Id, Option<Entry<'a>>)| {
             if entry.is_some() {
@@ -408,7 +462,7 @@ impl<'a> Work<'a, '_> {
         min_idle: Duration,
         limit: usize,
     ) -> Vec<Delivery<Entry<'a>>> {
-        self.enrol(consumer);
+        self.ensure_consumer(consumer);
         let claimed = self.group.reclaim(consumer, millis(min_idle), limit, self.now);
         self.record_claimed(consumer, &claimed);
         let deliver = |Claimed { entry, idle, earlier_deliveries: deliveries, .. }: Claimed<'a>| {

@@ -1,4 +1,4 @@
-//! Streams: logs of entries under rising IDs, with consumer groups.
+//! Streams: logs of entries under increasing IDs, with consumer groups.
 
 mod group;
 mod read;
@@ -18,11 +18,11 @@ use crate::base::{Error, Result};
 use crate::views::{Access, Shared, view};
 
 view! {
-    /// A key that holds a stream, or nothing yet. See [`Keyspace::stream`](crate::Keyspace::stream). Costs are those of
-    /// [`Stream`].
+    /// A key that holds a stream, or nothing yet. See
+    /// [`Keyspace::stream`](crate::Keyspace::stream). Costs are those of [`Stream`].
     ///
-    /// A stream keeps its key when its last entry goes. As in Redis, a [`Watch`](crate::Watch) notices
-    /// changes to the entries, but not the work of groups.
+    /// The key stays when the last entry is deleted. As in Redis, a [`Watch`](crate::Watch) notices
+    /// changes to the entries, but not changes to consumer groups.
     ///
     /// ```
     /// # use kv::stream::Position;
@@ -43,7 +43,7 @@ view! {
 }
 
 impl<'a, A: Access<'a>> StreamView<'a, A> {
-    /// The stream itself, for any read.
+    /// The stream itself, for the reads that this view does not have.
     #[inline]
     pub fn read(self) -> Result<Option<&'a Stream>> {
         self.at.into_shared().read()
@@ -54,7 +54,7 @@ impl<'a, A: Access<'a>> StreamView<'a, A> {
         Ok(self.at.shared().read()?.map_or(0, Stream::len))
     }
 
-    /// Whether there are no entries. The key may exist all the same.
+    /// Whether there are no entries. The key may still exist.
     pub fn is_empty(&self) -> Result<bool> {
         Ok(self.len()? == 0)
     }

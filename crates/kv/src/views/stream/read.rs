@@ -10,12 +10,21 @@ use crate::base::{Error, Kind, Result, Timestamp};
 use crate::write::{Cohort, Keyspace, Request};
 
 /// Where a [`Read`] begins in one stream.
+///
+/// ```
+/// use kv::stream::{Read, Start};
+/// let db = kv::Db::new();
+/// db.lock().stream("log").append([("line", "old")])?;
+/// let newest = db.lock().stream("log").append([("line", "new")])?;
+/// assert_eq!(db.wait(Read::new().stream("log", Start::Last))?[0].1[0].id(), newest);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Start {
     /// After this ID.
     After(Id),
-    /// After whatever is there at the first attempt (Redis's `$`).
+    /// After the entries that exist when the wait begins (Redis's `$`).
     New,
     /// At the newest entry (Redis's `+`).
     Last,
@@ -58,8 +67,8 @@ impl Read {
         Self { limit: Some(entries), ..self }
     }
 
-    /// Reads without waiting or copying: lends `visit` the key and the entries of each stream that
-    /// has some, until it breaks.
+    /// Reads without waiting or copying: calls `visit` with the key and the entries of each stream
+    /// that has some, until it returns `Break`.
     ///
     /// ```
     /// # use std::ops::ControlFlow;
@@ -128,6 +137,17 @@ impl Request for Read {
 }
 
 /// What a [`ReadGroup`] asks of one stream.
+///
+/// ```
+/// use kv::stream::{GroupStart, Id, Position, ReadGroup};
+/// let db = kv::Db::new();
+/// db.lock().stream("jobs").append([("resize", "a.png")])?;
+/// db.lock().stream("jobs").group_or_create("workers", Position::START)?.read("ada", 1)?;
+/// // After a restart, a worker first finishes what it had not acknowledged.
+/// let unfinished = ReadGroup::new("workers", "ada").stream("jobs", GroupStart::HistoryAfter(Id::MIN));
+/// assert_eq!(db.wait(unfinished)?[0].1.len(), 1);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum GroupStart {
@@ -143,8 +163,18 @@ pub enum GroupStart {
 /// A [`Request`] for one consumer's share of one or more streams that have its group.
 ///
 /// It yields each stream that had something to deliver, with its key, in the order the streams were
-/// named. It fails with [`Error::NoGroupToRead`] as soon as a key or group is gone. Entries whose
-/// waiter has left stay pending, like those of any consumer that dies.
+/// named. It fails with [`Error::NoGroupToRead`] as soon as a key or group is gone. If the wait is
+/// cancelled after a delivery, the entries stay pending, like those of any consumer that dies.
+///
+/// ```
+/// use kv::stream::{GroupStart, Position, ReadGroup};
+/// let db = kv::Db::new();
+/// db.lock().stream("jobs").create_group("workers", Position::START)?;
+/// let id = db.lock().stream("jobs").append([("resize", "a.png")])?;
+/// let found = db.wait(ReadGroup::new("workers", "ada").stream("jobs", GroupStart::New))?;
+/// assert_eq!(found[0].1[0].id, id);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use = "a request does nothing until it is waited for"]
 pub struct ReadGroup {
@@ -185,9 +215,9 @@ impl ReadGroup {
         Self { no_ack: true, ..self }
     }
 
-    /// Reads without waiting or copying, in one transaction: lends `visit` the key of each stream
-    /// that had something to deliver, what was asked of it, and the deliveries. If `visit` breaks,
-    /// the later streams deliver nothing.
+    /// Reads without waiting or copying, in one transaction: for each stream that had something to
+    /// deliver, calls `visit` with its key, its [`GroupStart`] and the deliveries. If `visit`
+    /// returns `Break`, the later streams deliver nothing.
     pub fn attempt_with(
         &mut self,
         keyspace: &mut Keyspace,
@@ -198,24 +228,27 @@ impl ReadGroup {
             self.retry_at = None;
             let Self { ref group, ref consumer, limit, no_ack, .. } = *self;
             for &(ref key, start) in &self.streams {
-                let flow = keyspace.stream(key).group(group).work(|work| {
-                    let again = match start {
+                let flow = keyspace.stream(key).group(group).edit(|editor| {
+                    let redelivered = match start {
                         GroupStart::New => Vec::new(),
-                        GroupStart::IdleOrNew(min_idle) => work.reclaim(consumer, min_idle, limit),
+                        GroupStart::IdleOrNew(min_idle) => {
+                            editor.reclaim(consumer, min_idle, limit)
+                        }
                         GroupStart::HistoryAfter(id) => {
-                            let again =
-                                work.read_history(consumer, (Excluded(id), Unbounded), limit);
-                            let history = Deliveries { again: again.into_iter(), new: None };
+                            let redelivered =
+                                editor.read_history(consumer, (Excluded(id), Unbounded), limit);
+                            let history =
+                                Deliveries { redelivered: redelivered.into_iter(), new: None };
                             return Ok(visit(key, start, history));
                         }
                     };
-                    let new = Some(work.read(consumer, limit - again.len(), no_ack));
-                    let deliveries = Deliveries { again: again.into_iter(), new };
+                    let new = Some(editor.read(consumer, limit - redelivered.len(), no_ack));
+                    let deliveries = Deliveries { redelivered: redelivered.into_iter(), new };
                     if deliveries.len() > 0 {
                         return Ok(visit(key, start, deliveries));
                     }
                     if let (GroupStart::IdleOrNew(min_idle), 1..) = (start, limit) {
-                        let next = work.group.as_group().next_reclaim_at(millis(min_idle));
+                        let next = editor.group.as_group().next_reclaim_at(millis(min_idle));
                         let next = next.map(Timestamp::from_millis);
                         self.retry_at = self.retry_at.into_iter().chain(next).min();
                     }
@@ -277,11 +310,26 @@ impl Request for ReadGroup {
     }
 }
 
-/// What one stream has delivered. See [`ReadGroup::attempt_with`].
+/// The entries that one stream delivered in [`ReadGroup::attempt_with`], which borrow the stream.
+///
+/// ```
+/// # use std::ops::ControlFlow;
+/// use kv::stream::{GroupStart, Position, ReadGroup};
+/// # let mut db = kv::Keyspace::new();
+/// db.stream("jobs").create_group("workers", Position::START)?;
+/// let id = db.stream("jobs").append([("resize", "a.png")])?;
+/// let mut read = ReadGroup::new("workers", "ada").stream("jobs", GroupStart::New);
+/// let mut ids = Vec::new();
+/// read.attempt_with(&mut db, |_key, _start, deliveries| {
+///     ids.extend(deliveries.map(|delivery| delivery.id));
+///     ControlFlow::Continue(())
+/// })?;
+/// assert_eq!(ids, [id]);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Deliveries<'a> {
-    /// Those that had been delivered before.
-    again: std::vec::IntoIter<Delivery<Entry<'a>>>,
+    redelivered: std::vec::IntoIter<Delivery<Entry<'a>>>,
     new: Option<Batch<'a>>,
 }
 
@@ -290,14 +338,14 @@ impl<'a> Iterator for Deliveries<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        self.again.next().or_else(|| {
+        self.redelivered.next().or_else(|| {
             let entry = self.new.as_mut()?.next()?;
             Some(Delivery { id: entry.id(), entry: Some(entry), origin: Origin::New })
         })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.again.len() + self.new.as_ref().map_or(0, Batch::len);
+        let len = self.redelivered.len() + self.new.as_ref().map_or(0, Batch::len);
         (len, Some(len))
     }
 }

@@ -1,4 +1,4 @@
-//! Repeating the effects of writes to a stream.
+//! Replaying the effects of writes to a stream.
 
 use stream_log::GroupMut;
 

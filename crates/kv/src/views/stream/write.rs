@@ -22,6 +22,14 @@ impl<'a> StreamView<'a> {
     }
 
     /// Appends an entry under an [`Id`] or [`NewId`] of the caller's choice.
+    ///
+    /// ```
+    /// use kv::stream::Id;
+    /// # let mut db = kv::Keyspace::new();
+    /// assert_eq!(db.stream("log").append_as(Id::new(5, 0), [("line", "a")])?, Id::new(5, 0));
+    /// assert!(db.stream("log").append_as(Id::new(4, 0), [("line", "b")]).is_err());
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     #[inline]
     pub fn append_as<I, N, V>(&mut self, id: impl Into<NewId>, fields: I) -> Result<Id>
     where
@@ -37,6 +45,14 @@ impl<'a> StreamView<'a> {
     }
 
     /// Appends an entry unless `producer` has recently sent `token`. See [`Stream::append_once`].
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// let first = db.stream("orders").append_once("shop", "order-17", [("item", "tea")])?;
+    /// let retry = db.stream("orders").append_once("shop", "order-17", [("item", "tea")])?;
+    /// assert_eq!((retry.id(), db.stream("orders").len()?), (first.id(), 1));
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn append_once<I, N, V>(
         &mut self,
         producer: impl AsRef<[u8]>,
@@ -88,7 +104,8 @@ impl<'a> StreamView<'a> {
         })
     }
 
-    /// Rewrites the stream's past. The key must exist. See [`Stream::set_counters`].
+    /// Sets the stream's last ID and other counters, as `XSETID` does. The key must exist. See
+    /// [`Stream::set_counters`].
     pub fn set_counters(&mut self, counters: Counters) -> Result<()> {
         self.edit(|stream, edit| {
             stream.set_counters(counters)?;
@@ -97,12 +114,13 @@ impl<'a> StreamView<'a> {
         })
     }
 
-    /// Deletes an entry, and says whether there was one. Where it is pending, it stays so.
+    /// Deletes an entry, and returns whether there was one. It stays pending in any group where it
+    /// is.
     pub fn delete(&mut self, id: Id) -> Result<bool> {
         Ok(self.delete_with(id, RefPolicy::KeepRefs)? == Deletion::Deleted)
     }
 
-    /// Deletes an entry under a policy for the groups that have not finished with it.
+    /// Deletes an entry. `refs` says what to do if a group has not acknowledged it.
     pub fn delete_with(&mut self, id: Id, refs: RefPolicy) -> Result<Deletion> {
         let outcome =
             self.at.keyspace.write_existing(self.at.key.get(), |stream: &mut Stream, edit| {
@@ -118,7 +136,7 @@ impl<'a> StreamView<'a> {
         Ok(outcome?.unwrap_or(Deletion::NotFound))
     }
 
-    /// Removes old entries, and counts them.
+    /// Removes old entries, and returns how many.
     #[inline]
     pub fn trim(&mut self, trim: Trim) -> Result<usize> {
         let removed =
@@ -148,7 +166,7 @@ impl<'a> StreamView<'a> {
         })
     }
 
-    /// Removes a consumer group, and says whether there was one. Its waiting readers fail.
+    /// Removes a consumer group, and returns whether there was one. Its waiting readers fail.
     pub fn remove_group(&mut self, name: impl AsRef<[u8]>) -> Result<bool> {
         let removed =
             self.at.keyspace.write_existing(self.at.key.get(), |stream: &mut Stream, edit| {
@@ -168,7 +186,7 @@ impl<'a> StreamView<'a> {
     }
 
     /// The consumer group of this name, which is first [created](Self::create_group) at `position`
-    /// if there is none. One that exists stays where it is.
+    /// if there is none. An existing group keeps its position.
     ///
     /// ```
     /// # use kv::stream::Position;

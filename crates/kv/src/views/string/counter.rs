@@ -8,6 +8,14 @@ use crate::base::{Error, Result, Timestamp};
 use crate::storage::Content;
 
 /// What to do with an increment whose result would lie outside its bounds.
+///
+/// ```
+/// use kv::string::{Bounded, OutOfBounds};
+/// # let mut db = kv::Keyspace::new();
+/// let outcome = db.string("volume").increment_within(15, 0..=10, OutOfBounds::Saturate)?;
+/// assert_eq!(outcome, Bounded::Applied { value: 10, change: 10 });
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OutOfBounds {
@@ -17,7 +25,16 @@ pub enum OutOfBounds {
     Saturate,
 }
 
-/// The outcome of an increment with bounds.
+/// The outcome of [`StringView::increment_within`].
+///
+/// ```
+/// use kv::string::{Bounded, OutOfBounds};
+/// # let mut db = kv::Keyspace::new();
+/// let mut request = || db.string("requests").increment_within(1, ..=1, OutOfBounds::Refuse);
+/// assert_eq!(request()?, Bounded::Applied { value: 1, change: 1 });
+/// assert_eq!(request()?, Bounded::Refused { value: 1 });
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bounded<T> {
     /// The counter was written.
@@ -51,7 +68,7 @@ impl StringView<'_> {
     }
 
     /// Adds `by` to the integer in the string, keeping the sum within `bounds`, as a rate limiter
-    /// does. No sum lies within empty bounds.
+    /// does. Empty bounds refuse every increment.
     pub fn increment_within(
         &mut self,
         by: i64,
@@ -84,7 +101,7 @@ impl StringView<'_> {
         let Some(value) = policy.confine(add_floats(old, by)?, bounds) else {
             return Ok(self.refuse(old));
         };
-        // A bound that it stopped at may have more digits than a sum keeps.
+        // Round again: a value that was clamped to a bound may have more digits than a sum keeps.
         let value = add_floats(value, 0.0)?;
         let change = add_floats(value, -old)?;
         self.store(&value.to_string(), deadline)?;
@@ -100,7 +117,7 @@ impl StringView<'_> {
             return Ok((T::default(), None));
         };
         let (value, deadline) = (entry.get(), entry.deadline());
-        // A sparse bitmap may stand for 512 MiB, so what is too long for a number is not built.
+        // A sparse bitmap may expand to 512 MiB, so do not build a string too long to be a number.
         let number = value.byte_len().and_then(|len| {
             parse(&if len <= MAX_LONG_DOUBLE_LEN { value.to_bytes()? } else { Default::default() })
         });
@@ -110,7 +127,7 @@ impl StringView<'_> {
         Ok((number?, deadline))
     }
 
-    /// A refusal is a use too, or the counter of a throttled client would be the first evicted.
+    /// A refusal marks the key as used, or a throttled client's counter would be evicted first.
     fn refuse<T>(&mut self, value: T) -> Bounded<T> {
         self.at.keyspace.touch_key(self.at.key.get());
         Bounded::Refused { value }
@@ -122,7 +139,7 @@ impl StringView<'_> {
     }
 }
 
-/// The last value that `bound` lets in.
+/// `bound` as an inclusive one.
 fn nearest<T>(bound: Bound<T>, inwards: fn(T) -> T, furthest: T) -> T {
     match bound {
         Bound::Included(end) => end,

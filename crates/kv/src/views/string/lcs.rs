@@ -7,6 +7,13 @@ use crate::storage::ValueRef;
 use crate::write::Reader;
 
 /// A longest common subsequence. Where several are as long, it is the one that Redis picks.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// db.string_set_many([("a", "redwork"), ("b", "a red fork")], kv::Expiry::Never)?;
+/// assert_eq!(db.longest_common_subsequence("a", "b")?.bytes, b"redork");
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Subsequence {
@@ -17,6 +24,14 @@ pub struct Subsequence {
 }
 
 /// A run of bytes that two strings share.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// db.string_set_many([("a", "work"), ("b", "rework")], kv::Expiry::Never)?;
+/// let found = db.longest_common_subsequence("a", "b")?;
+/// assert_eq!(found.matches, [kv::string::Match { first: 0..4, second: 2..6 }]);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Match {
     /// Where it is in the first string.
@@ -50,7 +65,7 @@ impl Reader {
 }
 
 fn subsequence(first: &[u8], second: &[u8]) -> Subsequence {
-    // The way back needs one bit a cell, so only one row of lengths is kept.
+    // Backtracking needs only one bit for each cell, so only one row of lengths is kept.
     let mut drop_first = vec![0u8; (first.len() * second.len()).div_ceil(8)];
     // Under the limit on their product, the shorter string has fewer than 2^14 bytes.
     let mut lengths = vec![0u16; second.len()];

@@ -17,6 +17,13 @@ use crate::storage::ValueRef;
 use crate::views::{Access, view};
 
 /// A fingerprint of a string: its 64-bit XXH3 hash, as from Redis's `DIGEST`.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// db.string("page").set("hello")?;
+/// assert_eq!(db.string("page").digest()?, Some(kv::string::Digest::of("hello")));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Digest(pub u64);
 
@@ -38,6 +45,15 @@ impl Digest {
 
 /// What a key has to hold for a write to go ahead. The comparisons fail with
 /// [`Error::WrongType`] if it holds anything but a string.
+///
+/// ```
+/// use kv::{Expiry, string::Condition};
+/// # let mut db = kv::Keyspace::new();
+/// db.string("version").set("1")?;
+/// assert!(db.string("version").set_if("2", Condition::Equals(b"1"), Expiry::Keep)?);
+/// assert!(!db.string("version").set_if("2", Condition::Equals(b"1"), Expiry::Keep)?);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Condition<'a> {
@@ -79,6 +95,16 @@ impl Condition<'_> {
 
 view! {
     /// A key that holds a string, or nothing yet. See [`Keyspace::string`](crate::Keyspace::string).
+    /// A method costs O(1) for each byte that it writes, compares or builds.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// let mut visits = db.string("visits");
+    /// visits.set("41")?;
+    /// assert_eq!(visits.increment(1)?, 42);
+    /// assert_eq!(visits.get()?.unwrap(), &b"42"[..]);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     struct StringView;
 
     /// The string at `key`.
@@ -95,7 +121,7 @@ impl<'a, A: Access<'a>> StringView<'a, A> {
         }
     }
 
-    /// The bytes that the string has in `range`.
+    /// The bytes in `range`, which is cut to the string's length.
     pub fn range(self, range: impl RangeBounds<usize>) -> Result<Cow<'a, [u8]>> {
         self.at.into_shared().value().map_or(Ok(Cow::default()), |value| value.slice(range))
     }

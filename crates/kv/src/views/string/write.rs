@@ -9,7 +9,14 @@ use crate::views::Exclusive;
 use crate::write::{Change, Expiry, Keyspace, NewDeadline};
 
 impl Keyspace {
-    /// Sets several strings in one transaction. If one is too long, none is set.
+    /// Sets several strings in one transaction, as `MSET` does. If one is too long, none is set.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.string_set_many([("width", "80"), ("height", "24")], kv::Expiry::Never)?;
+    /// assert_eq!(db.len(), 2);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn string_set_many<K: AsRef<[u8]>, V: AsRef<[u8]>>(
         &mut self,
         pairs: impl IntoIterator<Item = (K, V), IntoIter: Clone>,
@@ -24,7 +31,7 @@ impl Keyspace {
             keyspace.string(&key).set_expiring(value, expiry)
         };
         self.transaction_without_rollback(|keyspace| {
-            // Only the first may be refused for want of memory, or some would be set and others not.
+            // Only the first may be refused for lack of memory, or some would be set and others not.
             let Some(first) = pairs.next() else { return Ok(()) };
             set(keyspace, first)?;
             keyspace.overcommit(|keyspace| pairs.try_for_each(|pair| set(keyspace, pair)))
@@ -33,7 +40,7 @@ impl Keyspace {
 }
 
 impl StringView<'_> {
-    /// Replaces what the key holds, of any type, and takes away its deadline.
+    /// Replaces what the key holds, of any type, and removes its deadline.
     #[inline]
     pub fn set(&mut self, value: impl AsRef<[u8]>) -> Result<()> {
         self.set_expiring(value, Expiry::Never)
@@ -56,7 +63,7 @@ impl StringView<'_> {
         }
     }
 
-    /// Replaces what the key holds if `condition` holds, and says whether it did.
+    /// Replaces what the key holds if `condition` holds, and returns whether it did.
     ///
     /// ```
     /// # use {kv::string::Condition, std::time::Duration};
@@ -86,7 +93,7 @@ impl StringView<'_> {
         })
     }
 
-    /// Removes the key if it exists and `condition` holds, and says whether it did.
+    /// Removes the key if it exists and `condition` holds, and returns whether it did.
     pub fn remove_if(&mut self, condition: Condition<'_>) -> Result<bool> {
         Ok(self.check(condition)? && self.at.keyspace.remove(self.at.key.get())?)
     }
@@ -106,6 +113,13 @@ impl StringView<'_> {
 
     /// Overwrites the string from `offset` on, and returns its new length. A gap before `offset` is
     /// filled with zeros. Writing no bytes changes nothing.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// assert_eq!(db.string("row").write_at(2, "ab")?, 4);
+    /// assert_eq!(db.string("row").get()?.unwrap(), &b"\0\0ab"[..]);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn write_at(&mut self, offset: usize, bytes: impl AsRef<[u8]>) -> Result<usize> {
         let len = self
             .at
@@ -127,7 +141,7 @@ impl StringView<'_> {
             return Ok(true);
         }
         let holds = condition.holds(self.at.keyspace.peek(self.at.key.get()).map(|it| it.get()));
-        // A write that goes ahead records the use itself.
+        // If the write happens, it marks the key as used itself.
         if !matches!(holds, Ok(true)) {
             self.at.keyspace.touch_key(self.at.key.get());
         }

@@ -10,22 +10,33 @@ use crate::base::{Kind, Result};
 use crate::storage::{Create, ValueRef};
 use crate::write::{Formula, Reader};
 
-/// A way to make one sorted set of several. As in Redis, arithmetic that would give NaN gives 0.
+/// A set operation on sorted sets. As in Redis, arithmetic that would give NaN gives 0.
+///
+/// ```
+/// use kv::zset::{Aggregate, Operation};
+/// # let mut db = kv::Keyspace::new();
+/// db.zset("today").insert("ann", 10.0)?;
+/// db.zset("yesterday").insert("ann", 8.0)?;
+/// let decayed = Operation::Union { weights: &[1.0, 0.5], aggregate: Aggregate::Sum };
+/// db.zset("trending").combine(decayed, &["today", "yesterday"])?;
+/// assert_eq!(db.zset("trending").score("ann")?, Some(14.0));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Operation<'a> {
     /// The members that are in any.
     Union {
-        /// What the scores of each key are multiplied by, in order; 1 for keys past its end.
+        /// A factor for the scores of each key, in order. Keys without one get 1.
         weights: &'a [f64],
-        /// How a member's scores become one.
+        /// How a member's scores are combined.
         aggregate: Aggregate,
     },
     /// The members that are in all.
     Intersection {
-        /// What the scores of each key are multiplied by, in order; 1 for keys past its end.
+        /// A factor for the scores of each key, in order. Keys without one get 1.
         weights: &'a [f64],
-        /// How a member's scores become one.
+        /// How a member's scores are combined.
         aggregate: Aggregate,
     },
     /// The members of the first that are in no other, with their scores.
@@ -52,7 +63,18 @@ impl Operation<'_> {
 }
 
 impl Reader {
-    /// A combination of the sorted or plain sets at `keys`.
+    /// The result of `operation` on the sorted or plain sets at `keys`, which is not stored. A
+    /// plain set's scores are all 1, and a missing key is empty. Costs are those of
+    /// [`Combination`].
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.zset("board").insert_many([("ann", 3.0), ("bob", 2.0)], Default::default())?;
+    /// db.set("banned").insert("bob")?;
+    /// let allowed = db.zset_combine(kv::zset::Operation::Difference, &["board", "banned"])?;
+    /// assert_eq!((allowed.len(), allowed.score("ann")), (1, Some(3.0)));
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn zset_combine(
         &self,
         operation: Operation<'_>,
@@ -90,8 +112,9 @@ impl Reader {
 }
 
 impl SortedSetView<'_> {
-    /// Replaces what the key holds, of any type, with a combination of the sorted or plain sets at
-    /// `keys`, and returns its size. The key may be one of them, and loses its deadline.
+    /// Replaces the key's value, of any type, with the result of
+    /// [`zset_combine`](Reader::zset_combine), and returns its size. The key may be one of `keys`,
+    /// and loses its deadline.
     pub fn combine(
         &mut self,
         operation: Operation<'_>,
@@ -104,8 +127,15 @@ impl SortedSetView<'_> {
         })
     }
 
-    /// Replaces what the key holds, of any type, with whatever range `select` takes of the sorted
+    /// Replaces the key's value, of any type, with the range that `select` picks from the sorted
     /// set at `source`, and returns its size. The key may be the source, and loses its deadline.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.zset("board").insert_many([("ann", 310.0), ("bob", 20.0)], Default::default())?;
+    /// assert_eq!(db.zset("best").store_selected("board", |set| set.range_by_score(100.0..))?, 1);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn store_selected(
         &mut self,
         source: impl AsRef<[u8]>,

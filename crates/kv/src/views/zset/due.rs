@@ -1,4 +1,4 @@
-//! Taking members when the time that is their score has come.
+//! Delayed jobs: popping members whose score, read as a time, has been reached.
 
 use std::num::NonZeroUsize;
 use std::time::Duration;
@@ -10,8 +10,8 @@ use crate::write::{Cohort, Keyspace, Request};
 /// A [`Request`] for members as they fall due, for delayed jobs. A member's score is its time, in
 /// milliseconds since the Unix epoch by the keyspace's clock.
 ///
-/// It takes the earliest from the first of its sorted sets that has any due. The wait follows the
-/// sets, so a member that is added, moved or removed meanwhile counts at once.
+/// It takes the earliest member from the first of its sorted sets that has one due. Members that
+/// are added, rescored or removed during the wait are taken into account at once.
 ///
 /// ```
 /// use std::time::Duration;
@@ -49,7 +49,7 @@ impl PopDue {
     }
 
     /// Leaves the members in the set, to fall due again after `duration` (at least a millisecond).
-    /// Remove each when its job is done: then one whose worker dies goes to another.
+    /// Remove each when its job is done. If a worker dies first, another then gets the job.
     pub fn lease(self, duration: Duration) -> Self {
         Self { lease: Some(duration.max(Duration::from_millis(1))), ..self }
     }
@@ -100,7 +100,7 @@ impl Request for PopDue {
         self.retry_at
     }
 
-    /// The members are due again at once, but for any that has been given another score meanwhile.
+    /// The members are due again at once, except any that has been given another score meanwhile.
     fn give_back(&mut self, popped: Popped, keyspace: &mut Keyspace) -> Result<()> {
         if self.lease.is_none() {
             return self.pop.give_back(popped, keyspace);

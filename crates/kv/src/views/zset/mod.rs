@@ -22,18 +22,25 @@ use crate::views::{Access, view};
 static EMPTY: LazyLock<SortedSet> = LazyLock::new(SortedSet::new);
 
 /// What [`SortedSetView::insert_many`] did.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// let inserted = db.zset("board").insert_many([("ann", 1.0), ("ann", 2.0)], Default::default())?;
+/// assert_eq!((inserted.added, inserted.changed), (1, 1));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Inserted {
     /// How many members are new.
     pub added: usize,
-    /// How many times a member that was there got another score.
+    /// How many times an existing member's score changed.
     pub changed: usize,
 }
 
 view! {
-    /// A key that holds a sorted set, or nothing yet. See [`Keyspace::zset`](crate::Keyspace::zset). Costs are those of
-    /// [`SortedSet`].
+    /// A key that holds a sorted set, or nothing yet. See
+    /// [`Keyspace::zset`](crate::Keyspace::zset). Costs are those of [`SortedSet`].
     ///
     /// ```
     /// # let mut db = kv::Keyspace::new();
@@ -51,7 +58,7 @@ view! {
 }
 
 impl<'a, A: Access<'a>> SortedSetView<'a, A> {
-    /// The set itself, for any read.
+    /// The set itself, for the reads that this view does not have.
     #[inline]
     pub fn read(self) -> Result<Option<&'a SortedSet>> {
         self.at.into_shared().read()
@@ -68,7 +75,7 @@ impl<'a, A: Access<'a>> SortedSetView<'a, A> {
         Ok(self.as_shared().read_or_empty()?.len())
     }
 
-    /// Whether there are no members, which is to say no key.
+    /// Whether there are no members, and so no key.
     pub fn is_empty(&self) -> Result<bool> {
         Ok(self.as_shared().read_or_empty()?.is_empty())
     }
@@ -99,6 +106,11 @@ impl<'a, A: Access<'a>> SortedSetView<'a, A> {
         Ok(self.read_or_empty()?.range_by_score(scores)?)
     }
 
+    /// A member picked uniformly at random.
+    pub fn random(self) -> Result<Option<(&'a [u8], f64)>> {
+        Ok(self.choices()?.next())
+    }
+
     /// `count` different members picked uniformly at random, or all if there are fewer.
     pub fn sample(self, count: usize) -> Result<Vec<(&'a [u8], f64)>> {
         let shared = self.at.into_shared();
@@ -108,7 +120,7 @@ impl<'a, A: Access<'a>> SortedSetView<'a, A> {
             .unwrap_or_default())
     }
 
-    /// Uniform picks that may repeat, without end unless the key does not exist.
+    /// An endless iterator of random members, which may repeat. It is empty if the key is missing.
     pub fn choices(self) -> Result<impl Iterator<Item = (&'a [u8], f64)>> {
         let shared = self.at.into_shared();
         let (found, mut rng) = (shared.read::<SortedSet>()?, shared.reader.rng());

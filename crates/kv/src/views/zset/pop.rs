@@ -1,4 +1,4 @@
-//! Taking members from an end, now or when there are some.
+//! Popping members from an end, with or without waiting.
 
 use std::num::NonZeroUsize;
 
@@ -7,6 +7,13 @@ use crate::base::{Kind, Result, Timestamp};
 use crate::write::{Keyspace, Request};
 
 /// An end of a sorted set.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// db.zset("bids").insert_many([("ann", 5.0), ("bob", 7.0)], Default::default())?;
+/// assert_eq!(db.zset("bids").pop(kv::zset::End::Highest)?, Some((b"bob".to_vec(), 7.0)));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum End {
     /// Where the lowest scores are.
@@ -28,7 +35,17 @@ impl SortedSetView<'_> {
         Ok(popped)
     }
 
-    /// As [`pop_many`](Self::pop_many), but lends each member to `visit`, and counts them.
+    /// Like [`pop_many`](Self::pop_many), but passes each member to `visit` instead of copying it.
+    /// Returns how many there were.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.zset("bids").insert_many([("ann", 5.0), ("bob", 7.0)], Default::default())?;
+    /// let mut total = 0.0;
+    /// db.zset("bids").pop_many_with(kv::zset::End::Lowest, 10, |_, bid| total += bid)?;
+    /// assert_eq!(total, 12.0);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn pop_many_with(
         &mut self,
         end: End,
@@ -70,11 +87,19 @@ pub struct Pop {
     pub(super) keys: Vec<Vec<u8>>,
     end: End,
     pub(super) count: NonZeroUsize,
-    /// That of the key that was popped, in case the pop removed it and is undone.
+    /// The deadline of the popped key, to restore if the pop removes the key and is then undone.
     pub(super) deadline: Option<Timestamp>,
 }
 
-/// What a [`Pop`] took.
+/// What a [`Pop`] or a [`PopDue`](super::PopDue) took.
+///
+/// ```
+/// use kv::zset::{End, Pop};
+/// let db = kv::Db::new();
+/// db.lock().zset("routine").insert("backup", 1.0)?;
+/// assert_eq!(db.wait(Pop::new(["urgent", "routine"], End::Lowest))?.key, b"routine");
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Popped {

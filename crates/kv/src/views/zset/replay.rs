@@ -1,4 +1,4 @@
-//! Repeating the effects of writes to a sorted set.
+//! Replaying the effects of writes to a sorted set.
 
 use super::SortedSetView;
 use crate::base::Result;

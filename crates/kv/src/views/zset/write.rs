@@ -4,7 +4,6 @@ use std::ops::{Range, RangeBounds};
 
 use super::{Error, Inserted, Iter, Outcome, SortedSet, SortedSetChange, SortedSetView, When};
 use crate::base::Result;
-
 use crate::write::Edit;
 
 impl SortedSetView<'_> {
@@ -15,6 +14,15 @@ impl SortedSetView<'_> {
     }
 
     /// Adds a member or sets its score, if `when` allows.
+    ///
+    /// ```
+    /// use kv::zset::When;
+    /// # let mut db = kv::Keyspace::new();
+    /// db.zset("best").insert("ann", 310.0)?;
+    /// db.zset("best").insert_if("ann", 250.0, When::Greater)?;
+    /// assert_eq!(db.zset("best").score("ann")?, Some(310.0));
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     #[inline]
     pub fn insert_if(
         &mut self,
@@ -52,20 +60,20 @@ impl SortedSetView<'_> {
         })
     }
 
-    /// Adds `amount` to a member's score, and returns the sum. A new member starts from zero.
-    pub fn increment(&mut self, member: impl AsRef<[u8]>, amount: f64) -> Result<f64> {
-        Ok(self.increment_if(member, amount, When::Always)?.score().unwrap_or(amount))
+    /// Adds `by` to a member's score, and returns the sum. A new member starts from zero.
+    pub fn increment(&mut self, member: impl AsRef<[u8]>, by: f64) -> Result<f64> {
+        Ok(self.increment_if(member, by, When::Always)?.score().unwrap_or(by))
     }
 
-    /// Adds `amount` to a member's score, if `when` allows the sum.
+    /// Adds `by` to a member's score, if `when` allows the sum.
     pub fn increment_if(
         &mut self,
         member: impl AsRef<[u8]>,
-        amount: f64,
+        by: f64,
         when: When,
     ) -> Result<Outcome> {
         self.at.keyspace.write(self.at.key.get(), |set: &mut SortedSet, edit| {
-            Ok(record(edit, member.as_ref(), set.increment_if(&member, amount, when)?))
+            Ok(record(edit, member.as_ref(), set.increment_if(&member, by, when)?))
         })
     }
 
@@ -78,7 +86,7 @@ impl SortedSetView<'_> {
         Ok(removed?.flatten())
     }
 
-    /// Removes several members, and counts those that were there.
+    /// Removes several members, and returns how many were there.
     pub fn remove_many(&mut self, members: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<usize> {
         let removed =
             self.at.keyspace.write_existing(self.at.key.get(), |set: &mut SortedSet, edit| {
@@ -87,17 +95,24 @@ impl SortedSetView<'_> {
         Ok(removed?.unwrap_or(0))
     }
 
-    /// Removes the members in a range of ranks, and counts them.
+    /// Removes the members in a range of ranks, and returns how many.
     pub fn remove_range(&mut self, ranks: impl RangeBounds<usize>) -> Result<usize> {
         self.remove_selected(|set| Ok(set.range(ranks)))
     }
 
-    /// Removes the members in a range of scores, and counts them.
+    /// Removes the members in a range of scores, and returns how many.
     pub fn remove_range_by_score(&mut self, scores: impl RangeBounds<f64>) -> Result<usize> {
         self.remove_selected(|set| set.range_by_score(scores))
     }
 
-    /// Removes whatever range `select` takes of the set, and counts its members.
+    /// Removes the range that `select` picks from the set, and returns how many members that was.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.zset("words").insert_many([("ant", 0.0), ("bee", 0.0)], Default::default())?;
+    /// assert_eq!(db.zset("words").remove_selected(|set| Ok(set.range_by_member(.."b")))?, 1);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn remove_selected(
         &mut self,
         select: impl FnOnce(&SortedSet) -> Result<Iter<'_>, Error>,
