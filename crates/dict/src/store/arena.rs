@@ -1,7 +1,7 @@
 //! Pages of records, filled from the front and shared between clones.
 //!
-//! Records with a deadline never share a page with those without. So when nearly all have expired, the rest are found
-//! without reading the expired ones.
+//! Past the first few pages, records with a deadline never share a page with those without. So when nearly all have
+//! expired, the rest are found without reading the expired ones.
 
 use alloc::{sync::Arc, vec::Vec};
 use core::{iter, mem};
@@ -15,6 +15,9 @@ const MIN_PAGE: usize = 256;
 const MAX_PAGE: usize = 8192;
 /// A longer record gets a page to itself, and is never moved.
 const MAX_MOVABLE: usize = MAX_PAGE / 8;
+/// Pages with a lower number may mix records with and without deadlines, so that a small hash has one partly filled
+/// page and not two.
+const MIXED_PAGES: u32 = 32;
 
 /// Where a record starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,7 +80,7 @@ pub(super) struct Arena {
     pages: Vec<Page>,
     /// The numbers of freed pages.
     vacant: Vec<u32>,
-    /// The pages that new records go to: those without a deadline, and those with one.
+    /// The pages that new records go to: those with a deadline use the second, once there are `MIXED_PAGES`.
     open: [Option<u32>; 2],
     /// Pages less than half alive, waiting for the store to move their records out.
     thin: Vec<u32>,
@@ -130,7 +133,8 @@ impl Arena {
     pub(super) fn push(&mut self, record: Record<'_>) -> Handle {
         let len = record.encoded_len();
         let has_room = |page: &Page| len <= MAX_MOVABLE && page.used + len <= page.bytes().len();
-        let kind = usize::from(record.deadline.is_some());
+        let kind =
+            usize::from(record.deadline.is_some() && self.pages.len() >= MIXED_PAGES as usize);
         let number = match self.open[kind] {
             Some(open) if has_room(&self.pages[open as usize]) => open,
             _ => self.page_for(kind, len),
@@ -201,7 +205,8 @@ impl Arena {
     ) -> impl Iterator<Item = Handle> {
         (0..).zip(&self.pages).flat_map(move |(number, page)| {
             page.records(number)
-                .take_while(|(_, record)| record.deadline.is_none())
+                .take_while(move |(_, record)| number < MIXED_PAGES || record.deadline.is_none())
+                .filter(|(_, record)| record.deadline.is_none())
                 .filter(move |&(handle, record)| {
                     page.live == page.used || is_in_use(handle, record.key)
                 })
@@ -242,7 +247,7 @@ impl Arena {
         {
             return Err("a thin page was not compacted");
         }
-        for (number, page) in (0..).zip(&self.pages) {
+        for (number, page) in (0..).zip(&self.pages).skip(MIXED_PAGES as usize) {
             let mut timed = page.records(number).map(|(_, record)| record.deadline.is_some());
             if timed.next().is_some_and(|first| timed.any(|other| other != first)) {
                 return Err("a page has records with and without deadlines");

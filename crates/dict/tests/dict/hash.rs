@@ -292,7 +292,7 @@ fn a_field_lives_through_its_deadline_however_many_others_have_expired() {
 #[test]
 fn fields_without_deadlines_are_found_among_expired_and_overwritten_ones() {
     let mut hash = as_table();
-    hash.extend((0..3000).map(|id| (id.to_string(), "old")));
+    hash.extend((0..3000).map(|id| (id.to_string(), [0; 200])));
     for id in 0..3000 {
         match id % 100 {
             0 => hash.insert(id.to_string(), "a newer value"),
