@@ -48,7 +48,7 @@ impl Removal {
         self.entry.get()
     }
 
-    /// Its last value, to keep or to [put](crate::KeyView::put) elsewhere.
+    /// Its last value, to keep or to [put](crate::KeyView::set) elsewhere.
     pub fn into_value(self) -> Value {
         self.entry.content().into_value()
     }
