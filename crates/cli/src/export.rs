@@ -110,13 +110,13 @@ fn replace(
     // Opened first, so that a failure leaves the old file. Only Unix syncs a folder as it does a file.
     let folder_handle = cfg!(unix).then(|| File::open(folder)).transpose()?;
     // An ordinary file, unlike a temporary one, can be read by the user that the server runs as.
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    let mut temporary = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
     if let Ok(old) = path.metadata() {
-        draft.as_file().set_permissions(old.permissions())?;
+        temporary.as_file().set_permissions(old.permissions())?;
     }
-    write(draft.as_file_mut())?;
-    sync(draft.as_file())?;
-    draft.persist(&path)?;
+    write(temporary.as_file_mut())?;
+    sync(temporary.as_file())?;
+    temporary.persist(&path)?;
     // The rename is a change to the folder, which a power cut undoes until that is synced.
     match folder_handle.as_ref().map(sync) {
         // Some network file systems cannot sync a folder, and say so with EINVAL.

@@ -20,14 +20,14 @@ pub(crate) fn run(storage: &storage::Options) -> Result<ExitCode> {
         let warning =
             if storage.is_durable() { "" } else { " The keyspace lasts until you leave." };
         println!("Redwork {}.{warning} Try HELP.", env!("CARGO_PKG_VERSION"));
-        converse(console)
+        read_eval_print(console)
     })
 }
 
-fn converse(console: &mut Console) -> Result<ExitCode> {
+fn read_eval_print(console: &mut Console) -> Result<ExitCode> {
     let config = Config::builder().completion_type(CompletionType::List).max_history_size(1000)?;
     let mut editor = Editor::with_config(config.build())?;
-    editor.set_helper(Some(Assistant));
+    editor.set_helper(Some(PromptHelper));
     // The prompt is as useful without a history file, so failing to use one is not an error.
     let history = std::env::home_dir().map(|home| home.join(".redwork_history"));
     history.iter().for_each(|path| drop(editor.load_history(path)));
@@ -69,12 +69,12 @@ fn respond(console: &mut Console, text: &str) -> io::Result<()> {
 }
 
 fn may_hold_password(text: &str) -> bool {
-    let is_telling =
+    let precedes_password =
         |word: &str| word.eq_ignore_ascii_case("AUTH") || word.eq_ignore_ascii_case("requirepass");
-    text.split(|c: char| !c.is_alphabetic()).any(is_telling)
+    text.split(|c: char| !c.is_alphabetic()).any(precedes_password)
 }
 
-struct Assistant;
+struct PromptHelper;
 
 /// A hint that is only shown: the right arrow does not type it in.
 struct Syntax(&'static str);
@@ -89,7 +89,7 @@ impl Hint for Syntax {
     }
 }
 
-impl Completer for Assistant {
+impl Completer for PromptHelper {
     type Candidate = String;
 
     fn complete(
@@ -104,7 +104,7 @@ impl Completer for Assistant {
     }
 }
 
-impl Hinter for Assistant {
+impl Hinter for PromptHelper {
     type Hint = Syntax;
 
     fn hint(&self, line: &str, _: usize, _: &Context<'_>) -> Option<Syntax> {
@@ -112,17 +112,17 @@ impl Hinter for Assistant {
     }
 }
 
-impl Highlighter for Assistant {
+impl Highlighter for PromptHelper {
     fn highlight_hint<'h>(&self, hint: &'h str) -> Cow<'h, str> {
         format!("\x1b[2m{hint}\x1b[0m").into()
     }
 }
 
-impl Validator for Assistant {
+impl Validator for PromptHelper {
     fn validate(&self, context: &mut ValidationContext<'_>) -> rustyline::Result<ValidationResult> {
         let continues = context.input().trim_end_matches(' ').ends_with('\\');
         Ok(if continues { ValidationResult::Incomplete } else { ValidationResult::Valid(None) })
     }
 }
 
-impl Helper for Assistant {}
+impl Helper for PromptHelper {}

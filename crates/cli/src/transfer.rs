@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rdb::{Dialect, Export};
 
-/// Whose server it is.
+/// Which server software a file or a migration is for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Software {
     Redis,

@@ -48,7 +48,7 @@ impl<'a> Args<'a> {
         Self { names, unread }
     }
 
-    /// What some subcommands say to arguments that they do not know.
+    /// The error that some subcommands give for an unknown argument.
     pub(crate) fn subcommand_error(&self) -> Error {
         let &[container, name] = self.names else { return Error::SYNTAX };
         let start = b"ERR unknown subcommand or wrong number of arguments for '";
@@ -163,7 +163,7 @@ impl<'a> Args<'a> {
         Ok(NonZeroUsize::new(count).unwrap_or(NonZeroUsize::MIN))
     }
 
-    /// An integer within `range`, with Redis's usual words for one outside it.
+    /// An integer within `range`, with Redis's usual error for one outside it.
     pub(crate) fn int_in(&mut self, range: RangeInclusive<i64>) -> Result<i64> {
         let (value, min, max) = (self.int()?, range.start(), range.end());
         if range.contains(&value) {
@@ -204,7 +204,7 @@ impl<'a> Args<'a> {
     }
 
     /// A double as Redis reads a float increment. See [`parse_long_double`].
-    pub(crate) fn term_or(&mut self, error: impl Into<Error>) -> Result<f64> {
+    pub(crate) fn long_double_or(&mut self, error: impl Into<Error>) -> Result<f64> {
         parse_long_double(self.bytes()?).ok_or_else(|| error.into())
     }
 
@@ -218,7 +218,7 @@ impl<'a> Args<'a> {
 
     /// A timeout in seconds with a fraction, as for BLPOP.
     pub(crate) fn timeout_seconds(&mut self) -> Result<Timeout> {
-        let seconds = self.term_or("ERR timeout is not a float or out of range")?;
+        let seconds = self.long_double_or("ERR timeout is not a float or out of range")?;
         Timeout::from_millis((seconds * 1000.0).ceil() as i64)
     }
 

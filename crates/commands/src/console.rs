@@ -9,13 +9,21 @@ use kv::{Db, DbGuard, Keyspace};
 use crate::engine::{Batch, ClientId, Engine, Host, Interruption, Status};
 use crate::resp::{Reply, Value};
 
-/// How often a waiting command looks whether time alone has made it possible.
+/// How often a blocked command is retried, since one such as `XREADGROUP CLAIM` can succeed with time.
 const POLL_PERIOD: Duration = Duration::from_millis(10);
 
 /// Runs commands on a keyspace that no other client uses, as scripts and the prompt do.
 ///
 /// A blocking command that finds no data waits out its timeout. One without a timeout fails, since
 /// nobody could ever bring the data. So do `SUBSCRIBE` and `MONITOR`.
+///
+/// ```
+/// let mut console = commands::Console::new();
+/// console.run(&["RPUSH", "jobs", "resize", "upload"]);
+/// assert_eq!(console.run(&["LPOP", "jobs"]).to_string(), r#""resize""#);
+/// assert_eq!(console.keyspace().list("jobs").len()?, 1);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Console {
     db: Db,
@@ -31,11 +39,11 @@ impl Console {
         Keyspace::new().into()
     }
 
-    /// A console on `db`, whose commands can ask `host` for what takes I/O.
+    /// A console on `db`, whose commands use `host` for I/O.
     pub fn with_host(db: Db, host: impl Host + 'static) -> Self {
         let mut engine = Engine::default().with_host(host);
         let client = engine.open(None, Waker::noop().clone()).expect("a new engine has room");
-        engine.others_mut().for_each(|session| session.is_alone = true);
+        engine.others_mut().for_each(|session| session.is_only_client = true);
         Self { db, engine, client, out: Reply::new(), status: Status::Ready }
     }
 

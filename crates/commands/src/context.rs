@@ -22,7 +22,7 @@ pub(crate) struct Context<'a> {
     pub(crate) on_long_script: &'a mut OnLongScript<'a>,
 }
 
-/// Who asked for the command. Only a client's own can wait.
+/// Who asked for the command. Only a command that comes straight from a client can block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Caller {
     Client,
@@ -49,17 +49,9 @@ impl Context<'_> {
     #[inline]
     pub(crate) fn atomically(&mut self, work: impl FnOnce(&mut Context<'_>) -> Result) -> Result {
         let Self { ks, out, session, engine, on_long_script, .. } = self;
-        let (entry, caller) = (self.entry, self.caller);
+        let (entry, caller, on_long_script) = (self.entry, self.caller, &mut **on_long_script);
         ks.transaction_without_rollback(|ks| {
-            Ok(work(&mut Context {
-                ks,
-                out,
-                session,
-                engine,
-                entry,
-                caller,
-                on_long_script: *on_long_script,
-            }))
+            Ok(work(&mut Context { ks, out, session, engine, entry, caller, on_long_script }))
         })?
     }
 
@@ -84,16 +76,8 @@ impl Context<'_> {
         work: impl FnOnce(&mut Context<'_>) -> T,
     ) -> T {
         let Self { ks, session, engine, on_long_script, .. } = self;
-        let (entry, caller) = (self.entry, Caller::Script);
-        work(&mut Context {
-            ks,
-            out,
-            session,
-            engine,
-            entry,
-            caller,
-            on_long_script: *on_long_script,
-        })
+        let (entry, caller, on_long_script) = (self.entry, Caller::Script, &mut **on_long_script);
+        work(&mut Context { ks, out, session, engine, entry, caller, on_long_script })
     }
 
     /// Lets the event loop run in the middle of a long script. If `is_busy`, it also runs other
@@ -106,8 +90,8 @@ impl Context<'_> {
     }
 
     /// Fails if nobody could ever send this client a message.
-    pub(crate) fn check_can_listen(&self) -> Result {
-        if self.session.is_alone {
+    pub(crate) fn check_has_other_clients(&self) -> Result {
+        if self.session.is_only_client {
             return Err(
                 "ERR this would wait forever, as there is no other client to hear from".into()
             );
@@ -135,7 +119,7 @@ impl Context<'_> {
         })
     }
 
-    /// [`block`](Self::block), for a command that words its own errors or nulls.
+    /// [`block`](Self::block), for a command with error or null replies of its own.
     pub(crate) fn block_with<R: Request>(
         &mut self,
         mut request: R,

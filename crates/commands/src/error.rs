@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
 
-/// The text of an error reply, starting with its code. A handler that returns one has whatever it
-/// wrote taken back.
+/// The text of an error reply, starting with its code. When a handler returns one, any part of a
+/// reply that it has written is discarded.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Error(Cow<'static, [u8]>);
 
@@ -65,7 +65,7 @@ impl From<String> for Error {
     }
 }
 
-/// Redis's words for each refusal. A structure's own errors are worded beside its commands.
+/// Redis's text for each error. A structure's own errors are converted in the module of its commands.
 impl From<kv::Error> for Error {
     #[cold]
     fn from(error: kv::Error) -> Self {

@@ -38,7 +38,7 @@ pub use console::Console;
 pub use engine::{
     Batch, ClientId, Engine, Host, LastSave, OutputLimit, Peer, Settings, Status, Storage, Traffic,
 };
-pub use resp::{Chunk, Limits, Parser, Protocol, ProtocolError, Reply, Value};
+pub use resp::{Chunk, Limits, Parser, ProtocolError, Reply, Value};
 pub use setting::{SettingError, configure, setting_names};
 
 /// The version of Redis whose replies these are.

@@ -1,4 +1,4 @@
-//! What `CONFIG GET` and `CONFIG SET` reach.
+//! The settings of `CONFIG GET` and `CONFIG SET`.
 
 use std::ops::RangeInclusive;
 
@@ -8,6 +8,12 @@ use crate::engine::Settings;
 use crate::families::FAMILIES;
 
 /// Why a setting was not changed.
+///
+/// ```
+/// let (mut config, mut settings) = (kv::Config::default(), commands::Settings::default());
+/// let result = commands::configure(&mut config, &mut settings, "max-memory", "1gb");
+/// assert_eq!(result, Err(commands::SettingError::Unknown));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SettingError {
@@ -20,6 +26,14 @@ pub enum SettingError {
 }
 
 /// Changes the setting that `CONFIG SET` knows as `name`, in whichever of the two holds it.
+///
+/// ```
+/// let (mut config, mut settings) = (kv::Config::default(), commands::Settings::default());
+/// commands::configure(&mut config, &mut settings, "maxmemory", "1gb")?;
+/// commands::configure(&mut config, &mut settings, "maxclients", "100")?;
+/// assert_eq!((config.max_memory, settings.max_clients), (Some(1 << 30), 100));
+/// # Ok::<(), commands::SettingError>(())
+/// ```
 pub fn configure(
     config: &mut kv::Config,
     settings: &mut Settings,
@@ -47,11 +61,11 @@ pub(crate) struct Setting {
     max: i64,
     /// Whether a value may have a unit, as in `64mb`.
     has_units: bool,
-    place: Place,
+    accessor: Accessor,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Place {
+enum Accessor {
     Keyspace(fn(&kv::Config) -> i64, fn(&mut kv::Config, i64)),
     Engine(fn(&Settings) -> i64, fn(&mut Settings, i64)),
     Text(fn(&kv::Config, &Settings) -> String, SetText),
@@ -66,7 +80,7 @@ impl Setting {
         get: fn(&kv::Config) -> i64,
         set: fn(&mut kv::Config, i64),
     ) -> Self {
-        Self::new(name, Place::Keyspace(get, set))
+        Self::new(name, Accessor::Keyspace(get, set))
     }
 
     /// An integer from 0 up, in the engine's settings.
@@ -75,7 +89,7 @@ impl Setting {
         get: fn(&Settings) -> i64,
         set: fn(&mut Settings, i64),
     ) -> Self {
-        Self::new(name, Place::Engine(get, set))
+        Self::new(name, Accessor::Engine(get, set))
     }
 
     /// A setting with a syntax of its own.
@@ -84,20 +98,20 @@ impl Setting {
         get: fn(&kv::Config, &Settings) -> String,
         set: SetText,
     ) -> Self {
-        Self::new(name, Place::Text(get, set))
+        Self::new(name, Accessor::Text(get, set))
     }
 
     pub(crate) const fn password(name: &'static str) -> Self {
-        Self::new(name, Place::Password)
+        Self::new(name, Accessor::Password)
     }
 
-    /// A fact that tools ask for as a setting. It can be set only to what it is.
+    /// A read-only setting that tools ask for. It can be set only to its current value.
     pub(crate) const fn fixed(name: &'static str, value: fn(&Settings) -> &'static str) -> Self {
-        Self::new(name, Place::Fixed(value))
+        Self::new(name, Accessor::Fixed(value))
     }
 
-    const fn new(name: &'static str, place: Place) -> Self {
-        Self { name, alias: None, min: 0, max: i64::MAX, has_units: false, place }
+    const fn new(name: &'static str, accessor: Accessor) -> Self {
+        Self { name, alias: None, min: 0, max: i64::MAX, has_units: false, accessor }
     }
 
     pub(crate) const fn alias(self, alias: &'static str) -> Self {
@@ -127,12 +141,12 @@ impl Setting {
     }
 
     pub(crate) fn get(&self, config: &kv::Config, settings: &Settings) -> Vec<u8> {
-        match self.place {
-            Place::Keyspace(get, _) => get(config).to_string().into(),
-            Place::Engine(get, _) => get(settings).to_string().into(),
-            Place::Text(get, _) => get(config, settings).into(),
-            Place::Password => settings.password.clone().unwrap_or_default(),
-            Place::Fixed(value) => value(settings).into(),
+        match self.accessor {
+            Accessor::Keyspace(get, _) => get(config).to_string().into(),
+            Accessor::Engine(get, _) => get(settings).to_string().into(),
+            Accessor::Text(get, _) => get(config, settings).into(),
+            Accessor::Password => settings.password.clone().unwrap_or_default(),
+            Accessor::Fixed(value) => value(settings).into(),
         }
     }
 
@@ -143,16 +157,16 @@ impl Setting {
         settings: &mut Settings,
         text: &[u8],
     ) -> Result<(), String> {
-        match self.place {
-            Place::Keyspace(_, set) => set(config, self.parse(text)?),
-            Place::Engine(_, set) => set(settings, self.parse(text)?),
-            Place::Text(_, set) => set(config, settings, text)?,
-            Place::Password if text.is_empty() && settings.password_required => {
+        match self.accessor {
+            Accessor::Keyspace(_, set) => set(config, self.parse(text)?),
+            Accessor::Engine(_, set) => set(settings, self.parse(text)?),
+            Accessor::Text(_, set) => set(config, settings, text)?,
+            Accessor::Password if text.is_empty() && settings.password_required => {
                 return Err("a server that listens beyond loopback needs a password".into());
             }
-            Place::Password => settings.password = (!text.is_empty()).then(|| text.into()),
-            Place::Fixed(value) if value(settings).as_bytes().eq_ignore_ascii_case(text) => {}
-            Place::Fixed(_) => return Err("can't set immutable config".into()),
+            Accessor::Password => settings.password = (!text.is_empty()).then(|| text.into()),
+            Accessor::Fixed(value) if value(settings).as_bytes().eq_ignore_ascii_case(text) => {}
+            Accessor::Fixed(_) => return Err("can't set immutable config".into()),
         }
         Ok(())
     }

@@ -8,6 +8,15 @@ use crate::Version;
 ///
 /// It displays as the name that `OBJECT ENCODING` gave that form, except that all strings are
 /// `string`, and that a list which is one listpack in memory is a `quicklist` in a file.
+///
+/// ```
+/// # use rdb::{Encoding, Part, Reader};
+/// let file: &[u8] = b"REDIS0004\xfe\x00\x02\x04tags\x01\x04rust\xff";
+/// let Part::Key(entry) = Reader::new(file)?.next().unwrap()? else { panic!() };
+/// assert_eq!(entry.encoding, Encoding::Set);
+/// assert_eq!(entry.encoding.to_string(), "hashtable");
+/// # Ok::<(), rdb::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Encoding {
@@ -71,7 +80,7 @@ macro_rules! type_bytes {
         impl Encoding {
             /// The encoding that `byte` announces in a file of `version`.
             pub(crate) fn from_byte(byte: u8, version: Version) -> Option<Self> {
-                // The two projects have numbered their new types separately since they parted.
+                // The two projects have numbered their new types separately since the fork.
                 match (byte, version) {
                     (22, Version::Valkey(_)) => Some(Self::HashDeadlinesValkey),
                     (23.., Version::Valkey(_)) => None,

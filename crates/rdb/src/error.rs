@@ -10,6 +10,13 @@ use crate::{KeyName, Loss, Unknown, Unsupported, Version};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a file or a payload could not be read or written.
+///
+/// ```
+/// let file: &[u8] = b"REDIS0004\xfe\x00\x00\x08greeting\x05he";
+/// let error = rdb::Import::new().run(file, &mut kv::Keyspace::new()).unwrap_err();
+/// assert!(matches!(error, rdb::Error::Truncated { offset: 24, .. }));
+/// assert_eq!(error.to_string(), r#"the data is cut short at byte 24, in key "greeting""#);
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -43,7 +50,7 @@ pub enum Error {
         /// The rule.
         reason: &'static str,
     },
-    /// The input is not what its checksum was taken of.
+    /// The input does not match its checksum.
     #[error("the data is damaged: its checksum does not match")]
     Checksum,
     /// The input holds something that a keyspace cannot.
@@ -79,9 +86,9 @@ fn within(key: &Option<KeyName>) -> String {
     key.as_ref().map(|key| format!(", in {key}")).unwrap_or_default()
 }
 
-/// A failure to read, before it is known where.
+/// An error in reading, before its offset and key are added.
 #[derive(Debug)]
-pub(crate) enum Fault {
+pub(crate) enum ParseError {
     Io(io::Error),
     Truncated,
     Damaged(&'static str),
@@ -89,9 +96,9 @@ pub(crate) enum Fault {
     Unknown(u8, u64, Version),
 }
 
-pub(crate) type Parsed<T> = Result<T, Fault>;
+pub(crate) type Parsed<T> = Result<T, ParseError>;
 
-impl Fault {
+impl ParseError {
     pub(crate) fn at(self, offset: u64, key: Option<KeyName>) -> Error {
         match self {
             Self::Io(error) => Error::Io(error),
@@ -104,7 +111,7 @@ impl Fault {
     }
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for ParseError {
     fn from(error: io::Error) -> Self {
         Self::Io(error)
     }
@@ -112,5 +119,5 @@ impl From<io::Error> for Fault {
 
 #[inline]
 pub(crate) fn ensure(holds: bool, broken: &'static str) -> Parsed<()> {
-    if holds { Ok(()) } else { Err(Fault::Damaged(broken)) }
+    if holds { Ok(()) } else { Err(ParseError::Damaged(broken)) }
 }

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, IntoInnerError, Write};
 use kv::{DatabaseId, Keyspace, Record, Snapshot, Timestamp};
 
 use crate::encode::Encoder;
-use crate::format::checksum::{BUFFER_LEN, SummingWriter};
+use crate::format::checksum::{BUFFER_LEN, ChecksumWriter};
 use crate::format::opcode;
 use crate::format::output::Output;
 use crate::{Dialect, Error, KeyName, Loss, Result, Version};
@@ -105,7 +105,8 @@ impl Export {
 
     /// Writes the file to `out`, through a buffer, and flushes it.
     pub fn write(&self, out: impl Write) -> io::Result<()> {
-        let mut output = Output::new(BufWriter::with_capacity(BUFFER_LEN, SummingWriter::new(out)));
+        let mut output =
+            Output::new(BufWriter::with_capacity(BUFFER_LEN, ChecksumWriter::new(out)));
         output.raw(self.version.header().as_bytes())?;
         let seconds = (self.taken_at.as_millis() / 1000).to_string();
         for (name, value) in [("redwork-ver", env!("CARGO_PKG_VERSION")), ("ctime", &seconds)] {

@@ -23,6 +23,16 @@ pub struct Import {
 }
 
 /// What an [`Import`] did.
+///
+/// ```
+/// let file: &[u8] = b"REDIS0004\xfe\x00\x00\x08greeting\x05hello\xff";
+/// let mut keyspace = kv::Keyspace::new();
+/// keyspace.string("greeting").set("hi")?;
+///
+/// let imported = rdb::Import::new().replace(true).run(file, &mut keyspace)?;
+/// assert_eq!((imported.keys, imported.replaced, imported.expired), (1, 1, 0));
+/// # Ok::<(), rdb::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Imported {

@@ -3,6 +3,11 @@
 use std::fmt;
 
 /// A key and its database. It displays as `key "user:1"`, or `key "user:1" of database 3`.
+///
+/// ```
+/// let name = rdb::KeyName::new(kv::DatabaseId::new(3).unwrap(), "user:1");
+/// assert_eq!(name.to_string(), r#"key "user:1" of database 3"#);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KeyName {
     /// The number of the database, which in a file may be higher than a keyspace's highest.
@@ -20,7 +25,7 @@ impl KeyName {
 
 impl fmt::Display for KeyName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        /// Damage can make a key of the rest of the file.
+        /// With a damaged length, the rest of the file may be read as one key.
         const MAX_SHOWN: usize = 256;
 
         let (shown, hidden) = self.key.split_at(self.key.len().min(MAX_SHOWN));

@@ -8,7 +8,7 @@ use kv::{Config, Value, ValueRef};
 
 use crate::decode::{Decoded, Decoder};
 use crate::encode::Encoder;
-use crate::error::{Fault, Parsed};
+use crate::error::{ParseError, Parsed};
 use crate::format::input::Input;
 use crate::format::output::Output;
 use crate::format::{checksum, opcode};
@@ -20,6 +20,14 @@ use crate::{Content, Dialect, Error, Loss, Repair, Result, Unsupported, Version}
 ///
 /// Fails with [`Error::Loss`] if the value uses a [`Feature`](crate::Feature) that the server cannot
 /// hold, and with [`Error::DisputedLength`] if it is a stream that might crash the server.
+///
+/// ```
+/// let value = kv::Value::from(b"hello".to_vec());
+/// let payload = rdb::dump(value.get(), rdb::Version::COMMON)?;
+/// assert!(payload.starts_with(b"\x00\x05hello"));
+/// assert_eq!(rdb::restore(&payload, &kv::Config::default())?, value);
+/// # Ok::<(), rdb::Error>(())
+/// ```
 pub fn dump(value: ValueRef<'_>, server: impl Into<Dialect>) -> Result<Vec<u8>> {
     let dialect = server.into();
     match dialect.newest().loses(value).next() {
@@ -58,11 +66,13 @@ pub fn restore(payload: &[u8], config: &Config) -> Result<Value> {
     let mut decoder = Decoder::new(version, config.clone());
     let decoded = decode(&mut input, &mut decoder, version);
     let is_miscounted = decoder.take_repairs().iter().any(|it| matches!(it, Repair::Length { .. }));
-    let fault = match decoded {
-        Ok(Decoded::Value(..)) if is_miscounted => Fault::Damaged("a stream miscounts its entries"),
+    let error = match decoded {
+        Ok(Decoded::Value(..)) if is_miscounted => {
+            ParseError::Damaged("a stream miscounts its entries")
+        }
         // Servers ignore such bytes, but a later one may have put part of the value in them.
         Ok(Decoded::Value(..)) if version.is_later() && input.offset() < body.len() as u64 => {
-            Fault::Damaged("unknown data follows the value")
+            ParseError::Damaged("unknown data follows the value")
         }
         Ok(Decoded::Value(value, _)) => return Ok(value),
         Ok(Decoded::Unsupported(content)) => {
@@ -72,10 +82,10 @@ pub fn restore(payload: &[u8], config: &Config) -> Result<Value> {
                 size: input.offset(),
             }));
         }
-        Ok(Decoded::Empty) => Fault::Damaged("a collection is empty"),
-        Err(fault) => fault,
+        Ok(Decoded::Empty) => ParseError::Damaged("a collection is empty"),
+        Err(error) => error,
     };
-    Err(fault.at(input.offset(), None))
+    Err(error.at(input.offset(), None))
 }
 
 fn decode(input: &mut Input<&[u8]>, decoder: &mut Decoder, version: Version) -> Parsed<Decoded> {

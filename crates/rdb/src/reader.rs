@@ -7,20 +7,20 @@ use std::iter::FusedIterator;
 use kv::{Config, DatabaseId, Timestamp, Value};
 
 use crate::decode::{Decoded, Decoder};
-use crate::error::{Fault, Parsed};
-use crate::format::checksum::{self, SummingReader};
+use crate::error::{ParseError, Parsed};
+use crate::format::checksum::{self, ChecksumReader};
 use crate::format::input::Input;
 use crate::format::opcode;
 use crate::unsupported::{skip_functions, skip_key_metadata, skip_module_data};
 use crate::{Content, Encoding, Error, KeyName, Repair, Result, Unsupported, Version, unknown};
 
 /// The first version that ends with a checksum.
-const FIRST_SUMMED: u16 = 5;
+const FIRST_WITH_CHECKSUM: u16 = 5;
 
 /// An iterator over the [`Part`]s of an RDB file, which holds one value at a time.
 ///
 /// It buffers its source. It ends after the first error, and the file's checksum comes last: only an
-/// iteration that ends without an error vouches for what it has yielded.
+/// iteration that ends without an error shows that what it yielded is intact.
 ///
 /// ```
 /// use rdb::{Part, Reader};
@@ -35,11 +35,11 @@ const FIRST_SUMMED: u16 = 5;
 /// # Ok::<(), rdb::Error>(())
 /// ```
 pub struct Reader<R> {
-    input: Input<SummingReader<R>>,
+    input: Input<ChecksumReader<R>>,
     decoder: Decoder,
     version: Version,
     database: u64,
-    preface: Preface,
+    attributes: KeyAttributes,
     /// The key whose value is being read, for an error to name.
     key: Option<Vec<u8>>,
     /// A key's metadata, which is reported after the key.
@@ -49,6 +49,15 @@ pub struct Reader<R> {
 }
 
 /// One part of a file.
+///
+/// ```
+/// use rdb::{Part, Reader};
+///
+/// let file: &[u8] = b"REDIS0007\xfa\x09redis-ver\x053.2.0\xff\0\0\0\0\0\0\0\0";
+/// let parts = Reader::new(file)?.collect::<Result<Vec<_>, _>>()?;
+/// assert_eq!(parts, [Part::Property { name: b"redis-ver".into(), value: b"3.2.0".into() }]);
+/// # Ok::<(), rdb::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Part {
@@ -66,6 +75,15 @@ pub enum Part {
 }
 
 /// A key, with all that a file stores for it.
+///
+/// ```
+/// # use rdb::{Part, Reader};
+/// let file: &[u8] = b"REDIS0004\xfe\x02\x00\x08greeting\x05hello\xff";
+/// let Part::Key(entry) = Reader::new(file)?.next().unwrap()? else { panic!() };
+/// assert_eq!((entry.database.index(), entry.deadline), (2, None));
+/// assert_eq!(*entry.value.get().to_bytes()?, *b"hello");
+/// # Ok::<(), rdb::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Entry {
@@ -85,9 +103,9 @@ pub struct Entry {
     pub repairs: Vec<Repair>,
 }
 
-/// What has been read ahead of a key and belongs to it.
+/// The records that come before a key in the file and apply to it.
 #[derive(Default)]
-struct Preface {
+struct KeyAttributes {
     deadline: Option<Timestamp>,
     metadata_size: Option<u64>,
     size: u64,
@@ -101,7 +119,7 @@ impl<R: Read> Reader<R> {
 
     /// Reads the file's header. Values are built with the settings of `config`.
     pub fn with_config(source: R, config: Config) -> Result<Self> {
-        let mut input = Input::new(SummingReader::new(source));
+        let mut input = Input::new(ChecksumReader::new(source));
         let version = read_header(&mut input)?;
         let decoder = Decoder::new(version, config);
         Ok(Self {
@@ -109,7 +127,7 @@ impl<R: Read> Reader<R> {
             decoder,
             version,
             database: 0,
-            preface: Preface::default(),
+            attributes: KeyAttributes::default(),
             key: None,
             queued: None,
             has_reported_hints: false,
@@ -160,11 +178,11 @@ impl<R: Read> Reader<R> {
                         return keyless(Content::EnterpriseHints, input.offset());
                     }
                 }
-                byte if self.preface.absorb(input, byte)? => {
-                    self.preface.size += input.offset() - start
+                byte if self.attributes.read(input, byte)? => {
+                    self.attributes.size += input.offset() - start
                 }
                 byte if !unknown::is_type(byte) => {
-                    return Err(Fault::Unknown(byte, start, self.version));
+                    return Err(ParseError::Unknown(byte, start, self.version));
                 }
                 byte => match self.key_and_value(byte, start)? {
                     None => continue,
@@ -176,18 +194,18 @@ impl<R: Read> Reader<R> {
 
     /// Yields nothing for an empty collection, which some servers have written and none loads.
     fn key_and_value(&mut self, byte: u8, start: u64) -> Parsed<Option<Part>> {
-        let preface = std::mem::take(&mut self.preface);
+        let attributes = std::mem::take(&mut self.attributes);
         // What is taken for a type may be a vendor's opcode, and then no key follows.
-        self.key = Some(self.input.string().map_err(|fault| match fault {
-            Fault::Truncated | Fault::Damaged(_) if !self.decoder.knows(byte) => {
-                Fault::Unknown(byte, start, self.version)
+        self.key = Some(self.input.string().map_err(|error| match error {
+            ParseError::Truncated | ParseError::Damaged(_) if !self.decoder.knows(byte) => {
+                ParseError::Unknown(byte, start, self.version)
             }
-            fault => fault,
+            error => error,
         })?);
         let decoded = self.decoder.value(&mut self.input, byte, start)?;
         let repairs = self.decoder.take_repairs();
         let key = self.key.take().unwrap_or_default();
-        let size = preface.size + self.offset() - start;
+        let size = attributes.size + self.offset() - start;
         let unsupported = |content, key, size| Unsupported {
             content,
             key: Some(KeyName { database: self.database, key }),
@@ -202,7 +220,7 @@ impl<R: Read> Reader<R> {
             }
             (_, None) => Part::Unsupported(unsupported(Content::HighDatabase, key, size)),
             (Decoded::Value(value, encoding), Some(database)) => {
-                let Preface { deadline, metadata_size, .. } = preface;
+                let KeyAttributes { deadline, metadata_size, .. } = attributes;
                 self.queued =
                     metadata_size.map(|size| unsupported(Content::KeyMetadata, key.clone(), size));
                 let size = size - metadata_size.unwrap_or(0);
@@ -213,7 +231,7 @@ impl<R: Read> Reader<R> {
 
     fn checksum_matches(&mut self) -> Parsed<bool> {
         let computed = self.input.source().checksum();
-        Ok(self.version.number() < FIRST_SUMMED
+        Ok(self.version.number() < FIRST_WITH_CHECKSUM
             || checksum::accepts(u64::from_le_bytes(self.input.array()?), computed))
     }
 
@@ -241,17 +259,17 @@ impl<R: Read> Reader<R> {
     /// Runs `read`, and says where it failed if it does.
     #[inline]
     fn locate<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Result<T> {
-        read(self).map_err(|fault| {
+        read(self).map_err(|error| {
             self.ended = true;
             let key = self.key.take().map(|key| KeyName { database: self.database, key });
-            fault.at(self.offset(), key)
+            error.at(self.offset(), key)
         })
     }
 }
 
-impl Preface {
+impl KeyAttributes {
     /// Reads what `byte` introduces if that belongs to the next key, and says whether it does.
-    fn absorb(&mut self, input: &mut Input<SummingReader<impl Read>>, byte: u8) -> Parsed<bool> {
+    fn read(&mut self, input: &mut Input<ChecksumReader<impl Read>>, byte: u8) -> Parsed<bool> {
         // To Redis a deadline of -1 is none, and any other below zero has passed.
         let deadline = |millis: i64| {
             (millis != -1).then(|| Timestamp::from_millis(millis.try_into().unwrap_or(0)))
@@ -273,11 +291,11 @@ impl Preface {
     }
 }
 
-fn skip_lengths(input: &mut Input<SummingReader<impl Read>>, count: u64) -> Parsed<()> {
+fn skip_lengths(input: &mut Input<ChecksumReader<impl Read>>, count: u64) -> Parsed<()> {
     (0..count).try_for_each(|_| input.length().map(drop))
 }
 
-fn read_header(input: &mut Input<SummingReader<impl Read>>) -> Result<Version> {
+fn read_header(input: &mut Input<ChecksumReader<impl Read>>) -> Result<Version> {
     let mut header = Vec::new();
     let outcome = input.pieces(9, |piece| header.extend_from_slice(piece));
     if let Some(version) = header.first_chunk().and_then(Version::from_header) {
@@ -285,8 +303,8 @@ fn read_header(input: &mut Input<SummingReader<impl Read>>) -> Result<Version> {
     }
     let starts_well = [&b"REDIS"[..], b"VALKEY"].iter().any(|name| header.starts_with(name));
     Err(match (outcome, &*header) {
-        (Err(fault @ Fault::Io(_)), _) => fault.at(input.offset(), None),
-        (Err(fault), _) if starts_well => fault.at(input.offset(), None),
+        (Err(error @ ParseError::Io(_)), _) => error.at(input.offset(), None),
+        (Err(error), _) if starts_well => error.at(input.offset(), None),
         (_, []) => Error::NotRdb("it is empty"),
         (_, [0x1f, 0x8b, ..]) => Error::NotRdb("it is compressed with gzip"),
         (_, [0x28, 0xb5, 0x2f, 0xfd, ..]) => Error::NotRdb("it is compressed with zstd"),

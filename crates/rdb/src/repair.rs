@@ -1,4 +1,4 @@
-//! Counters that a file has wrong, and what they become.
+//! Correcting the counters of a stream that contradict its entries.
 
 use std::fmt;
 
@@ -8,6 +8,14 @@ use kv::stream_log::{Counters, Id, Stream};
 ///
 /// Old servers saved such streams: some miscounted deletions, and `XSETID` once took any value. The
 /// entries themselves are never changed.
+///
+/// ```
+/// // A stream `s` that has no entries, and says that it has two.
+/// let file: &[u8] = b"REDIS0009\xfe\x00\x0f\x01s\x00\x02\x00\x00\x00\xff\0\0\0\0\0\0\0\0";
+/// let imported = rdb::Import::new().run(file, &mut kv::Keyspace::new())?;
+/// assert_eq!(imported.repaired[0].1, rdb::Repair::Length { stored: 2, corrected: 0 });
+/// # Ok::<(), rdb::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Repair {

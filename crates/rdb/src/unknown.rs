@@ -10,6 +10,13 @@ const FIRST_OPCODE: u8 = 64;
 /// A type of value or an opcode that this crate does not know.
 ///
 /// The format does not say how long either is, so nothing after it can be read.
+///
+/// ```
+/// let file: &[u8] = b"REDIS0099\xfe\x00\x3c\x03key...";
+/// let Some(Err(rdb::Error::Unknown(unknown))) = rdb::Reader::new(file)?.next() else { panic!() };
+/// assert_eq!((unknown.byte, unknown.offset), (60, 11));
+/// # Ok::<(), rdb::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Unknown {
@@ -29,7 +36,7 @@ pub(crate) fn is_type(byte: u8) -> bool {
 }
 
 impl Unknown {
-    /// What the number stands for, where that is public.
+    /// What the number means, if that has been published.
     fn meaning(&self) -> Option<&'static str> {
         Some(match (self.version, self.byte) {
             (Version::Redis(10), 246) => "a function of a release candidate of Redis 7.0",

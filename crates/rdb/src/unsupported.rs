@@ -3,11 +3,19 @@
 use std::fmt;
 use std::io::BufRead;
 
-use crate::error::{Fault, Parsed};
+use crate::error::{ParseError, Parsed};
 use crate::format::input::Input;
 use crate::{KeyName, Version};
 
 /// Something in a file that a keyspace cannot hold.
+///
+/// ```
+/// // A key in database 20.
+/// let file: &[u8] = b"REDIS0004\xfe\x14\x00\x01k\x01v\xff";
+/// let imported = rdb::Import::new().skip_unsupported(true).run(file, &mut kv::Keyspace::new())?;
+/// assert_eq!(imported.skipped[0].to_string(), r#"key "k" of database 20 (databases are numbered 0 to 15)"#);
+/// # Ok::<(), rdb::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Unsupported {
@@ -20,6 +28,15 @@ pub struct Unsupported {
 }
 
 /// The kinds of [`Unsupported`] content.
+///
+/// ```
+/// # use rdb::{Content, Part, Reader};
+/// // An append-only file: an empty snapshot, then commands.
+/// let file: &[u8] = b"REDIS0004\xff*1\r\n$8\r\nFLUSHALL\r\n";
+/// let Part::Unsupported(skipped) = Reader::new(file)?.next().unwrap()? else { panic!() };
+/// assert_eq!(skipped.content, Content::Commands);
+/// # Ok::<(), rdb::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Content {
@@ -73,13 +90,13 @@ impl fmt::Display for Content {
 
 /// A type of value that is known, and that a keyspace lacks.
 #[derive(Clone, Copy)]
-pub(crate) enum Foreign {
+pub(crate) enum UnsupportedType {
     ModuleDraft,
     Module,
     Array,
 }
 
-impl Foreign {
+impl UnsupportedType {
     pub(crate) fn from_byte(byte: u8, version: Version) -> Option<Self> {
         match (byte, version) {
             (6, _) => Some(Self::ModuleDraft),
@@ -93,7 +110,7 @@ impl Foreign {
     pub(crate) fn skip(self, input: &mut Input<impl BufRead>) -> Parsed<Content> {
         match self {
             Self::ModuleDraft => {
-                Err(Fault::Damaged("only its module can read a value from before Redis 4.0"))
+                Err(ParseError::Damaged("only its module can read a value from before Redis 4.0"))
             }
             Self::Module => skip_module_data(input).map(Content::ModuleValue),
             Self::Array => skip_array(input).map(|()| Content::Array),
@@ -137,7 +154,7 @@ fn skip_module_fields(input: &mut Input<impl BufRead>) -> Parsed<()> {
             3 => drop(input.array::<4>()?),
             4 => drop(input.array::<8>()?),
             5 => drop(input.string()?),
-            _ => return Err(Fault::Damaged("a module's field has an unknown type")),
+            _ => return Err(ParseError::Damaged("a module's field has an unknown type")),
         }
     }
 }
@@ -152,7 +169,7 @@ fn skip_array(input: &mut Input<impl BufRead>) -> Parsed<()> {
         match input.length()? {
             0 | 3 => drop(input.string()?),
             1 | 2 => drop(input.array::<8>()?),
-            _ => return Err(Fault::Damaged("an array's element has an unknown type")),
+            _ => return Err(ParseError::Damaged("an array's element has an unknown type")),
         }
     }
     Ok(())

@@ -19,6 +19,13 @@ use crate::{Error, KeyName, Result};
 ///
 /// Those five can be written. Every older one can be read as well, and so can a later one, up to the
 /// first type or opcode that is [`Unknown`](crate::Unknown).
+///
+/// ```
+/// let version = rdb::Reader::new(&b"VALKEY080"[..])?.version();
+/// assert_eq!(version, rdb::Version::VALKEY);
+/// assert_eq!(version.to_string(), "Valkey's RDB version 80");
+/// # Ok::<(), rdb::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Version {
     /// A file that starts with `REDIS` and four digits.
@@ -28,6 +35,14 @@ pub enum Version {
 }
 
 /// State that only some versions can hold.
+///
+/// ```
+/// use rdb::{Feature, Version};
+///
+/// assert!(!Version::COMMON.holds(Feature::FieldDeadlines));
+/// assert!(Version::VALKEY.holds(Feature::FieldDeadlines));
+/// assert!(!Version::VALKEY.holds(Feature::ReleasedEntries));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Feature {
@@ -41,6 +56,16 @@ pub enum Feature {
 }
 
 /// A feature that a value uses and a version cannot hold.
+///
+/// ```
+/// let mut keyspace = kv::Keyspace::new();
+/// let mut events = keyspace.stream("events");
+/// events.append_once("producer-1", "token-1", [("kind", "click")])?;
+///
+/// let export = rdb::Export::lossy(&mut keyspace, rdb::Version::COMMON)?;
+/// assert_eq!(export.losses()[0].feature, rdb::Feature::IdempotentProducers);
+/// # Ok::<(), rdb::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Loss {
@@ -88,7 +113,7 @@ impl Version {
         }
     }
 
-    /// The version that a payload's footer means, which has no room for a name.
+    /// The version of a payload, whose footer has the number but not the server's name.
     pub(crate) fn numbered(number: u16) -> Self {
         if number < Self::VALKEY.number() { Self::Redis(number) } else { Self::Valkey(number) }
     }

@@ -3,6 +3,11 @@
 use std::fmt;
 
 /// A script's failure, worded as Redis's error reply.
+///
+/// ```
+/// let error = script::Interpreter::new().load(b"return (", script::Retention::Recent).unwrap_err();
+/// assert!(error.text().starts_with(b"ERR Error compiling script"));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
@@ -10,6 +15,11 @@ pub struct Error {
 }
 
 /// What kind of failure an [`Error`] is.
+///
+/// ```
+/// let result = script::Interpreter::new().load(b"#!python\npass", script::Retention::Recent);
+/// assert_eq!(result.unwrap_err().kind(), script::ErrorKind::Shebang);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {

@@ -6,8 +6,8 @@ use std::fmt;
 use crate::convert::{send_result, until_nul};
 use crate::error::{Error, ErrorKind};
 use crate::host::Host;
-use crate::libraries::Generator;
-use crate::lua::{self, Raise, Scalar, Slot, Stack, State, Stop, Value};
+use crate::libraries::Lrand48;
+use crate::lua::{self, Raise, Scalar, Slot, Stack, State, StopReason, Value};
 use crate::run::Run;
 use crate::sandbox;
 use crate::sha::Sha;
@@ -27,11 +27,21 @@ const KEYS: Slot = Slot::at(3);
 const ARGV: Slot = Slot::at(4);
 /// The compiled scripts, by [`Script::id`].
 const FUNCTIONS: Slot = Slot::at(5);
-const RESIDENT: usize = 5;
+const RESERVED_SLOTS: usize = 5;
 
 /// A sandboxed Lua, and the scripts that have been loaded into it.
 ///
 /// A script may take up to about 1 MiB of the stack of the thread that runs it.
+///
+/// ```
+/// let mut lua = script::Interpreter::with_memory_limit(16 << 20);
+/// let sha = lua.load(b"return ARGV[1]", script::Retention::UntilFlushed)?;
+/// assert_eq!((lua.len(), sha), (1, script::Sha::of(b"return ARGV[1]")));
+/// // `lua.run(sha, keys, arguments, &mut host)` runs it. `Host` has an example.
+/// lua.flush();
+/// assert!(lua.is_empty());
+/// # Ok::<(), script::Error>(())
+/// ```
 pub struct Interpreter {
     scripts: HashMap<Sha, Script>,
     /// Started when first needed, and dropped after a stop.
@@ -39,12 +49,24 @@ pub struct Interpreter {
     memory_limit: usize,
     /// The size of Lua's heap after the last collection between runs.
     live_bytes: usize,
-    generator: Generator,
+    rng: Lrand48,
     /// Counts loads and runs.
     clock: u64,
 }
 
 /// How long a script stays loaded.
+///
+/// ```
+/// use script::Retention::{Recent, UntilFlushed};
+///
+/// let mut lua = script::Interpreter::new();
+/// let (kept, evicted) = (lua.load(b"return 'a'", UntilFlushed)?, lua.load(b"return 'b'", Recent)?);
+/// for number in 0..500 {
+///     lua.load(format!("return {number}").as_bytes(), Recent)?;
+/// }
+/// assert!(lua.flags(kept).is_some() && lua.flags(evicted).is_none());
+/// # Ok::<(), script::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Retention {
     /// Until [`Interpreter::flush`], as for `SCRIPT LOAD`.
@@ -79,7 +101,7 @@ impl Interpreter {
             state: None,
             memory_limit: bytes.min(Self::MEMORY_LIMIT),
             live_bytes: 0,
-            generator: Generator::default(),
+            rng: Lrand48::default(),
             clock: 0,
         }
     }
@@ -146,7 +168,7 @@ impl Interpreter {
         };
         self.clock += 1;
         script.used_at = self.clock;
-        let run = Run::new(host, self.generator);
+        let run = Run::new(host, self.rng);
         let outcome = started(&mut self.state, self.memory_limit).and_then(|state| {
             let outcome = state.enter(Some(&run), |stack| {
                 execute(stack, script, keys, arguments).or_else(|raise| describe(stack, raise))
@@ -156,9 +178,9 @@ impl Interpreter {
             }
             outcome.ok()
         });
-        self.generator = run.generator.get();
+        self.rng = run.rng.get();
         let place = run
-            .ended_at
+            .error_position
             .get()
             .map(|place| [format!(" script: {sha}, on ").as_bytes(), place, b"."].concat());
         self.finish(outcome, &place.unwrap_or_default())
@@ -169,7 +191,7 @@ impl Interpreter {
     fn finish(&mut self, outcome: Option<Result<(), Error>>, place: &[u8]) -> Result<(), Error> {
         let stop = self.state.as_ref().and_then(State::stop);
         if let (Some(outcome), None, Some(state)) = (outcome, stop, &mut self.state) {
-            state.enter(None, |stack| stack.truncate(RESIDENT));
+            state.enter(None, |stack| stack.truncate(RESERVED_SLOTS));
             if state.heap_bytes()
                 > 2 * self.live_bytes + MAX_IDLE_GARBAGE.min(self.memory_limit / 8)
             {
@@ -181,7 +203,7 @@ impl Interpreter {
             return outcome.map_err(|error| Error::new(error.kind(), &[error.text(), place]));
         }
         (self.state, self.live_bytes) = (None, 0);
-        Err(if stop == Some(Stop::Host) {
+        Err(if stop == Some(StopReason::Host) {
             let text = b"ERR Script killed by user with SCRIPT KILL...";
             Error::new(ErrorKind::Stopped, &[text, place])
         } else {
@@ -246,7 +268,7 @@ fn started(state: &mut Option<State>, limit: usize) -> Option<&mut State> {
 
 /// Notes where an error was raised, while its frames are still there, and passes it on.
 fn handle_error(stack: &mut Stack<'_>) -> lua::Result<usize> {
-    stack.note_end();
+    stack.record_error_position();
     Ok(1)
 }
 
@@ -301,7 +323,7 @@ fn execute(
 /// The reply for an error from outside the script's own code. Fails if that is a stop.
 #[cold]
 fn describe(stack: &mut Stack<'_>, raise: Raise) -> lua::Result<Result<(), Error>> {
-    stack.truncate(RESIDENT);
+    stack.truncate(RESERVED_SLOTS);
     raise.push(stack)?;
     runtime_error(stack).map(Err)
 }

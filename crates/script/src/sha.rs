@@ -3,6 +3,12 @@
 use std::fmt;
 
 /// The SHA-1 of a script's source. It is shown as 40 hexadecimal digits in lower case.
+///
+/// ```
+/// let sha = script::Sha::of(b"return 1");
+/// assert_eq!(sha.to_string(), "e0e1f9fabfc9d4800c877a703b823ac0578ff8db");
+/// assert_eq!(script::Sha::from_hex(sha.to_string().as_bytes()), Some(sha));
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Sha([u8; 20]);
 

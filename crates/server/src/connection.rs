@@ -1,4 +1,4 @@
-//! One client's socket: reading its requests, running its share of them, and writing its replies.
+//! One client's socket: reading its requests, running a time slice of them, and writing its replies.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::ops::Range;
@@ -8,30 +8,30 @@ use commands::{Batch, ClientId, Engine, Parser, Reply, Status, Traffic};
 use kv::Keyspace;
 use mio::event::Event;
 
-use crate::backlog::Backlog;
+use crate::byte_queue::ByteQueue;
 use crate::output::Output;
 use crate::socket::Stream;
 
-/// One client's share of a turn ends at whichever of these it reaches first.
-const SHARE_COMMANDS: usize = 1024;
-const SHARE_OUTPUT: usize = 256 << 10;
-const SHARE_TIME: Duration = Duration::from_millis(1);
+/// A client's time slice ends at whichever of these it reaches first.
+const SLICE_COMMANDS: usize = 1024;
+const SLICE_OUTPUT: usize = 256 << 10;
+const SLICE_TIME: Duration = Duration::from_millis(1);
 
 /// A client's commands stop running while this much of its output is unread. Its input is still
 /// read, since many clients send a whole pipeline before they read any reply.
 const MAX_UNREAD_OUTPUT: usize = 16 << 20;
-/// A client that has not logged in is closed when its two backlogs together pass this.
-const MAX_STRANGER_BACKLOG: usize = 256 << 10;
+/// A client that has not logged in is closed when its queued input and output together pass this.
+const MAX_UNAUTHENTICATED_BYTES: usize = 256 << 10;
 
 #[derive(Debug)]
 pub(crate) struct Connection {
     socket: Stream,
     client: ClientId,
     parser: Parser,
-    input: Backlog,
+    input: ByteQueue,
     output: Output,
     status: Status,
-    reading: Reading,
+    reading: ReadState,
     /// The last write did not find the socket full, or there has been room since.
     writable: bool,
     /// Its output waits for the log, since it acknowledges a write that is not stored yet.
@@ -42,13 +42,13 @@ pub(crate) struct Connection {
     sent: u64,
     /// It is in the event loop's queue.
     pub(crate) scheduled: bool,
-    /// The engine has a blocking command of its, even if `status` has since become `Killed`.
+    /// It is blocked in the engine, even if `status` has since become `Killed`.
     is_blocked: bool,
 }
 
-/// What a read would find. Events come only on changes, so this has to be remembered.
+/// What a read would find. Events are edge-triggered, so this has to be remembered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Reading {
+enum ReadState {
     Nothing,
     Data,
     /// Perhaps some data, and then the end.
@@ -63,10 +63,10 @@ impl Connection {
             socket,
             client,
             parser: Parser::new(),
-            input: Backlog::default(),
+            input: ByteQueue::default(),
             output: Output::default(),
             status: Status::Ready,
-            reading: Reading::Nothing,
+            reading: ReadState::Nothing,
             writable: true,
             held: false,
             has_requests: false,
@@ -77,21 +77,20 @@ impl Connection {
         }
     }
 
-    pub(crate) fn note(&mut self, event: &Event) {
+    pub(crate) fn record_event(&mut self, event: &Event) {
         self.writable |= event.is_writable() || event.is_write_closed() || event.is_error();
         self.reading = match self.reading {
-            Reading::Ended => Reading::Ended,
-            _ if event.is_read_closed() || event.is_error() => Reading::HungUp,
-            Reading::Nothing if event.is_readable() => Reading::Data,
+            ReadState::Ended => ReadState::Ended,
+            _ if event.is_read_closed() || event.is_error() => ReadState::HungUp,
+            ReadState::Nothing if event.is_readable() => ReadState::Data,
             unchanged => unchanged,
         };
     }
 
-    /// Whether the client has hung up in the middle of a wait.
-    pub(crate) fn has_deserted(&self) -> bool {
+    pub(crate) fn hung_up_while_blocked(&self) -> bool {
         matches!(
             (self.status, self.reading),
-            (Status::Blocked { .. }, Reading::HungUp | Reading::Ended)
+            (Status::Blocked { .. }, ReadState::HungUp | ReadState::Ended)
         )
     }
 
@@ -108,17 +107,17 @@ impl Connection {
 
     /// Whether it could go on without another event.
     pub(crate) fn has_work(&self) -> bool {
-        self.can_run() || matches!(self.reading, Reading::Data | Reading::HungUp)
+        self.can_run() || matches!(self.reading, ReadState::Data | ReadState::HungUp)
     }
 
     pub(crate) fn is_finished(&self) -> bool {
         match self.status {
             Status::Ready => {
-                self.reading == Reading::Ended && !self.has_requests && self.output.is_empty()
+                self.reading == ReadState::Ended && !self.has_requests && self.output.is_empty()
             }
             Status::Closing => self.output.is_empty(),
             Status::Killed => true,
-            _ => self.has_deserted(),
+            _ => self.hung_up_while_blocked(),
         }
     }
 
@@ -126,7 +125,7 @@ impl Connection {
         self.has_requests && self.status == Status::Ready && self.output.len() < MAX_UNREAD_OUTPUT
     }
 
-    /// Reads once into `scratch`, runs the client's share of commands with their replies going to
+    /// Reads once into `scratch`, runs a time slice of commands with their replies going to
     /// `out`, and returns about how long they took.
     pub(crate) fn run(
         &mut self,
@@ -142,7 +141,7 @@ impl Connection {
             len += self.read(&mut scratch[len..]);
         }
         let mut fresh = &scratch[..len];
-        if self.status == Status::Killed || self.has_deserted() {
+        if self.status == Status::Killed || self.hung_up_while_blocked() {
             return Duration::ZERO;
         }
         if !self.input.is_empty() && self.input.push(std::mem::take(&mut fresh)).is_err() {
@@ -156,7 +155,7 @@ impl Connection {
             let bytes = if input.is_empty() { fresh } else { input.as_slice() };
             let mut rest = bytes;
             if output.len() < MAX_UNREAD_OUTPUT {
-                *has_requests = run_share(batch, parser, &mut rest);
+                *has_requests = run_time_slice(batch, parser, &mut rest);
             }
             let used = bytes.len() - rest.len();
             if input.is_empty() {
@@ -169,55 +168,58 @@ impl Connection {
 
         (self.status, self.is_blocked) = (status, matches!(status, Status::Blocked { .. }));
         if self.status == Status::Closing {
-            self.input = Backlog::default();
+            self.input = ByteQueue::default();
         }
         if kept.is_err() {
             self.kill_because(engine, "there is no memory for its input");
         } else if self.input.len() > engine.settings().max_pending_input {
             self.kill_because(engine, "its input has passed client-query-buffer-limit");
-        } else if !authenticated && self.input.len() + self.output.len() > MAX_STRANGER_BACKLOG {
+        } else if !authenticated && self.input.len() + self.output.len() > MAX_UNAUTHENTICATED_BYTES
+        {
             self.kill_because(engine, "it has sent too much without logging in");
         }
         took
     }
 
     fn read(&mut self, scratch: &mut [u8]) -> usize {
-        if matches!(self.reading, Reading::Nothing | Reading::Ended) {
+        if matches!(self.reading, ReadState::Nothing | ReadState::Ended) {
             return 0;
         }
         match self.socket.read(scratch) {
-            Ok(0) => self.reading = Reading::Ended,
+            Ok(0) => self.reading = ReadState::Ended,
             Ok(len) => {
                 // With epoll and kqueue a short read has emptied the socket, which saves the read
                 // that would say so.
-                if cfg!(unix) && len < scratch.len() && self.reading == Reading::Data {
-                    self.reading = Reading::Nothing;
+                if cfg!(unix) && len < scratch.len() && self.reading == ReadState::Data {
+                    self.reading = ReadState::Nothing;
                 }
                 self.received += len as u64;
                 self.has_requests = true;
                 return len;
             }
-            Err(error) if error.kind() == ErrorKind::WouldBlock => self.reading = Reading::Nothing,
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                self.reading = ReadState::Nothing
+            }
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             Err(_) => self.status = Status::Killed,
         }
         0
     }
 
-    /// Writes the backlog and then its `range` of `replies`, and keeps what the socket has no room for.
+    /// Writes the queued output and then its `range` of `replies`, and keeps what the socket has no room for.
     pub(crate) fn send(&mut self, engine: &mut Engine, replies: &mut Reply, range: Range<usize>) {
         self.output.take_chunks(replies, range.clone());
         let mut bytes = &replies.as_bytes()[range];
         while self.output.is_empty() && !bytes.is_empty() && self.can_write() {
             let result = self.socket.write(bytes);
-            bytes = &bytes[self.note_write(result)..];
+            bytes = &bytes[self.record_write(result)..];
         }
         if self.output.push(bytes).is_err() {
             self.kill_because(engine, "there is no memory for its replies");
         }
         while !self.output.is_empty() && self.can_write() {
             let result = self.output.write_to(&mut self.socket);
-            self.note_write(result);
+            self.record_write(result);
         }
         let mut traffic = Traffic::default();
         (traffic.received, traffic.sent) = (self.received, self.sent);
@@ -230,7 +232,7 @@ impl Connection {
     }
 
     /// Returns how many bytes the write took.
-    fn note_write(&mut self, result: io::Result<usize>) -> usize {
+    fn record_write(&mut self, result: io::Result<usize>) -> usize {
         match result {
             Ok(len @ 1..) => {
                 self.sent += len as u64;
@@ -256,7 +258,7 @@ impl Connection {
         self.held = false;
     }
 
-    /// Has it closed without another reply.
+    /// Marks it to be closed, with no further reply.
     pub(crate) fn kill(&mut self) {
         self.status = Status::Killed;
     }
@@ -273,14 +275,14 @@ impl Connection {
 }
 
 /// Runs requests from the front of `input`, and says whether more may be left.
-fn run_share(batch: &mut Batch<'_>, parser: &mut Parser, input: &mut &[u8]) -> bool {
-    let output_end = batch.output_len() + SHARE_OUTPUT;
+fn run_time_slice(batch: &mut Batch<'_>, parser: &mut Parser, input: &mut &[u8]) -> bool {
+    let output_end = batch.output_len() + SLICE_OUTPUT;
     let mut prefetched = 0;
-    for count in 0..SHARE_COMMANDS {
+    for count in 0..SLICE_COMMANDS {
         if input.is_empty()
             || batch.status() != Status::Ready
             || batch.output_len() > output_end
-            || batch.elapsed() > SHARE_TIME
+            || batch.elapsed() > SLICE_TIME
         {
             break;
         }

@@ -1,4 +1,4 @@
-//! What commands can ask of a store.
+//! Connects `SAVE`, `BGSAVE` and `INFO persistence` to a store.
 
 use commands::{Host, LastSave, Storage};
 use kv::Keyspace;
@@ -7,6 +7,17 @@ use store::{Store, SyncPolicy};
 use crate::process::Process;
 
 /// The [`Host`] of an engine or a console whose keyspace is in a [`Store`].
+///
+/// ```
+/// # #[cfg(unix)] {
+/// let folder = tempfile::tempdir()?;
+/// let store = store::open(folder.path())?;
+/// let mut console = commands::Console::with_host(kv::Db::clone(&store), server::Durable::from(store));
+/// console.run(&["SET", "greeting", "hello"]);
+/// assert_eq!(console.run(&["SAVE"]).to_string(), "OK");
+/// # }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Durable(Store);
 

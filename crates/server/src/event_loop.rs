@@ -1,4 +1,4 @@
-//! Which connection runs when.
+//! The event loop, which decides which connection runs when.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::io::{self, ErrorKind, Write};
@@ -26,12 +26,12 @@ const READ_SIZE: usize = 128 << 10;
 const TURN_OUTPUT: usize = 512 << 10;
 const TURN_TIME: Duration = Duration::from_millis(2);
 const ACCEPTS_PER_TURN: usize = 256;
-/// How long to leave the listener alone after the process has run out of descriptors.
-const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+/// How long to stop accepting after the process has run out of descriptors.
+const ACCEPT_BACKOFF: Duration = Duration::from_millis(50);
 /// How often to ask whether the log has stored the writes whose replies are held.
-const HOLD_PAUSE: Duration = Duration::from_millis(20);
-/// How long the log keeps quiet after it has told of a connection that was turned away.
-const WARNING_PAUSE: Duration = Duration::from_secs(10);
+const COMMIT_RETRY_INTERVAL: Duration = Duration::from_millis(20);
+/// The least time between two warnings about refused connections.
+const WARNING_INTERVAL: Duration = Duration::from_secs(10);
 
 pub(crate) struct EventLoop {
     poll: Poll,
@@ -47,18 +47,18 @@ pub(crate) struct EventLoop {
     /// The connections that have something to do, first come first served.
     queue: VecDeque<usize>,
     deadlines: BTreeSet<(Instant, usize)>,
-    /// The connections that have run in this turn, and whose replies are still in the shared buffer.
-    ran: VecDeque<Ran>,
+    /// The replies that are still in the shared buffer, in order.
+    unsent: VecDeque<UnsentReplies>,
     /// When to look at the log again, if any connection's replies are held.
     release_at: Option<Instant>,
 }
 
-/// A connection that ran in this turn.
-struct Ran {
+/// The replies of a connection that ran in this turn.
+struct UnsentReplies {
     index: usize,
     /// Its part of the turn's replies.
     replies: Range<usize>,
-    /// It ran a write command, or one that it had waited in was served.
+    /// They acknowledge a write: a write command ran, or a blocked one was served.
     wrote: bool,
 }
 
@@ -90,7 +90,7 @@ impl EventLoop {
             deferred: Vec::new(),
             queue: VecDeque::new(),
             deadlines: BTreeSet::new(),
-            ran: VecDeque::new(),
+            unsent: VecDeque::new(),
             release_at: None,
         })
     }
@@ -116,7 +116,7 @@ impl EventLoop {
 
     /// Sleeps until there is something to do, and queues it.
     fn wait(&mut self, events: &mut Events, db: &Db, engine: &mut Engine) -> io::Result<()> {
-        let alarm = self
+        let wake_at = self
             .deadlines
             .first()
             .map(|&(deadline, _)| deadline)
@@ -125,7 +125,7 @@ impl EventLoop {
             .chain(self.release_at)
             .min();
         let timeout = match self.queue.is_empty() && self.deferred.is_empty() {
-            true => alarm.map(|alarm| alarm.saturating_duration_since(Instant::now())),
+            true => wake_at.map(|wake_at| wake_at.saturating_duration_since(Instant::now())),
             false => Some(Duration::ZERO),
         };
         match self.poll.poll(events, timeout) {
@@ -134,16 +134,16 @@ impl EventLoop {
         }
 
         // The listeners come last, so that no index is reused while it may still have an event.
-        let (mut has_newcomers, mut has_signals) = (false, false);
+        let (mut has_new_connections, mut has_signals) = (false, false);
         for event in std::mem::take(&mut self.deferred).iter().chain(&*events) {
             match event.token() {
-                LISTENERS => has_newcomers = true,
+                LISTENERS => has_new_connections = true,
                 SIGNALS => has_signals = true,
                 Token(index) => {
                     let Some(connection) = self.connection(index) else { continue };
-                    connection.note(event);
+                    connection.record_event(event);
                     // At once, so that nothing in this turn is handed to a client that has gone.
-                    if connection.has_deserted() {
+                    if connection.hung_up_while_blocked() {
                         self.lock_and_close(index, db, engine)
                     } else {
                         self.schedule(index)
@@ -156,10 +156,10 @@ impl EventLoop {
         if has_signals {
             self.schedule_woken();
         }
-        if has_newcomers {
+        if has_new_connections {
             self.accept(engine);
         }
-        if alarm.is_some() {
+        if wake_at.is_some() {
             let now = Instant::now();
             while let Some(&(_, index)) =
                 self.deadlines.first().filter(|(deadline, _)| *deadline <= now)
@@ -180,14 +180,15 @@ impl EventLoop {
     /// Runs queued connections under one lock and one commit, waits for its sync without the lock,
     /// and then sends their replies.
     ///
-    /// A write that the log has kept but not stored is neither done nor refused, so its reply is held.
+    /// If the log cannot store a write yet, as on a full disk, its reply is held until it has.
     fn turn(&mut self, db: &Db, engine: &mut Engine, buffers: &mut Buffers) {
         let mut ks = db.lock();
-        // The commit that follows says more: a wait may have been served in an earlier turn.
+        // The result of `unlock` is used instead. It also covers a blocked command that was served
+        // in an earlier turn, and is acknowledged in this one.
         let _ = ks.batch(|ks| self.run_queued(ks, engine, buffers));
         let is_stored = ks.unlock().wait().is_ok();
-        while let Some(ran) = self.ran.pop_front() {
-            if let Some(finished) = self.send(ran, is_stored, engine, &mut buffers.replies) {
+        while let Some(unsent) = self.unsent.pop_front() {
+            if let Some(finished) = self.send(unsent, is_stored, engine, &mut buffers.replies) {
                 self.lock_and_close(finished, db, engine);
             }
         }
@@ -205,7 +206,7 @@ impl EventLoop {
         }
     }
 
-    /// Runs a connection's share of commands, and returns about how long they took.
+    /// Runs a time slice of a connection's commands, and returns about how long they took.
     fn run_connection(
         &mut self,
         index: usize,
@@ -225,7 +226,7 @@ impl EventLoop {
         });
         self.connections[index] = Some(connection);
         let wrote = engine.writes() != writes;
-        self.ran.push_back(Ran { index, replies: start..replies.len(), wrote });
+        self.unsent.push_back(UnsentReplies { index, replies: start..replies.len(), wrote });
         took
     }
 
@@ -233,18 +234,18 @@ impl EventLoop {
     /// Returns its index if it is now to be closed.
     fn send(
         &mut self,
-        ran: Ran,
+        unsent: UnsentReplies,
         is_stored: bool,
         engine: &mut Engine,
         replies: &mut Reply,
     ) -> Option<usize> {
-        let index = ran.index;
+        let index = unsent.index;
         let connection = self.connections[index].as_deref_mut()?;
-        if ran.wrote && !is_stored {
+        if unsent.wrote && !is_stored {
             connection.hold();
             self.release_at.get_or_insert_with(Instant::now);
         }
-        connection.send(engine, replies, ran.replies);
+        connection.send(engine, replies, unsent.replies);
         self.deadlines.extend(connection.deadline().map(|deadline| (deadline, index)));
         if connection.is_finished() {
             return Some(index);
@@ -291,7 +292,7 @@ impl EventLoop {
                 (LISTENERS, _) => self.accept(engine),
                 (SIGNALS, _) => self.schedule_woken(),
                 (Token(index), Some(connection)) => {
-                    connection.note(event);
+                    connection.record_event(event);
                     self.schedule(index);
                 }
                 (_, None) => self.deferred.push(event.clone()),
@@ -306,8 +307,8 @@ impl EventLoop {
         engine: &mut Engine,
         replies: &mut Reply,
     ) {
-        while let Some(ran) = self.ran.pop_front() {
-            let Some(finished) = self.send(ran, is_stored, engine, replies) else { continue };
+        while let Some(unsent) = self.unsent.pop_front() {
+            let Some(finished) = self.send(unsent, is_stored, engine, replies) else { continue };
             if self.connection(finished).is_some_and(|c| c.can_run_during_script()) {
                 self.close(finished, ks, engine);
             } else {
@@ -320,7 +321,7 @@ impl EventLoop {
     fn release(&mut self, db: &Db) {
         let end_hold = match db.lock().unlock().wait() {
             Err(kv::Error::Unstored(_)) => {
-                self.release_at = Some(Instant::now() + HOLD_PAUSE);
+                self.release_at = Some(Instant::now() + COMMIT_RETRY_INTERVAL);
                 return;
             }
             Err(_) => Connection::kill,
@@ -350,7 +351,8 @@ impl EventLoop {
         self.signals.take_woken().into_iter().for_each(|index| self.schedule(index));
     }
 
-    /// Closing may put back what a wait took. No reply depends on that, so it waits for no sync.
+    /// Closing may put back an item that was popped for the client. No reply depends on that write, so
+    /// this does not wait for a sync.
     fn lock_and_close(&mut self, index: usize, db: &Db, engine: &mut Engine) {
         let mut ks = db.lock();
         self.close(index, &mut ks, engine);
@@ -365,7 +367,7 @@ impl EventLoop {
         if let Some(deadline) = connection.deadline() {
             self.deadlines.remove(&(deadline, index));
         }
-        // Its index may be another's by the time that these are read.
+        // A new connection may have reused the index by the time these events are handled.
         self.deferred.retain(|event| event.token() != Token(index));
         connection.close(ks, engine);
     }
@@ -385,7 +387,7 @@ impl EventLoop {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => return None,
                 Err(error) => {
                     self.warn(format_args!("cannot accept connections: {error}"));
-                    return Some(Instant::now() + ACCEPT_PAUSE);
+                    return Some(Instant::now() + ACCEPT_BACKOFF);
                 }
             }
         }
@@ -405,10 +407,10 @@ impl EventLoop {
         Ok(())
     }
 
-    fn warn(&mut self, trouble: std::fmt::Arguments<'_>) {
-        if self.warned_at.is_none_or(|at| at.elapsed() > WARNING_PAUSE) {
+    fn warn(&mut self, message: std::fmt::Arguments<'_>) {
+        if self.warned_at.is_none_or(|at| at.elapsed() > WARNING_INTERVAL) {
             self.warned_at = Some(Instant::now());
-            tracing::warn!("{trouble}");
+            tracing::warn!("{message}");
         }
     }
 }

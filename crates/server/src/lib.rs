@@ -10,12 +10,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! One thread goes round this loop. A turn takes the keyspace's lock once and commits its log once,
-//! however many clients it serves, and no reply is sent before that commit.
+//! One thread runs this event loop. Each iteration, called a turn, takes the keyspace's lock once and
+//! commits its log once, however many clients it serves. No reply is sent before the writes that it
+//! acknowledges are committed. A long script is the exception to the single commit: the writes before
+//! it are committed early, so that their clients need not wait for it.
 //!
 //! ```text
 //!   ┌─► poll ─► lock ─► for each ready client: ─► commit, ─► write each ─┐
-//!   │                   read, run its share       unlock     client's    │
+//!   │                   read, run a time slice    unlock     client's    │
 //!   │                   of commands                          replies     │
 //!   └────────────────────────────────────────────────────────────────────┘
 //! ```
@@ -24,7 +26,7 @@
 //! a request is incomplete or its socket is full. Long strings and published messages are not copied
 //! into either: a connection sends them from where they are stored.
 
-mod backlog;
+mod byte_queue;
 mod connection;
 mod durable;
 mod event_loop;
@@ -48,6 +50,12 @@ pub use signal::Stopper;
 use socket::Listener;
 
 /// How to start a [`Server`].
+///
+/// ```
+/// let config = server::Config::default().with_address(([0, 0, 0, 0], 6379)).with_password("secret");
+/// assert_eq!(config.address.port(), 6379);
+/// assert_eq!(config.settings.max_clients, 10_000);
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {
@@ -60,6 +68,15 @@ pub struct Config {
 }
 
 /// Where a Unix socket is, and who may use it.
+///
+/// ```
+/// let mut socket = server::UnixSocket::new("/run/app/redwork.sock");
+/// assert_eq!(socket.mode, 0o700);
+/// (socket.mode, socket.replaces_tcp) = (0o770, true); // The group may connect too, and TCP is off.
+///
+/// let mut config = server::Config::default();
+/// config.unix_socket = Some(socket);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct UnixSocket {
@@ -67,7 +84,7 @@ pub struct UnixSocket {
     pub path: PathBuf,
     /// The file's permissions.
     pub mode: u32,
-    /// Whether it is the only way in, so that no TCP port is opened.
+    /// Whether the server listens only on this socket, and opens no TCP port.
     pub replaces_tcp: bool,
 }
 
@@ -142,6 +159,15 @@ impl Default for Config {
 }
 
 /// Why a server did not start, or did not stop cleanly.
+///
+/// ```
+/// use server::{Config, Error, Server};
+///
+/// let first = Server::start(kv::Db::new(), Config::default())?;
+/// let second = Server::start(kv::Db::new(), Config::default().with_address(first.address()));
+/// assert!(matches!(second, Err(Error::Listen(address, _)) if address == first.address()));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -154,12 +180,23 @@ pub enum Error {
     /// The Unix socket's path is taken, or cannot be made.
     #[error("cannot listen on {}: {}", .0.display(), .1)]
     ListenUnix(PathBuf, io::Error),
-    /// The operating system refused the event loop something.
+    /// A system call of the event loop failed.
     #[error("the event loop failed: {0}")]
     Io(#[from] io::Error),
 }
 
 /// A running server. Dropping it stops it and closes its connections; the data stays in the [`Db`].
+///
+/// ```
+/// let db = kv::Db::new();
+/// let server = server::Server::start(db.clone(), server::Config::default())?;
+///
+/// let mut client = redis::Client::open(server.url())?.get_connection()?;
+/// redis::cmd("RPUSH").arg("jobs").arg("resize").exec(&mut client)?;
+/// drop(server);
+/// assert_eq!(db.read().list("jobs").len()?, 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "the server stops when this is dropped"]
 pub struct Server {
@@ -230,7 +267,7 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         self.stopper.stop();
-        // Whoever cares how it ended calls `wait`.
+        // The result is ignored here; `wait` returns it.
         drop(self.thread.take().map(JoinHandle::join));
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use commands::{Chunk, Reply};
 
-use crate::backlog::Backlog;
+use crate::byte_queue::ByteQueue;
 
 /// One write takes no more chunks once it has reached either of these.
 const WRITE_SLICES: usize = 512;
@@ -17,7 +17,7 @@ const WRITE_BYTES: usize = 1 << 20;
 /// or with other connections. It holds no memory while it is empty.
 #[derive(Debug, Default)]
 pub(crate) struct Output {
-    own: Backlog,
+    own: ByteQueue,
     /// Each chunk, after the number of own bytes between it and the chunk before.
     chunks: VecDeque<(usize, Chunk)>,
     /// The number of own bytes before the last chunk.

@@ -1,4 +1,4 @@
-//! Reaching the event loop from outside its sockets.
+//! Waking and stopping the event loop from other threads.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -51,6 +51,14 @@ impl Wake for ConnectionWaker {
 }
 
 /// Stops a [`Server`](crate::Server) from any thread.
+///
+/// ```
+/// let server = server::Server::start(kv::Db::new(), server::Config::default())?;
+/// let stopper = server.stopper();
+/// std::thread::spawn(move || stopper.stop());
+/// assert!(server.wait().is_ok());
+/// # Ok::<(), server::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Stopper(pub(crate) Arc<Signals>);
 

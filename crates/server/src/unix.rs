@@ -1,4 +1,4 @@
-//! A Unix socket, and the file that stands for it.
+//! A Unix socket, and its file.
 
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};

@@ -72,7 +72,7 @@ impl Layout {
     }
 }
 
-/// Adds the option that settles what is unclear.
+/// Adds to an error about an ambiguous file the option that resolves it.
 pub(super) fn advise(error: lab::Error) -> anyhow::Error {
     let cause = match &error {
         lab::Error::InFile { cause, .. } => cause,

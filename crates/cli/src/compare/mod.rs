@@ -217,7 +217,7 @@ impl Options {
         const LAYOUT: &str = "--column, --separator, --header or --totals";
         let uses: [(&str, bool, &[Kind]); _] = [
             ("file", self.file.is_some(), &[Distinct, List, Zset, Stream, Sets, Replay, Types]),
-            (LAYOUT, self.is_described(), &[Distinct, List, Zset, Stream, Sets, Types]),
+            (LAYOUT, self.has_layout_options(), &[Distinct, List, Zset, Stream, Sets, Types]),
             ("--shape", self.generation.shape.is_some(), &[Distinct, List, Zset, Stream]),
             ("--size", self.generation.size.is_some(), &[Distinct, List, Zset, Stream, Accuracy]),
             ("--sweep", self.sweep, &[Distinct, List, Zset, Stream]),
@@ -240,7 +240,7 @@ impl Options {
         self.output.check()
     }
 
-    fn is_described(&self) -> bool {
+    fn has_layout_options(&self) -> bool {
         self.layout.reading() != Reading::new()
     }
 
@@ -249,7 +249,7 @@ impl Options {
         let is_asked = self.generation.shape.is_some() || self.generation.size.is_some();
         let generates = self.file.is_none() && (is_asked || io::stdin().is_terminal());
         ensure!(
-            !generates || !self.is_described(),
+            !generates || !self.has_layout_options(),
             "--column, --separator, --header and --totals need a file to read"
         );
         Ok(generates)

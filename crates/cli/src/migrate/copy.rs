@@ -18,9 +18,9 @@ const BATCH_BYTES: usize = 4 << 20;
 /// A server hangs up on an argument over its `proto-max-bulk-len`, which is at least this.
 const SURELY_ACCEPTED_BYTES: usize = 1 << 20;
 
-/// What has become of the keys so far.
+/// The outcomes of the keys so far.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct Counts {
     pub(super) copied: u64,
     /// Keys that the target already had, with the same value and deadline.
     pub(super) present: u64,
@@ -47,7 +47,7 @@ impl fmt::Display for Conflict {
     }
 }
 
-impl Tally {
+impl Counts {
     pub(super) fn total(&self) -> u64 {
         self.copied + self.present + self.conflicts.len() as u64
     }
@@ -58,11 +58,11 @@ pub(super) struct Copier<'a> {
     pub(super) target: &'a mut Target,
     pub(super) database: DatabaseId,
     pub(super) replace: bool,
-    pub(super) tally: &'a mut Tally,
+    pub(super) counts: &'a mut Counts,
 }
 
-/// A key on its way. One RESTORE carries all of it, so no interruption leaves half a key.
-struct Parcel<'a> {
+/// A key to send. One RESTORE carries all of it, so no interruption leaves half a key.
+struct KeyPayload<'a> {
     key: &'a [u8],
     deadline: Option<i64>,
     payload: Vec<u8>,
@@ -76,7 +76,7 @@ impl Copier<'_> {
             let deadline = deadline.map(|time| time.as_millis().try_into().unwrap_or(i64::MAX));
             let payload = rdb::dump_lossy(value, self.target.dialect())?;
             bytes += key.len() + payload.len();
-            batch.push(Parcel { key, deadline, payload });
+            batch.push(KeyPayload { key, deadline, payload });
             if batch.len() == BATCH_KEYS || bytes >= BATCH_BYTES {
                 self.send(&batch)?;
                 batch.clear();
@@ -86,61 +86,64 @@ impl Copier<'_> {
         self.send(&batch)
     }
 
-    fn send(&mut self, batch: &[Parcel<'_>]) -> Result<()> {
-        let requests = Vec::from_iter(batch.iter().map(|parcel| parcel.restore(self.replace)));
-        let replies = self.target.run(&requests, grace(batch)).map_err(|error| {
-            match batch.iter().max_by_key(|parcel| parcel.payload.len()) {
-                Some(it) if it.payload.len() > SURELY_ACCEPTED_BYTES => error.context(format!(
-                    "cannot send {}, of {} bytes",
-                    self.name(it),
-                    it.payload.len()
-                )),
-                _ => error,
-            }
-        })?;
+    fn send(&mut self, batch: &[KeyPayload<'_>]) -> Result<()> {
+        let requests = Vec::from_iter(batch.iter().map(|item| item.restore(self.replace)));
+        let replies =
+            self.target.run(&requests, extra_timeout(batch)).map_err(|error| {
+                match batch.iter().max_by_key(|item| item.payload.len()) {
+                    Some(it) if it.payload.len() > SURELY_ACCEPTED_BYTES => error.context(format!(
+                        "cannot send {}, of {} bytes",
+                        self.name(it),
+                        it.payload.len()
+                    )),
+                    _ => error,
+                }
+            })?;
         let (mut taken, mut refusal) = (Vec::new(), None);
-        for (parcel, reply) in batch.iter().zip(replies) {
+        for (item, reply) in batch.iter().zip(replies) {
             match reply {
-                Value::ServerError(error) if error.code() == "BUSYKEY" => taken.push(parcel),
-                Value::ServerError(error) => refusal = refusal.or(Some((parcel, error))),
-                _ => self.tally.copied += 1,
+                Value::ServerError(error) if error.code() == "BUSYKEY" => taken.push(item),
+                Value::ServerError(error) => refusal = refusal.or(Some((item, error))),
+                _ => self.counts.copied += 1,
             }
         }
-        // A server that evicts may refuse a write as well, and the loss is the greater news.
+        // A server that evicts may refuse a write as well, but lost keys matter more, so report those first.
         self.target.check_evictions()?;
-        if let Some((parcel, error)) = refusal {
+        if let Some((item, error)) = refusal {
             return Err(
-                plain(error.into()).context(format!("the server refused {}", self.name(parcel)))
+                plain(error.into()).context(format!("the server refused {}", self.name(item)))
             );
         }
         self.compare(&taken).context("cannot read the keys that the server has")?;
         self.target.check_evictions()
     }
 
-    fn compare(&mut self, taken: &[&Parcel<'_>]) -> Result<()> {
+    fn compare(&mut self, taken: &[&KeyPayload<'_>]) -> Result<()> {
         let questions = taken
             .iter()
             .flat_map(|it| ["DUMP", "PEXPIRETIME"].map(|name| request(name, it.key, 0)));
-        let mut replies =
-            self.target.run(&Vec::from_iter(questions), grace(taken.iter().copied()))?.into_iter();
-        for parcel in taken {
+        let mut replies = self
+            .target
+            .run(&Vec::from_iter(questions), extra_timeout(taken.iter().copied()))?
+            .into_iter();
+        for item in taken {
             let mut next = || replies.next().context("a reply is missing");
-            match parcel.conflict(parse(next()?)?, parse(next()?)?) {
-                None => self.tally.present += 1,
-                Some(conflict) => self.tally.conflicts.push((self.name(parcel), conflict)),
+            match item.conflict(parse(next()?)?, parse(next()?)?) {
+                None => self.counts.present += 1,
+                Some(conflict) => self.counts.conflicts.push((self.name(item), conflict)),
             }
         }
         Ok(())
     }
 
-    fn name(&self, parcel: &Parcel<'_>) -> KeyName {
-        KeyName::new(self.database, parcel.key)
+    fn name(&self, item: &KeyPayload<'_>) -> KeyName {
+        KeyName::new(self.database, item.key)
     }
 }
 
 /// How much longer a reply may take, since a server is silent while it restores or dumps a large value.
-fn grace<'a>(parcels: impl IntoIterator<Item = &'a Parcel<'a>>) -> Duration {
-    let bytes: usize = parcels.into_iter().map(|parcel| parcel.payload.len()).sum();
+fn extra_timeout<'a>(items: impl IntoIterator<Item = &'a KeyPayload<'a>>) -> Duration {
+    let bytes: usize = items.into_iter().map(|item| item.payload.len()).sum();
     Duration::from_secs(bytes as u64 >> 20)
 }
 
@@ -151,7 +154,7 @@ fn request<'a>(name: &str, key: &'a [u8], len: usize) -> Request<'a> {
     Request { key, command }
 }
 
-impl Parcel<'_> {
+impl KeyPayload<'_> {
     fn restore(&self, replace: bool) -> Request<'_> {
         let mut restore = request("RESTORE", self.key, self.payload.len());
         restore.command.arg(self.deadline.unwrap_or(0)).arg(&self.payload[..]).arg("ABSTTL");
@@ -159,7 +162,7 @@ impl Parcel<'_> {
         restore
     }
 
-    /// What keeps the target's answers to DUMP and PEXPIRETIME from describing this key, if anything.
+    /// How the target's replies to DUMP and PEXPIRETIME differ from this key, if they do.
     fn conflict(&self, payload: Option<Vec<u8>>, deadline: i64) -> Option<Conflict> {
         const NO_KEY: i64 = -2;
 
@@ -172,8 +175,9 @@ impl Parcel<'_> {
             return Some(Conflict::Differs);
         }
         // One value has many payloads, so it is the values that are compared.
-        let read =
-            |payload| rdb::restore(payload, &Config::default()).map(|value| settled(value, now));
+        let read = |payload| {
+            rdb::restore(payload, &Config::default()).map(|value| without_expired(value, now))
+        };
         match (read(&self.payload), read(&payload)) {
             (Ok(ours), Ok(theirs)) if is_copy_of(&ours, &theirs) => None,
             (_, Ok(_) | Err(rdb::Error::Unsupported(_))) => Some(Conflict::Differs),
@@ -198,7 +202,7 @@ fn is_copy_of(ours: &kv::Value, theirs: &kv::Value) -> bool {
 }
 
 /// `value` without the parts that a server removes by itself as time passes.
-fn settled(value: kv::Value, now: u64) -> kv::Value {
+fn without_expired(value: kv::Value, now: u64) -> kv::Value {
     match value.get() {
         ValueRef::Hash(hash) if hash.next_deadline().is_some_and(|deadline| deadline < now) => {
             hash.as_hash().as_of(now).to_hash().into()
@@ -208,6 +212,13 @@ fn settled(value: kv::Value, now: u64) -> kv::Value {
             stream.expire_tokens(now);
             stream.into()
         }
-        _ => value,
+        ValueRef::Bytes(_)
+        | ValueRef::Bitmap(_)
+        | ValueRef::Sketch(_)
+        | ValueRef::List(_)
+        | ValueRef::Set(_)
+        | ValueRef::SortedSet(_)
+        | ValueRef::Hash(_)
+        | ValueRef::Stream(_) => value,
     }
 }

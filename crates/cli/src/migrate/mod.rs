@@ -16,7 +16,7 @@ use rdb::Export;
 use redis::{ConnectionInfo, IntoConnectionInfo};
 
 use crate::transfer::{IfInUse, Unit, count, list_losses, load, progress_bar};
-use copy::{Copier, Tally};
+use copy::{Copier, Counts};
 use target::{Settings, Target};
 
 /// Not `REDWORK_PASSWORD`, which would send the password of `redwork serve` to another server.
@@ -67,18 +67,18 @@ pub(crate) fn run(options: &Options) -> Result<ExitCode> {
     databases.iter().try_for_each(|&database| target.select(database))?;
 
     let bar = progress_bar("copying", Some(export.len() as u64), Unit::Keys);
-    let mut tally = Tally::default();
+    let mut counts = Counts::default();
     let copied = databases.into_iter().try_for_each(|database| {
-        let (target, replace, tally) = (&mut target, options.replace, &mut tally);
-        Copier { target, database, replace, tally }
+        let (target, replace, counts) = (&mut target, options.replace, &mut counts);
+        Copier { target, database, replace, counts }
             .copy(export.records(database).inspect(|_| bar.inc(1)))
     });
     bar.finish_and_clear();
     copied.with_context(|| {
-        let (done, all) = (tally.total(), count(export.len() as u64, "key"));
+        let (done, all) = (counts.total(), count(export.len() as u64, "key"));
         format!("stopped after {done} of {all}; run the same command to go on")
     })?;
-    report(&export, &tally, &target)?;
+    report(&export, &counts, &target)?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -108,18 +108,18 @@ fn seed(url: &str) -> Result<ConnectionInfo> {
     Ok(info.set_redis_settings(settings))
 }
 
-fn report(export: &Export, tally: &Tally, target: &Target) -> Result<()> {
+fn report(export: &Export, counts: &Counts, target: &Target) -> Result<()> {
     let mut out = io::stdout().lock();
     list_losses(export, &mut out)?;
-    for (key, conflict) in &tally.conflicts {
+    for (key, conflict) in &counts.conflicts {
         writeln!(out, "not copied: {key} {conflict}")?;
     }
-    write!(out, "copied {} to {target}", count(tally.copied, "key"))?;
-    if tally.present > 0 {
-        write!(out, ", {} already there", tally.present)?;
+    write!(out, "copied {} to {target}", count(counts.copied, "key"))?;
+    if counts.present > 0 {
+        write!(out, ", {} already there", counts.present)?;
     }
     writeln!(out)?;
-    let conflicts = count(tally.conflicts.len() as u64, "key");
-    ensure!(tally.conflicts.is_empty(), "{conflicts} not copied; --replace overwrites such keys");
+    let conflicts = count(counts.conflicts.len() as u64, "key");
+    ensure!(counts.conflicts.is_empty(), "{conflicts} not copied; --replace overwrites such keys");
     Ok(())
 }

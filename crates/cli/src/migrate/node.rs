@@ -27,7 +27,7 @@ pub(super) struct Node {
 
 /// What a server says about itself.
 #[derive(Clone)]
-pub(super) struct Profile {
+pub(super) struct ServerInfo {
     /// As in `Valkey 9.1.0`.
     pub(super) release: String,
     pub(super) dialect: Dialect,
@@ -38,9 +38,9 @@ pub(super) struct Profile {
 
 impl Node {
     /// Connects, and asks the server what it is. `timeout` is how long it may stay silent.
-    pub(super) fn connect(info: ConnectionInfo, timeout: Duration) -> Result<(Self, Profile)> {
+    pub(super) fn connect(info: ConnectionInfo, timeout: Duration) -> Result<(Self, ServerInfo)> {
         let address = info.addr().clone();
-        let introduce = || {
+        let connect = || {
             let connection = Client::open(info)
                 .and_then(|client| client.get_connection_with_timeout(CONNECT_TIMEOUT.min(timeout)))
                 .map_err(plain)?;
@@ -50,9 +50,9 @@ impl Node {
                 Self { address, connection, timeout, database, eviction_counter: None, evicted: 0 };
             let info: InfoDict = node.call(&redis::cmd("INFO"))?;
             node.eviction_counter = info.get("evicted_keys");
-            anyhow::Ok((node, Profile::from_info(&info)?))
+            anyhow::Ok((node, ServerInfo::from_info(&info)?))
         };
-        introduce().with_context(|| format!("cannot use the server at {address}"))
+        connect().with_context(|| format!("cannot use the server at {address}"))
     }
 
     pub(super) fn address(&self) -> &ConnectionAddr {
@@ -87,10 +87,10 @@ impl Node {
         self.write(&bytes)
     }
 
-    /// The replies to a pipeline of `len` commands, errors included. Each may take `grace` longer
+    /// The replies to a pipeline of `len` commands, errors included. Each may take `extra_timeout` longer
     /// than the timeout.
-    pub(super) fn receive(&mut self, len: usize, grace: Duration) -> Result<Vec<Value>> {
-        let mut replies = self.read(len + 1, self.timeout.saturating_add(grace))?;
+    pub(super) fn receive(&mut self, len: usize, extra_timeout: Duration) -> Result<Vec<Value>> {
+        let mut replies = self.read(len + 1, self.timeout.saturating_add(extra_timeout))?;
         let counter = parse::<InfoDict>(replies.remove(len))?.get::<u64>("evicted_keys");
         if let (Some(before), Some(now)) = (self.eviction_counter, counter) {
             // CONFIG RESETSTAT starts the counter again.
@@ -127,7 +127,7 @@ impl fmt::Display for Node {
     }
 }
 
-impl Profile {
+impl ServerInfo {
     fn from_info(info: &InfoDict) -> Result<Self> {
         // Valkey also reports a `redis_version`, which stays at 7.2.
         let (software, number) = match info.get::<String>("valkey_version") {
@@ -157,7 +157,7 @@ pub(super) fn parse<T: FromRedisValue>(reply: Value) -> Result<T> {
     Ok(redis::from_redis_value(reply.extract_error().map_err(plain)?)?)
 }
 
-/// The client's error said once: it repeats its source, and quotes the server's code.
+/// The `redis` crate's error as one plain message. Its own repeats its source and quotes the code.
 pub(super) fn plain(error: RedisError) -> anyhow::Error {
     match (error.code(), error.detail()) {
         (Some(code), Some(detail)) => anyhow!("{code} {detail}"),

@@ -13,7 +13,7 @@ use rdb::Dialect;
 use redis::cluster_routing::Slot;
 use redis::{Cmd, ConnectionAddr, ConnectionInfo, RedisError, Value};
 
-use super::node::{Node, Profile, parse};
+use super::node::{Node, ServerInfo, parse};
 use crate::transfer::count;
 
 /// How often a command is sent before its redirection counts as its reply.
@@ -32,13 +32,13 @@ pub(super) struct Settings {
 pub(super) struct Target {
     settings: Settings,
     /// Of the server that the user named.
-    profile: Profile,
+    server_info: ServerInfo,
     /// What every node reads.
     dialect: Dialect,
     database: DatabaseId,
     /// The one server, or a cluster's primaries.
     nodes: Vec<Node>,
-    /// Places in `nodes`. A slot that is not listed goes to the first, which redirects or refuses it.
+    /// Indexes into `nodes`. A slot that is not listed goes to the first, which redirects or refuses it.
     owners: HashMap<Slot, usize>,
 }
 
@@ -59,15 +59,15 @@ struct Attempt {
 impl Target {
     /// Connects to the server, or to every primary of its cluster, and checks each.
     pub(super) fn connect(settings: Settings) -> Result<Self> {
-        let (mut seed, profile) = Node::connect(settings.seed.clone(), settings.timeout)?;
-        let (dialect, database) = (profile.dialect, DatabaseId::default());
+        let (mut seed, server_info) = Node::connect(settings.seed.clone(), settings.timeout)?;
+        let (dialect, database) = (server_info.dialect, DatabaseId::default());
         let (nodes, owners) = Default::default();
         let mut target =
-            Self { settings, profile: profile.clone(), dialect, database, nodes, owners };
-        if profile.is_cluster {
+            Self { settings, server_info: server_info.clone(), dialect, database, nodes, owners };
+        if server_info.is_cluster {
             target.find_primaries(&mut seed).with_context(|| format!("cannot use {target}"))?;
         } else {
-            target.admit(seed, &profile)?;
+            target.admit(seed, &server_info)?;
         }
         Ok(target)
     }
@@ -84,8 +84,12 @@ impl Target {
     }
 
     /// The reply to each request, errors included, with one pipeline to each node. A reply may take
-    /// `grace` longer than the timeout.
-    pub(super) fn run(&mut self, requests: &[Request<'_>], grace: Duration) -> Result<Vec<Value>> {
+    /// `extra_timeout` longer than the timeout.
+    pub(super) fn run(
+        &mut self,
+        requests: &[Request<'_>],
+        extra_timeout: Duration,
+    ) -> Result<Vec<Value>> {
         let mut replies = vec![Value::Nil; requests.len()];
         let first = |request: usize| Attempt {
             request,
@@ -98,7 +102,7 @@ impl Target {
                 break;
             }
             thread::sleep(RETRY_PAUSE * round.saturating_sub(1));
-            self.exchange(&mut attempts, requests, &mut replies, grace)?;
+            self.exchange(&mut attempts, requests, &mut replies, extra_timeout)?;
             let next = attempts.into_iter().filter_map(|attempt| {
                 let reply = &replies[attempt.request];
                 self.follow(attempt, reply).transpose()
@@ -132,7 +136,7 @@ impl Target {
         attempts: &mut [Attempt],
         requests: &[Request<'_>],
         replies: &mut [Value],
-        grace: Duration,
+        extra_timeout: Duration,
     ) -> Result<()> {
         attempts.sort_by_key(|attempt| attempt.node);
         let shares = attempts.chunk_by(|a, b| a.node == b.node);
@@ -149,10 +153,10 @@ impl Target {
         }
         for share in shares {
             let len = share.iter().map(|attempt| 1 + usize::from(attempt.asking)).sum();
-            let mut received = self.nodes[share[0].node].receive(len, grace)?.into_iter();
+            let mut received = self.nodes[share[0].node].receive(len, extra_timeout)?.into_iter();
             for attempt in share {
-                let consent = attempt.asking.then(|| received.next()).flatten();
-                let refusal = consent.filter(|reply| matches!(reply, Value::ServerError(_)));
+                let asking_reply = attempt.asking.then(|| received.next()).flatten();
+                let refusal = asking_reply.filter(|reply| matches!(reply, Value::ServerError(_)));
                 replies[attempt.request] =
                     refusal.or(received.next()).context("a reply is missing")?;
             }
@@ -162,7 +166,7 @@ impl Target {
 
     /// The attempt that `reply` calls for, if it is a cluster's redirection.
     fn follow(&mut self, attempt: Attempt, reply: &Value) -> Result<Option<Attempt>> {
-        let (Value::ServerError(error), true) = (reply, self.profile.is_cluster) else {
+        let (Value::ServerError(error), true) = (reply, self.server_info.is_cluster) else {
             return Ok(None);
         };
         if error.code() == "TRYAGAIN" {
@@ -171,7 +175,7 @@ impl Target {
         let (asking, error) = (error.code() == "ASK", RedisError::from(error.clone()));
         let Some((place, slot)) = error.redirect_node() else { return Ok(None) };
         let (host, port) = place.rsplit_once(':').context("a redirection names no port")?;
-        let address = neighbour(self.nodes[attempt.node].address(), host, port.parse()?);
+        let address = node_address(self.nodes[attempt.node].address(), host, port.parse()?);
 
         let dialect = self.dialect;
         let node = self.join(address)?;
@@ -193,33 +197,34 @@ impl Target {
         for range in seed.call::<Vec<Vec<Value>>>(redis::cmd("CLUSTER").arg("SLOTS"))? {
             let (first, last, primary): (u16, u16, Vec<Value>) = parse(first_of(range, 3))?;
             let (host, port): (Option<String>, u16) = parse(first_of(primary, 2))?;
-            let node = self.join(neighbour(seed.address(), &host.unwrap_or_default(), port))?;
+            let node = self.join(node_address(seed.address(), &host.unwrap_or_default(), port))?;
             self.owners.extend((first..=last).filter_map(Slot::new).map(|slot| (slot, node)));
         }
         ensure!(!self.nodes.is_empty(), "none of its slots is assigned");
         Ok(())
     }
 
-    /// The place of the node at `address`, which is connected to and checked if it is new.
+    /// The index of the node at `address`, which is connected to and checked if it is new.
     fn join(&mut self, address: ConnectionAddr) -> Result<usize> {
         if let Some(place) = self.nodes.iter().position(|node| *node.address() == address) {
             return Ok(place);
         }
         let info = self.settings.seed.clone().set_addr(address);
-        let (node, profile) = Node::connect(info, self.settings.timeout)?;
-        self.admit(node, &profile)?;
+        let (node, server_info) = Node::connect(info, self.settings.timeout)?;
+        self.admit(node, &server_info)?;
         Ok(self.nodes.len() - 1)
     }
 
-    fn admit(&mut self, mut node: Node, profile: &Profile) -> Result<()> {
-        if let (Some(policy), false) = (&profile.eviction_policy, self.settings.allow_eviction) {
+    fn admit(&mut self, mut node: Node, server_info: &ServerInfo) -> Result<()> {
+        if let (Some(policy), false) = (&server_info.eviction_policy, self.settings.allow_eviction)
+        {
             bail!(
                 "{node} evicts keys when it is full, its own among them (maxmemory-policy {policy}); \
                  set its policy to noeviction, or pass --allow-eviction if it has room"
             );
         }
         node.select(self.database)?;
-        self.dialect = self.dialect.intersection(profile.dialect);
+        self.dialect = self.dialect.intersection(server_info.dialect);
         self.nodes.push(node);
         Ok(())
     }
@@ -227,7 +232,7 @@ impl Target {
 
 /// The address of a node that `source` has named. A node that does not know its own host, or is told
 /// to hide it, names none and means the one that it was reached at.
-fn neighbour(source: &ConnectionAddr, host: &str, port: u16) -> ConnectionAddr {
+fn node_address(source: &ConnectionAddr, host: &str, port: u16) -> ConnectionAddr {
     let named =
         Some(host.trim_matches(['[', ']'])).filter(|host| !["", "0.0.0.0", "::"].contains(host));
     let mut address = source.clone();
@@ -243,8 +248,8 @@ fn neighbour(source: &ConnectionAddr, host: &str, port: u16) -> ConnectionAddr {
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = if self.profile.is_cluster { " Cluster" } else { "" };
-        write!(f, "{}{kind} at {}", self.profile.release, self.settings.seed.addr())
+        let kind = if self.server_info.is_cluster { " Cluster" } else { "" };
+        write!(f, "{}{kind} at {}", self.server_info.release, self.settings.seed.addr())
     }
 }
 
@@ -259,7 +264,7 @@ mod tests {
         for (named, meant) in
             [("", "seed"), ("0.0.0.0", "seed"), ("other", "other"), ("[::1]", "::1")]
         {
-            assert_eq!(neighbour(&source, named, 2), tcp(meant, 2));
+            assert_eq!(node_address(&source, named, 2), tcp(meant, 2));
         }
     }
 }

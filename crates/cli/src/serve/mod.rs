@@ -115,7 +115,7 @@ impl Options {
             (!self.in_memory).then(|| Durable::appendfsync(self.appendfsync.into()));
         config.unix_socket = self.unixsocket.as_ref().map(|path| {
             let mut socket = UnixSocket::new(path);
-            // An open port would let every user of the machine round the socket's permissions.
+            // An open port would let every user of the machine bypass the socket's permissions.
             (socket.mode, socket.replaces_tcp) = (self.unixsocketperm, self.port == 0);
             socket
         });

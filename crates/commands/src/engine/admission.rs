@@ -1,4 +1,4 @@
-//! Whether a command may run: its lookup, the checks on it, and the words of a refusal.
+//! Whether a command may run: its lookup, the checks on it, and the errors that refuse it.
 
 use std::time::{Duration, Instant};
 
@@ -9,8 +9,8 @@ use crate::table::{self, Entry, Flag};
 /// The most bytes of a client's words that an error quotes.
 const MAX_QUOTED: usize = 128;
 
-/// How long the log keeps quiet after it has said that memory is full.
-const WARNING_PAUSE: Duration = Duration::from_secs(60);
+/// The least time between two warnings that memory is full.
+const WARNING_INTERVAL: Duration = Duration::from_secs(60);
 
 const BUSY: Error = Error::new(
     "BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE.",
@@ -82,7 +82,7 @@ impl Context<'_> {
     }
 
     fn warn_of_memory(&mut self) {
-        if self.engine.warned_of_memory_at.is_none_or(|at| at.elapsed() > WARNING_PAUSE) {
+        if self.engine.warned_of_memory_at.is_none_or(|at| at.elapsed() > WARNING_INTERVAL) {
             self.engine.warned_of_memory_at = Some(Instant::now());
             let used = self.ks.heap_bytes();
             tracing::warn!(
@@ -91,14 +91,14 @@ impl Context<'_> {
         }
     }
 
-    /// Replies that a command was not admitted, which dooms the transaction that it was meant for.
+    /// Replies that a command was refused. Inside `MULTI`, this makes `EXEC` fail.
     #[cold]
     pub(super) fn refuse(&mut self, entry: Option<&Entry>, mut error: Error) {
-        if error.code() == b"OOM" && !self.session.is_alone {
+        if error.code() == b"OOM" && !self.session.is_only_client {
             self.warn_of_memory();
         }
         if let Some(queue) = &mut self.session.queue {
-            queue.spoil();
+            queue.abort();
         }
         if let Some(entry) = entry {
             self.engine.stats.commands[entry.id].rejected += 1;

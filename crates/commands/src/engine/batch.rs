@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use kv::Keyspace;
 
-use super::stats::{SlowCommand, abridge};
+use super::stats::{SlowCommand, truncate_words};
 use super::{Engine, Interruption, OnLongScript, Replies, Session, Status, resolve};
 use crate::args::Args;
 use crate::context::{Caller, Context};
@@ -14,25 +14,36 @@ use crate::resp::{Limits, ProtocolError, Reply, second_words};
 use crate::table::{self, Entry, Flag};
 
 /// What a client may send before it has authenticated.
-const STRANGER_LIMITS: Limits = Limits { words: 10, word_len: 16 << 10 };
+const UNAUTHENTICATED_LIMITS: Limits = Limits { words: 10, word_len: 16 << 10 };
 
 /// A database with fewer keys stays in the processor's cache.
 const PREFETCH_MIN_KEYS: usize = 1 << 14;
 /// How many requests [`Batch::prefetch`] looks at.
 const PREFETCH_REQUESTS: usize = 16;
-/// A longer key would take more time to hash again than its miss costs.
+/// A longer key would take more time to hash twice than its cache miss costs.
 const PREFETCH_MAX_KEY_LEN: usize = 256;
 
 /// A run of one client's commands. See [`Engine::batch`].
+///
+/// ```
+/// # use commands::{Engine, Reply};
+/// # let (mut engine, mut keyspace, mut out) = (Engine::default(), kv::Keyspace::new(), Reply::new());
+/// # let client = engine.open(None, std::task::Waker::noop().clone()).unwrap();
+/// engine.batch(&mut keyspace, &client, &mut out, |batch| {
+///     batch.execute(&[b"INCR", b"visits"]);
+///     batch.execute(&[b"INCR", b"visits"]);
+/// });
+/// assert_eq!(out.as_bytes(), b":1\r\n:2\r\n");
+/// ```
 pub struct Batch<'a> {
     cx: Context<'a>,
-    /// The time that has been charged to commands.
-    charged: Duration,
-    /// Time up to here has been charged to a command.
-    charged_until: Instant,
-    /// The time since then belongs to repeats of the previous command. A reading of the clock is a
-    /// good part of a fast command's cost, so its repeats in a pipeline are timed as a whole.
-    uncharged: bool,
+    /// The time of the commands so far, as added to their statistics.
+    timed: Duration,
+    /// When the clock was last read. Time up to here has been added to the statistics.
+    timed_until: Instant,
+    /// The time since then belongs to repeats of the previous command. Reading the clock is a large
+    /// part of a fast command's cost, so its repeats in a pipeline are timed together.
+    has_untimed_repeats: bool,
     /// The id of the last command that ran.
     previous: Option<usize>,
     /// How many commands the client had run before.
@@ -53,9 +64,9 @@ impl<'a> Batch<'a> {
         let mut batch = Self {
             commands_before: cx.session.commands,
             cx,
-            charged: Duration::ZERO,
-            charged_until: now,
-            uncharged: false,
+            timed: Duration::ZERO,
+            timed_until: now,
+            has_untimed_repeats: false,
             previous: None,
         };
         // The data may have been loaded, or written by the program that the engine runs in.
@@ -71,8 +82,8 @@ impl<'a> Batch<'a> {
     }
 
     pub(super) fn finish(mut self) {
-        if self.uncharged {
-            self.charge();
+        if self.has_untimed_repeats {
+            self.record_time();
         }
         let commands = self.cx.session.commands - self.commands_before;
         self.cx.engine.stats.throughput.record(self.cx.ks.now(), commands);
@@ -88,7 +99,7 @@ impl<'a> Batch<'a> {
     #[inline]
     pub fn limits(&self) -> Limits {
         let allowed = Limits { word_len: self.cx.ks.config().max_string_len, ..Limits::default() };
-        if self.cx.needs_password() { STRANGER_LIMITS } else { allowed }
+        if self.cx.needs_password() { UNAUTHENTICATED_LIMITS } else { allowed }
     }
 
     /// Whether the client has sent the password, or needs none.
@@ -105,7 +116,7 @@ impl<'a> Batch<'a> {
     /// About how long the batch has run, without a reading of the clock.
     #[inline]
     pub fn elapsed(&self) -> Duration {
-        self.charged
+        self.timed
     }
 
     /// Starts to fetch the keys of the first few requests in `input` into the processor's cache, so
@@ -214,31 +225,31 @@ impl<'a> Batch<'a> {
         }
 
         let repeats = self.previous.replace(entry.id) == Some(entry.id);
-        if self.uncharged && !repeats {
-            self.charge();
+        if self.has_untimed_repeats && !repeats {
+            self.record_time();
         }
         self.cx.call(entry, argv);
         let threshold = self.cx.engine.settings.slow_threshold;
-        self.uncharged = repeats
-            && entry.is_brief()
+        self.has_untimed_repeats = repeats
+            && entry.is_cheap()
             && argv.len() <= 32
             && threshold.is_none_or(|threshold| threshold >= Duration::from_millis(5));
-        if !self.uncharged {
-            let took = self.charge();
+        if !self.has_untimed_repeats {
+            let took = self.record_time();
             self.cx.log_if_slow(argv, took);
         }
     }
 
-    fn charge(&mut self) -> Duration {
+    fn record_time(&mut self) -> Duration {
         let now = Instant::now();
-        let took = now - std::mem::replace(&mut self.charged_until, now);
+        let took = now - std::mem::replace(&mut self.timed_until, now);
         self.cx.engine.stats.commands[self.cx.entry.id].time += took;
-        self.charged += took;
-        self.uncharged = false;
+        self.timed += took;
+        self.has_untimed_repeats = false;
         took
     }
 
-    /// Takes back the reply at `start`, as `CLIENT REPLY` asked.
+    /// Discards the reply at `start`, as `CLIENT REPLY` asked.
     #[cold]
     fn silence(&mut self, start: usize) {
         self.cx.out.truncate(start);
@@ -304,7 +315,7 @@ impl Context<'_> {
             id: log.next_id,
             at: self.ks.now(),
             took,
-            words: abridge(self.entry.name(), argv),
+            words: truncate_words(self.entry.name(), argv),
             address: self.session.remote_address(),
             client_name: self.session.name.clone(),
         });

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::resp::Reply;
 use crate::table::Entry;
 
-/// How a command that may wait came to its end.
+/// How a blocking command ended.
 #[derive(Debug)]
 pub(crate) enum Outcome<T> {
     /// The request was performed, or failed.
@@ -39,7 +39,7 @@ impl Blocked {
         deadline: Option<Instant>,
         write: impl FnOnce(&mut Reply, Outcome<R::Output>) -> Result + Send + 'static,
     ) -> Self {
-        let waiter = Box::new(Typed { ticket: Some(ticket), outcome: None, write });
+        let waiter = Box::new(TypedWaiter { ticket: Some(ticket), outcome: None, write });
         Self { entry, deadline, waiter }
     }
 
@@ -74,7 +74,7 @@ impl fmt::Debug for Blocked {
     }
 }
 
-/// A ticket and the way to write its result, whatever their type.
+/// A ticket and the function that writes its reply, with their types erased.
 trait Waiter: Send {
     fn is_over(&mut self) -> bool;
     fn was_served(&self) -> bool;
@@ -83,13 +83,13 @@ trait Waiter: Send {
     fn abandon(self: Box<Self>, ks: &mut Keyspace);
 }
 
-struct Typed<R: Request, W> {
+struct TypedWaiter<R: Request, W> {
     ticket: Option<Ticket<R>>,
     outcome: Option<Result<Outcome<R::Output>>>,
     write: W,
 }
 
-impl<R, W> Waiter for Typed<R, W>
+impl<R, W> Waiter for TypedWaiter<R, W>
 where
     R: Request,
     W: FnOnce(&mut Reply, Outcome<R::Output>) -> Result + Send,

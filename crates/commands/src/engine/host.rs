@@ -1,10 +1,25 @@
-//! The way out of this crate, for what takes I/O.
+//! Traits through which commands reach I/O, which this crate does not do itself.
 
 use std::fmt;
 
 use kv::{Keyspace, Timestamp};
 
-/// What only the program round an [`Engine`](super::Engine) can know or do. `()` knows nothing.
+/// What the program that embeds an [`Engine`](super::Engine) provides: statistics of the process, and
+/// storage. `()` provides neither.
+///
+/// ```
+/// #[derive(Debug)]
+/// struct App;
+///
+/// impl commands::Host for App {
+///     fn resident_bytes(&self) -> Option<usize> {
+///         Some(4096)
+///     }
+/// }
+///
+/// let mut console = commands::Console::with_host(kv::Db::new(), App);
+/// assert!(console.run(&["INFO", "memory"]).to_string().contains("used_memory_rss:4096"));
+/// ```
 pub trait Host: fmt::Debug + Send {
     /// More names and values for the section of `INFO` with this title, such as `CPU`.
     fn figures(&self, section: &str) -> Vec<(&'static str, String)> {
@@ -31,6 +46,33 @@ pub trait Host: fmt::Debug + Send {
 impl Host for () {}
 
 /// What `SAVE` and its relatives need of a store.
+///
+/// ```
+/// use commands::{Console, Host, LastSave, Storage};
+///
+/// #[derive(Debug)]
+/// struct FullDisk;
+///
+/// impl Storage for FullDisk {
+///     fn save(&self, _: &mut kv::Keyspace) -> Result<bool, String> {
+///         Err("the disk is full".into())
+///     }
+///     // ...
+/// #   fn sync_policy(&self) -> &'static str { "no" }
+/// #   fn save_in_background(&self) {}
+/// #   fn is_saving(&self) -> bool { false }
+/// #   fn last_save(&self) -> LastSave { LastSave::new(kv::Timestamp::from_millis(0), 0) }
+/// }
+///
+/// impl Host for FullDisk {
+///     fn storage(&self) -> Option<&dyn Storage> {
+///         Some(self)
+///     }
+/// }
+///
+/// let mut console = Console::with_host(kv::Db::new(), FullDisk);
+/// assert_eq!(console.run(&["SAVE"]).to_string(), "(error) ERR the disk is full");
+/// ```
 pub trait Storage {
     /// The value of the setting `appendfsync`.
     fn sync_policy(&self) -> &'static str;
@@ -49,6 +91,14 @@ pub trait Storage {
 }
 
 /// When a snapshot was taken.
+///
+/// ```
+/// let mut keyspace = kv::Keyspace::new();
+/// let saved = commands::LastSave::new(keyspace.now(), keyspace.changes());
+/// keyspace.string("greeting").set("hello")?;
+/// assert_eq!(keyspace.changes() - saved.changes, 1); // INFO's `rdb_changes_since_last_save`
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LastSave {

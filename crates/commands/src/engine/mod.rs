@@ -21,7 +21,7 @@ pub(crate) use blocked::{Blocked, Interruption, Outcome};
 pub use host::{Host, LastSave, Storage};
 use kv::{Clock, Keyspace, SystemClock};
 pub use pubsub::OutputLimit;
-pub(crate) use pubsub::{Head, Mailbox, Subscribers, Subscriptions, Topic, matches};
+pub(crate) use pubsub::{Mailbox, MessageKind, Subscribers, Subscriptions, Topic, matches};
 pub use session::{Peer, Traffic};
 pub(crate) use session::{Queue, Replies, Session};
 pub use settings::Settings;
@@ -38,6 +38,16 @@ pub(crate) type OnLongScript<'a> = dyn FnMut(&mut Engine, &mut Keyspace, &mut Re
 /// It does no I/O and owns no data. An event loop [opens](Self::open) a client for each
 /// connection, runs a [batch](Self::batch) whenever the client has sent something, has been woken
 /// or has reached its deadline, and [closes](Self::close) it at the end.
+///
+/// ```
+/// use commands::{Engine, Reply};
+///
+/// let (mut engine, mut keyspace, mut out) = (Engine::default(), kv::Keyspace::new(), Reply::new());
+/// let client = engine.open(None, std::task::Waker::noop().clone()).unwrap();
+/// engine.batch(&mut keyspace, &client, &mut out, |batch| batch.execute(&[b"PING"]));
+/// assert_eq!(out.as_bytes(), b"+PONG\r\n");
+/// engine.close(&mut keyspace, client);
+/// ```
 #[derive(Debug)]
 pub struct Engine {
     pub(crate) settings: Settings,
@@ -67,10 +77,32 @@ pub struct Engine {
 }
 
 /// An open client of an [`Engine`].
+///
+/// ```
+/// let mut engine = commands::Engine::default();
+/// let client: commands::ClientId = engine.open(None, std::task::Waker::noop().clone()).unwrap();
+/// assert!(engine.label(&client).starts_with("id=1 "));
+/// engine.close(&mut kv::Keyspace::new(), client); // This consumes it, so it cannot be used again.
+/// ```
 #[derive(Debug, PartialEq, Eq)]
 pub struct ClientId(usize);
 
 /// Whether a client's next command can run.
+///
+/// ```
+/// # use commands::{Engine, Reply, Status};
+/// # let (mut engine, mut keyspace, mut out) = (Engine::default(), kv::Keyspace::new(), Reply::new());
+/// # let client = engine.open(None, std::task::Waker::noop().clone()).unwrap();
+/// let status = engine.batch(&mut keyspace, &client, &mut out, |batch| {
+///     batch.execute(&[b"BLPOP", b"jobs", b"0"]);
+/// });
+/// assert_eq!(status, Status::Blocked { deadline: None });
+///
+/// keyspace.list("jobs").push_many(kv::list::End::Back, ["resize"])?; // This wakes the waker.
+/// assert_eq!(engine.batch(&mut keyspace, &client, &mut out, |_| {}), Status::Ready);
+/// assert_eq!(out.as_bytes(), b"*2\r\n$4\r\njobs\r\n$6\r\nresize\r\n");
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Status {
@@ -115,7 +147,7 @@ impl Engine {
         }
     }
 
-    /// Lets commands ask `host` for what takes I/O.
+    /// Lets commands use `host` for I/O.
     #[must_use]
     pub fn with_host(mut self, host: impl Host + 'static) -> Self {
         self.settings.sync_policy = host.storage().map(Storage::sync_policy);
@@ -150,7 +182,7 @@ impl Engine {
     }
 
     /// How many write commands have run or been served after a wait. If a [batch](Self::batch) raises
-    /// this, its replies are true only once the keyspace has [committed](Keyspace::commit), even if
+    /// this, send its replies only once the keyspace has [committed](Keyspace::commit), even if
     /// they say that nothing had to change.
     pub fn writes(&self) -> u64 {
         self.writes
@@ -239,7 +271,7 @@ impl Engine {
         }
     }
 
-    /// How the log names `client`.
+    /// The ID and address of `client`, for log messages.
     pub fn label(&self, client: &ClientId) -> String {
         self.sessions
             .get(client.0)
@@ -260,9 +292,9 @@ impl Engine {
         self.monitors.remove(&session.slot);
     }
 
-    /// Closes the other clients that are `doomed`, and counts them.
-    pub(crate) fn kill(&mut self, ks: &mut Keyspace, doomed: impl Fn(&Session) -> bool) -> usize {
-        let slots = Vec::from_iter(self.others().filter(|s| doomed(s)).map(|s| s.slot));
+    /// Closes the other clients for which `selected` is true, and counts them.
+    pub(crate) fn kill(&mut self, ks: &mut Keyspace, selected: impl Fn(&Session) -> bool) -> usize {
+        let slots = Vec::from_iter(self.others().filter(|s| selected(s)).map(|s| s.slot));
         for &slot in &slots {
             let Some(mut session) = self.sessions[slot].take() else { continue };
             session.killed = true;

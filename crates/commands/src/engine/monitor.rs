@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::stats::is_secret;
-use super::{Engine, Head, Peer};
+use super::{Engine, MessageKind, Peer};
 use crate::context::{Caller, Context};
 use crate::resp::words::Quoted;
 use crate::table::{Entry, Flag};
@@ -24,7 +24,7 @@ impl Context<'_> {
             let session =
                 if slot == own.slot { Some(&mut *own) } else { sessions[slot].as_deref_mut() };
             if let Some(session) = session {
-                session.post(Head::Status, &line, settings.subscriber_limit, now, stats);
+                session.post(MessageKind::Status, &line, settings.subscriber_limit, now, stats);
             }
         }
     }

@@ -11,6 +11,14 @@ use crate::resp::Protocol;
 use crate::table::Entry;
 
 /// How a client is connected.
+///
+/// ```
+/// let peer = commands::Peer::Tcp { remote: "127.0.0.1:50000".parse()?, local: "127.0.0.1:6379".parse()? };
+/// let mut engine = commands::Engine::default();
+/// let client = engine.open(Some(peer), std::task::Waker::noop().clone()).unwrap();
+/// assert_eq!(engine.label(&client), "id=1 addr=127.0.0.1:50000");
+/// # Ok::<(), std::net::AddrParseError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Peer {
@@ -33,7 +41,7 @@ pub(crate) struct Session {
     pub(super) slot: usize,
     pub(crate) peer: Option<Peer>,
     /// The engine will never have another client.
-    pub(crate) is_alone: bool,
+    pub(crate) is_only_client: bool,
     /// Tells the event loop to run a batch for this client, though it has sent nothing.
     pub(crate) waker: Waker,
     pub(crate) protocol: Protocol,
@@ -64,6 +72,18 @@ pub(crate) struct Session {
 }
 
 /// What has gone through a connection, and what is waiting in its buffers.
+///
+/// ```
+/// # use commands::{Engine, Reply, Traffic};
+/// # let (mut engine, mut keyspace, mut out) = (Engine::default(), kv::Keyspace::new(), Reply::new());
+/// # let client = engine.open(None, std::task::Waker::noop().clone()).unwrap();
+/// let mut traffic = Traffic::default();
+/// traffic.received = 14;
+/// engine.record_traffic(&client, traffic);
+///
+/// engine.batch(&mut keyspace, &client, &mut out, |batch| batch.execute(&[b"CLIENT", b"INFO"]));
+/// assert!(String::from_utf8_lossy(out.as_bytes()).contains("tot-net-in=14"));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Traffic {
@@ -93,7 +113,7 @@ pub(crate) struct Queue {
     pub(crate) commands: Vec<(&'static Entry, Vec<Box<[u8]>>)>,
     pub(crate) bytes: usize,
     /// A command was refused, so `EXEC` will run none.
-    pub(crate) spoiled: bool,
+    pub(crate) aborted: bool,
 }
 
 impl Session {
@@ -108,7 +128,7 @@ impl Session {
             id,
             slot,
             peer,
-            is_alone: false,
+            is_only_client: false,
             waker,
             protocol: Protocol::Resp2,
             database: DatabaseId::default(),
@@ -168,7 +188,7 @@ impl Session {
         }
     }
 
-    /// How the log names it.
+    /// Its ID and address, for log messages.
     pub(crate) fn label(&self) -> String {
         format!("id={} addr={}", self.id, self.remote_address())
     }
@@ -179,7 +199,7 @@ impl Session {
         ks.unwatch(&mut self.watch);
     }
 
-    /// Lets go of all that the client has in the keyspace.
+    /// Removes the client's watches and its blocked command from the keyspace.
     pub(super) fn release(&mut self, ks: &mut Keyspace) {
         self.discard(ks);
         if let Some(blocked) = self.blocked.take() {
@@ -190,14 +210,14 @@ impl Session {
 
 impl Queue {
     pub(super) fn push(&mut self, entry: &'static Entry, argv: &[&[u8]]) {
-        if !self.spoiled {
+        if !self.aborted {
             self.bytes +=
                 argv.iter().map(|word| size_of::<Box<[u8]>>() + word.len()).sum::<usize>();
             self.commands.push((entry, argv.iter().map(|&word| word.into()).collect()));
         }
     }
 
-    pub(super) fn spoil(&mut self) {
-        *self = Self { spoiled: true, ..Self::default() };
+    pub(super) fn abort(&mut self) {
+        *self = Self { aborted: true, ..Self::default() };
     }
 }

@@ -6,6 +6,15 @@ use std::time::Duration;
 use super::OutputLimit;
 
 /// The engine's settings. `CONFIG SET` changes them under the names given here.
+///
+/// ```
+/// let mut settings = commands::Settings::default();
+/// settings.max_clients = 1;
+///
+/// let (mut engine, waker) = (commands::Engine::new(settings), std::task::Waker::noop());
+/// assert!(engine.open(None, waker.clone()).is_some());
+/// assert!(engine.open(None, waker.clone()).is_none());
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Settings {

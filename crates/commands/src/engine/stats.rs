@@ -98,10 +98,10 @@ pub(crate) struct SlowCommand {
 }
 
 /// A command's words cut down to a bounded size, and with no password among them.
-pub(super) fn abridge(name: &str, argv: &[&[u8]]) -> Vec<Vec<u8>> {
+pub(super) fn truncate_words(name: &str, argv: &[&[u8]]) -> Vec<Vec<u8>> {
     const MAX_WORDS: usize = 32;
     const MAX_BYTES: usize = 128;
-    let abridged = |(at, word): (usize, &&[u8])| match word.split_at_checked(MAX_BYTES) {
+    let truncated = |(at, word): (usize, &&[u8])| match word.split_at_checked(MAX_BYTES) {
         _ if at == MAX_WORDS - 1 && argv.len() > MAX_WORDS => {
             format!("... ({} more arguments)", argv.len() - at).into()
         }
@@ -111,7 +111,7 @@ pub(super) fn abridge(name: &str, argv: &[&[u8]]) -> Vec<Vec<u8>> {
         }
         _ => word.to_vec(),
     };
-    argv.iter().enumerate().take(MAX_WORDS).map(abridged).collect()
+    argv.iter().enumerate().take(MAX_WORDS).map(truncated).collect()
 }
 
 /// Whether the word at `at` is a password or a user's name, in a call of the command `name`.

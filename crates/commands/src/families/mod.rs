@@ -7,8 +7,8 @@ mod generic;
 mod hash;
 mod hll;
 mod list;
-mod picks;
 mod pubsub;
+mod random_count;
 #[cfg(feature = "script")]
 mod scripting;
 mod server;

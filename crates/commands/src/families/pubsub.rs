@@ -8,7 +8,7 @@ use super::prelude::*;
 use crate::args::saturating_usize;
 use crate::context::Caller;
 use crate::engine::Topic::{self, Channel, ShardChannel};
-use crate::engine::{Head, OutputLimit, Replies, Settings, matches};
+use crate::engine::{MessageKind, OutputLimit, Replies, Settings, matches};
 use crate::setting::parse_bytes;
 use crate::table::Flag::{self, AllowSubscribed, Publishes};
 use crate::table::Handler;
@@ -33,7 +33,7 @@ pub(super) static FAMILY: Family = Family {
         subscription("sunsubscribe", -1, |cx, args| unsubscribe(cx, args, ShardChannel))
             .keys(Keys::ALL)
             .doc("[channel [channel ...]]", "Stops listening on these shard channels, or on all."),
-        // These are not brief: their time grows with the number of subscribers and patterns.
+        // These are not cheap: their time grows with the number of subscribers and patterns.
         Command::new("publish", 3, |cx, args| publish(cx, args, Channel))
             .flag(Flag::Fast)
             .flag(Publishes)
@@ -76,7 +76,7 @@ fn subscribe(cx: &mut Context<'_>, args: &mut Args<'_>, topic: Topic) -> Result 
     if topic == ShardChannel && cx.caller != Caller::Client {
         return Err("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client".into());
     }
-    cx.check_can_listen()?;
+    cx.check_has_other_clients()?;
     cx.out.lift_limit()?;
     for name in args.rest() {
         cx.engine.subscribers.add(cx.session, topic, name);
@@ -123,7 +123,13 @@ fn confirm(cx: &mut Context<'_>, topic: Topic, name: Option<&[u8]>) {
     let mut body = cx.out.detached();
     write(&mut body);
     let (limit, now) = (cx.engine.settings.subscriber_limit, cx.ks.now());
-    cx.session.post(Head::Confirmation, &body.as_bytes().into(), limit, now, &mut cx.engine.stats);
+    cx.session.post(
+        MessageKind::Confirmation,
+        &body.as_bytes().into(),
+        limit,
+        now,
+        &mut cx.engine.stats,
+    );
 }
 
 fn publish(cx: &mut Context<'_>, args: &mut Args<'_>, topic: Topic) -> Result {

@@ -54,7 +54,7 @@ fn multi(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
 fn exec(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
     let queue = cx.session.queue.take().ok_or("ERR EXEC without MULTI")?;
     let changed = cx.ks.unwatch(&mut cx.session.watch);
-    if queue.spoiled {
+    if queue.aborted {
         return Err("EXECABORT Transaction discarded because of previous errors.".into());
     }
     if changed {

@@ -7,8 +7,9 @@ mod value;
 pub(crate) mod words;
 
 #[cfg(feature = "script")]
-pub(crate) use double::Spelled;
+pub(crate) use double::DoubleText;
 pub(crate) use parser::second_words;
 pub use parser::{Limits, Parser, ProtocolError};
-pub use reply::{Chunk, Protocol, Reply};
+pub(crate) use reply::Protocol;
+pub use reply::{Chunk, Reply};
 pub use value::Value;

@@ -10,6 +10,14 @@ use super::words;
 const MAX_LINE: usize = 64 * 1024;
 
 /// How large a request may declare itself to be.
+///
+/// ```
+/// use commands::{Limits, Parser, ProtocolError};
+///
+/// let mut limits = Limits::default();
+/// limits.word_len = 16;
+/// assert_eq!(Parser::new().parse(b"*1\r\n$17\r\n", limits, |_| ()), Err(ProtocolError::WordLength));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
@@ -26,6 +34,11 @@ impl Default for Limits {
 }
 
 /// Input that is not a request. Nothing after it can be trusted, so the connection must close.
+///
+/// ```
+/// let result = commands::Parser::new().parse(b"*1\r\n:1\r\n", commands::Limits::default(), |_| ());
+/// assert_eq!(result.unwrap_err().to_string(), "Protocol error: expected '$', got ':'");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ProtocolError {
@@ -53,6 +66,14 @@ pub enum ProtocolError {
 ///
 /// It remembers how far it got in an unfinished request, so the work is linear however the input
 /// is cut up. Nothing is allocated from a declared length.
+///
+/// ```
+/// let (mut parser, limits) = (commands::Parser::new(), commands::Limits::default());
+/// let input = b"*2\r\n$3\r\nGET\r\n$1\r\nk\r\n";
+/// assert_eq!(parser.parse(&input[..10], limits, |words| words.len())?, None);
+/// assert_eq!(parser.parse(input, limits, |words| words.len())?, Some((input.len(), 2)));
+/// # Ok::<(), commands::ProtocolError>(())
+/// ```
 #[derive(Debug, Default)]
 pub struct Parser {
     /// Bytes of the unfinished request that are known to be well formed.

@@ -11,6 +11,15 @@ use super::words::Quoted;
 const MAX_DEPTH: usize = 256;
 
 /// A reply, decoded. It displays as `redis-cli --no-raw` prints it, without the last line end.
+///
+/// ```
+/// use commands::Value;
+///
+/// let reply = Value::read(&mut &b"*2\r\n:7\r\n$2\r\nhi\r\n"[..])?;
+/// assert_eq!(reply, Value::Array(vec![Value::Integer(7), Value::Bulk(b"hi".into())]));
+/// assert_eq!(reply.to_string(), "1) (integer) 7\n2) \"hi\"");
+/// # Ok::<(), std::io::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Value {
@@ -34,11 +43,11 @@ pub enum Value {
     Set(Vec<Value>),
     /// A RESP3 map.
     Map(Vec<(Value, Value)>),
-    /// A RESP3 double, as it was spelled.
+    /// A RESP3 double, as text.
     Double(String),
     /// A RESP3 boolean.
     Boolean(bool),
-    /// A RESP3 integer of any size, as it was spelled.
+    /// A RESP3 integer of any size, as text.
     BigNumber(String),
     /// RESP3 text for people to read.
     Verbatim(String),

@@ -15,6 +15,14 @@ use crate::resp::words::{QuoteError, Quoted, is_space, skip_spaces, take_word};
 ///
 /// From the first line that starts with a prompt such as `127.0.0.1:6379>`, the input is a transcript:
 /// only what follows a prompt is a command, and the replies between are skipped.
+///
+/// ```
+/// let text = "# A greeting\nSET greeting 'hello, world'\nGET greeting";
+/// let lines = commands::Script::new(text.as_bytes()).collect::<Result<Vec<_>, _>>()?;
+/// assert_eq!(lines.len(), 2);
+/// assert_eq!(lines[0].words[2], b"hello, world");
+/// # Ok::<(), commands::ScriptError>(())
+/// ```
 #[derive(Debug)]
 pub struct Script<R> {
     input: R,
@@ -23,6 +31,12 @@ pub struct Script<R> {
 }
 
 /// One command of a script. It displays as a line that reads back the same.
+///
+/// ```
+/// let line = commands::Script::new("\nECHO 'a b'".as_bytes()).next().unwrap()?;
+/// assert_eq!((line.number, line.to_string()), (2, r#"ECHO "a b""#.into()));
+/// # Ok::<(), commands::ScriptError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Line {
@@ -33,6 +47,11 @@ pub struct Line {
 }
 
 /// Why a command of a script could not be read.
+///
+/// ```
+/// let error = commands::Script::new("ECHO 'a b".as_bytes()).next().unwrap().unwrap_err();
+/// assert_eq!(error.to_string(), "line 1: a quote is not closed");
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ScriptError {

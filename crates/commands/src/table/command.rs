@@ -9,6 +9,13 @@ use crate::error::Result;
 pub(crate) type Handler = fn(&mut Context<'_>, &mut Args<'_>) -> Result;
 
 /// A property of a command.
+///
+/// ```
+/// use commands::table::{self, Flag};
+///
+/// let blpop = table::find(b"BLPOP").unwrap();
+/// assert!(blpop.has(Flag::Write) && blpop.has(Flag::Blocking) && !blpop.has(Flag::Grows));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Flag {
@@ -63,7 +70,7 @@ pub(crate) struct Command {
     pub(super) name: &'static str,
     pub(super) arity: i32,
     pub(super) flags: u16,
-    pub(super) brief: bool,
+    pub(super) cheap: bool,
     pub(super) keys: &'static [Keys],
     pub(super) syntax: &'static str,
     pub(super) summary: &'static str,
@@ -84,7 +91,7 @@ impl Command {
             name,
             arity,
             flags: 0,
-            brief: false,
+            cheap: false,
             keys: &[],
             syntax: "",
             summary: "",
@@ -117,12 +124,13 @@ impl Command {
     }
 
     pub(crate) const fn fast(self) -> Self {
-        self.flag(Flag::Fast).brief()
+        self.flag(Flag::Fast).cheap()
     }
 
-    /// A command that is as quick here as a [`Flag::Fast`] one, whatever Redis's table says of it.
-    pub(crate) const fn brief(self) -> Self {
-        Self { brief: true, ..self }
+    /// A command so quick that its repeats in a pipeline are timed together. Unlike
+    /// [`fast`](Self::fast), this does not show in `COMMAND INFO`, which follows Redis.
+    pub(crate) const fn cheap(self) -> Self {
+        Self { cheap: true, ..self }
     }
 
     pub(crate) const fn grows(self) -> Self {

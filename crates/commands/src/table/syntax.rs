@@ -92,6 +92,30 @@ mod tests {
     use super::*;
 
     #[test]
+    fn every_commands_syntax_is_parsed_to_its_last_word() {
+        fn words(arguments: &[Argument]) -> Vec<&'static str> {
+            let of_one = |argument: &Argument| {
+                let inner = match &argument.form {
+                    Form::Bare => Vec::new(),
+                    Form::Value(name) => vec![*name],
+                    Form::Sequence(nested) | Form::Choice(nested) => words(nested),
+                };
+                argument.token.into_iter().chain(inner)
+            };
+            arguments.iter().flat_map(of_one).collect()
+        }
+        for entry in crate::table::entries() {
+            let (arguments, syntax) = (parse(entry.syntax()), entry.syntax());
+            let parsed = words(&arguments);
+            let mut written =
+                syntax.split(|c| " []<>|().".contains(c)).filter(|word| !word.is_empty());
+            assert!(written.all(|word| parsed.contains(&word)), "{syntax}");
+            // A `...` outside brackets would make the key repeat too.
+            assert!(!syntax.ends_with("..."), "{syntax}");
+        }
+    }
+
+    #[test]
     fn repeats_options_and_choices_are_recognised() {
         let value = |token, name| Argument::new(token, Form::Value(name));
         let pair = Form::Sequence(vec![value(None, "key"), value(None, "value")]);

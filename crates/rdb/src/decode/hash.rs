@@ -9,14 +9,14 @@ use crate::Encoding::{
     self, HashDeadlines, HashDeadlinesDraft, HashDeadlinesValkey, HashListpack,
     HashListpackDeadlines, HashListpackDeadlinesDraft, HashZiplist, HashZipmap,
 };
-use crate::error::{Fault, Parsed, ensure};
+use crate::error::{ParseError, Parsed, ensure};
 use crate::format::Elements;
 use crate::format::input::Input;
 use crate::format::listpack::Listpack;
 use crate::format::ziplist::Ziplist;
 use crate::format::zipmap::Zipmap;
 
-const BAD_DEADLINE: Fault = Fault::Damaged("a field's deadline is out of range");
+const BAD_DEADLINE: ParseError = ParseError::Damaged("a field's deadline is out of range");
 
 impl Decoder {
     pub(super) fn hash(

@@ -11,13 +11,13 @@ use kv::dict::Set;
 use kv::quicklist::QuickList;
 use kv::{Config, Value};
 
-use crate::error::{Fault, Parsed, ensure};
+use crate::error::{ParseError, Parsed, ensure};
 use crate::format::input::Input;
 use crate::format::intset::Intset;
 use crate::format::listpack::Listpack;
 use crate::format::ziplist::Ziplist;
 use crate::format::{Elements, node};
-use crate::unsupported::Foreign;
+use crate::unsupported::UnsupportedType;
 use crate::{Content, Encoding, Repair, Version};
 
 /// What a value turned out to be.
@@ -44,7 +44,7 @@ impl Decoder {
     /// Whether a value whose type is `byte` can be read, or read past.
     pub(crate) fn knows(&self, byte: u8) -> bool {
         Encoding::from_byte(byte, self.version).is_some()
-            || Foreign::from_byte(byte, self.version).is_some()
+            || UnsupportedType::from_byte(byte, self.version).is_some()
     }
 
     /// What has been corrected in the values read since the last call.
@@ -62,9 +62,9 @@ impl Decoder {
         use Encoding::*;
 
         let Some(encoding) = Encoding::from_byte(byte, self.version) else {
-            let foreign = Foreign::from_byte(byte, self.version);
-            let foreign = foreign.ok_or(Fault::Unknown(byte, start, self.version))?;
-            return foreign.skip(input).map(Decoded::Unsupported);
+            let unsupported = UnsupportedType::from_byte(byte, self.version);
+            let unsupported = unsupported.ok_or(ParseError::Unknown(byte, start, self.version))?;
+            return unsupported.skip(input).map(Decoded::Unsupported);
         };
         let (is_empty, value) = match encoding {
             String => return self.string(input),
@@ -110,7 +110,7 @@ impl Decoder {
     fn list(&mut self, input: &mut Input<impl BufRead>, encoding: Encoding) -> Parsed<QuickList> {
         let mut list = QuickList::with_config(self.config.list);
         let mut push = |item: &[u8]| {
-            list.push_back(item).map_err(|_| Fault::Damaged("a list's item is too long"))
+            list.push_back(item).map_err(|_| ParseError::Damaged("a list's item is too long"))
         };
         let nodes = if encoding == Encoding::ListZiplist { 1 } else { input.length()? };
         for _ in 0..nodes {
@@ -123,7 +123,7 @@ impl Decoder {
                 }
                 (_, node::PLAIN) => push(bytes)?,
                 (_, node::PACKED) => for_each_item(Listpack::new(bytes)?, &mut push)?,
-                _ => return Err(Fault::Damaged("a list's node has an unknown form")),
+                _ => return Err(ParseError::Damaged("a list's node has an unknown form")),
             }
         }
         Ok(list)

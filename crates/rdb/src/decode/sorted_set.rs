@@ -7,13 +7,13 @@ use kv::skiplist_zset::{Error, SortedSet};
 
 use super::Decoder;
 use crate::Encoding;
-use crate::error::{Fault, Parsed};
+use crate::error::{ParseError, Parsed};
 use crate::format::input::Input;
 use crate::format::listpack::Listpack;
 use crate::format::ziplist::Ziplist;
 use crate::format::{Element, Elements};
 
-const BAD_SCORE: Fault = Fault::Damaged("a score is not a number");
+const BAD_SCORE: ParseError = ParseError::Damaged("a score is not a number");
 
 impl Decoder {
     pub(super) fn sorted_set(
@@ -57,16 +57,16 @@ fn load<M: AsRef<[u8]>>(
     mut set: SortedSet,
     mut next: impl FnMut() -> Parsed<Option<(M, f64)>>,
 ) -> Parsed<SortedSet> {
-    let mut fault = None;
-    let entries = iter::from_fn(|| next().map_err(|error| fault = Some(error)).ok()?);
-    match (set.load(entries.fuse()), fault) {
-        (_, Some(fault)) => Err(fault),
+    let mut failure = None;
+    let entries = iter::from_fn(|| next().map_err(|error| failure = Some(error)).ok()?);
+    match (set.load(entries.fuse()), failure) {
+        (_, Some(error)) => Err(error),
         (Ok(()), None) => Ok(set),
         (Err(Error::DuplicateMember { .. }), None) => {
-            Err(Fault::Damaged("a sorted set repeats a member"))
+            Err(ParseError::Damaged("a sorted set repeats a member"))
         }
         (Err(Error::NotANumber), None) => Err(BAD_SCORE),
-        (Err(_), None) => Err(Fault::Damaged("a sorted set is larger than can be held")),
+        (Err(_), None) => Err(ParseError::Damaged("a sorted set is larger than can be held")),
     }
 }
 

@@ -8,7 +8,7 @@ use kv::stream_log::{
 };
 
 use super::Decoder;
-use crate::error::{Fault, Parsed, ensure};
+use crate::error::{ParseError, Parsed, ensure};
 use crate::format::input::Input;
 use crate::format::listpack::Listpack;
 use crate::format::{Elements, entry_flag};
@@ -29,8 +29,8 @@ impl Decoder {
         let mut stream = Stream::with_config(self.config.stream);
         for _ in 0..input.length()? {
             let base = input.string_into(&mut self.buffer)?.try_into().map(id_from_bytes);
-            let base =
-                base.map_err(|_| Fault::Damaged("a stream's block does not start with an ID"))?;
+            let base = base
+                .map_err(|_| ParseError::Damaged("a stream's block does not start with an ID"))?;
             unpack_block(base, input.string_into(&mut self.buffer)?, &mut stream)?;
         }
         read_counters(input, encoding, &mut stream, &mut self.repairs)?;
@@ -42,7 +42,7 @@ impl Decoder {
             read_group(
                 input,
                 encoding,
-                group.map_err(|_| Fault::Damaged("a stream repeats a group"))?,
+                group.map_err(|_| ParseError::Damaged("a stream repeats a group"))?,
             )?;
         }
         if encoding >= Encoding::Stream4 {
@@ -141,7 +141,8 @@ fn read_position(
     Ok(Position { last_delivered_id, entries_read })
 }
 
-/// What Redis assumes of a group from before it counted: it can tell only at the stream's ends.
+/// Redis's estimate of `entries_read` for a file from before 7.0, which does not store it. There is one
+/// only if the group is at either end of the stream.
 fn assume_entries_read(stream: &Stream, id: Id) -> Option<u64> {
     match stream.first() {
         None => Some(0),
@@ -155,11 +156,11 @@ struct Delivery {
     id: Id,
     delivered_at: u64,
     deliveries: u64,
-    holder: Holder,
+    owner: Owner,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Holder {
+enum Owner {
     Unknown,
     /// The consumer at this place in the file.
     Consumer(usize),
@@ -181,7 +182,7 @@ fn read_group(
             id,
             delivered_at,
             deliveries: input.length()?,
-            holder: Holder::Unknown,
+            owner: Owner::Unknown,
         });
     }
     ensure(pending.is_sorted_by(|a, b| a.id < b.id), "a group's pending entries are out of order")?;
@@ -193,7 +194,7 @@ fn read_group(
         ensure(group.as_group().consumer(&name).is_none(), "a group repeats a consumer")?;
         group.restore_consumer(&name, seen_at.unwrap_or(0), active_at);
         for _ in 0..input.length()? {
-            assign(&mut pending, input.array()?, Holder::Consumer(names.len()))?;
+            assign(&mut pending, input.array()?, Owner::Consumer(names.len()))?;
         }
         names.push(name);
     }
@@ -204,33 +205,35 @@ fn read_group(
     if encoding >= Encoding::Stream5 {
         // They are restored as they come, because that is the order in which they are redelivered.
         for _ in 0..input.length()? {
-            restore(assign(&mut pending, input.array()?, Holder::Released)?, None);
+            restore(assign(&mut pending, input.array()?, Owner::Released)?, None);
         }
     }
     for delivery in &pending {
-        match delivery.holder {
-            Holder::Consumer(place) => restore(delivery, Some(&names[place])),
-            Holder::Released => {}
-            Holder::Unknown => return Err(Fault::Damaged("a pending entry has no consumer")),
+        match delivery.owner {
+            Owner::Consumer(place) => restore(delivery, Some(&names[place])),
+            Owner::Released => {}
+            Owner::Unknown => return Err(ParseError::Damaged("a pending entry has no consumer")),
         }
     }
     Ok(())
 }
 
-fn assign(pending: &mut [Delivery], id: [u8; 16], holder: Holder) -> Parsed<&Delivery> {
+fn assign(pending: &mut [Delivery], id: [u8; 16], owner: Owner) -> Parsed<&Delivery> {
     let place = pending.binary_search_by_key(&id_from_bytes(id), |delivery| delivery.id);
     let delivery = place.ok().map(|place| &mut pending[place]);
     let delivery =
-        delivery.ok_or(Fault::Damaged("a consumer holds an entry that is not pending"))?;
-    ensure(delivery.holder == Holder::Unknown, "a pending entry is held twice")?;
-    delivery.holder = holder;
+        delivery.ok_or(ParseError::Damaged("a consumer holds an entry that is not pending"))?;
+    ensure(delivery.owner == Owner::Unknown, "a pending entry is held twice")?;
+    delivery.owner = owner;
     Ok(delivery)
 }
 
 fn read_producers(input: &mut Input<impl BufRead>, stream: &mut Stream) -> Parsed<()> {
     let (seconds, tokens) = (input.length()?, input.length()?);
     let window = TokenWindow::default().with_seconds(seconds).and_then(|it| it.with_tokens(tokens));
-    stream.set_token_window(window.map_err(|_| Fault::Damaged("an IDMP setting is out of range"))?);
+    stream.set_token_window(
+        window.map_err(|_| ParseError::Damaged("an IDMP setting is out of range"))?,
+    );
     for _ in 0..input.length()? {
         let producer = &input.string()?;
         for _ in 0..input.length()? {

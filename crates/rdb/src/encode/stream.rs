@@ -122,19 +122,19 @@ fn write_group(
 
     // Before the fifth encoding every pending entry needs a consumer. Released ones get the one with
     // an empty name, which is how XPENDING shows them anyway.
-    let orphans = if encoding < Encoding::Stream5 { group.released_len() } else { 0 };
-    let needs_guardian = orphans > 0 && group.consumer("").is_none();
-    let guardian = needs_guardian.then_some((&[][..], 0, None, 0));
+    let released = if encoding < Encoding::Stream5 { group.released_len() } else { 0 };
+    let needs_nameless = released > 0 && group.consumer("").is_none();
+    let added = needs_nameless.then_some((&[][..], 0, None, 0));
     let consumers =
         group.consumers().map(|it| (it.name(), it.seen_at(), it.active_at(), it.pending_len()));
-    output.count(consumers.len() + usize::from(needs_guardian))?;
-    for (name, seen_at, active_at, held) in guardian.into_iter().chain(consumers) {
+    output.count(consumers.len() + usize::from(needs_nameless))?;
+    for (name, seen_at, active_at, held) in added.into_iter().chain(consumers) {
         output.string(name)?;
         output.millis(Some(seen_at))?;
         output.millis(active_at)?;
-        if name.is_empty() && orphans > 0 {
+        if name.is_empty() && released > 0 {
             let nameless = group.pending(..).filter(|it| it.consumer.is_none_or(<[u8]>::is_empty));
-            write_ids(output, held + orphans, nameless)?;
+            write_ids(output, held + released, nameless)?;
         } else {
             write_ids(
                 output,

@@ -18,14 +18,14 @@ pub(crate) fn accepts(stored: u64, computed: u64) -> bool {
 
 /// A buffered reader that knows the checksum of what has been consumed.
 ///
-/// Most reads are of a few bytes, so it sums a whole buffer at a time, just before refilling it.
-pub(crate) struct SummingReader<R> {
+/// Most reads are of a few bytes, so it checksums a whole buffer at a time, just before refilling it.
+pub(crate) struct ChecksumReader<R> {
     source: BufReader<R>,
     consumed: usize,
     digest: Digest,
 }
 
-impl<R: Read> SummingReader<R> {
+impl<R: Read> ChecksumReader<R> {
     pub(crate) fn new(source: R) -> Self {
         let source = BufReader::with_capacity(BUFFER_LEN, source);
         Self { source, consumed: 0, digest: Digest::new(Crc64Redis) }
@@ -49,7 +49,7 @@ impl<R: Read> SummingReader<R> {
     }
 }
 
-impl<R: Read> BufRead for SummingReader<R> {
+impl<R: Read> BufRead for ChecksumReader<R> {
     #[inline]
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.consumed == self.source.buffer().len() {
@@ -64,7 +64,7 @@ impl<R: Read> BufRead for SummingReader<R> {
     }
 }
 
-impl<R: Read> Read for SummingReader<R> {
+impl<R: Read> Read for ChecksumReader<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let len = self.fill_buf()?.read(out)?;
         self.consume(len);
@@ -73,12 +73,12 @@ impl<R: Read> Read for SummingReader<R> {
 }
 
 /// A writer that can append the checksum of what went through it.
-pub(crate) struct SummingWriter<W> {
+pub(crate) struct ChecksumWriter<W> {
     sink: W,
     digest: Digest,
 }
 
-impl<W: Write> SummingWriter<W> {
+impl<W: Write> ChecksumWriter<W> {
     pub(crate) fn new(sink: W) -> Self {
         Self { sink, digest: Digest::new(Crc64Redis) }
     }
@@ -89,7 +89,7 @@ impl<W: Write> SummingWriter<W> {
     }
 }
 
-impl<W: Write> Write for SummingWriter<W> {
+impl<W: Write> Write for ChecksumWriter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let len = self.sink.write(bytes)?;
         self.digest.update(&bytes[..len]);

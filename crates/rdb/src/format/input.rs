@@ -12,7 +12,7 @@ use std::io::BufRead;
 use kv::dict::Item;
 
 use super::{lzf, prefix};
-use crate::error::{Fault, Parsed};
+use crate::error::{ParseError, Parsed};
 
 /// A source of bytes that counts them. Buffers grow with the bytes that arrive, never by a length
 /// that the source declares.
@@ -48,7 +48,7 @@ impl<R: BufRead> Input<R> {
             let available = self.source.fill_buf()?;
             let used = len.min(available.len() as u64) as usize;
             if used == 0 {
-                return Err(Fault::Truncated);
+                return Err(ParseError::Truncated);
             }
             take(&available[..used]);
             self.source.consume(used);
@@ -95,11 +95,11 @@ impl<R: BufRead> Input<R> {
     #[inline]
     pub(crate) fn string_into<'o>(&mut self, out: &'o mut Vec<u8>) -> Parsed<&'o [u8]> {
         out.clear();
-        let mut spell = |number: i32| out.extend_from_slice(&Item::from(i64::from(number)));
+        let mut push_decimal = |number: i32| out.extend_from_slice(&Item::from(i64::from(number)));
         match self.byte()? {
-            prefix::INT_8 => spell(i8::from_le_bytes(self.array()?).into()),
-            prefix::INT_16 => spell(i16::from_le_bytes(self.array()?).into()),
-            prefix::INT_32 => spell(i32::from_le_bytes(self.array()?)),
+            prefix::INT_8 => push_decimal(i8::from_le_bytes(self.array()?).into()),
+            prefix::INT_16 => push_decimal(i16::from_le_bytes(self.array()?).into()),
+            prefix::INT_32 => push_decimal(i32::from_le_bytes(self.array()?)),
             prefix::LZF => self.decompress_into(out)?,
             first => {
                 let len = self.length_after(first)?;
@@ -122,7 +122,7 @@ impl<R: BufRead> Input<R> {
             0x40..=0x7f => u16::from_be_bytes([first & 0x3f, self.byte()?]).into(),
             prefix::LENGTH_32 => u32::from_be_bytes(self.array()?).into(),
             prefix::LENGTH_64 => u64::from_be_bytes(self.array()?),
-            _ => return Err(Fault::Damaged("a length has an unknown form")),
+            _ => return Err(ParseError::Damaged("a length has an unknown form")),
         })
     }
 

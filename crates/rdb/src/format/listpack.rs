@@ -8,15 +8,15 @@
 //! 0xf1 to 0xf4       16, 24, 32, 64 bits  0xf0               32-bit length
 //! ```
 //!
-//! The size that trails an element takes seven bits a byte, with the top bit set in all but the
-//! first. Servers disagree on how many bytes three sizes take: see [`Trailers`].
+//! The size that trails an element (Redis's "backlen") takes seven bits a byte, with the top bit set in
+//! all but the first. Servers disagree on how many bytes three sizes take: see [`Trailers`].
 
 use std::io;
 
 use kv::dict::Item;
 
 use super::{CLOSE, Element, Elements, Rest, UNCOUNTED};
-use crate::error::{Fault, Parsed, ensure};
+use crate::error::{ParseError, Parsed, ensure};
 
 const HEADER_LEN: usize = 6;
 
@@ -26,7 +26,7 @@ const LONG_TAG_LEN: usize = 5;
 /// How a server writes the trailer of an element of 2^14 - 1, 2^21 - 1 or 2^28 - 1 bytes.
 ///
 /// A server steps over an element by the trailer that it would have written, and asserts that the
-/// bytes before the next element spell the size. The first byte must be zero for one kind and all
+/// bytes before the next element encode the size. The first byte must be zero for one kind and all
 /// ones for the other, so no trailer passes both. Nor can the size be avoided: such a string
 /// already has the widest tag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -96,7 +96,7 @@ impl<'a> Elements<'a> for Listpack<'a> {
             0xf3 => rest.int(4)?,
             0xf4 => rest.int(8)?,
             CLOSE => return rest.close(self.declared, self.found),
-            _ => return Err(Fault::Damaged("a listpack's element has an unknown form")),
+            _ => return Err(ParseError::Damaged("a listpack's element has an unknown form")),
         };
         self.check_trailer(before - self.rest.0.len())?;
         self.found += 1;

@@ -9,7 +9,7 @@
 //! The `lzf` crate is not used: it allocates whatever length the input declares, clears a 512 KiB
 //! table for every string, and panics on some input that barely compresses.
 
-use crate::error::{Fault, Parsed, ensure};
+use crate::error::{ParseError, Parsed, ensure};
 
 const MAX_LITERALS: usize = 32;
 const MIN_MATCH: usize = 3;
@@ -18,7 +18,7 @@ const MAX_DISTANCE: usize = 8192;
 
 /// Replaces `out` by the `len` bytes that `packed` stands for. It grows only as they appear.
 pub(super) fn decompress(mut packed: &[u8], len: u64, out: &mut Vec<u8>) -> Parsed<()> {
-    const BROKEN: Fault = Fault::Damaged("a compressed string is malformed");
+    const BROKEN: ParseError = ParseError::Damaged("a compressed string is malformed");
     const WRONG_LENGTH: &str = "a compressed string does not have the length that it declares";
 
     out.clear();

@@ -11,9 +11,9 @@ pub(crate) mod zipmap;
 
 use kv::dict::Item;
 
-use crate::error::{Fault, Parsed, ensure};
+use crate::error::{ParseError, Parsed, ensure};
 
-/// Bytes that stand where a value's type would, and introduce something else.
+/// Bytes that take the place of a value's type, and start a record that is not a key.
 pub(crate) mod opcode {
     /// Redis Enterprise's record of when the next key was last used in RAM.
     pub(crate) const RAM_LRU: u8 = 107;
@@ -86,7 +86,7 @@ impl<'a> Element<'a> {
             Self::Int(number) => Ok(number),
             Self::Bytes(bytes) => Item::new(bytes)
                 .to_int()
-                .ok_or(Fault::Damaged("text stands where a number belongs")),
+                .ok_or(ParseError::Damaged("text stands where a number belongs")),
         }
     }
 }
@@ -99,7 +99,7 @@ pub(crate) trait Elements<'a> {
     /// An element that has to follow.
     #[inline]
     fn require(&mut self) -> Parsed<Element<'a>> {
-        self.next()?.ok_or(Fault::Damaged("a packed value has too few elements"))
+        self.next()?.ok_or(ParseError::Damaged("a packed value has too few elements"))
     }
 }
 
@@ -107,7 +107,8 @@ pub(crate) trait Elements<'a> {
 struct Rest<'a>(&'a [u8]);
 
 impl<'a> Rest<'a> {
-    const OVERRUN: Fault = Fault::Damaged("an element runs past the end of its packed value");
+    const OVERRUN: ParseError =
+        ParseError::Damaged("an element runs past the end of its packed value");
 
     #[inline]
     fn take(&mut self, len: usize) -> Parsed<&'a [u8]> {

@@ -5,7 +5,7 @@
 //! ```
 
 use super::{CLOSE, Element, Elements, Rest};
-use crate::error::{Fault, Parsed, ensure};
+use crate::error::{ParseError, Parsed, ensure};
 
 /// Says that the size of the element before takes four more bytes.
 const LONG_SIZE: u8 = 0xfe;
@@ -52,7 +52,7 @@ impl<'a> Elements<'a> for Ziplist<'a> {
             0xd0 => rest.int(4)?,
             0xe0 => rest.int(8)?,
             tag @ 0xf1..=0xfd => Element::Int((tag - 0xf1).into()),
-            _ => return Err(Fault::Damaged("a ziplist's element has an unknown form")),
+            _ => return Err(ParseError::Damaged("a ziplist's element has an unknown form")),
         };
         self.previous_size = before - rest.0.len();
         self.found += 1;

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Instant;
 
-use super::{Functions, give};
+use super::{Functions, return_value};
 use crate::lua::{Raise, Result, Scalar, Slot, Stack, Value};
 
 /// Where the registry keeps the stock `next`, and the slower one that reads through proxies.
@@ -109,5 +109,5 @@ fn failure(stack: &Stack<'_>) -> Result<usize> {
 /// Seconds since the first call, for measuring the time between two.
 fn clock(stack: &mut Stack<'_>) -> Result<usize> {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    give(stack, START.elapsed().as_secs_f64())
+    return_value(stack, START.elapsed().as_secs_f64())
 }

@@ -1,6 +1,6 @@
 //! `bit`: operations on 32-bit integers.
 
-use super::{Functions, give};
+use super::{Functions, return_value};
 use crate::lua::{Result, Stack};
 
 pub(super) const FUNCTIONS: &Functions = &[
@@ -23,16 +23,16 @@ fn operand(stack: &Stack<'_>, at: usize) -> Result<u32> {
     Ok((stack.number_argument(at)? + (3_u64 << 51) as f64).to_bits() as u32)
 }
 
-fn give_signed(stack: &Stack<'_>, bits: u32) -> Result<usize> {
-    give(stack, f64::from(bits as i32))
+fn return_signed(stack: &Stack<'_>, bits: u32) -> Result<usize> {
+    return_value(stack, f64::from(bits as i32))
 }
 
 fn unary(stack: &Stack<'_>, operation: fn(u32) -> u32) -> Result<usize> {
-    give_signed(stack, operation(operand(stack, 1)?))
+    return_signed(stack, operation(operand(stack, 1)?))
 }
 
 fn shift(stack: &Stack<'_>, operation: fn(u32, u32) -> u32) -> Result<usize> {
-    give_signed(stack, operation(operand(stack, 1)?, operand(stack, 2)?))
+    return_signed(stack, operation(operand(stack, 1)?, operand(stack, 2)?))
 }
 
 fn fold(stack: &Stack<'_>, operation: fn(u32, u32) -> u32) -> Result<usize> {
@@ -40,7 +40,7 @@ fn fold(stack: &Stack<'_>, operation: fn(u32, u32) -> u32) -> Result<usize> {
     for at in (2..=stack.len()).rev() {
         bits = operation(bits, operand(stack, at)?);
     }
-    give_signed(stack, bits)
+    return_signed(stack, bits)
 }
 
 /// The last so many digits, in upper case if their number is negative.
@@ -48,5 +48,5 @@ fn tohex(stack: &mut Stack<'_>) -> Result<usize> {
     let bits = operand(stack, 1)?;
     let digits = if stack.len() < 2 { 8 } else { operand(stack, 2)? as i32 };
     let text = if digits < 0 { format!("{bits:08X}") } else { format!("{bits:08x}") };
-    give(stack, &text[8 - digits.unsigned_abs().min(8) as usize..])
+    return_value(stack, &text[8 - digits.unsigned_abs().min(8) as usize..])
 }

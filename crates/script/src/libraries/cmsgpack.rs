@@ -2,7 +2,7 @@
 
 use rmp::{Marker, encode};
 
-use super::{Functions, Output, give};
+use super::{Functions, Output, return_value};
 use crate::lua::{Raise, Result, Scalar, Slot, Stack, Value, number};
 
 pub(super) const FUNCTIONS: &Functions = &[
@@ -25,7 +25,7 @@ fn pack(stack: &mut Stack<'_>) -> Result<usize> {
     for at in 1..=stack.len() {
         pack_value(stack, Slot::at(at), 0, &mut out)?;
     }
-    give(stack, out.bytes.as_slice())
+    return_value(stack, out.bytes.as_slice())
 }
 
 // Writing to a vector cannot fail, so the results of `encode` are dropped.

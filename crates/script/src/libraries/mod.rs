@@ -9,7 +9,7 @@ mod redis;
 mod structs;
 
 pub(crate) use cjson::JsonSettings;
-pub(crate) use random::Generator;
+pub(crate) use random::Lrand48;
 
 use crate::lua::{Native, Result, Scalar, Slot, Stack};
 
@@ -71,12 +71,12 @@ pub(crate) fn define<'s>(
 
 /// Pushes a function's only result.
 #[inline]
-fn give<'s>(stack: &Stack<'_>, value: impl Into<Scalar<'s>>) -> Result<usize> {
+fn return_value<'s>(stack: &Stack<'_>, value: impl Into<Scalar<'s>>) -> Result<usize> {
     stack.push(value).map(|()| 1)
 }
 
-/// What an encoder has written. Tables can share their parts, so a small value can have an encoding
-/// that passes any limit on memory or time.
+/// What an encoder has written. A table can refer to another many times, so a small value can have a
+/// huge encoding, and the limits on memory and time have to be checked while it is written.
 #[derive(Default)]
 struct Output {
     bytes: Vec<u8>,

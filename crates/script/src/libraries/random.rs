@@ -1,15 +1,15 @@
 //! `math.random`, which gives Redis's numbers for a seed on every system.
 
-use super::{Functions, give};
+use super::{Functions, return_value};
 use crate::lua::{Raise, Result, Stack};
 
 pub(super) const FUNCTIONS: &Functions = &[("random", random), ("randomseed", randomseed)];
 
 /// The state of POSIX's `lrand48`.
 #[derive(Clone, Copy)]
-pub(crate) struct Generator(u64);
+pub(crate) struct Lrand48(u64);
 
-impl Generator {
+impl Lrand48 {
     fn seeded(seed: u32) -> Self {
         Self(u64::from(seed) << 16 | 0x330e)
     }
@@ -24,19 +24,19 @@ impl Generator {
     }
 }
 
-impl Default for Generator {
+impl Default for Lrand48 {
     fn default() -> Self {
         Self::seeded(0x1234_abcd)
     }
 }
 
 fn random(stack: &mut Stack<'_>) -> Result<usize> {
-    let generator = &stack.run()?.generator;
-    generator.update(Generator::next);
-    let fraction = generator.get().fraction();
+    let rng = &stack.run()?.rng;
+    rng.update(Lrand48::next);
+    let fraction = rng.get().fraction();
     let bound = |at| stack.integer_argument(at).map(|bound| f64::from(bound as i32));
     let (low, high) = match stack.len() {
-        0 => return give(stack, fraction),
+        0 => return return_value(stack, fraction),
         1 => (1.0, bound(1)?),
         2 => (bound(1)?, bound(2)?),
         _ => return Err(Raise::message("wrong number of arguments")),
@@ -44,10 +44,10 @@ fn random(stack: &mut Stack<'_>) -> Result<usize> {
     if low > high {
         return Err(Raise::argument(stack.len(), "interval is empty"));
     }
-    give(stack, (fraction * (high - low + 1.0)).floor() + low)
+    return_value(stack, (fraction * (high - low + 1.0)).floor() + low)
 }
 
 fn randomseed(stack: &mut Stack<'_>) -> Result<usize> {
-    stack.run()?.generator.set(Generator::seeded(stack.integer_argument(1)? as u32));
+    stack.run()?.rng.set(Lrand48::seeded(stack.integer_argument(1)? as u32));
     Ok(0)
 }

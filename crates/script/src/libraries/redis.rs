@@ -1,6 +1,6 @@
 //! The `redis` table.
 
-use super::{Functions, define, give, register};
+use super::{Functions, define, register, return_value};
 use crate::convert::{push_reply, until_nul};
 use crate::host::{Argument, LogLevel, Lookup, Protocol};
 use crate::lua::{Raise, Result, Slot, Stack, Value, number};
@@ -17,9 +17,9 @@ const FUNCTIONS: &Functions = &[
     ("acl_check_cmd", acl_check_cmd),
     ("set_repl", set_repl),
     // A script's effects are always what is logged.
-    ("replicate_commands", |stack| give(stack, true)),
+    ("replicate_commands", |stack| return_value(stack, true)),
     // As in Redis outside its debugger.
-    ("breakpoint", |stack| give(stack, false)),
+    ("breakpoint", |stack| return_value(stack, false)),
     ("debug", |_| Ok(0)),
 ];
 
@@ -89,11 +89,11 @@ fn pcall(stack: &mut Stack<'_>) -> Result<usize> {
     })
 }
 
-/// Returns `{[name] = text}`, where `text` is what `wording` makes of the only argument.
-fn wrap_text(stack: &mut Stack<'_>, name: &str, wording: fn(&[u8]) -> Vec<u8>) -> Result<usize> {
+/// Returns `{[name] = text}`, where `text` is what `format` makes of the only argument.
+fn wrap_text(stack: &mut Stack<'_>, name: &str, format: fn(&[u8]) -> Vec<u8>) -> Result<usize> {
     match stack.argument(1) {
         Value::String(text) if stack.len() == 1 => {
-            let text = wording(text);
+            let text = format(text);
             stack.push_wrapped(name, text.as_slice())
         }
         _ => stack.push_wrapped("err", "ERR wrong number or type of arguments"),
@@ -125,7 +125,7 @@ fn sha1hex(stack: &mut Stack<'_>) -> Result<usize> {
         return Err(Raise::reply("ERR wrong number of arguments"));
     }
     let sha = Sha::of(&stack.to_bytes(Slot::at(1)).unwrap_or_default());
-    give(stack, sha.to_string().as_str())
+    return_value(stack, sha.to_string().as_str())
 }
 
 /// The only argument of the function `name` as an integer, which is 0 if it is no number.
@@ -176,7 +176,7 @@ fn log(stack: &mut Stack<'_>) -> Result<usize> {
 fn acl_check_cmd(stack: &mut Stack<'_>) -> Result<usize> {
     let found = stack.run()?.host().look_up(&words(stack)?);
     match found {
-        Lookup::Found => give(stack, true),
+        Lookup::Found => return_value(stack, true),
         Lookup::WrongArity => {
             Err(Raise::reply("ERR Wrong number of args for redis.acl_check_cmd()"))
         }

@@ -1,6 +1,6 @@
 //! `struct`: values laid out as in a C struct, on a 64-bit little-endian machine.
 
-use super::{Functions, give};
+use super::{Functions, return_value};
 use crate::convert::until_nul;
 use crate::lua::{Raise, Result, Scalar, Stack, number};
 
@@ -126,7 +126,7 @@ fn pack(stack: &mut Stack<'_>) -> Result<usize> {
             out[start..].reverse();
         }
     }
-    give(stack, out.as_slice())
+    return_value(stack, out.as_slice())
 }
 
 /// Returns the values, and then the position after them.
@@ -189,5 +189,5 @@ fn size(stack: &mut Stack<'_>) -> Result<usize> {
             (_, start, size) => start + size,
         };
     }
-    give(stack, len as f64)
+    return_value(stack, len as f64)
 }

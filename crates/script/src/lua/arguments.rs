@@ -29,14 +29,14 @@ impl Value<'_> {
 }
 
 impl Stack<'_> {
-    /// A string, or a number as `tostring` spells it.
+    /// A string, or a number as `tostring` formats it.
     #[inline]
     pub(crate) fn to_bytes(&self, slot: Slot) -> Option<Cow<'_, [u8]>> {
         match self.get(slot) {
             Value::String(bytes) => Some(bytes.into()),
             Value::Number(value) => {
                 let mut text = Vec::new();
-                number::spell(value, number::PRECISION, &mut text);
+                number::format(value, number::PRECISION, &mut text);
                 Some(text.into())
             }
             _ => None,

@@ -1,4 +1,4 @@
-//! A safe face on Lua's C interface.
+//! A safe wrapper around Lua's C API.
 //!
 //! Lua raises an error with `longjmp`, which must not skip a Rust frame that has anything to drop.
 //! So no method of [`Stack`] lets Lua raise one:
@@ -24,4 +24,4 @@ mod state;
 pub(crate) use native::{Guard, Native};
 pub(crate) use raise::{Raise, Result};
 pub(crate) use stack::{Scalar, Slot, Stack, Value};
-pub(crate) use state::{State, Stop};
+pub(crate) use state::{State, StopReason};

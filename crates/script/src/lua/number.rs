@@ -1,6 +1,6 @@
 //! Numbers as C treats them.
 
-/// The significant digits with which Lua spells a number.
+/// The significant digits with which Lua formats a number.
 pub(crate) const PRECISION: usize = 14;
 
 /// Drops the fraction. What does not fit becomes `i64::MIN`, as it does in Redis on x86-64.
@@ -9,8 +9,8 @@ pub(crate) fn truncate(value: f64) -> i64 {
     if value.abs() < -(i64::MIN as f64) { value as i64 } else { i64::MIN }
 }
 
-/// Appends `value` as `printf` spells it for `%g`, with from 1 to [`PRECISION`] significant digits.
-pub(crate) fn spell(value: f64, precision: usize, out: &mut Vec<u8>) {
+/// Appends `value` as `printf` formats it for `%g`, with from 1 to [`PRECISION`] significant digits.
+pub(crate) fn format(value: f64, precision: usize, out: &mut Vec<u8>) {
     if value.is_sign_negative() {
         out.push(b'-');
     }

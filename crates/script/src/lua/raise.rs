@@ -14,7 +14,7 @@ enum Kind {
     Bare(&'static str),
     Argument(usize, String),
     Reply(Vec<u8>),
-    Stop,
+    StopReason,
 }
 
 impl Raise {
@@ -42,16 +42,16 @@ impl Raise {
         Self(Box::new(Kind::Reply(text.into())))
     }
 
-    /// The run has a [`Stop`](super::Stop).
+    /// The run has a [`StopReason`](super::StopReason).
     pub(super) fn stop() -> Self {
-        Self(Box::new(Kind::Stop))
+        Self(Box::new(Kind::StopReason))
     }
 
     /// Pushes the error's value. Given room for three values, it fails only if the run has a stop.
     #[cold]
     pub(crate) fn push(self, stack: &mut Stack<'_>) -> Result {
         let text = match *self.0 {
-            Kind::Stop => return Err(self),
+            Kind::StopReason => return Err(self),
             Kind::Bare(text) => return stack.push(text),
             Kind::Reply(text) => return stack.push_wrapped("err", text.as_slice()),
             Kind::Message(text) => text,
@@ -73,12 +73,12 @@ impl Raise {
 
 impl Stack<'_> {
     /// Tells the run the source and line of the innermost Lua function.
-    pub(crate) fn note_end(&self) {
+    pub(crate) fn record_error_position(&self) {
         let mut frames = (0..).map_while(|level| self.frame(level));
         let place =
             frames.find_map(|it| Some([it.source, format!(":{}", it.line?).into()].concat()));
         if let (Ok(run), Some(place)) = (self.run(), place) {
-            run.ended_at.get_or_init(|| place);
+            run.error_position.get_or_init(|| place);
         }
     }
 }

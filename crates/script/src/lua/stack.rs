@@ -5,7 +5,7 @@ use std::{ptr, slice};
 
 use mlua_sys as ffi;
 
-use super::state::{Shared, Stop, stack_address};
+use super::state::{Shared, StopReason, stack_address};
 use super::{Raise, Result};
 use crate::run::Run;
 
@@ -103,8 +103,8 @@ impl<'a> Stack<'a> {
     pub(crate) fn poll(&self) -> Result {
         self.check_memory(0)?;
         if self.run()?.host().poll().is_break() {
-            self.note_end();
-            return Err(self.stop(Stop::Host));
+            self.record_error_position();
+            return Err(self.stop(StopReason::Host));
         }
         Ok(())
     }
@@ -115,14 +115,14 @@ impl<'a> Stack<'a> {
         match self.shared.stop.get() {
             Some(why) => Err(self.stop(why)),
             None if self.shared.used.get().saturating_add(bytes) > self.shared.limit => {
-                Err(self.stop(Stop::OutOfMemory))
+                Err(self.stop(StopReason::OutOfMemory))
             }
             None => Ok(()),
         }
     }
 
     #[cold]
-    fn stop(&self, why: Stop) -> Raise {
+    fn stop(&self, why: StopReason) -> Raise {
         self.shared.stop.set(Some(why));
         Raise::stop()
     }

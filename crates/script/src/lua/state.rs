@@ -26,7 +26,7 @@ const COLLECTOR_DEFAULT: c_int = 200;
 
 /// Why a run has to end. No `pcall` can undo this, and the state is of no more use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stop {
+pub(crate) enum StopReason {
     OutOfMemory,
     Host,
 }
@@ -35,7 +35,7 @@ pub(crate) enum Stop {
 pub(super) struct Shared {
     pub(super) used: Cell<usize>,
     pub(super) limit: usize,
-    pub(super) stop: Cell<Option<Stop>>,
+    pub(super) stop: Cell<Option<StopReason>>,
     /// Lua's own code is running, so the allocator may refuse a block.
     pub(super) may_raise: Cell<bool>,
     /// The current [`Run`], or null.
@@ -95,7 +95,7 @@ impl State {
         self.shared.used.get()
     }
 
-    pub(crate) fn stop(&self) -> Option<Stop> {
+    pub(crate) fn stop(&self) -> Option<StopReason> {
         self.shared.stop.get()
     }
 
@@ -144,7 +144,7 @@ unsafe extern "C" fn allocate(
     let used = (shared.used.get() - old_size).saturating_add(new_size);
     let may_refuse = new_size > old_size && shared.may_raise.get();
     if new_size > old_size && used > shared.limit && shared.stop.get().is_none() {
-        shared.stop.set(Some(Stop::OutOfMemory));
+        shared.stop.set(Some(StopReason::OutOfMemory));
     }
     if may_refuse && shared.stop.get().is_some() {
         return ptr::null_mut();
@@ -167,7 +167,7 @@ unsafe extern "C" fn allocate(
     if !moved.is_null() || new_size == 0 {
         shared.used.set(used);
     } else if may_refuse {
-        shared.stop.set(Some(Stop::OutOfMemory));
+        shared.stop.set(Some(StopReason::OutOfMemory));
     } else {
         alloc::handle_alloc_error(layout);
     }
@@ -185,7 +185,7 @@ unsafe extern "C-unwind" fn hook(raw: *mut ffi::lua_State, _: *mut ffi::lua_Debu
     }
 }
 
-/// Raises an error that ends a run which has a [`Stop`].
+/// Raises an error that ends a run which has a [`StopReason`].
 ///
 /// It is raised as a failed allocation, for which Lua calls no handler: one given to `xpcall` would
 /// run with hooks off, and could loop for ever. If a `pcall` catches it, the next instruction raises

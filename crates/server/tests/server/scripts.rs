@@ -178,6 +178,39 @@ fn a_script_that_ends_is_stored_whole_after_the_earlier_writes_were_committed() 
 }
 
 #[test]
+fn a_write_that_the_log_cannot_commit_early_is_acknowledged_only_after_the_script() {
+    /// It cannot commit up to a mark.
+    struct PlainLog;
+
+    impl kv::Log for PlainLog {
+        fn record(&mut self, _: &kv::Effect<'_>) {}
+
+        fn commit(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let db = Db::new();
+    db.lock().attach_log(PlainLog).unwrap();
+    let server = Server::start(db.clone(), Config::default()).unwrap();
+    let [mut writer, mut other, mut runner] = clients(&server);
+    let requests = &mut [
+        (&mut writer, "SET k v"),
+        (&mut other, "PING"),
+        (&mut runner, "EVAL 'while true do end' 0"),
+    ];
+    send_in_one_turn(&server, &db, requests);
+
+    assert_eq!(other.reply(), "PONG");
+    let socket = writer.0.get_ref();
+    socket.set_nonblocking(true).unwrap();
+    assert_eq!(socket.peek(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+    socket.set_nonblocking(false).unwrap();
+    assert_eq!(other.call("SCRIPT KILL"), "OK");
+    assert_eq!(writer.reply(), "OK");
+}
+
+#[test]
 fn the_server_stops_during_an_endless_script_though_it_never_replies_busy() {
     let db = Db::new();
     let server = Server::start(db.clone(), Config::default()).unwrap();

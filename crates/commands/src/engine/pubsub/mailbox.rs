@@ -1,4 +1,4 @@
-//! What a client is sent without asking, and the limit on how much of it may go unread.
+//! Push messages for a client, and the limit on how many bytes of them it may leave unread.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,19 +8,28 @@ use kv::Timestamp;
 use crate::engine::{Session, Stats};
 use crate::resp::{Protocol, Reply};
 
-/// About the length of a [`Head`] on the wire, without its pattern.
-const HEAD_LEN: usize = 17;
+/// About the length of a message's header on the wire, without its pattern.
+const HEADER_LEN: usize = 17;
 /// How many messages an emptied mailbox keeps room for.
 const RETAINED: usize = 64;
 
 /// How much output a subscriber or a monitor may leave unread. Past it, the client is closed.
+///
+/// ```
+/// let (mut config, mut settings) = (kv::Config::default(), commands::Settings::default());
+/// commands::configure(&mut config, &mut settings, "client-output-buffer-limit", "pubsub 2mb 1mb 5")?;
+///
+/// let grace = std::time::Duration::from_secs(5);
+/// assert_eq!(settings.subscriber_limit, commands::OutputLimit { hard: 2 << 20, soft: 1 << 20, grace });
+/// # Ok::<(), commands::SettingError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutputLimit {
-    /// The bytes that it may never pass, or 0 for no limit.
+    /// It is closed at once above this many bytes. 0 means no limit.
     pub hard: usize,
-    /// The bytes that it may pass for a while, or 0 for no limit.
+    /// It is closed after staying above this many bytes for `grace`. 0 means no limit.
     pub soft: usize,
-    /// How long that while is.
+    /// How long it may stay above the soft limit.
     pub grace: Duration,
 }
 
@@ -30,9 +39,9 @@ impl Default for OutputLimit {
     }
 }
 
-/// The start of a message. It depends on the client's protocol, so it is not part of the shared body.
+/// Decides a message's header, which depends on the client's protocol and so is not in the shared body.
 #[derive(Clone, Debug)]
-pub(crate) enum Head {
+pub(crate) enum MessageKind {
     Message,
     PatternMessage(Arc<[u8]>),
     ShardMessage,
@@ -45,7 +54,7 @@ pub(crate) enum Head {
 /// The messages that wait for a client's next batch, or for the end of its current reply.
 #[derive(Debug, Default)]
 pub(crate) struct Mailbox {
-    messages: Vec<(Head, Arc<[u8]>)>,
+    messages: Vec<(MessageKind, Arc<[u8]>)>,
     bytes: usize,
     over_soft_limit_since: Option<Timestamp>,
 }
@@ -67,29 +76,29 @@ impl Mailbox {
     /// Moves every message to `out`.
     pub(crate) fn deliver(&mut self, out: &mut Reply, protocol: Protocol) {
         out.open_unlimited(protocol);
-        for (head, body) in self.messages.drain(..) {
-            match &head {
-                Head::Status => {}
-                Head::PatternMessage(_) => out.push(4),
+        for (kind, body) in self.messages.drain(..) {
+            match &kind {
+                MessageKind::Status => {}
+                MessageKind::PatternMessage(_) => out.push(4),
                 _ => out.push(3),
             }
-            match head {
-                Head::Message => out.message(b"$7\r\nmessage\r\n", body),
-                Head::ShardMessage => out.message(b"$8\r\nsmessage\r\n", body),
-                Head::PatternMessage(pattern) => {
+            match kind {
+                MessageKind::Message => out.message(b"$7\r\nmessage\r\n", body),
+                MessageKind::ShardMessage => out.message(b"$8\r\nsmessage\r\n", body),
+                MessageKind::PatternMessage(pattern) => {
                     out.bulk("pmessage");
                     out.bulk(pattern);
                     out.message(b"", body);
                 }
-                Head::Confirmation => out.message(b"", body),
-                Head::Status => out.message(b"+", body),
+                MessageKind::Confirmation => out.message(b"", body),
+                MessageKind::Status => out.message(b"+", body),
             }
         }
         self.messages.shrink_to(RETAINED);
         self.bytes = 0;
     }
 
-    /// Gives a client that has caught up its whole grace again.
+    /// Resets the soft limit's timer if the client is back under that limit.
     #[inline]
     pub(crate) fn note_unsent(&mut self, unsent: usize, limit: OutputLimit) {
         if self.bytes + unsent <= limit.soft {
@@ -115,7 +124,7 @@ impl Session {
     #[inline]
     pub(crate) fn post(
         &mut self,
-        head: Head,
+        kind: MessageKind,
         body: &Arc<[u8]>,
         limit: OutputLimit,
         now: Timestamp,
@@ -127,9 +136,10 @@ impl Session {
         if self.mailbox.is_empty() {
             self.waker.wake_by_ref();
         }
-        let pattern_len = if let Head::PatternMessage(pattern) = &head { pattern.len() } else { 0 };
-        self.mailbox.bytes += HEAD_LEN + pattern_len + body.len();
-        self.mailbox.messages.push((head, body.clone()));
+        let pattern_len =
+            if let MessageKind::PatternMessage(pattern) = &kind { pattern.len() } else { 0 };
+        self.mailbox.bytes += HEADER_LEN + pattern_len + body.len();
+        self.mailbox.messages.push((kind, body.clone()));
         let unread = self.mailbox.bytes + self.traffic.pending_output;
         if self.mailbox.exceeds(limit, unread, now) {
             self.close_for_not_reading(unread, stats);

@@ -1,4 +1,4 @@
-//! Pub/Sub: who listens to what, and the way of a message to them.
+//! Pub/Sub: the subscriptions, and how a message reaches its subscribers.
 //!
 //! ```text
 //! PUBLISH ── encoded once ── Arc ─┬─ mailbox ── wake ── the subscriber's next batch ── Reply
@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use kv::Pattern;
 pub use mailbox::OutputLimit;
-pub(crate) use mailbox::{Head, Mailbox};
+pub(crate) use mailbox::{Mailbox, MessageKind};
 
 use super::{Engine, Session};
 use crate::context::Context;
@@ -90,24 +90,31 @@ impl Context<'_> {
         let (now, own) = (self.ks.now(), &mut *self.session);
         let Engine { subscribers, sessions, settings, stats, .. } = &mut *self.engine;
         let (mut body, mut count) = (None, 0);
-        let mut send = |head: Head, slots: &BTreeSet<usize>| {
+        let mut send = |kind: MessageKind, slots: &BTreeSet<usize>| {
             let body = body.get_or_insert_with(|| bulks(&[channel, message]));
             for &slot in slots {
                 let session =
                     if slot == own.slot { Some(&mut *own) } else { sessions[slot].as_deref_mut() };
                 if let Some(session) = session {
-                    session.post(head.clone(), body, settings.subscriber_limit, now, stats);
+                    session.post(kind.clone(), body, settings.subscriber_limit, now, stats);
                 }
             }
             count += slots.len();
         };
         if let Some(slots) = subscribers[topic].get(channel) {
-            send(if topic == Topic::Channel { Head::Message } else { Head::ShardMessage }, slots);
+            send(
+                if topic == Topic::Channel {
+                    MessageKind::Message
+                } else {
+                    MessageKind::ShardMessage
+                },
+                slots,
+            );
         }
         if topic == Topic::Channel {
             for (pattern, slots) in &subscribers[Topic::Pattern] {
                 if matches(pattern, channel) {
-                    send(Head::PatternMessage(pattern.clone()), slots);
+                    send(MessageKind::PatternMessage(pattern.clone()), slots);
                 }
             }
         }

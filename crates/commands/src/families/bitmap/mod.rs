@@ -17,13 +17,13 @@ pub(super) static FAMILY: Family = Family {
             "Counts the ones in a string, or in a range of it.",
         ),
         Command::write("bitfield", -2, fields::bitfield).grows().doc(
-            "key [GET type offset | SET type offset value | INCRBY type offset increment | \
-             OVERFLOW <WRAP | SAT | FAIL>] ...",
+            "key [<GET type offset | SET type offset value | INCRBY type offset increment | \
+             OVERFLOW <WRAP | SAT | FAIL>> ...]",
             "Reads and writes integers of any width, at any offsets of a string.",
         ),
         Command::read("bitfield_ro", -2, fields::bitfield_ro)
             .fast()
-            .doc("key [GET type offset] ...", "Reads integers of any width from a string."),
+            .doc("key [GET type offset ...]", "Reads integers of any width from a string."),
         Command::write("bitop", -4, bitop)
             .grows()
             .keys(&[Keys::range(2, 2), Keys::range(3, -1)])

@@ -1,6 +1,6 @@
 //! The commands that name their fields after `FIELDS`: those for deadlines, and HGETDEL.
 //!
-//! They word the same mistakes in different ways, and most check the key's type before their arguments.
+//! Redis gives them different errors for the same mistakes, and most check the key's type before their arguments.
 
 use kv::hash::{Condition, Outcome};
 use kv::{ExpireIf, Expiry, Kind, Timestamp};
@@ -16,7 +16,7 @@ const NO_DEADLINE: i64 = -1;
 
 type Words<'a> = &'a [&'a [u8]];
 
-/// How a number stands for a time.
+/// The unit of a time argument, and whether it counts from now or from the epoch.
 #[derive(Clone, Copy)]
 pub(super) struct Time {
     unit_millis: u64,

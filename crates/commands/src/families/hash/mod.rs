@@ -6,8 +6,8 @@ use expiry::Time;
 use kv::hash::{Condition, Field};
 use kv::{Cursor, Kind};
 
-use super::picks::Picks;
 use super::prelude::*;
+use super::random_count::RandomCount;
 use crate::args::saturating_usize;
 use crate::scan::ScanOptions;
 
@@ -39,7 +39,7 @@ pub(super) static FAMILY: Family = Family {
         Command::read("hgetall", 2, hgetall).doc("key", "Returns every field with its value."),
         Command::read("hkeys", 2, hkeys).doc("key", "Returns the name of every field."),
         Command::read("hvals", 2, hvals).doc("key", "Returns the value of every field."),
-        Command::read("hrandfield", -2, hrandfield).doc("key [count [WITHVALUES]]", "Picks fields at random; with a negative count they may repeat."),
+        Command::read("hrandfield", -2, hrandfield).doc("key [count [WITHVALUES]]", "RandomCount fields at random; with a negative count they may repeat."),
         Command::read("hscan", -3, hscan).doc("key cursor [MATCH pattern] [COUNT count] [NOVALUES]", "Goes through the fields a few at a time."),
         Command::write("hexpire", -6, |cx, args| expiry::hexpire(cx, args, Time::SECONDS)).fast().doc(
             "key seconds [NX | XX | GT | LT] FIELDS numfields field [field ...]", "Makes fields expire in some seconds."),
@@ -136,20 +136,20 @@ fn hstrlen(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 
 fn hincrby(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let ([key, name], by) = (args.array()?, args.int()?);
-    cx.out.int(cx.ks.hash(key).increment(name, by).map_err(about_a_field)?);
+    cx.out.int(cx.ks.hash(key).increment(name, by).map_err(field_error)?);
     Ok(())
 }
 
 fn hincrbyfloat(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    let ([key, name], by) = (args.array()?, args.term_or(Error::NOT_A_FLOAT)?);
+    let ([key, name], by) = (args.array()?, args.long_double_or(Error::NOT_A_FLOAT)?);
     if !by.is_finite() {
         return Err("ERR value is NaN or Infinity".into());
     }
-    cx.out.bulk(cx.ks.hash(key).increment_float(name, by).map_err(about_a_field)?.to_string());
+    cx.out.bulk(cx.ks.hash(key).increment_float(name, by).map_err(field_error)?.to_string());
     Ok(())
 }
 
-fn about_a_field(error: kv::Error) -> Error {
+fn field_error(error: kv::Error) -> Error {
     match error {
         kv::Error::NotAnInteger => "ERR hash value is not an integer".into(),
         kv::Error::NotAFloat => "ERR hash value is not a float".into(),
@@ -183,7 +183,7 @@ fn hrandfield(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
         cx.out.bulk_or_null(hash.random()?.map(|field| field.name));
         return Ok(());
     }
-    let (picks, with_values) = Picks::parse_with(args, "WITHVALUES")?;
+    let (picks, with_values) = RandomCount::parse_with(args, "WITHVALUES")?;
     let header = if with_values { Reply::pairs } else { Reply::array };
     let write = |out: &mut Reply, field: Field<'_>| {
         if with_values {

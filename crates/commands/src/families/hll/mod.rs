@@ -1,5 +1,7 @@
 //! HyperLogLog sketches.
 
+use kv::hll;
+
 use super::prelude::*;
 use crate::args::saturating_usize;
 

@@ -33,11 +33,11 @@ pub(super) static FAMILY: Family = Family {
             .fast()
             .doc("key [count]", "Takes items from the back of a list."),
         Command::write("lmpop", -4, ends::lmpop).keys(&[Keys::counted(1)]).doc(
-            "numkeys key [key ...] LEFT|RIGHT [COUNT count]",
+            "numkeys key [key ...] <LEFT | RIGHT> [COUNT count]",
             "Takes items from the first of several lists that has any.",
         ),
         Command::write("lmove", 5, ends::lmove).grows().keys(Keys::FIRST_TWO).doc(
-            "source destination LEFT|RIGHT LEFT|RIGHT",
+            "source destination <LEFT | RIGHT> <LEFT | RIGHT>",
             "Moves an item from an end of one list to an end of another, or of the same.",
         ),
         Command::write("rpoplpush", 3, ends::rpoplpush)
@@ -53,11 +53,11 @@ pub(super) static FAMILY: Family = Family {
             .keys(Keys::ALL_BUT_LAST)
             .doc("key [key ...] timeout", "Waits for one of the lists, and takes its last item."),
         Command::write("blmpop", -5, ends::blmpop).blocking().keys(&[Keys::counted(2)]).doc(
-            "timeout numkeys key [key ...] LEFT|RIGHT [COUNT count]",
+            "timeout numkeys key [key ...] <LEFT | RIGHT> [COUNT count]",
             "As LMPOP, but waits for an item.",
         ),
         Command::write("blmove", 6, ends::blmove).grows().blocking().keys(Keys::FIRST_TWO).doc(
-            "source destination LEFT|RIGHT LEFT|RIGHT timeout",
+            "source destination <LEFT | RIGHT> <LEFT | RIGHT> timeout",
             "As LMOVE, but waits for an item.",
         ),
         Command::write("brpoplpush", 4, ends::brpoplpush)
@@ -67,7 +67,7 @@ pub(super) static FAMILY: Family = Family {
             .doc("source destination timeout", "The same as BLMOVE with RIGHT LEFT."),
         Command::read("llen", 2, middle::llen).fast().doc("key", "Counts the items of a list."),
         Command::read("lindex", 3, middle::lindex)
-            .brief()
+            .cheap()
             .doc("key index", "Reads the item at an index; -1 is the last."),
         Command::read("lrange", 4, middle::lrange)
             .doc("key start stop", "Reads the items from one index to another, inclusive."),
@@ -78,9 +78,10 @@ pub(super) static FAMILY: Family = Family {
         Command::write("lset", 4, middle::lset)
             .grows()
             .doc("key index item", "Replaces the item at an index."),
-        Command::write("linsert", 5, middle::linsert)
-            .grows()
-            .doc("key BEFORE|AFTER pivot item", "Adds an item beside the first that equals pivot."),
+        Command::write("linsert", 5, middle::linsert).grows().doc(
+            "key <BEFORE | AFTER> pivot item",
+            "Adds an item beside the first that equals pivot.",
+        ),
         Command::write("lrem", 4, middle::lrem).doc(
             "key count item",
             "Removes copies of an item: from the back if count is negative, and all if it is 0.",

@@ -1,10 +1,10 @@
 //! EVAL and SCRIPT.
 
-mod link;
+mod host;
 
 use std::time::Duration;
 
-use link::Link;
+use host::ScriptHost;
 use script::{Interpreter, Retention, Sha};
 
 use super::prelude::*;
@@ -128,9 +128,9 @@ fn run(cx: &mut Context<'_>, sha: Sha, keys: &[&[u8]], arguments: &[&[u8]]) -> R
         let Workspace { interpreter, replies } = &mut *workspace;
         let (database, start) = (cx.session.database, cx.out.len());
         cx.engine.scripts.running = Some(Progress::OnlyRead);
-        let mut link = Link::new(cx, replies, flags);
-        if let Err(error) = interpreter.run(sha, keys, arguments, &mut link) {
-            link.fail(start, &error);
+        let mut host = ScriptHost::new(cx, replies, flags);
+        if let Err(error) = interpreter.run(sha, keys, arguments, &mut host) {
+            host.fail(start, &error);
         }
         replies.clear();
         cx.engine.scripts = Scripts { workspace: Some(workspace), running: None };

@@ -19,7 +19,7 @@ pub(super) const COMMAND: Command = Command::new("command", -1, info)
         Command::new("docs", -2, docs)
             .doc("[name [name ...]]", "Returns commands' summaries and arguments."),
         Command::new("getkeys", -3, getkeys)
-            .doc("command [argument [argument ...]]", "Picks out the keys of a command."),
+            .doc("command [argument [argument ...]]", "RandomCount out the keys of a command."),
         Command::HELP,
     ])
     .doc("", "Describes every command, as COMMAND INFO does.");
@@ -110,6 +110,7 @@ fn categories(entry: &Entry) -> Vec<&'static str> {
         ("hyperloglog", "@hyperloglog"),
         ("list", "@list"),
         ("pubsub", "@pubsub"),
+        ("scripting", "@scripting"),
         ("set", "@set"),
         ("sorted-set", "@sortedset"),
         ("stream", "@stream"),
@@ -224,7 +225,7 @@ fn write_arguments(out: &mut Reply, arguments: &[Argument]) {
 fn getkeys(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let argv = args.rest();
     let entry = resolve(argv).map_err(|_| "ERR Invalid command specified")?;
-    // A shard channel has a key's place, for routing, and is no key.
+    // A shard channel is listed like a key, so that cluster clients can route it, but is not one.
     if entry.keys().is_empty() || entry.group() == "pubsub" {
         return Err("ERR The command has no key arguments".into());
     }

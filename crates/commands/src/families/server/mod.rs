@@ -145,7 +145,7 @@ fn monitor(cx: &mut Context<'_>, _: &mut Args<'_>) -> Result {
     if cx.caller != Caller::Client {
         return Err("ERR MONITOR isn't allowed for DENY BLOCKING client".into());
     }
-    cx.check_can_listen()?;
+    cx.check_has_other_clients()?;
     if !cx.session.is_monitor {
         cx.engine.add_monitor(cx.session);
         cx.out.ok();
@@ -194,7 +194,7 @@ fn shutdown(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
         save::save_now(cx.engine, cx.ks)
             .or_else(|error| if force { Ok(()) } else { Err(error) })?;
     }
-    if !cx.session.is_alone {
+    if !cx.session.is_only_client {
         tracing::info!("client {} sent SHUTDOWN", cx.session.label());
     }
     cx.engine.shutdown_requested = true;

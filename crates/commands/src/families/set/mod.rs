@@ -3,8 +3,8 @@
 use kv::set::Operation::{self, Difference, Intersection, Union};
 use kv::{Cursor, Kind};
 
-use super::picks::Picks;
 use super::prelude::*;
+use super::random_count::RandomCount;
 use crate::args::saturating_usize;
 use crate::scan::ScanOptions;
 
@@ -37,8 +37,10 @@ pub(super) static FAMILY: Family = Family {
             .fast()
             .doc(MEMBERS, "Tells for each member whether it is in the set."),
         Command::read("smembers", 2, smembers).doc("key", "Returns every member."),
-        Command::read("srandmember", -2, srandmember)
-            .doc("key [count]", "Picks members at random; with a negative count they may repeat."),
+        Command::read("srandmember", -2, srandmember).doc(
+            "key [count]",
+            "RandomCount members at random; with a negative count they may repeat.",
+        ),
         Command::read("sscan", -3, sscan).doc(
             "key cursor [MATCH pattern] [COUNT count]",
             "Goes through the members a few at a time.",
@@ -152,7 +154,7 @@ fn srandmember(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let set = cx.ks.set(args.bytes()?);
     match args.len() {
         0 => cx.out.bulk_or_null(set.random()?),
-        1 => match Picks::parse(args)? {
+        1 => match RandomCount::parse(args)? {
             picks if picks.may_repeat => {
                 picks.write_repeating(cx.out, set.choices()?, Reply::array, Reply::bulk)?
             }

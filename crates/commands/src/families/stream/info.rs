@@ -32,7 +32,7 @@ pub(super) fn stream(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 
     let out = &mut *cx.out;
     out.map(if full_limit.is_some() { 15 } else { 16 });
-    write_figures(out, stream, now);
+    write_summary(out, stream, now);
     let Some(limit) = full_limit else {
         named(out, "groups").int(stream.groups().len());
         for (name, entry) in [("first-entry", stream.first()), ("last-entry", stream.last())] {
@@ -50,7 +50,7 @@ pub(super) fn stream(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 }
 
 /// The 13 pairs that both forms start with.
-fn write_figures(out: &mut Reply, stream: &Stream, now: u64) {
+fn write_summary(out: &mut Reply, stream: &Stream, now: u64) {
     let (blocks, pages) = match stream.encoding() {
         Encoding::Paged { blocks, pages, .. } => (blocks, pages),
         _ => (usize::from(!stream.is_empty()), 0),

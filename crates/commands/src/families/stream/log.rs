@@ -72,7 +72,7 @@ fn size(args: &mut Args<'_>, if_negative: &'static str) -> Result<usize> {
     Some(args.int()?).filter(|&size| size >= 0).map(saturating_usize).ok_or(if_negative.into())
 }
 
-/// The producer of an idempotent append, and its token unless the fields are to stand for one.
+/// The producer of an idempotent append, and its token unless that is a hash of the fields.
 type Idempotence<'a> = (&'a [u8], Option<&'a [u8]>);
 
 fn idempotence<'a>(has_token: bool, args: &mut Args<'a>) -> Result<Idempotence<'a>> {

@@ -18,7 +18,7 @@ pub(super) static FAMILY: Family =
 const COMMANDS: &[Command] = &[
     Command::write("xadd", -5, log::xadd).fast().grows().doc(
         "key [NOMKSTREAM] [KEEPREF | DELREF | ACKED] [IDMPAUTO producer | IDMP producer token] \
-         [(MAXLEN | MINID) [= | ~] threshold [LIMIT count]] (* | id) field value [field value ...]",
+         [<MAXLEN | MINID> [= | ~] threshold [LIMIT count]] <* | id> field value [field value ...]",
         "Appends an entry, and trims the stream if asked to.",
     ),
     Command::read("xlen", 2, read::xlen).fast().doc("key", "Counts the entries."),
@@ -36,12 +36,12 @@ const COMMANDS: &[Command] = &[
         "Deletes entries, with a policy for groups that have not finished with them.",
     ),
     Command::write("xtrim", -4, log::xtrim).doc(
-        "key (MAXLEN | MINID) [= | ~] threshold [LIMIT count] [KEEPREF | DELREF | ACKED]",
+        "key <MAXLEN | MINID> [= | ~] threshold [LIMIT count] [KEEPREF | DELREF | ACKED]",
         "Removes the oldest entries.",
     ),
     Command::write("xsetid", -3, log::xsetid).fast().grows().doc(
         "key last-id [ENTRIESADDED count] [MAXDELETEDID id]",
-        "Sets the last ID, and the counters from which lag is reckoned.",
+        "Sets the last ID, and the counters from which lag is computed.",
     ),
     Command::write("xcfgset", -2, log::xcfgset).fast().doc(
         "key [IDMP-DURATION seconds] [IDMP-MAXSIZE count]",
@@ -68,7 +68,7 @@ const COMMANDS: &[Command] = &[
         "Acknowledges pending entries and deletes them.",
     ),
     Command::write("xnack", -7, pending::xnack).fast().doc(
-        "key group (SILENT | FAIL | FATAL) IDS numids id [id ...] [RETRYCOUNT count] [FORCE]",
+        "key group <SILENT | FAIL | FATAL> IDS numids id [id ...] [RETRYCOUNT count] [FORCE]",
         "Hands pending entries back, for any consumer to claim at once.",
     ),
     Command::read("xpending", -3, pending::xpending).doc(
@@ -91,10 +91,10 @@ const XGROUP: &[Command] = &[
     Command::write("create", -5, groups::create)
         .grows()
         .keys(Keys::SECOND)
-        .doc("key group (id | $) [MKSTREAM] [ENTRIESREAD count]", "Adds a consumer group."),
+        .doc("key group <id | $> [MKSTREAM] [ENTRIESREAD count]", "Adds a consumer group."),
     Command::write("setid", -5, groups::setid)
         .keys(Keys::SECOND)
-        .doc("key group (id | $) [ENTRIESREAD count]", "Moves a group to just after an ID."),
+        .doc("key group <id | $> [ENTRIESREAD count]", "Moves a group to just after an ID."),
     Command::write("destroy", 4, groups::destroy)
         .keys(Keys::SECOND)
         .doc("key group", "Removes a group with its consumers and pending entries."),

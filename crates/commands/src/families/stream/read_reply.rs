@@ -13,15 +13,15 @@ use crate::args::Timeout;
 use crate::engine::Outcome;
 use crate::families::prelude::*;
 
-/// Performs `read` and replies, after a wait if there is a `timeout`. `reword` words its errors.
+/// Performs `read` and replies, after a wait if there is a `timeout`. `map_error` gives each error's reply.
 pub(super) fn reply(
     cx: &mut Context<'_>,
     mut read: impl StreamRead,
     timeout: Option<Timeout>,
-    reword: impl FnOnce(kv::Error) -> Error + Send + 'static,
+    map_error: impl FnOnce(kv::Error) -> Error + Send + 'static,
 ) -> Result {
     let Some(timeout) = timeout else {
-        if !write(&mut read, cx.ks, cx.out).map_err(reword)? {
+        if !write(&mut read, cx.ks, cx.out).map_err(map_error)? {
             cx.out.null_array();
         }
         return Ok(());
@@ -29,7 +29,7 @@ pub(super) fn reply(
     let request = Encoded { read, blank: cx.out.detached() };
     cx.block_with(request, timeout, |out, outcome| {
         match outcome {
-            Outcome::Done(reply) => out.attach(reply.map_err(reword)?)?,
+            Outcome::Done(reply) => out.attach(reply.map_err(map_error)?)?,
             Outcome::TimedOut | Outcome::CannotWait => out.null_array(),
         }
         Ok(())
@@ -94,7 +94,8 @@ impl StreamRead for ReadGroup {
     }
 }
 
-/// With `CLAIM`, an entry that is not from the consumer's history also says where it had been.
+/// With `CLAIM`, an entry that is not from the consumer's history also has its idle time and its
+/// count of deliveries.
 fn write_delivery(out: &mut Reply, delivery: Delivery<Entry<'_>>, claims: bool) {
     let past = match delivery.origin {
         Origin::New if claims => Some((0, 0)),

@@ -7,7 +7,7 @@ use kv::ExpireIf;
 use kv::number::{parse_int, parse_long_double};
 use kv::string::{Bounded, OutOfBounds};
 
-use super::options::{Choice, Lifetime};
+use super::options::{ExpiryOption, OneOf};
 use crate::args::ANY;
 use crate::families::prelude::*;
 
@@ -36,7 +36,7 @@ pub(super) fn incrbyfloat(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let mut string = cx.ks.string(args.bytes()?);
     // The wrong type is reported before a bad increment.
     let by = args
-        .term_or(Error::NOT_A_FLOAT)
+        .long_double_or(Error::NOT_A_FLOAT)
         .or_else(|error| string.len().map_err(Error::from).and(Err(error)))?;
     cx.out.bulk(string.increment_float(by)?.to_string());
     Ok(())
@@ -53,14 +53,15 @@ struct Increx<'a> {
     lowest: Option<&'a [u8]>,
     highest: Option<&'a [u8]>,
     policy: OutOfBounds,
-    lifetime: Choice<'a, Lifetime>,
+    ttl_option: OneOf<'a, ExpiryOption>,
     expire_if: ExpireIf,
 }
 
 impl<'a> Increx<'a> {
     fn parse(args: &mut Args<'a>) -> Result<Self> {
         let (mut step, mut lowest, mut highest) = (None, None, None);
-        let (mut saturate, mut unless_set, mut lifetime) = (false, false, Choice::<Lifetime>(None));
+        let (mut saturate, mut unless_set, mut ttl_option) =
+            (false, false, OneOf::<ExpiryOption>(None));
         while let Some(keyword) = args.keyword() {
             let repeated = match keyword.upper() {
                 b"BYINT" if step.is_none() => {
@@ -68,7 +69,7 @@ impl<'a> Increx<'a> {
                     step.replace(Step::Integer(by)).is_some()
                 }
                 b"BYFLOAT" if step.is_none() => {
-                    let by = args.term_or("ERR Increment is not a valid float")?;
+                    let by = args.long_double_or("ERR Increment is not a valid float")?;
                     if by.is_infinite() {
                         return Err("ERR BYFLOAT increment cannot be Infinity".into());
                     }
@@ -79,15 +80,15 @@ impl<'a> Increx<'a> {
                 b"SATURATE" => mem::replace(&mut saturate, true),
                 b"ENX" => mem::replace(&mut unless_set, true),
                 b"KEEPTTL" => return Err(Error::SYNTAX),
-                word => lifetime.0.is_some() || lifetime.read(word, args).map(|()| false)?,
+                word => ttl_option.0.is_some() || ttl_option.read(word, args).map(|()| false)?,
             };
-            if repeated || (unless_set && lifetime.option() == Some(Lifetime::Persist)) {
+            if repeated || (unless_set && ttl_option.option() == Some(ExpiryOption::Persist)) {
                 return Err(Error::SYNTAX);
             }
         }
         let policy = if saturate { OutOfBounds::Saturate } else { OutOfBounds::Refuse };
         let expire_if = if unless_set { ExpireIf::Unset } else { ExpireIf::Always };
-        Ok(Self { step, lowest, highest, policy, lifetime, expire_if })
+        Ok(Self { step, lowest, highest, policy, ttl_option, expire_if })
     }
 
     fn bounds<T: Copy + PartialOrd>(
@@ -109,16 +110,16 @@ impl<'a> Increx<'a> {
     }
 
     fn expiry(&self, cx: &mut Context<'_>) -> Result<Option<kv::Expiry>> {
-        if self.expire_if == ExpireIf::Unset && self.lifetime.0.is_none() {
+        if self.expire_if == ExpireIf::Unset && self.ttl_option.0.is_none() {
             return Err("ERR ENX flag requires an expiration".into());
         }
-        self.lifetime.expiry(cx)
+        self.ttl_option.expiry(cx)
     }
 }
 
 pub(super) fn increx(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let (key, options) = (args.bytes()?, Increx::parse(args)?);
-    let reword = |error| match error {
+    let map_error = |error| match error {
         kv::Error::Overflow => Error::new("ERR applied increment would overflow"),
         kv::Error::NotFinite => Error::new("ERR value cannot be Infinity"),
         other => other.into(),
@@ -128,15 +129,14 @@ pub(super) fn increx(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
             let bounds = options.bounds(ANY, parse_int, "an integer or out of range")?;
             let expiry = options.expiry(cx)?;
             let outcome = cx.ks.string(key).increment_within(by, bounds, options.policy);
-            (expiry, write_outcome(cx.out, outcome.map_err(reword)?, Reply::int))
+            (expiry, write_outcome(cx.out, outcome.map_err(map_error)?, Reply::int))
         }
         Step::Float(by) => {
             let bounds = options.bounds(f64::MIN..=f64::MAX, parse_long_double, "a valid float")?;
             let expiry = options.expiry(cx)?;
             let outcome = cx.ks.string(key).increment_float_within(by, bounds, options.policy);
-            let write =
-                |out: &mut Reply, value: f64| out.spelled_double(value.to_string().as_bytes());
-            (expiry, write_outcome(cx.out, outcome.map_err(reword)?, write))
+            let write = |out: &mut Reply, value: f64| out.double_text(value.to_string().as_bytes());
+            (expiry, write_outcome(cx.out, outcome.map_err(map_error)?, write))
         }
     };
     if let Some(expiry) = expiry.filter(|_| applied) {

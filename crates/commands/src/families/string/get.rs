@@ -5,7 +5,7 @@ use std::ops::Range;
 use kv::string::Match;
 use kv::{Kind, Value, ValueRef};
 
-use super::options::{Choice, Lifetime};
+use super::options::{ExpiryOption, OneOf};
 use crate::args::saturating_usize;
 use crate::families::prelude::*;
 
@@ -77,17 +77,17 @@ pub(super) fn getdel(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 }
 
 pub(super) fn getex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    let (key, mut lifetime) = (args.bytes()?, Choice::<Lifetime>(None));
+    let (key, mut ttl_option) = (args.bytes()?, OneOf::<ExpiryOption>(None));
     while let Some(keyword) = args.keyword() {
-        lifetime.read(keyword.upper(), args)?;
+        ttl_option.read(keyword.upper(), args)?;
     }
-    if lifetime.option() == Some(Lifetime::Keep) {
+    if ttl_option.option() == Some(ExpiryOption::Keep) {
         return Err(Error::SYNTAX);
     }
     let value = cx.ks.read().key(key).get_with_owner();
     write_string(cx.out, value)?;
     if value.is_some()
-        && let Some(expiry) = lifetime.expiry(cx)?
+        && let Some(expiry) = ttl_option.expiry(cx)?
     {
         cx.ks.key(key).expire(expiry)?;
     }

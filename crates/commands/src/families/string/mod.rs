@@ -33,7 +33,7 @@ pub(super) static FAMILY: Family = Family {
             "key [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | PERSIST]",
             "Returns a string and changes its deadline.",
         ),
-        Command::write("set", -3, set::set).grows().brief().doc(
+        Command::write("set", -3, set::set).grows().cheap().doc(
             "key value [NX | XX | IFEQ value | IFNE value | IFDEQ digest | IFDNE digest] [GET] \
              [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | KEEPTTL]",
             "Stores a string in place of whatever the key holds.",

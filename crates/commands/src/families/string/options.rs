@@ -8,7 +8,7 @@ use crate::families::prelude::*;
 
 /// An option about the deadline.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Lifetime {
+pub(super) enum ExpiryOption {
     Seconds,
     Millis,
     AtSeconds,
@@ -19,7 +19,7 @@ pub(super) enum Lifetime {
 
 /// An option about what the key must hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Test {
+pub(super) enum ConditionOption {
     Missing,
     Present,
     Equals,
@@ -31,9 +31,9 @@ pub(super) enum Test {
 /// One of several options that exclude each other, with its argument if it has one. Redis checks
 /// the argument only after the syntax of the whole command.
 #[derive(Clone, Copy)]
-pub(super) struct Choice<'a, T>(pub(super) Option<(T, &'a [u8])>);
+pub(super) struct OneOf<'a, T>(pub(super) Option<(T, &'a [u8])>);
 
-impl<'a, T: Copy + PartialEq> Choice<'a, T> {
+impl<'a, T: Copy + PartialEq> OneOf<'a, T> {
     /// An option may be repeated, and then the last one counts.
     fn choose(&mut self, option: T, argument: &'a [u8]) -> Result {
         match self.0.replace((option, argument)) {
@@ -47,16 +47,16 @@ impl<'a, T: Copy + PartialEq> Choice<'a, T> {
     }
 }
 
-impl<'a> Choice<'a, Lifetime> {
+impl<'a> OneOf<'a, ExpiryOption> {
     /// Reads the option `keyword`. Any but a deadline's is a syntax error.
     pub(super) fn read(&mut self, keyword: &[u8], args: &mut Args<'a>) -> Result {
         match keyword {
-            b"EX" => self.choose(Lifetime::Seconds, args.bytes()?),
-            b"PX" => self.choose(Lifetime::Millis, args.bytes()?),
-            b"EXAT" => self.choose(Lifetime::AtSeconds, args.bytes()?),
-            b"PXAT" => self.choose(Lifetime::AtMillis, args.bytes()?),
-            b"KEEPTTL" => self.choose(Lifetime::Keep, b""),
-            b"PERSIST" => self.choose(Lifetime::Persist, b""),
+            b"EX" => self.choose(ExpiryOption::Seconds, args.bytes()?),
+            b"PX" => self.choose(ExpiryOption::Millis, args.bytes()?),
+            b"EXAT" => self.choose(ExpiryOption::AtSeconds, args.bytes()?),
+            b"PXAT" => self.choose(ExpiryOption::AtMillis, args.bytes()?),
+            b"KEEPTTL" => self.choose(ExpiryOption::Keep, b""),
+            b"PERSIST" => self.choose(ExpiryOption::Persist, b""),
             _ => Err(Error::SYNTAX),
         }
     }
@@ -66,12 +66,12 @@ impl<'a> Choice<'a, Lifetime> {
         let Some((option, argument)) = self.0 else { return Ok(None) };
         let now = cx.ks.now().as_millis();
         let (unit, origin) = match option {
-            Lifetime::Seconds => (1000, now),
-            Lifetime::Millis => (1, now),
-            Lifetime::AtSeconds => (1000, 0),
-            Lifetime::AtMillis => (1, 0),
-            Lifetime::Keep => return Ok(Some(Expiry::Keep)),
-            Lifetime::Persist => return Ok(Some(Expiry::Never)),
+            ExpiryOption::Seconds => (1000, now),
+            ExpiryOption::Millis => (1, now),
+            ExpiryOption::AtSeconds => (1000, 0),
+            ExpiryOption::AtMillis => (1, 0),
+            ExpiryOption::Keep => return Ok(Some(Expiry::Keep)),
+            ExpiryOption::Persist => return Ok(Some(Expiry::Never)),
         };
         let amount = parse_int(argument).ok_or(Error::NOT_AN_INTEGER)?;
         let millis =
@@ -83,12 +83,12 @@ impl<'a> Choice<'a, Lifetime> {
     }
 }
 
-impl<'a> Choice<'a, Test> {
+impl<'a> OneOf<'a, ConditionOption> {
     /// Reads the option `keyword` if it is `NX` or `XX`, and says whether it was.
     pub(super) fn read_existence(&mut self, keyword: &[u8]) -> Result<bool> {
         match keyword {
-            b"NX" => self.choose(Test::Missing, b"").map(|()| true),
-            b"XX" => self.choose(Test::Present, b"").map(|()| true),
+            b"NX" => self.choose(ConditionOption::Missing, b"").map(|()| true),
+            b"XX" => self.choose(ConditionOption::Present, b"").map(|()| true),
             _ => Ok(false),
         }
     }
@@ -96,10 +96,10 @@ impl<'a> Choice<'a, Test> {
     /// Reads the option `keyword` if it is a comparison, and says whether it was.
     pub(super) fn read_comparison(&mut self, keyword: &[u8], args: &mut Args<'a>) -> Result<bool> {
         let test = match keyword {
-            b"IFEQ" => Test::Equals,
-            b"IFNE" => Test::Differs,
-            b"IFDEQ" => Test::DigestEquals,
-            b"IFDNE" => Test::DigestDiffers,
+            b"IFEQ" => ConditionOption::Equals,
+            b"IFNE" => ConditionOption::Differs,
+            b"IFDEQ" => ConditionOption::DigestEquals,
+            b"IFDNE" => ConditionOption::DigestDiffers,
             _ => return Ok(false),
         };
         self.choose(test, args.bytes()?).map(|()| true)
@@ -117,17 +117,19 @@ impl<'a> Choice<'a, Test> {
             Some(_) => Err(Error::WRONG_TYPE),
         };
         Ok(match test {
-            Test::Missing => Condition::Missing,
-            Test::Present => Condition::Present,
-            Test::Equals => Condition::Equals(argument),
-            Test::Differs => Condition::Differs(argument),
-            Test::DigestEquals => match digest()? {
+            ConditionOption::Missing => Condition::Missing,
+            ConditionOption::Present => Condition::Present,
+            ConditionOption::Equals => Condition::Equals(argument),
+            ConditionOption::Differs => Condition::Differs(argument),
+            ConditionOption::DigestEquals => match digest()? {
                 Some(digest) => Condition::DigestEquals(digest),
                 // What is not hexadecimal is no string's digest, so nothing may meet the condition.
                 None if cx.ks.key(key).exists() => Condition::Missing,
                 None => Condition::Present,
             },
-            Test::DigestDiffers => digest()?.map_or(Condition::Always, Condition::DigestDiffers),
+            ConditionOption::DigestDiffers => {
+                digest()?.map_or(Condition::Always, Condition::DigestDiffers)
+            }
         })
     }
 }

@@ -3,14 +3,15 @@
 use kv::string::Condition;
 use kv::{Expiry, Kind};
 
-use super::options::{Choice, Lifetime, Test};
+use super::options::{ConditionOption, ExpiryOption, OneOf};
 use super::write_string;
 use crate::families::prelude::*;
 
 pub(super) fn set(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let [key, value] = args.array()?;
-    let (mut existence, mut comparison) = (Choice::<Test>(None), Choice::<Test>(None));
-    let (mut lifetime, mut get) = (Choice::<Lifetime>(None), false);
+    let (mut existence, mut comparison) =
+        (OneOf::<ConditionOption>(None), OneOf::<ConditionOption>(None));
+    let (mut ttl_option, mut get) = (OneOf::<ExpiryOption>(None), false);
     while let Some(keyword) = args.keyword() {
         match keyword.upper() {
             b"GET" => get = true,
@@ -18,10 +19,10 @@ pub(super) fn set(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
             word if existence.read_existence(word)? => {}
             // Redis takes NX or XX after a comparison, though not before one.
             word if existence.0.is_none() && comparison.read_comparison(word, args)? => {}
-            word => lifetime.read(word, args)?,
+            word => ttl_option.read(word, args)?,
         }
     }
-    let expiry = lifetime.expiry(cx)?.unwrap_or_default();
+    let expiry = ttl_option.expiry(cx)?.unwrap_or_default();
     if get {
         write_string(cx.out, cx.ks.read().key(key).get_with_owner())?;
     }
@@ -44,16 +45,16 @@ pub(super) fn setnx(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 }
 
 pub(super) fn setex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    set_for(cx, args, Lifetime::Seconds)
+    set_for(cx, args, ExpiryOption::Seconds)
 }
 
 pub(super) fn psetex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    set_for(cx, args, Lifetime::Millis)
+    set_for(cx, args, ExpiryOption::Millis)
 }
 
-fn set_for(cx: &mut Context<'_>, args: &mut Args<'_>, unit: Lifetime) -> Result {
+fn set_for(cx: &mut Context<'_>, args: &mut Args<'_>, unit: ExpiryOption) -> Result {
     let [key, amount, value] = args.array()?;
-    let expiry = Choice(Some((unit, amount))).expiry(cx)?.unwrap_or_default();
+    let expiry = OneOf(Some((unit, amount))).expiry(cx)?.unwrap_or_default();
     cx.ks.string(key).set_expiring(value, expiry)?;
     cx.out.ok();
     Ok(())
@@ -74,7 +75,7 @@ pub(super) fn mset(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 
 pub(super) fn msetnx(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let pairs = args.pairs().ok_or_else(|| cx.arity_error())?;
-    let stored = set_all(cx, pairs, Some(Test::Missing), Expiry::Never)?;
+    let stored = set_all(cx, pairs, Some(ConditionOption::Missing), Expiry::Never)?;
     cx.out.int(stored);
     Ok(())
 }
@@ -82,15 +83,15 @@ pub(super) fn msetnx(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 pub(super) fn msetex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let count = args.int_or(1..=i32::MAX.into(), "ERR invalid numkeys value")? as usize;
     let words = args.take(2 * count).map_err(|_| "ERR wrong number of key-value pairs")?;
-    let (mut test, mut lifetime) = (Choice::<Test>(None), Choice::<Lifetime>(None));
+    let (mut test, mut ttl_option) = (OneOf::<ConditionOption>(None), OneOf::<ExpiryOption>(None));
     while let Some(keyword) = args.keyword() {
         match keyword.upper() {
             b"PERSIST" => return Err(Error::SYNTAX),
             word if test.read_existence(word)? => {}
-            word => lifetime.read(word, args)?,
+            word => ttl_option.read(word, args)?,
         }
     }
-    let expiry = lifetime.expiry(cx)?.unwrap_or_default();
+    let expiry = ttl_option.expiry(cx)?.unwrap_or_default();
     let stored = set_all(cx, words.as_chunks().0, test.option(), expiry)?;
     cx.out.int(stored);
     Ok(())
@@ -100,7 +101,7 @@ pub(super) fn msetex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 fn set_all(
     cx: &mut Context<'_>,
     pairs: &[[&[u8]; 2]],
-    test: Option<Test>,
+    test: Option<ConditionOption>,
     expiry: Expiry,
 ) -> Result<bool> {
     let all_pass = test.is_none_or(|test| pairs.iter().all(|[key, _]| passes(cx, key, test)));
@@ -111,8 +112,8 @@ fn set_all(
 }
 
 /// Whether `key` passes a test of existence.
-fn passes(cx: &mut Context<'_>, key: &[u8], test: Test) -> bool {
-    cx.ks.key(key).touch() == (test == Test::Present)
+fn passes(cx: &mut Context<'_>, key: &[u8], test: ConditionOption) -> bool {
+    cx.ks.key(key).touch() == (test == ConditionOption::Present)
 }
 
 pub(super) fn append(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
@@ -129,7 +130,7 @@ pub(super) fn setrange(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
 }
 
 pub(super) fn delex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    let (key, mut test) = (args.bytes()?, Choice::<Test>(None));
+    let (key, mut test) = (args.bytes()?, OneOf::<ConditionOption>(None));
     if !matches!(args.len(), 0 | 2) {
         return Err(cx.arity_error());
     }

@@ -14,7 +14,7 @@ const AGGREGATES: &[(&str, Aggregate)] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Algebra {
+enum SetOperation {
     Union,
     Intersection,
     Difference,
@@ -41,11 +41,11 @@ impl Options {
     fn parse(
         args: &mut Args<'_>,
         key_count: usize,
-        algebra: Algebra,
+        set_operation: SetOperation,
         goal: Goal<'_>,
     ) -> Result<Self> {
         let mut options = Self::default();
-        let has_arithmetic = algebra != Algebra::Difference && goal != Goal::Count;
+        let has_arithmetic = set_operation != SetOperation::Difference && goal != Goal::Count;
         while let Some(keyword) = args.keyword() {
             match keyword.upper() {
                 b"WEIGHTS" if has_arithmetic && args.len() >= key_count => {
@@ -64,7 +64,12 @@ impl Options {
     }
 }
 
-fn combine(cx: &mut Context<'_>, goal: Goal<'_>, args: &mut Args<'_>, algebra: Algebra) -> Result {
+fn combine(
+    cx: &mut Context<'_>,
+    goal: Goal<'_>,
+    args: &mut Args<'_>,
+    set_operation: SetOperation,
+) -> Result {
     let key_count = saturating_usize(args.int()?);
     if key_count == 0 {
         return Err(
@@ -72,16 +77,16 @@ fn combine(cx: &mut Context<'_>, goal: Goal<'_>, args: &mut Args<'_>, algebra: A
         );
     }
     let keys = args.take(key_count)?;
-    let options = Options::parse(args, key_count, algebra, goal).or_else(|error| {
+    let options = Options::parse(args, key_count, set_operation, goal).or_else(|error| {
         // Redis reports a key of the wrong type before a bad option.
         cx.ks.zset_intersection_len(keys, 0)?;
         Err(error)
     })?;
     let (weights, aggregate) = (&options.weights[..], options.aggregate);
-    let operation = match algebra {
-        Algebra::Union => Operation::Union { weights, aggregate },
-        Algebra::Intersection => Operation::Intersection { weights, aggregate },
-        Algebra::Difference => Operation::Difference,
+    let operation = match set_operation {
+        SetOperation::Union => Operation::Union { weights, aggregate },
+        SetOperation::Intersection => Operation::Intersection { weights, aggregate },
+        SetOperation::Difference => Operation::Difference,
     };
     match goal {
         Goal::List => {
@@ -98,29 +103,29 @@ fn combine(cx: &mut Context<'_>, goal: Goal<'_>, args: &mut Args<'_>, algebra: A
 }
 
 pub(super) fn zunion(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    combine(cx, Goal::List, args, Algebra::Union)
+    combine(cx, Goal::List, args, SetOperation::Union)
 }
 
 pub(super) fn zunionstore(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    combine(cx, Goal::Store(args.bytes()?), args, Algebra::Union)
+    combine(cx, Goal::Store(args.bytes()?), args, SetOperation::Union)
 }
 
 pub(super) fn zinter(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    combine(cx, Goal::List, args, Algebra::Intersection)
+    combine(cx, Goal::List, args, SetOperation::Intersection)
 }
 
 pub(super) fn zinterstore(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    combine(cx, Goal::Store(args.bytes()?), args, Algebra::Intersection)
+    combine(cx, Goal::Store(args.bytes()?), args, SetOperation::Intersection)
 }
 
 pub(super) fn zdiff(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    combine(cx, Goal::List, args, Algebra::Difference)
+    combine(cx, Goal::List, args, SetOperation::Difference)
 }
 
 pub(super) fn zdiffstore(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    combine(cx, Goal::Store(args.bytes()?), args, Algebra::Difference)
+    combine(cx, Goal::Store(args.bytes()?), args, SetOperation::Difference)
 }
 
 pub(super) fn zintercard(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
-    combine(cx, Goal::Count, args, Algebra::Intersection)
+    combine(cx, Goal::Count, args, SetOperation::Intersection)
 }

@@ -5,8 +5,8 @@ use kv::zset::{Outcome, When};
 use kv::{Cursor, Kind};
 
 use super::write_entries;
-use crate::families::picks::Picks;
 use crate::families::prelude::*;
+use crate::families::random_count::RandomCount;
 use crate::scan::ScanOptions;
 
 pub(super) fn zadd(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
@@ -118,7 +118,7 @@ pub(super) fn zrandmember(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
         cx.out.bulk_or_null(set.choices()?.next().map(|(member, _)| member));
         return Ok(());
     }
-    let (picks, with_scores) = Picks::parse_with(args, "WITHSCORES")?;
+    let (picks, with_scores) = RandomCount::parse_with(args, "WITHSCORES")?;
     if picks.may_repeat {
         let mut choices = set.choices()?.peekable();
         let len = picks.repeating_len(cx.out, &mut choices)?;

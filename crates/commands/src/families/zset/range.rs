@@ -86,7 +86,7 @@ struct Query<'a> {
     with_scores: bool,
 }
 
-/// What a command's name has settled, and so its options may not.
+/// Which options a command takes. The name of one such as `ZREVRANGEBYSCORE` fixes the order.
 #[derive(Clone, Copy)]
 enum Form {
     Open,

@@ -1,16 +1,16 @@
-//! Doubles in Redis's spelling.
+//! Formatting doubles as Redis does.
 
 mod grisu;
 
 use grisu::Decimal;
 
 /// The text of a double, as Redis writes a score.
-pub(crate) struct Spelled {
+pub(crate) struct DoubleText {
     bytes: [u8; 32],
     len: usize,
 }
 
-impl Spelled {
+impl DoubleText {
     pub(crate) fn new(value: f64) -> Self {
         let mut text = Self { bytes: [b'0'; 32], len: 0 };
         if value.is_nan() {
@@ -78,7 +78,7 @@ mod tests {
     use super::*;
 
     fn spell(value: f64) -> String {
-        String::from_utf8(Spelled::new(value).as_bytes().to_vec()).unwrap()
+        String::from_utf8(DoubleText::new(value).as_bytes().to_vec()).unwrap()
     }
 
     #[test]

@@ -15,6 +15,21 @@ const MIN_SHARED_STRING: usize = 16 << 10;
 
 /// A part of a reply that is stored elsewhere: a published message, or a long string as it was when
 /// it was read.
+///
+/// ```
+/// # use commands::{Engine, Reply};
+/// # let (mut engine, mut keyspace) = (Engine::default(), kv::Keyspace::new());
+/// # let client = engine.open(None, std::task::Waker::noop().clone()).unwrap();
+/// let mut out = Reply::new().sharing();
+/// keyspace.string("long").set(vec![b'x'; 100_000])?;
+/// engine.batch(&mut keyspace, &client, &mut out, |batch| batch.execute(&[b"GET", b"long"]));
+///
+/// // The string is not in the buffer. Send it between these two lines.
+/// assert_eq!(out.as_bytes(), b"$100000\r\n\r\n");
+/// let (offset, chunk) = out.pop_chunk(out.len()).unwrap();
+/// assert_eq!((offset, chunk.front().len()), (9, 100_000));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Chunk {
     source: Source,
@@ -113,7 +128,7 @@ impl Reply {
         }
     }
 
-    /// Forgets the chunks whose place has been taken back.
+    /// Forgets the chunks whose part of the buffer has been discarded.
     pub(super) fn trim_chunks(&mut self) {
         while let Some((_, chunk)) = self.chunks.pop_back_if(|(at, _)| *at > self.len) {
             self.end = self.end.saturating_add(chunk.len());

@@ -2,7 +2,7 @@
 
 use script::Item;
 
-use super::{Integer, Reply};
+use super::{Integer, Reply, one_line};
 
 impl Reply {
     /// Writes one item, in RESP2 as the nearest type that it has.
@@ -32,8 +32,4 @@ impl Reply {
             Item::Set(len) => self.set(len),
         }
     }
-}
-
-fn one_line(text: &[u8]) -> Vec<u8> {
-    text.iter().map(|&byte| if byte == b'\r' || byte == b'\n' { b' ' } else { byte }).collect()
 }

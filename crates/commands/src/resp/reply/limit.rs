@@ -57,8 +57,8 @@ impl Reply {
         Ok(())
     }
 
-    /// Whether the current reply is being thrown away. A loop whose length the client chose
-    /// freely should stop then.
+    /// Whether the current reply is being thrown away. A loop whose length the client
+    /// controls should stop then.
     #[inline]
     pub(crate) fn overflowed(&self) -> bool {
         matches!(self.state, State::TooLarge | State::OutOfMemory)

@@ -11,11 +11,11 @@ use std::fmt;
 pub use chunk::Chunk;
 use limit::{RETAINED, State};
 
-use super::double::Spelled;
+use super::double::DoubleText;
 
 /// The version of RESP that a client speaks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Protocol {
+pub(crate) enum Protocol {
     /// Every connection starts with this one.
     #[default]
     Resp2,
@@ -33,6 +33,18 @@ impl Protocol {
 }
 
 /// A buffer of encoded replies.
+///
+/// ```
+/// # use commands::{Engine, Reply};
+/// # let (mut engine, mut keyspace) = (Engine::default(), kv::Keyspace::new());
+/// # let client = engine.open(None, std::task::Waker::noop().clone()).unwrap();
+/// let mut out = Reply::with_limit(1000);
+/// keyspace.string("long").set(vec![b'x'; 10_000])?;
+/// engine.batch(&mut keyspace, &client, &mut out, |batch| batch.execute(&[b"GET", b"long"]));
+/// assert!(out.as_bytes().starts_with(b"-ERR the reply would be larger than the limit"));
+/// out.clear(); // Once the bytes have been sent.
+/// # Ok::<(), kv::Error>(())
+/// ```
 pub struct Reply {
     /// Initialised some way past `len`, so that a short item is a few fixed-size stores.
     buffer: Vec<u8>,
@@ -45,14 +57,14 @@ pub struct Reply {
     state: State,
     limit: usize,
     is_sharing: bool,
-    /// What is sent without being in `buffer`, each after so many of its bytes.
+    /// Data that is sent by reference, each chunk with its offset in `buffer`.
     chunks: VecDeque<(usize, Chunk)>,
     chunks_len: usize,
 }
 
 /// The place of a header whose count is not known yet.
 #[must_use = "the header must be finished with one of the `end_` methods"]
-pub(crate) struct Pending(usize);
+pub(crate) struct PendingHeader(usize);
 
 /// Bulk strings up to this length take the fast path.
 const SHORT: usize = 64;
@@ -124,13 +136,12 @@ impl Reply {
 
     /// Writes an error. `text` starts with its code, such as `ERR`.
     pub fn error(&mut self, text: impl AsRef<[u8]>) {
-        // It may be taking the place of a reply that was thrown away.
+        // It may be replacing a reply that was discarded at the limit.
         self.state = State::Unlimited;
-        let one_line = |&byte| if byte == b'\r' || byte == b'\n' { b' ' } else { byte };
-        self.line(b'-', &text.as_ref().iter().map(one_line).collect::<Vec<u8>>());
+        self.line(b'-', &one_line(text.as_ref()));
     }
 
-    /// Takes back what was written after the buffer had length `len`.
+    /// Discards what was written after the buffer had length `len`.
     pub(crate) fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
         self.trim_chunks();
@@ -227,12 +238,12 @@ impl Reply {
     /// A double; in RESP2, a bulk string.
     #[inline]
     pub(crate) fn double(&mut self, value: f64) {
-        self.spelled_double(Spelled::new(value).as_bytes());
+        self.double_text(DoubleText::new(value).as_bytes());
     }
 
-    /// A double that the caller has spelled.
+    /// A double that the caller has formatted.
     #[inline]
-    pub(crate) fn spelled_double(&mut self, text: &[u8]) {
+    pub(crate) fn double_text(&mut self, text: &[u8]) {
         if self.is_resp3() { self.line(b',', text) } else { self.bulk(text) }
     }
 
@@ -245,7 +256,7 @@ impl Reply {
 
     /// A double as a bulk string in both protocols, as in ZSCAN.
     pub(crate) fn bulk_double(&mut self, value: f64) {
-        self.bulk(Spelled::new(value).as_bytes());
+        self.bulk(DoubleText::new(value).as_bytes());
     }
 
     /// Text for people to read; in RESP2, a bulk string.
@@ -310,46 +321,46 @@ impl Reply {
 
     /// Leaves a place for a header whose count is known only after its items are written.
     /// Places that nest must be finished innermost first.
-    pub(crate) fn begin(&mut self) -> Pending {
+    pub(crate) fn begin(&mut self) -> PendingHeader {
         self.fixed(&[0; PENDING_LEN]);
-        Pending(self.len - PENDING_LEN)
+        PendingHeader(self.len - PENDING_LEN)
     }
 
-    pub(crate) fn end_array(&mut self, place: Pending, len: usize) {
+    pub(crate) fn end_array(&mut self, place: PendingHeader, len: usize) {
         self.end(place, b'*', len);
     }
 
-    pub(crate) fn end_set(&mut self, place: Pending, len: usize) {
+    pub(crate) fn end_set(&mut self, place: PendingHeader, len: usize) {
         self.end(place, self.set_marker(), len);
     }
 
-    pub(crate) fn end_pairs(&mut self, place: Pending, pairs: usize) {
+    pub(crate) fn end_pairs(&mut self, place: PendingHeader, pairs: usize) {
         self.end(place, b'*', if self.is_resp3() { pairs } else { 2 * pairs });
     }
 
     /// Finishes a map; in RESP2, an array whose items the caller has written as arrays of two.
-    pub(crate) fn end_nested_map(&mut self, place: Pending, pairs: usize) {
+    pub(crate) fn end_nested_map(&mut self, place: PendingHeader, pairs: usize) {
         self.end(place, if self.is_resp3() { b'%' } else { b'*' }, pairs);
     }
 
-    /// Takes back a place, and all that was written after it.
-    pub(crate) fn cancel(&mut self, place: Pending) {
+    /// Discards a pending header, and all that was written after it.
+    pub(crate) fn cancel(&mut self, place: PendingHeader) {
         self.truncate(place.0);
     }
 
     /// Finishes a whole reply of the SCAN family: the next cursor, then the `len` items.
-    pub(crate) fn end_scan(&mut self, place: Pending, cursor: kv::Cursor, len: usize) {
+    pub(crate) fn end_scan(&mut self, place: PendingHeader, cursor: kv::Cursor, len: usize) {
         let (at, items_end) = (place.0, self.len);
         self.array(2);
         self.bulk_int(cursor.0);
         if !self.overflowed() {
             let head_len = self.len - items_end;
             self.buffer[at..self.len].rotate_right(head_len);
-            self.end_array(Pending(at + head_len), len);
+            self.end_array(PendingHeader(at + head_len), len);
         }
     }
 
-    fn end(&mut self, Pending(at): Pending, marker: u8, count: usize) {
+    fn end(&mut self, PendingHeader(at): PendingHeader, marker: u8, count: usize) {
         let mut digits = itoa::Buffer::new();
         let digits = digits.format(count).as_bytes();
         let extra = digits.len() - 1;
@@ -414,6 +425,11 @@ impl Reply {
         }
         self.buffer[self.len..].first_chunk_mut().expect("`grow` leaves a whole window")
     }
+}
+
+/// `text` with spaces for its line ends, which would break the framing of a status or an error.
+fn one_line(text: &[u8]) -> Vec<u8> {
+    text.iter().map(|&byte| if byte == b'\r' || byte == b'\n' { b' ' } else { byte }).collect()
 }
 
 /// Writes a header with a count below 100, and returns its length.

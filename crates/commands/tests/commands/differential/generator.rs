@@ -2,7 +2,7 @@
 
 use commands::{Value, table};
 
-use super::dice::{Dice, Word, garbage};
+use super::random::{Random, Word, garbage};
 use super::rule::Rule;
 use super::{Family, template};
 
@@ -15,7 +15,7 @@ pub(crate) struct Generator {
     pub(crate) weight: usize,
     pub(crate) rule: Rule,
     pub(crate) mirror: Option<Mirror>,
-    rewrite: Option<fn(&mut Vec<Word>, &mut Dice)>,
+    rewrite: Option<fn(&mut Vec<Word>, &mut Random)>,
     skip: fn(&[Word]) -> bool,
     lifetime_at: Option<usize>,
     damage: bool,
@@ -66,7 +66,7 @@ impl Generator {
     }
 
     /// Edits each drawn command, for what a template cannot say.
-    pub(crate) const fn rewrite(self, rewrite: fn(&mut Vec<Word>, &mut Dice)) -> Self {
+    pub(crate) const fn rewrite(self, rewrite: fn(&mut Vec<Word>, &mut Random)) -> Self {
         Self { rewrite: Some(rewrite), ..self }
     }
 
@@ -97,17 +97,17 @@ impl Generator {
         entries.flat_map(with_subcommands).map(|entry| entry.name().into()).collect()
     }
 
-    pub(crate) fn steps(&'static self, family: &Family, dice: &mut Dice) -> Vec<Step> {
-        let mut commands = template::expand(self.template, family, dice);
+    pub(crate) fn steps(&'static self, family: &Family, random: &mut Random) -> Vec<Step> {
+        let mut commands = template::expand(self.template, family, random);
         for words in &mut commands {
             if let Some(rewrite) = self.rewrite {
-                rewrite(words, dice);
+                rewrite(words, random);
             }
-            if dice.one_in(8) {
+            if random.one_in(8) {
                 words[0].make_ascii_lowercase();
             }
-            while self.damage && dice.one_in(6) {
-                damage(words, dice);
+            while self.damage && random.one_in(6) {
+                damage(words, random);
             }
         }
         commands.retain(|words| !(self.skip)(words) && !self.has_short_lifetime(words));
@@ -126,21 +126,21 @@ impl Generator {
 }
 
 /// Drops, repeats, swaps, garbles or adds an argument. The name of a command or subcommand stays.
-fn damage(words: &mut Vec<Word>, dice: &mut Dice) {
+fn damage(words: &mut Vec<Word>, random: &mut Random) {
     let is_container = table::find(&words[0]).is_some_and(|entry| !entry.subcommands().is_empty());
     let first = 1 + usize::from(is_container);
     if words.len() <= first {
-        return words.push(garbage(dice));
+        return words.push(garbage(random));
     }
-    let at = first + dice.below(words.len() - first);
-    match dice.below(9) {
+    let at = first + random.below(words.len() - first);
+    match random.below(9) {
         0 => drop(words.remove(at)),
         1 => words.truncate(at),
         2 => words.insert(at, words[at].clone()),
         3 => words.extend_from_within(at..words.len().min(at + 2)),
         4 => words.swap(at, first.max(at - 1)),
-        5 => words.push(garbage(dice)),
+        5 => words.push(garbage(random)),
         6 => words[at].make_ascii_lowercase(),
-        _ => words[at] = garbage(dice),
+        _ => words[at] = garbage(random),
     }
 }

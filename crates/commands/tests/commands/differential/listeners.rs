@@ -6,8 +6,8 @@ use std::task::Waker;
 use commands::{ClientId, Engine, Line, Reply, Value};
 use kv::Keyspace;
 
-use super::dice::{Dice, Word};
 use super::families::pubsub::FAMILY;
+use super::random::{Random, Word};
 use super::redis::{Connection, Redis};
 use super::rule::{Rule, items};
 use super::{STEPS, seeds};
@@ -15,7 +15,7 @@ use super::{STEPS, seeds};
 const CLIENTS: usize = 4;
 
 /// The same clients on both sides.
-struct Audience {
+struct Listeners {
     keyspace: Keyspace,
     engine: Engine,
     clients: Vec<(ClientId, Connection)>,
@@ -23,7 +23,7 @@ struct Audience {
     history: String,
 }
 
-impl Audience {
+impl Listeners {
     fn new(redis: &Redis) -> Self {
         let (mut engine, mut control) = (Engine::default(), redis.connect());
         control.call(&["FLUSHALL"]);
@@ -91,21 +91,21 @@ fn messages_match_redis() {
     let weighted = FAMILY.generators.iter().flat_map(|generator| vec![generator; generator.weight]);
     let generators = Vec::from_iter(weighted);
     for seed in seeds(12) {
-        let (mut audience, mut dice) = (Audience::new(&redis), Dice::new(seed));
-        audience.history = format!("seed {seed}\n");
+        let (mut listeners, mut random) = (Listeners::new(&redis), Random::new(seed));
+        listeners.history = format!("seed {seed}\n");
         let mut may_be_monitor = [false; CLIENTS];
         for _ in 0..STEPS {
-            let sender = dice.below(CLIENTS);
-            for step in dice.pick(&generators).steps(&FAMILY, &mut dice) {
+            let sender = random.below(CLIENTS);
+            for step in random.pick(&generators).steps(&FAMILY, &mut random) {
                 let is = |name: &[u8]| step.words[0].eq_ignore_ascii_case(name);
                 // Redis puts a monitor's own lines inside the reply to its EXEC, which garbles that.
                 if is(b"MULTI") && std::mem::take(&mut may_be_monitor[sender]) {
-                    audience.step(sender, vec!["RESET".into()]);
+                    listeners.step(sender, vec!["RESET".into()]);
                 }
                 may_be_monitor[sender] |= is(b"MONITOR");
-                audience.step(sender, step.words);
+                listeners.step(sender, step.words);
             }
         }
-        (0..CLIENTS).for_each(|client| audience.step(client, vec!["RESET".into()]));
+        (0..CLIENTS).for_each(|client| listeners.step(client, vec!["RESET".into()]));
     }
 }

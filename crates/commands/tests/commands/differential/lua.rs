@@ -3,7 +3,7 @@
 
 use commands::{Console, Value};
 
-use super::dice::Dice;
+use super::random::Random;
 use super::redis::Redis;
 
 /// Runs each script with its one argument on both sides, in both protocols.
@@ -39,17 +39,20 @@ fn scripts_get_the_results_and_errors_that_they_get_in_redis() {
 fn random_input_is_decoded_and_encoded_as_by_redis() {
     let json = r#"[ [ ] ] { } , , : "a" "b": "\u00e9\n" "\ud83d" " \ 1 -0.5 2e3 0x1f 01 + - e nan true null"#;
     let formats = "b B h H i i3 I2 l L T f d x c2 s > < ! !2 !4";
-    let mut dice = Dice::new(0);
+    let mut random = Random::new(0);
     let mut cases = Vec::new();
     for _ in 0..600 {
         let mut draw = |pieces: &str| -> Vec<u8> {
-            (0..=dice.below(6)).flat_map(|_| dice.word(pieces)).collect()
+            (0..=random.below(6)).flat_map(|_| random.word(pieces)).collect()
         };
         let (text, format) = (draw(json), draw(formats));
         let bytes = b"\0\x01\x81\x82\x91\x92\xa1\xc0\xc3\xc4\xcc\xcd\xd0\xd1\xd9\xdc\xff";
-        let packed = Vec::from_iter((0..dice.below(8)).map(|_| dice.pick(bytes)));
-        let number =
-            format!("{}e{}", dice.int(i64::MIN..=i64::MAX) >> dice.below(63), dice.int(-25..=9));
+        let packed = Vec::from_iter((0..random.below(8)).map(|_| random.pick(bytes)));
+        let number = format!(
+            "{}e{}",
+            random.int(i64::MIN..=i64::MAX) >> random.below(63),
+            random.int(-25..=9)
+        );
         let round = [
             ("return cjson.encode(cjson.decode(ARGV[1]))", text),
             ("return cmsgpack.pack(0, cmsgpack.unpack(ARGV[1]))", packed),

@@ -3,7 +3,7 @@
 use commands::table::{self, Flag};
 use commands::{Console, Value};
 
-use super::dice::Dice;
+use super::random::Random;
 use super::redis::Redis;
 use super::rule::items;
 
@@ -49,14 +49,14 @@ fn arities_flags_and_keys_are_those_of_redis() {
 #[ignore = "needs redis-server 8.8"]
 fn doubles_are_read_and_spelled_as_by_redis() {
     let redis = Redis::start();
-    let (mut redis, mut console, mut dice) = (redis.connect(), Console::new(), Dice::new(0));
+    let (mut redis, mut console, mut random) = (redis.connect(), Console::new(), Random::new(0));
     for round in 0..5000 {
-        let whole = dice.int(i64::MIN..=i64::MAX);
+        let whole = random.int(i64::MIN..=i64::MAX);
         let text = match round % 4 {
             0 => format!("{:e}", f64::from_bits(whole.cast_unsigned())),
-            1 => format!("{}e{}", whole >> dice.below(60), dice.int(-30..=30)),
-            2 => (dice.int(1..=9999) as f64 / dice.int(1..=999) as f64).to_string(),
-            _ => format!("0x{:x}.8p{}", whole >> 12 & i64::MAX >> 12, dice.int(-99..=99)),
+            1 => format!("{}e{}", whole >> random.below(60), random.int(-30..=30)),
+            2 => (random.int(1..=9999) as f64 / random.int(1..=999) as f64).to_string(),
+            _ => format!("0x{:x}.8p{}", whole >> 12 & i64::MAX >> 12, random.int(-99..=99)),
         };
         let command = ["ZINCRBY", &round.to_string(), &text, "member"];
         assert_eq!(console.run(&command), redis.call(&command), "{text}");
@@ -71,9 +71,10 @@ fn each_command_takes_the_floats_that_redis_takes() {
         "e-400", "e5000", "e-5000", "p-1080", "p99999",
     ];
     let redis = Redis::start();
-    let (mut redis, mut console, mut dice) = (redis.connect(), Console::new(), Dice::new(0));
+    let (mut redis, mut console, mut random) = (redis.connect(), Console::new(), Random::new(0));
     for _ in 0..3000 {
-        let text: String = (0..dice.below(5)).map(|_| pieces[dice.below(pieces.len())]).collect();
+        let text: String =
+            (0..random.below(5)).map(|_| pieces[random.below(pieces.len())]).collect();
         for command in [
             &["DEL", "l", "z"][..],
             &["RPUSH", "l", &text, "0.75"],

@@ -8,14 +8,14 @@
 //! `DIFFERENTIAL_ROUNDS` sets how many scripts each test runs, and `DIFFERENTIAL_SEED` the seed of
 //! the first.
 
-mod dice;
-mod duel;
+mod comparison;
 mod eviction;
 mod families;
 mod generator;
 mod listeners;
 mod lua;
 mod metadata;
+mod random;
 mod redis;
 mod replay;
 mod rule;
@@ -23,10 +23,10 @@ mod sketches;
 mod template;
 
 use commands::{Line, table};
-use dice::Dice;
-use duel::{Duel, Mismatch, Setup};
+use comparison::{Comparison, Mismatch, Setup};
 use families::{FAMILIES, Family};
 use generator::{Generator, Step};
+use random::Random;
 
 const STEPS: usize = 400;
 
@@ -46,15 +46,15 @@ fn script(focus: &[&'static Family], seed: u64) -> (Setup, Vec<Step>) {
         families.iter().flat_map(weighted).collect()
     };
     let (focused, all) = (pool(focus), pool(FAMILIES));
-    let mut dice = Dice::new(seed);
+    let mut random = Random::new(seed);
     let mut steps = Vec::new();
     while steps.len() < STEPS {
-        let in_transaction = dice.one_in(40);
+        let in_transaction = random.one_in(40);
         steps.extend(in_transaction.then(|| Step::plain("MULTI")));
         for _ in 0..if in_transaction { 3 } else { 1 } {
-            let pool = if dice.one_in(10) { &all } else { &focused };
-            let (family, generator) = dice.pick(pool);
-            steps.extend(generator.steps(family, &mut dice));
+            let pool = if random.one_in(10) { &all } else { &focused };
+            let (family, generator) = random.pick(pool);
+            steps.extend(generator.steps(family, &mut random));
         }
         steps.extend(in_transaction.then(|| Step::plain("EXEC")));
     }
@@ -67,11 +67,11 @@ fn seeds(default_rounds: u64) -> std::ops::Range<u64> {
 }
 
 fn compare(focus: &[&'static Family], default_rounds: u64) {
-    let mut duel = Duel::start();
+    let mut comparison = Comparison::start();
     for seed in seeds(default_rounds) {
         let (setup, steps) = script(focus, seed);
-        if let Err(mismatch) = duel.run(setup, &steps) {
-            let (steps, mismatch) = shrink(&mut duel, setup, steps, mismatch);
+        if let Err(mismatch) = comparison.run(setup, &steps) {
+            let (steps, mismatch) = shrink(&mut comparison, setup, steps, mismatch);
             let setup = setup.commands().into_iter();
             let lines = setup.chain(steps.into_iter().map(|step| step.words));
             let script: Vec<_> = lines.map(|words| Line::from(words).to_string()).collect();
@@ -82,7 +82,7 @@ fn compare(focus: &[&'static Family], default_rounds: u64) {
 
 /// Drops ever smaller runs of steps, for as long as some mismatch remains.
 fn shrink(
-    duel: &mut Duel,
+    comparison: &mut Comparison,
     setup: Setup,
     mut steps: Vec<Step>,
     mut mismatch: Mismatch,
@@ -94,7 +94,7 @@ fn shrink(
         while start < steps.len() {
             let mut fewer = steps.clone();
             fewer.drain(start..steps.len().min(start + run_len));
-            match duel.run(setup, &fewer) {
+            match comparison.run(setup, &fewer) {
                 Ok(()) => start += run_len,
                 Err(found) => {
                     fewer.truncate(found.steps_run);

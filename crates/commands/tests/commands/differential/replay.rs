@@ -7,8 +7,8 @@ use commands::{Engine, Reply};
 use kv::{DatabaseId, ManualClock, Snapshot, Timestamp};
 use store::{Options, SyncPolicy};
 
-use super::dice::Dice;
 use super::families::{FAMILIES, Family};
+use super::random::Random;
 use super::{script, seeds};
 
 #[test]
@@ -20,14 +20,14 @@ fn the_stored_effects_of_any_script_rebuild_its_keyspace() {
 
 fn run_and_reload(focus: &[&'static Family], seed: u64) {
     let (setup, steps) = script(focus, seed);
-    let mut dice = Dice::new(seed);
+    let mut random = Random::new(seed);
     let (folder, clock) =
         (tempfile::tempdir().unwrap(), ManualClock::new(Timestamp::from_millis(1 << 40)));
     let store = Options::new().sync(SyncPolicy::Never).clock(clock.clone()).open(&folder).unwrap();
     let mut ks = store.lock();
     let mut engine = Engine::default();
     let client = engine.open(None, Waker::noop().clone()).unwrap();
-    let save_at = dice.below(2 * steps.len());
+    let save_at = random.below(2 * steps.len());
 
     let commands = setup.commands().into_iter().chain(steps.into_iter().map(|step| step.words));
     for (index, words) in commands.enumerate() {
@@ -37,7 +37,7 @@ fn run_and_reload(focus: &[&'static Family], seed: u64) {
             batch.time_out();
         });
         // Now and then far enough for the generators' deadlines to pass.
-        clock.advance(if dice.one_in(100) {
+        clock.advance(if random.one_in(100) {
             Duration::from_secs(200_000)
         } else {
             Duration::from_millis(1)

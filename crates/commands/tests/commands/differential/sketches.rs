@@ -1,9 +1,9 @@
 //! Sketches at sizes that random scripts do not reach, and sketches that change sides.
 
 use commands::{Console, Value};
-use hll::{Config, DenseForm, HyperLogLog, Precision};
+use kv::hll::{Config, DenseForm, HyperLogLog, Precision};
 
-use super::dice::{Dice, Word};
+use super::random::{Random, Word};
 use super::redis::{Connection, Redis};
 
 struct Both {
@@ -31,18 +31,18 @@ impl Both {
 }
 
 /// Random items of up to 40 bytes, to reach every path of the hash.
-fn items(dice: &mut Dice, count: usize) -> Vec<Word> {
-    let pool = dice.bytes(count + 40);
-    (0..count).map(|at| pool[at..][..dice.below(41)].to_vec()).collect()
+fn items(random: &mut Random, count: usize) -> Vec<Word> {
+    let pool = random.bytes(count + 40);
+    (0..count).map(|at| pool[at..][..random.below(41)].to_vec()).collect()
 }
 
 #[test]
 #[ignore = "needs redis-server 8.8"]
 fn hll_counts_and_bytes_match_redis_from_zero_to_millions() {
-    let (mut both, mut dice) = (Both::start(), Dice::new(1));
+    let (mut both, mut random) = (Both::start(), Random::new(1));
     let (mut added, mut batch) = (0, 0);
     while added < 3_500_000 {
-        both.run("PFADD all", &items(&mut dice, batch));
+        both.run("PFADD all", &items(&mut random, batch));
         both.run("PFCOUNT all", &[]);
         both.run("GET all", &[]);
         added += batch;
@@ -54,15 +54,15 @@ fn hll_counts_and_bytes_match_redis_from_zero_to_millions() {
 #[test]
 #[ignore = "needs redis-server 8.8"]
 fn hll_merges_of_a_month_match_redis() {
-    let (mut both, mut dice) = (Both::start(), Dice::new(2));
+    let (mut both, mut random) = (Both::start(), Random::new(2));
     let days: Vec<Word> = (0..30).map(|day| format!("day:{day}").into()).collect();
     let sizes = [(20, 3000), (140, 3000), (20_000, 3000), (1500, 3000), (20, 0), (3000, 20_000)];
     for (most_in_a_day, limit) in sizes {
         both.run(&format!("CONFIG SET hll-sparse-max-bytes {limit}"), &[]);
         both.run("DEL month running", &days);
         for day in &days {
-            let count = dice.below(most_in_a_day);
-            both.run("PFADD", &[vec![day.clone()], items(&mut dice, count)].concat());
+            let count = random.below(most_in_a_day);
+            both.run("PFADD", &[vec![day.clone()], items(&mut random, count)].concat());
             both.run("PFMERGE running", std::slice::from_ref(day));
             both.run("GET running", &[]);
         }
@@ -75,12 +75,12 @@ fn hll_merges_of_a_month_match_redis() {
 #[test]
 #[ignore = "needs redis-server 8.8"]
 fn hll_sketches_keep_working_on_the_other_side() {
-    let (mut both, mut dice) = (Both::start(), Dice::new(3));
+    let (mut both, mut random) = (Both::start(), Random::new(3));
     let finer = Config::new().with_precision(Precision::new(16).unwrap());
     let forms = [DenseForm::Bits8, DenseForm::Ultra].map(|it| Config::new().with_dense_form(it));
     for config in [Config::new(), finer, forms[0], forms[1]] {
         for count in [0, 1, 300, 1200, 2000, 30_000] {
-            let [first, second, third] = [(); 3].map(|()| items(&mut dice, count));
+            let [first, second, third] = [(); 3].map(|()| items(&mut random, count));
 
             let mut sketch = HyperLogLog::with_config(config);
             sketch.extend(&first);

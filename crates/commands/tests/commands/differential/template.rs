@@ -15,7 +15,7 @@
 //! Brackets and bars need no spaces round them. A `\` makes the next character an ordinary one.
 
 use super::Family;
-use super::dice::{COMMON, Dice, Word};
+use super::random::{COMMON, Random, Word};
 
 enum Node {
     Literal(String),
@@ -34,10 +34,10 @@ enum Times {
 }
 
 /// The commands that one draw of `template` gives.
-pub(crate) fn expand(template: &str, family: &Family, dice: &mut Dice) -> Vec<Vec<Word>> {
+pub(crate) fn expand(template: &str, family: &Family, random: &mut Random) -> Vec<Vec<Word>> {
     let mut rest = template;
     let root = Node::Choice(alternatives(&mut rest, ""));
-    let mut expansion = Expansion { family, dice, commands: vec![Vec::new()], repeats: 1 };
+    let mut expansion = Expansion { family, random, commands: vec![Vec::new()], repeats: 1 };
     expansion.add(&root);
     expansion.commands.retain(|words| !words.is_empty());
     expansion.commands
@@ -99,7 +99,7 @@ fn word(rest: &mut &str) -> String {
 
 struct Expansion<'a> {
     family: &'a Family,
-    dice: &'a mut Dice,
+    random: &'a mut Random,
     commands: Vec<Vec<Word>>,
     repeats: usize,
 }
@@ -111,19 +111,19 @@ impl Expansion<'_> {
             Node::Placeholder(name) => {
                 let word = match self.family.words.iter().chain(COMMON).find(|word| word.0 == name)
                 {
-                    Some((_, draw)) => draw(self.dice),
-                    None if name == "key" => self.dice.key(self.family.key_prefix),
+                    Some((_, draw)) => draw(self.random),
+                    None if name == "key" => self.random.key(self.family.key_prefix),
                     None => panic!("there is no placeholder ${name}"),
                 };
                 self.push(word);
             }
             Node::Choice(all) => {
-                all[self.dice.below(all.len())].iter().for_each(|node| self.add(node))
+                all[self.random.below(all.len())].iter().for_each(|node| self.add(node))
             }
             Node::Repeat(times, body) => {
                 let repeats = match times {
-                    Times::Few | Times::Counted => self.dice.pick(&[1, 1, 2, 2, 3, 4]),
-                    Times::Many => 1 + self.dice.below(200),
+                    Times::Few | Times::Counted => self.random.pick(&[1, 1, 2, 2, 3, 4]),
+                    Times::Many => 1 + self.random.below(200),
                     Times::Same => self.repeats,
                 };
                 if *times == Times::Counted {

@@ -1,7 +1,7 @@
 //! `cjson.encode`.
 
 use super::{ARRAY_MARK, JsonSettings, NonFinite, settings_for_one_argument};
-use crate::libraries::{Output, give};
+use crate::libraries::{Output, return_value};
 use crate::lua::{Raise, Result, Slot, Stack, Value, number};
 
 /// A long string is written in pieces, as its escapes may take six times the room.
@@ -18,7 +18,7 @@ pub(super) fn encode(stack: &mut Stack<'_>) -> Result<usize> {
     let mut encoder = Encoder { settings, out: Output::default(), depth: 0 };
     encoder.out.bytes.reserve(256);
     encoder.value(stack, Slot::at(1))?;
-    give(stack, encoder.out.bytes.as_slice())
+    return_value(stack, encoder.out.bytes.as_slice())
 }
 
 impl Encoder {
@@ -46,7 +46,7 @@ impl Encoder {
             Value::Number(value) => return self.number(value),
             Value::Boolean(value) => self.write(if value { "true" } else { "false" }),
             Value::Nil | Value::Null => self.write("null"),
-            other => return Err(refusal(other, "type not supported")),
+            other => return Err(error(other, "type not supported")),
         }
         Ok(())
     }
@@ -82,7 +82,7 @@ impl Encoder {
         let JsonSettings { sparse_ratio: ratio, sparse_safe_len: safe_len, .. } = self.settings;
         let is_sparse = ratio > 0 && len > values.saturating_mul(ratio) && len > safe_len;
         if is_sparse && !self.settings.sparse_as_object {
-            return Err(refusal(Value::Table, "excessively sparse array"));
+            return Err(error(Value::Table, "excessively sparse array"));
         }
         Ok((len > 0 && !is_sparse).then_some(len))
     }
@@ -118,7 +118,7 @@ impl Encoder {
                 self.number(value)?;
                 self.write("\"");
             }
-            other => return Err(refusal(other, "table key must be a number or string")),
+            other => return Err(error(other, "table key must be a number or string")),
         }
         self.write(":");
         Ok(())
@@ -127,11 +127,11 @@ impl Encoder {
     fn number(&mut self, value: f64) -> Result {
         match self.settings.non_finite {
             NonFinite::Refused if !value.is_finite() => {
-                return Err(refusal(Value::Number(value), "must not be NaN or Inf"));
+                return Err(error(Value::Number(value), "must not be NaN or Inf"));
             }
             NonFinite::Null if !value.is_finite() => self.write("null"),
             _ if value.is_nan() => self.write("nan"),
-            _ => number::spell(value, self.settings.precision, &mut self.out.bytes),
+            _ => number::format(value, self.settings.precision, &mut self.out.bytes),
         }
         Ok(())
     }
@@ -158,6 +158,6 @@ impl Encoder {
     }
 }
 
-fn refusal(value: Value<'_>, why: &str) -> Raise {
+fn error(value: Value<'_>, why: &str) -> Raise {
     Raise::message(format!("Cannot serialise {}: {why}", value.type_name()))
 }

@@ -1,7 +1,7 @@
 //! `cjson`, and its settings.
 //!
 //! No JSON crate fits: strings here are any bytes, numbers may be hexadecimal or infinite, and
-//! scripts see the wording of errors.
+//! scripts see the text of errors.
 
 mod decode;
 mod encode;
@@ -67,7 +67,7 @@ pub(crate) struct JsonSettings {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum NonFinite {
     Refused,
-    Spelled,
+    Written,
     Null,
 }
 
@@ -163,8 +163,8 @@ fn encode_invalid_numbers(stack: &Stack<'_>, settings: &mut JsonSettings) -> Res
         settings.non_finite = NonFinite::Null;
         return stack.push("null");
     }
-    let mut is_on = settings.non_finite == NonFinite::Spelled;
+    let mut is_on = settings.non_finite == NonFinite::Written;
     switch(stack, 1, &mut is_on)?;
-    settings.non_finite = if is_on { NonFinite::Spelled } else { NonFinite::Refused };
+    settings.non_finite = if is_on { NonFinite::Written } else { NonFinite::Refused };
     Ok(())
 }

@@ -27,8 +27,8 @@ pub(crate) static FAMILY: Family = Family {
     ],
     words: &[
         ("payload", payload),
-        ("idle", |dice| dice.word("0 7 100000 -1")),
-        ("frequency", |dice| dice.word("0 7 255 256 -1")),
+        ("idle", |random| random.word("0 7 100000 -1")),
+        ("frequency", |random| random.word("0 7 255 256 -1")),
     ],
     ..Family::new("s")
 };
@@ -53,19 +53,19 @@ fn overflows(words: &[Word]) -> bool {
 }
 
 /// A value of any type, now and then with a broken checksum.
-fn payload(dice: &mut Dice) -> Word {
-    let len = dice.pick(&[1, 2, 5, 140]);
-    let item = |_| match dice.below(8) {
-        0 => dice.bytes(70),
-        1..4 => dice.number(-70_000..=70_000),
-        _ => dice.word("a b c 0 1 -1 007"),
+fn payload(random: &mut Random) -> Word {
+    let len = random.pick(&[1, 2, 5, 140]);
+    let item = |_| match random.below(8) {
+        0 => random.bytes(70),
+        1..4 => random.number(-70_000..=70_000),
+        _ => random.word("a b c 0 1 -1 007"),
     };
     let items: Vec<Word> = (0..len).map(item).collect();
-    let value: kv::Value = match dice.below(6) {
+    let value: kv::Value = match random.below(6) {
         0 => items.concat().into(),
         1 => QuickList::from_iter(items).into(),
         2 => Set::from_iter(items).into(),
-        3 => SortedSet::from_iter(items.iter().map(|item| (item, dice.int(-9..=9) as f64 / 2.0)))
+        3 => SortedSet::from_iter(items.iter().map(|item| (item, random.int(-9..=9) as f64 / 2.0)))
             .into(),
         4 => Hash::from_iter(items.iter().zip(items.iter().rev())).into(),
         _ => {
@@ -74,7 +74,7 @@ fn payload(dice: &mut Dice) -> Word {
                 stream
                     .append(
                         Id::new(ms, 1),
-                        [(dice.word("f f f g"), item)].iter().map(|(a, b)| (a, b)),
+                        [(random.word("f f f g"), item)].iter().map(|(a, b)| (a, b)),
                     )
                     .unwrap();
             }
@@ -82,8 +82,8 @@ fn payload(dice: &mut Dice) -> Word {
         }
     };
     let mut payload = rdb::dump(value.get(), rdb::Version::REDIS).unwrap();
-    if dice.one_in(12) {
-        let at = dice.below(payload.len());
+    if random.one_in(12) {
+        let at = random.below(payload.len());
         payload[at] ^= 1;
     }
     payload

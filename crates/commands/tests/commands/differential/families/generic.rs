@@ -36,11 +36,11 @@ pub(crate) static FAMILY: Family = Family {
         draw("SORT $sorted BY w* ALPHA GET w* [DESC]").intact(),
     ],
     words: &[
-        ("database", |dice| dice.word("0 0 1 2 16")),
-        ("element", |dice| if dice.one_in(40) { dice.word("a inf 1e2") } else { dice.word("1 2 3 10 -1 1.5 01") }),
-        ("sorted", |dice| dice.word("sort:l sort:e sort:z")),
-        ("weight", |dice| dice.word("w1 w2 w3 w10 w1.5 w2-> w01")),
-        ("lookup", |dice| dice.word("w* w* w*->f w*->g w*-> # nosort")),
+        ("database", |random| random.word("0 0 1 2 16")),
+        ("element", |random| if random.one_in(40) { random.word("a inf 1e2") } else { random.word("1 2 3 10 -1 1.5 01") }),
+        ("sorted", |random| random.word("sort:l sort:e sort:z")),
+        ("weight", |random| random.word("w1 w2 w3 w10 w1.5 w2-> w01")),
+        ("lookup", |random| random.word("w* w* w*->f w*->g w*-> # nosort")),
     ],
     ..Family::new("s")
 };

@@ -35,11 +35,11 @@ pub(crate) static FAMILY: Family = Family {
         .weight(6),
     ],
     words: &[
-        ("field", |dice| match dice.below(30) {
-            0 => vec![b'f'; dice.pick(&[0, 8, 9, 64, 65])],
-            _ => dice.word("a b c d e 1 -7 007"),
+        ("field", |random| match random.below(30) {
+            0 => vec![b'f'; random.pick(&[0, 8, 9, 64, 65])],
+            _ => random.word("a b c d e 1 -7 007"),
         }),
-        ("spread", |dice| format!("f{}", dice.below(2000)).into()),
+        ("spread", |random| format!("f{}", random.below(2000)).into()),
     ],
     small_encodings: &[("hash-max-listpack-entries", "4"), ("hash-max-listpack-value", "8")],
     type_name: "hash",

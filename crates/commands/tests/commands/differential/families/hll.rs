@@ -1,4 +1,4 @@
-use hll::RedisSketch;
+use kv::hll::RedisSketch;
 
 use super::prelude::*;
 
@@ -16,31 +16,31 @@ pub(crate) static FAMILY: Family = Family {
     words: &[
         ("visitor", visitor),
         ("crowded", crowded),
-        ("sketch", |dice| {
-            let len = dice.pick(&[0, 3, 3, 40, 40, 1600, 1700]);
-            RedisSketch::from_iter((0..len).map(|_| visitor(dice))).to_redis_bytes()
+        ("sketch", |random| {
+            let len = random.pick(&[0, 3, 3, 40, 40, 1600, 1700]);
+            RedisSketch::from_iter((0..len).map(|_| visitor(random))).to_redis_bytes()
         }),
     ],
     small_encodings: &[("hll-sparse-max-bytes", "50")],
     ..Family::new("p")
 };
 
-fn visitor(dice: &mut Dice) -> Word {
-    dice.number(0..=1_000_000)
+fn visitor(random: &mut Random) -> Word {
+    random.number(0..=1_000_000)
 }
 
 /// Enough items that two or three such commands make a sketch dense.
-fn add_a_crowd(words: &mut Vec<Word>, dice: &mut Dice) {
-    words.extend((0..700).map(|_| visitor(dice)));
+fn add_a_crowd(words: &mut Vec<Word>, random: &mut Random) {
+    words.extend((0..700).map(|_| visitor(random)));
 }
 
 /// An item of rank 1 or 2 for one of the first or last 16 registers, so that long runs form.
-fn crowded(dice: &mut Dice) -> Word {
+fn crowded(random: &mut Random) -> Word {
     let is_crowded = |item: &[u8; 4]| {
         let hash = RedisSketch::hash_item(item);
         hash.wrapping_add(16) % 16_384 < 32 && hash >> 14 & 3 != 0
     };
-    let first = dice.below(1 << 30) as u32;
+    let first = random.below(1 << 30) as u32;
     (first..).map(u32::to_le_bytes).find(is_crowded).unwrap().into()
 }
 

@@ -24,12 +24,12 @@ pub(crate) static FAMILY: Family = Family {
         draw("LTRIM $key 1 0"),
     ],
     words: &[
-        ("end", |dice| dice.word("LEFT RIGHT")),
-        ("rank", |dice| dice.number(-3..=3)),
+        ("end", |random| random.word("LEFT RIGHT")),
+        ("rank", |random| random.number(-3..=3)),
         // A couple of hundred fill several chunks of the default size, with items of one length.
-        ("wide", |dice| vec![dice.pick(b"xy"); 300]),
+        ("wide", |random| vec![random.pick(b"xy"); 300]),
         // On both sides of the size at which an item gets a chunk to itself.
-        ("huge", |dice| vec![b'h'; dice.pick(&[8190, 8192, 8193])]),
+        ("huge", |random| vec![b'h'; random.pick(&[8190, 8192, 8193])]),
     ],
     small_encodings: &[("list-max-listpack-size", "4"), ("list-compress-depth", "1")],
     type_name: "list",

@@ -14,8 +14,8 @@ pub(crate) mod stream;
 pub(crate) mod string;
 pub(crate) mod zset;
 
-use super::dice::Placeholder;
 use super::generator::Generator;
+use super::random::Placeholder;
 use super::rule::Rule;
 
 pub(crate) static FAMILIES: &[&Family] = &[
@@ -67,8 +67,8 @@ impl Family {
 mod prelude {
     pub(super) use commands::Value;
 
-    pub(super) use super::super::dice::{Dice, Word};
     pub(super) use super::super::generator::draw;
+    pub(super) use super::super::random::{Random, Word};
     pub(super) use super::super::rule::{Rule, items, leaves_agree};
     pub(super) use super::Family;
 }

@@ -23,7 +23,7 @@ pub(crate) static FAMILY: Family = Family {
         draw("RESET; MONITOR; [MONITOR | GET $key | PUBLISH $channel a | PING]").intact().weight(1),
     ],
     words: &[
-        ("script", |dice| {
+        ("script", |random| {
             let scripts = [
                 "return redis.call('PUBLISH', ARGV[1], ARGV[2])",
                 "return {redis.call('INCR', 'n'), redis.call('SPUBLISH', ARGV[1], ARGV[2])}",
@@ -31,10 +31,10 @@ pub(crate) static FAMILY: Family = Family {
                 "return redis.pcall('SUBSCRIBE', ARGV[1])",
                 "redis.call('PUBLISH', ARGV[1], ARGV[2]); return redis.call('PING')",
             ];
-            dice.pick(&scripts).into()
+            random.pick(&scripts).into()
         }),
-        ("channel", |dice| dice.pick(&["a", "a", "ab", "b", "news.1", "", "a\r\n", "*"]).into()),
-        ("glob", |dice| dice.pick(&["*", "a*", "?", "[ab]", "news.[0-9]", r"\*", "a", ""]).into()),
+        ("channel", |random| random.pick(&["a", "a", "ab", "b", "news.1", "", "a\r\n", "*"]).into()),
+        ("glob", |random| random.pick(&["*", "a*", "?", "[ab]", "news.[0-9]", r"\*", "a", ""]).into()),
     ],
     ..Family::new("s")
 };

@@ -26,8 +26,8 @@ pub(crate) static FAMILY: Family = Family {
         draw("SCRIPT (LOAD $source | EXISTS {$sha} | FLUSH [SYNC | ASYNC] | KILL)"),
     ],
     words: &[
-        ("source", |dice| dice.pick(SOURCES).into()),
-        ("sha", |dice| script::Sha::of(dice.pick(SOURCES).as_bytes()).to_string().into()),
+        ("source", |random| random.pick(SOURCES).into()),
+        ("sha", |random| script::Sha::of(random.pick(SOURCES).as_bytes()).to_string().into()),
     ],
     ..Family::new("s")
 };

@@ -32,7 +32,7 @@ pub(crate) static FAMILY: Family = Family {
         draw("CONFIG SET {slowlog-max-len ($count | x) | maxmemory (0 | 10gb | 9G | 1x) | nosuch 1}").intact().weight(1),
         draw("HELLO (4 | x | 2 SETNAME | 3 AUTH default)").intact().weight(1),
     ],
-    words: &[("database", |dice| dice.word("0 1 2 16")), ("label", |dice| dice.pick(&["w1", "", "a b", "é"]).into())],
+    words: &[("database", |random| random.word("0 1 2 16")), ("label", |random| random.pick(&["w1", "", "a b", "é"]).into())],
     exempt: &["quit", "reset", "shutdown", "client|reply", "save", "bgsave", "bgrewriteaof", "lastsave"],
     ..Family::new("s")
 };

@@ -23,11 +23,10 @@ pub(crate) static FAMILY: Family = Family {
             .skip_if(resumes_a_scan),
     ],
     words: &[
-        (
-            "member",
-            |dice| if dice.one_in(2) { dice.number(-5..=9) } else { dice.word("a b c d 007 -0") },
-        ),
-        ("number", |dice| dice.number(-200..=2000)),
+        ("member", |random| {
+            if random.one_in(2) { random.number(-5..=9) } else { random.word("a b c d 007 -0") }
+        }),
+        ("number", |random| random.number(-200..=2000)),
     ],
     small_encodings: &[
         ("set-max-intset-entries", "6"),

@@ -98,22 +98,24 @@ pub(crate) static FAMILY: Family = Family {
         ("id", id),
         (
             "new",
-            |dice| if dice.one_in(4) { id(dice) } else { dice.word("5-* 5-* 5-* 4-* 6-* 0-*") },
+            |random| {
+                if random.one_in(4) { id(random) } else { random.word("5-* 5-* 5-* 4-* 6-* 0-*") }
+            },
         ),
-        ("from", |dice| bound(dice, "-")),
-        ("to", |dice| bound(dice, "+")),
-        ("after", |dice| if dice.one_in(2) { id(dice) } else { dice.word("0 $ $ + + >") }),
-        ("next", |dice| dice.word("> > > > 0 5-3 $")),
-        ("late", |dice| format!("9000000000000-{}", dice.below(6)).into()),
-        ("group", |dice| dice.word("g g g g h")),
-        ("consumer", |dice| dice.word("ann bob cy")),
-        ("name", |dice| dice.word("p q r")),
-        ("policy", |dice| dice.word("KEEPREF DELREF ACKED")),
-        ("len", |dice| dice.number(0..=12)),
-        ("few", |dice| dice.number(0..=4)),
-        ("idle", |dice| dice.word("0 0 0 50000000 40000000000 99999999999999")),
-        ("block", |dice| dice.word("0 1000000 10")),
-        ("lifetime", |dice| dice.word("100 86400 86401")),
+        ("from", |random| bound(random, "-")),
+        ("to", |random| bound(random, "+")),
+        ("after", |random| if random.one_in(2) { id(random) } else { random.word("0 $ $ + + >") }),
+        ("next", |random| random.word("> > > > 0 5-3 $")),
+        ("late", |random| format!("9000000000000-{}", random.below(6)).into()),
+        ("group", |random| random.word("g g g g h")),
+        ("consumer", |random| random.word("ann bob cy")),
+        ("name", |random| random.word("p q r")),
+        ("policy", |random| random.word("KEEPREF DELREF ACKED")),
+        ("len", |random| random.number(0..=12)),
+        ("few", |random| random.number(0..=4)),
+        ("idle", |random| random.word("0 0 0 50000000 40000000000 99999999999999")),
+        ("block", |random| random.word("0 1000000 10")),
+        ("lifetime", |random| random.word("100 86400 86401")),
     ],
     small_encodings: &[("stream-node-max-entries", "3")],
     type_name: "stream",
@@ -129,22 +131,21 @@ const fn stream(template: &'static str) -> Generator {
 }
 
 /// Most entries are in millisecond 5, so that most IDs name one.
-fn id(dice: &mut Dice) -> Word {
-    match dice.below(20) {
-        0 => dice.word("0 0-1 4 5 6 6-0 05-01 +5-1 5-18446744073709551615"),
-        1 => {
-            dice.word("18446744073709551615-18446744073709551614 18446744073709551615 5- -5 5-1-1")
-        }
-        2 => format!("5-{}", dice.below(200)).into(),
-        _ => format!("5-{}", dice.below(10)).into(),
+fn id(random: &mut Random) -> Word {
+    match random.below(20) {
+        0 => random.word("0 0-1 4 5 6 6-0 05-01 +5-1 5-18446744073709551615"),
+        1 => random
+            .word("18446744073709551615-18446744073709551614 18446744073709551615 5- -5 5-1-1"),
+        2 => format!("5-{}", random.below(200)).into(),
+        _ => format!("5-{}", random.below(10)).into(),
     }
 }
 
-fn bound(dice: &mut Dice, open: &str) -> Word {
-    match dice.below(5) {
+fn bound(random: &mut Random, open: &str) -> Word {
+    match random.below(5) {
         0 | 1 => open.into(),
-        2 => [b"(", &id(dice)[..]].concat(),
-        _ => id(dice),
+        2 => [b"(", &id(random)[..]].concat(),
+        _ => id(random),
     }
 }
 

@@ -40,17 +40,17 @@ pub(crate) static FAMILY: Family = Family {
             .intact(),
     ],
     words: &[
-        ("value", |dice| match dice.below(3) {
-            0 => (0..dice.below(40)).map(|_| dice.pick(b"abc")).collect(),
-            _ => dice.word("a b c 1 -7 007 1.5 9223372036854775807"),
+        ("value", |random| match random.below(3) {
+            0 => (0..random.below(40)).map(|_| random.pick(b"abc")).collect(),
+            _ => random.word("a b c 1 -7 007 1.5 9223372036854775807"),
         }),
-        ("digest", |dice| match dice.below(8) {
-            0 => dice.word("abc zzzzzzzzzzzzzzzz"),
-            1 => format!("{:016X}", Digest::of(dice.word("a b c")).0).into(),
-            _ => format!("{:016x}", Digest::of(dice.word("a b c")).0).into(),
+        ("digest", |random| match random.below(8) {
+            0 => random.word("abc zzzzzzzzzzzzzzzz"),
+            1 => format!("{:016X}", Digest::of(random.word("a b c")).0).into(),
+            _ => format!("{:016x}", Digest::of(random.word("a b c")).0).into(),
         }),
-        ("counter", |dice| if dice.one_in(4) { dice.key("s") } else { dice.word("n0 n1") }),
-        ("real", |dice| dice.word("f0 f1")),
+        ("counter", |random| if random.one_in(4) { random.key("s") } else { random.word("n0 n1") }),
+        ("real", |random| random.word("f0 f1")),
     ],
     type_name: "string",
     state: &[("GET $key", Rule::Exact)],

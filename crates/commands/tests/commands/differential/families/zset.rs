@@ -63,21 +63,21 @@ pub(crate) static FAMILY: Family = Family {
         draw("ZINTERCARD #{$key} [LIMIT $count]"),
     ],
     words: &[
-        ("lex", |dice| dice.word("lex0 lex1")),
-        ("member", |dice| format!("m{}", dice.below(300)).into()),
+        ("lex", |random| random.word("lex0 lex1")),
+        ("member", |random| format!("m{}", random.below(300)).into()),
         ("score", score),
-        ("bound", |dice| {
-            let score = if dice.one_in(3) { dice.word("-inf +inf") } else { score(dice) };
-            [dice.pick(&[&b""[..], b"", b"("]), &score].concat()
+        ("bound", |random| {
+            let score = if random.one_in(3) { random.word("-inf +inf") } else { score(random) };
+            [random.pick(&[&b""[..], b"", b"("]), &score].concat()
         }),
-        ("edge", |dice| match dice.below(4) {
-            0 => dice.word("- +"),
-            1 => [dice.word("[ ("), dice.word("a aa b h 5 m m1 z ")].concat(),
-            _ => format!("{}m{}", dice.pick(&['[', '(']), dice.below(300)).into(),
+        ("edge", |random| match random.below(4) {
+            0 => random.word("- +"),
+            1 => [random.word("[ ("), random.word("a aa b h 5 m m1 z ")].concat(),
+            _ => format!("{}m{}", random.pick(&['[', '(']), random.below(300)).into(),
         }),
-        ("offset", |dice| if dice.one_in(6) { dice.number(-3..=200) } else { dice.number(0..=3) }),
-        ("weight", |dice| dice.word("1 1 2 3 -1 0.5 0.1 0 inf")),
-        ("aggregate", |dice| dice.word("SUM MIN MAX COUNT")),
+        ("offset", |random| if random.one_in(6) { random.number(-3..=200) } else { random.number(0..=3) }),
+        ("weight", |random| random.word("1 1 2 3 -1 0.5 0.1 0 inf")),
+        ("aggregate", |random| random.word("SUM MIN MAX COUNT")),
     ],
     small_encodings: &[("zset-max-listpack-entries", "4"), ("zset-max-listpack-value", "8")],
     type_name: "zset",
@@ -85,12 +85,16 @@ pub(crate) static FAMILY: Family = Family {
     ..Family::new("z")
 };
 
-fn score(dice: &mut Dice) -> Word {
-    match dice.below(20) {
-        0 => dice.word("inf -inf +inf -0 1e308 -1e308 5e-324"),
-        1 => dice.word("1e17 1e21 1e-7 9007199254740993 4611686018427387904 0x10 .5 1700000000123"),
-        2..=5 => (dice.int(-9_999..=9_999) as f64 / dice.int(1..=999) as f64).to_string().into(),
-        _ => dice.number(-6..=6),
+fn score(random: &mut Random) -> Word {
+    match random.below(20) {
+        0 => random.word("inf -inf +inf -0 1e308 -1e308 5e-324"),
+        1 => {
+            random.word("1e17 1e21 1e-7 9007199254740993 4611686018427387904 0x10 .5 1700000000123")
+        }
+        2..=5 => {
+            (random.int(-9_999..=9_999) as f64 / random.int(1..=999) as f64).to_string().into()
+        }
+        _ => random.number(-6..=6),
     }
 }
 

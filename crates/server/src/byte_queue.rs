@@ -4,12 +4,12 @@ use std::collections::TryReserveError;
 
 /// A queue of bytes that holds no memory while it is empty.
 #[derive(Debug, Default)]
-pub(crate) struct Backlog {
+pub(crate) struct ByteQueue {
     bytes: Vec<u8>,
     start: usize,
 }
 
-impl Backlog {
+impl ByteQueue {
     pub(crate) fn as_slice(&self) -> &[u8] {
         &self.bytes[self.start..]
     }
@@ -31,7 +31,8 @@ impl Backlog {
 
     /// Moves every byte to the front of `buffer` if that leaves room for more, and says how many moved.
     ///
-    /// A block that is freed before commands run leaves no hole among the values that they allocate.
+    /// This frees the queue's block before commands run. Freed afterwards, it would leave a gap among
+    /// the values that they allocate, and so fragment the heap.
     pub(crate) fn drain_into(&mut self, buffer: &mut [u8]) -> usize {
         let len = self.len();
         if len == 0 || len >= buffer.len() {

@@ -6,12 +6,12 @@ use super::prelude::*;
 use crate::args::saturating_usize;
 
 #[derive(Clone, Copy)]
-pub(super) struct Picks {
+pub(super) struct RandomCount {
     pub(super) count: usize,
     pub(super) may_repeat: bool,
 }
 
-impl Picks {
+impl RandomCount {
     pub(super) fn parse(args: &mut Args<'_>) -> Result<Self> {
         let count = args.int_in(-i64::MAX..=i64::MAX)?;
         Ok(Self { count: saturating_usize(count.abs()), may_repeat: count < 0 })

@@ -10,8 +10,8 @@ use commands::{Batch, ClientId, Engine, Line, Reply, Status, Value};
 use kv::Keyspace;
 
 use super::FAMILIES;
-use super::dice::Word;
 use super::generator::Step;
+use super::random::Word;
 use super::redis::{Connection, Redis};
 use super::rule::{Rule, items};
 
@@ -51,14 +51,14 @@ pub(crate) struct Mismatch {
 
 type Outcome<T = ()> = Result<T, Mismatch>;
 
-pub(crate) struct Duel {
+pub(crate) struct Comparison {
     redis: Redis,
     control: Connection,
     /// Redis's settings as it started.
     defaults: Vec<Word>,
 }
 
-impl Duel {
+impl Comparison {
     pub(crate) fn start() -> Self {
         let redis = Redis::start();
         let mut control = redis.connect();

@@ -1,4 +1,4 @@
-//! A running script's link to the engine: its calls, its result, and its time.
+//! The host of a running script: it runs the script's commands, takes its result, and watches its time.
 
 use std::io;
 use std::ops::ControlFlow;
@@ -9,7 +9,7 @@ use script::{Argument, ErrorKind, Flags, Item, LogLevel, Lookup};
 use super::Progress;
 use crate::engine::resolve;
 use crate::families::prelude::*;
-use crate::resp::{Protocol, Spelled};
+use crate::resp::{DoubleText, Protocol};
 use crate::table::{Entry, Flag};
 
 /// How often a long script yields to the event loop.
@@ -21,7 +21,7 @@ const MAX_TIME_BEFORE_YIELD: Duration = Duration::from_secs(5);
 const MAX_ERROR_CODES: usize = 128;
 const MAX_ERROR_CODE_LEN: usize = 64;
 
-pub(super) struct Link<'l, 'a> {
+pub(super) struct ScriptHost<'l, 'a> {
     cx: &'l mut Context<'a>,
     replies: &'l mut Reply,
     flags: Flags,
@@ -30,15 +30,18 @@ pub(super) struct Link<'l, 'a> {
     yield_after: Duration,
     /// It has run past `busy-reply-threshold`.
     is_busy: bool,
-    /// The last error of a call. It has been counted, and is not again if the script passes it on.
+    /// The last error of a call, kept so that it is not counted twice if the script returns it.
     counted_error: Vec<u8>,
 }
 
-impl<'l, 'a> Link<'l, 'a> {
+impl<'l, 'a> ScriptHost<'l, 'a> {
     pub(super) fn new(cx: &'l mut Context<'a>, replies: &'l mut Reply, flags: Flags) -> Self {
         let threshold = cx.engine.settings.busy_threshold.unwrap_or(Duration::MAX);
-        let yield_after =
-            if cx.session.is_alone { Duration::MAX } else { threshold.min(MAX_TIME_BEFORE_YIELD) };
+        let yield_after = if cx.session.is_only_client {
+            Duration::MAX
+        } else {
+            threshold.min(MAX_TIME_BEFORE_YIELD)
+        };
         let started_at = Instant::now();
         Self {
             cx,
@@ -59,7 +62,7 @@ impl<'l, 'a> Link<'l, 'a> {
             tracing::warn!("a script was stopped half way, and none of its writes will be stored");
             self.cx.ks.abandon_log(io::Error::other("a script was stopped half way"));
         }
-        // A result that is too large is worded as for any other command.
+        // A result that is too large gets the same error as any other command's.
         if self.cx.out.check().is_ok() {
             self.cx.engine.stats.commands[self.cx.entry.id].failed += 1;
             self.count_error(error.text());
@@ -112,7 +115,7 @@ impl<'l, 'a> Link<'l, 'a> {
         {
             return Err("ERR Write commands are not allowed from read-only scripts.".into());
         }
-        // Once a script has written, it is let through to its end.
+        // Once a script has written, it is not refused, so that it does not stop half way.
         if entry.has(Flag::Write) && !self.has_written() {
             self.cx.ks.check_writable()?;
             if entry.has(Flag::Grows) && !self.flags.declared {
@@ -123,7 +126,7 @@ impl<'l, 'a> Link<'l, 'a> {
     }
 }
 
-impl script::Host for Link<'_, '_> {
+impl script::Host for ScriptHost<'_, '_> {
     fn call(&mut self, words: &[Argument<'_>], protocol: script::Protocol) -> &[u8] {
         self.replies.clear();
         self.replies.open(match protocol {
@@ -193,10 +196,10 @@ impl script::Host for Link<'_, '_> {
 fn with_argv<T>(words: &[Argument<'_>], work: impl FnOnce(&[&[u8]]) -> T) -> T {
     // Adding 0 turns -0 into 0.
     let spelled = Vec::from_iter(words.iter().filter_map(|word| match word {
-        Argument::Number(value) => Some(Spelled::new(value + 0.0)),
+        Argument::Number(value) => Some(DoubleText::new(value + 0.0)),
         Argument::Bytes(_) => None,
     }));
-    let mut spelled = spelled.iter().map(Spelled::as_bytes);
+    let mut spelled = spelled.iter().map(DoubleText::as_bytes);
     work(&Vec::from_iter(words.iter().map(|word| match word {
         Argument::Bytes(bytes) => *bytes,
         Argument::Number(_) => spelled.next().unwrap_or_default(),
