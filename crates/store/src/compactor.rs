@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use kv::{Db, Keyspace};
 
-use crate::error::At;
+use crate::error::WithPath;
 use crate::folder::Folder;
 use crate::layout::{self, Name};
 use crate::log::{Segment, Tail};
@@ -16,6 +16,16 @@ use crate::{Error, Recovery, Result, lock, snapshot};
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 /// The state of a store's files.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// let db = store::open(&folder)?;
+/// db.lock().string("greeting").set("hello")?;
+/// db.save()?;
+/// let status = db.status();
+/// assert_eq!((status.saves, status.log_bytes, status.log_failure), (1, 0, None));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Status {
@@ -120,8 +130,8 @@ impl Compactor {
     }
 
     /// Ends a fault of the log, if the disk now allows it.
-    pub(crate) fn mend_log(&self) {
-        self.tail.inspect();
+    pub(crate) fn recover_log(&self) {
+        self.tail.check_files();
         if self.tail.needs_snapshot() {
             // The log's fault stays if this fails.
             let _ = self.save();
@@ -188,22 +198,22 @@ impl Compactor {
         let next = self.tail.next_generation().map(create).transpose()?;
 
         let mut keyspace = hold();
-        // A log that is behind has still taken the commit, and the snapshot will replace it. One
-        // that was abandoned leaves writes in the keyspace that must not be stored.
+        // `Unstored` is no obstacle, since the snapshot replaces the log that is behind. After
+        // `Log`, the keyspace may hold writes that must not be stored.
         if let Err(error @ (kv::Error::InTransaction | kv::Error::Log(_))) = keyspace.flush() {
             return Err(Error::Keyspace(error));
         }
         let (snapshot, changes) = (keyspace.snapshot(), keyspace.changes());
-        let (generation, appended) = (self.tail.switch(next), self.tail.appended());
+        let (generation, appended) = (self.tail.rotate(next), self.tail.appended());
         lock(&self.progress).recomputation_bytes = keyspace.recomputation_bytes();
         drop(keyspace);
 
         let file = snapshot::write(folder, generation, snapshot)?;
         let snapshot_bytes = file.len().at(Name::Snapshot(generation).path(folder))?;
-        self.tail.follow(file, generation);
+        self.tail.adopt_snapshot(file, generation);
         layout::remove_obsolete(folder, generation)?;
         // That may have made the room that the log was waiting for.
-        self.tail.inspect();
+        self.tail.check_files();
 
         let mut progress = lock(&self.progress);
         progress.appended = appended;

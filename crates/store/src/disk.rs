@@ -8,12 +8,13 @@ use std::sync::Arc;
 
 use cap_std::fs::{Dir, OpenOptions};
 
-use crate::error::At;
+use crate::error::WithPath;
 use crate::folder::{Access, File, Folder};
 use crate::{Error, Result};
 
-/// A folder, and any lock on it, held for as long as this lives. All access goes through one handle, so moving
-/// the folder or changing the working directory never puts another folder in its place.
+/// A folder, and any lock on it, held for as long as this lives. All access goes through one
+/// handle, so moving the folder or changing the working directory never puts another folder in its
+/// place.
 pub(crate) struct Disk {
     path: PathBuf,
     dir: Dir,

@@ -7,6 +7,13 @@ use std::path::PathBuf;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a folder could not be opened or written. A folder that is refused is not altered.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// let _first = store::open(&folder)?;
+/// assert!(matches!(store::open(&folder), Err(store::Error::InUse { .. })));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -77,11 +84,11 @@ pub enum Error {
 }
 
 /// Adds the path to an I/O error.
-pub(crate) trait At<T> {
+pub(crate) trait WithPath<T> {
     fn at(self, path: impl Into<PathBuf>) -> Result<T>;
 }
 
-impl<T> At<T> for io::Result<T> {
+impl<T> WithPath<T> for io::Result<T> {
     fn at(self, path: impl Into<PathBuf>) -> Result<T> {
         self.map_err(|cause| Error::Io { path: path.into(), cause })
     }

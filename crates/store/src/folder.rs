@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-/// A folder of files. Changes to its names last only once it is synced.
+/// A folder of files. Changes to its names are durable only once it is synced.
 pub(crate) trait Folder: Send + Sync {
     /// For messages only: the folder may have moved since it was opened.
     fn path(&self) -> &Path;
@@ -24,15 +24,15 @@ pub(crate) enum Access {
     Create,
 }
 
-/// An open file. Changes to it last only once it is synced.
+/// An open file. Changes to it are durable only once it is synced.
 pub(crate) trait File: Send + Sync {
     fn len(&self) -> io::Result<u64>;
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
     /// Writes some of `bytes`, and returns how many.
     fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<usize>;
-    /// Sets disk space aside for `range`, where the system can, and leaves the length as it is.
+    /// Preallocates disk space for `range`, where the system can, and leaves the length as it is.
     fn preallocate(&self, range: Range<u64>) -> io::Result<()>;
-    /// Also gives back what was preallocated.
+    /// Also frees what was preallocated.
     fn truncate(&self, len: u64) -> io::Result<()>;
     fn sync(&self) -> io::Result<()>;
     /// Whether the file no longer has a name in any folder.

@@ -12,9 +12,9 @@
 //! a place where the writer finished.
 //!
 //! From format 2 on, a log's first frame is its *sync mark*: the start and end of the last commit
-//! that is known to be on disk. It is overwritten after each sync. It lies within the first sector, which a
-//! disk writes whole or not at all. Also from format 2 on, the top bit of a length says that the
-//! commit continues in the next frame.
+//! that is known to be on disk. It is overwritten after each sync. It lies within the first sector,
+//! which a disk writes whole or not at all. Also from format 2 on, the top bit of a length says
+//! that the commit continues in the next frame.
 
 use std::io;
 use std::ops::Range;
@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use crc_fast::crc32_iscsi as checksum;
 
-use crate::error::At;
+use crate::error::WithPath;
 use crate::folder::{Access, File, Folder};
 use crate::layout::Name;
 use crate::{Error, FORMAT_VERSION, Result};
@@ -70,7 +70,7 @@ pub(crate) fn seal(offset: u64) -> [u8; HEADER_LEN] {
     header(offset, 0, checksum(&[]))
 }
 
-/// Notes in a log that it is on disk up to the end of the commit `last`.
+/// Records in a log that it is on disk up to the end of the commit `last`.
 pub(crate) fn write_sync_mark(log: &dyn File, last: &Range<u64>) -> io::Result<()> {
     log.write_all_at(FILE_HEADER_LEN as u64, &sync_mark(last))
 }
@@ -81,16 +81,16 @@ fn sync_mark(last: &Range<u64>) -> Vec<u8> {
     [&header[..], &payload].concat()
 }
 
-/// A frame's place in its commit.
+/// A frame's position in its commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Part {
     /// The last frame, and usually the only one.
     Last,
-    /// One that counts only if the last one follows.
-    Earlier,
+    /// An earlier frame, which counts only if the last one follows.
+    Continued,
 }
 
-/// A frame being filled. Its payload follows room for the header, so it is written in one piece.
+/// A frame being filled. Its payload follows space for the header, so it is written in one piece.
 pub(crate) struct Frame(pub(crate) Vec<u8>);
 
 impl Frame {
@@ -105,12 +105,12 @@ impl Frame {
     /// The frame's bytes, for writing at `offset`.
     pub(crate) fn finish(&mut self, offset: u64, part: Part) -> &[u8] {
         let (room, payload) = self.0.split_at_mut(HEADER_LEN);
-        let len = payload.len() as u64 | if part == Part::Earlier { CONTINUES } else { 0 };
+        let len = payload.len() as u64 | if part == Part::Continued { CONTINUES } else { 0 };
         room.copy_from_slice(&header(offset, len, checksum(payload)));
         &self.0
     }
 
-    /// Empties the frame, and lets go of the room that a huge one needed.
+    /// Empties the frame, and frees the capacity that a huge one needed.
     pub(crate) fn reset(&mut self) {
         self.0.truncate(HEADER_LEN);
         self.0.shrink_to(4 * READ_AHEAD);
@@ -131,7 +131,7 @@ pub(crate) struct End {
 }
 
 /// What lies at an offset.
-enum Found {
+enum FrameStatus {
     Intact {
         end: u64,
         part: Part,
@@ -229,8 +229,8 @@ impl Reader {
         if self.synced.is_some() { LOG_START } else { FILE_HEADER_LEN as u64 }
     }
 
-    /// Hands `visit` the offset and payload of each frame of each whole commit. A bad frame ends the file if a crash can have
-    /// left it so, and is damage otherwise.
+    /// Calls `visit` with the offset and payload of each frame of each whole commit. A bad frame ends
+    /// the file if a crash can have caused it, and is damage otherwise.
     pub(crate) fn for_each(
         &mut self,
         mut visit: impl FnMut(u64, &[u8]) -> Result<(), String>,
@@ -241,8 +241,8 @@ impl Reader {
         loop {
             let offset = ends.last().copied().unwrap_or(start);
             match self.check_frame(offset)? {
-                Found::Intact { end, part: Part::Earlier } => ends.push(end),
-                Found::Intact { end, part: Part::Last } => {
+                FrameStatus::Intact { end, part: Part::Continued } => ends.push(end),
+                FrameStatus::Intact { end, part: Part::Last } => {
                     (last_start, sealed) = (start, end - start == HEADER_LEN as u64);
                     for end in ends.drain(..).chain([end]) {
                         let payload = start + HEADER_LEN as u64;
@@ -251,13 +251,13 @@ impl Reader {
                         start = end;
                     }
                 }
-                Found::Bad { next } if self.is_damage(offset, next)? => {
+                FrameStatus::Bad { next } if self.is_damage(offset, next)? => {
                     return Err(self.damaged(offset, "a frame fails its checksum"));
                 }
-                Found::EndOfFile if self.is_cut_short(start) => {
+                FrameStatus::EndOfFile if self.is_cut_short(start) => {
                     return Err(self.damaged(start, "the file ends before writes that were synced"));
                 }
-                Found::Bad { .. } | Found::EndOfFile => {
+                FrameStatus::Bad { .. } | FrameStatus::EndOfFile => {
                     let torn_bytes = self.len - start;
                     return Ok(End { last_start, offset: start, sealed, torn_bytes });
                 }
@@ -265,22 +265,22 @@ impl Reader {
         }
     }
 
-    fn check_frame(&mut self, offset: u64) -> Result<Found> {
+    fn check_frame(&mut self, offset: u64) -> Result<FrameStatus> {
         let header = self.bytes(offset, HEADER_LEN as u64)?;
         if header.len() < HEADER_LEN {
-            return Ok(Found::EndOfFile);
+            return Ok(FrameStatus::EndOfFile);
         }
         let Some((len, expected)) = parse_header(offset, header) else {
-            return Ok(Found::Bad { next: offset + 1 });
+            return Ok(FrameStatus::Bad { next: offset + 1 });
         };
-        let part = if len & CONTINUES == 0 { Part::Last } else { Part::Earlier };
+        let part = if len & CONTINUES == 0 { Part::Last } else { Part::Continued };
         let (start, len) = (offset + HEADER_LEN as u64, len & !CONTINUES);
         Ok(if len > self.len - start {
-            Found::EndOfFile
+            FrameStatus::EndOfFile
         } else if checksum(self.bytes(start, len)?) == expected {
-            Found::Intact { end: start + len, part }
+            FrameStatus::Intact { end: start + len, part }
         } else {
-            Found::Bad { next: start + len }
+            FrameStatus::Bad { next: start + len }
         })
     }
 
@@ -290,7 +290,7 @@ impl Reader {
     }
 
     /// Whether the file ends inside the commit at `start`, though later ones were synced. An end
-    /// between two commits is no accident: a damaged log is salvaged by truncating it there.
+    /// between two commits is allowed, because a damaged log is salvaged by truncating it there.
     fn is_cut_short(&self, start: u64) -> bool {
         start < self.len && self.synced.as_ref().is_some_and(|last| start < last.start)
     }

@@ -1,4 +1,4 @@
-//! An open folder, and the threads that look after it.
+//! An open store, and its background threads.
 
 use std::ops::Deref;
 use std::path::Path;
@@ -12,7 +12,7 @@ use std::{fmt, io};
 use kv::{Db, Keyspace};
 
 use crate::compactor::Compactor;
-use crate::error::At;
+use crate::error::WithPath;
 use crate::folder::{Access, Folder};
 use crate::layout::Layout;
 use crate::log::{Tail, Writer};
@@ -27,10 +27,20 @@ const TICK: Duration = Duration::from_millis(100);
 /// Dropping the last clone finishes any snapshot, syncs the log and unlocks the folder; a plain
 /// `Db` that is kept longer can still be read, and refuses writes. Do not drop it while this thread
 /// has the keyspace locked.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// let db = store::open(&folder)?;
+/// db.lock().set("tags").insert("new")?;
+/// db.sync()?; // From here on, not even a power cut loses it.
+/// drop(db);
+/// assert!(store::open(&folder)?.read().set("tags").contains("new")?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
-pub struct Store(Arc<Open>);
+pub struct Store(Arc<OpenStore>);
 
-struct Open {
+struct OpenStore {
     db: Db,
     keyspace_address: usize,
     recovery: Recovery,
@@ -69,11 +79,11 @@ impl Store {
         };
         let sync = {
             let tail = tail.clone();
-            let [mut inspected_at, mut synced_at] = [Instant::now(); 2];
+            let [mut checked_at, mut synced_at] = [Instant::now(); 2];
             move || {
-                if inspected_at.elapsed() >= TICK {
-                    inspected_at = Instant::now();
-                    tail.inspect();
+                if checked_at.elapsed() >= TICK {
+                    checked_at = Instant::now();
+                    tail.check_files();
                 }
                 if tail.commit_to_sync().is_some()
                     || (policy == SyncPolicy::EverySecond && synced_at.elapsed() >= SYNC_PERIOD)
@@ -87,7 +97,7 @@ impl Store {
         let syncing = Some(Worker::start("store-sync", sync).at(&path)?);
         syncing.iter().flat_map(Worker::thread).for_each(|thread| tail.set_syncer(thread));
         let keyspace_address = address(&db.lock());
-        Ok(Self(Arc::new(Open {
+        Ok(Self(Arc::new(OpenStore {
             db,
             keyspace_address,
             recovery,
@@ -119,11 +129,11 @@ impl Store {
         self.0.compactor.status()
     }
 
-    /// Puts every committed write safely on disk, whatever the policy. After a write that failed
+    /// Syncs every committed write to disk, whatever the policy. After a write that failed
     /// with [`kv::Error::Unstored`], this tells whether it has been stored since. Call it
     /// without the keyspace locked.
     pub fn sync(&self) -> Result<()> {
-        self.0.compactor.mend_log();
+        self.0.compactor.recover_log();
         self.0.tail.sync().at(self.path())
     }
 
@@ -135,6 +145,15 @@ impl Store {
 
     /// [`save`](Self::save) for a caller that has this store's keyspace locked, outside any
     /// transaction. Returns `false`, having done nothing, if a snapshot is already under way.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// let db = store::open(&folder)?;
+    /// let mut keyspace = db.lock();
+    /// keyspace.string("version").set("2")?;
+    /// assert!(db.save_locked(&mut keyspace)?);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn save_locked(&self, keyspace: &mut Keyspace) -> Result<bool> {
         if address(keyspace) != self.0.keyspace_address {
             return Err(Error::OtherKeyspace);
@@ -142,7 +161,7 @@ impl Store {
         self.0.compactor.save_locked(keyspace)
     }
 
-    /// Has another thread [`save`](Self::save), after any snapshot that is under way. The outcome
+    /// Makes another thread [`save`](Self::save), after any snapshot that is under way. The outcome
     /// appears in the [`status`](Self::status).
     pub fn save_in_background(&self) {
         self.0.compactor.request();
@@ -169,10 +188,10 @@ impl fmt::Debug for Store {
     }
 }
 
-impl Drop for Open {
+impl Drop for OpenStore {
     fn drop(&mut self) {
         drop(self.compacting.take());
-        self.compactor.mend_log();
+        self.compactor.recover_log();
         // Held until the log is closed, so that no write is admitted and then finds the log closed.
         let mut keyspace = self.db.lock();
         // Closing the log finds any failure of this.

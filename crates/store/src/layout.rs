@@ -1,4 +1,4 @@
-//! Which files a folder has, and how one comes to be.
+//! Which files a folder has, and how each is created.
 //!
 //! Files are numbered by generation. `snapshot-N` is the keyspace as it was when `log-N` began, so
 //! the data is the newest snapshot and every log from its generation on. Generation 1 starts empty
@@ -9,7 +9,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::error::At;
+use crate::error::WithPath;
 use crate::folder::{Access, File, Folder};
 use crate::{Error, FORMAT_VERSION, Result, frame};
 
@@ -69,7 +69,7 @@ impl Name {
             folder.sync().map(|()| file)
         });
         if created.is_err() {
-            // Gives a full disk its space back. Whatever stays is removed with the obsolete files.
+            // This frees space on a full disk. Whatever stays is removed with the obsolete files.
             let _ = folder.remove(&unfinished);
         }
         created.at(self.path(folder))

@@ -12,7 +12,7 @@
 //! ```
 //!
 //! Each transaction's effects go to a log, inside one checksummed frame. When the log has grown, a
-//! snapshot replaces it. Nothing forks: the snapshot shares the keyspace's memory, copy on write,
+//! snapshot replaces it. Nothing forks: the snapshot shares the keyspace's memory, copy-on-write,
 //! and another thread writes it.
 //!
 //! ```text
@@ -30,6 +30,12 @@
 //!
 //! A write that was already made when the log failed returns [`kv::Error::Unstored`]: it is kept, and
 //! stored as soon as the disk allows. Faults and recoveries are also reported as `tracing` events.
+//!
+//! | operation | cost |
+//! |---|---|
+//! | A write or a transaction | Encoding its effects and one `write` call; under [`SyncPolicy::Always`], a shared fsync too |
+//! | A snapshot | The keyspace is locked for O(keys / 1000); the rest is O(data), on another thread |
+//! | [`open`], [`load`] | O(snapshot + log) |
 //!
 //! The crate is tested on Linux. For Windows, it is only known to compile.
 

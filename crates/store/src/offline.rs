@@ -11,7 +11,7 @@ use crate::layout::{self, Layout};
 use crate::log::Segment;
 use crate::{Error, Recovery, Result, recover, snapshot};
 
-/// How often a folder that is in use is read before a failure is believed.
+/// How often a folder that is in use is read before a failure is reported.
 const MAX_ATTEMPTS: usize = 10;
 
 /// Reads and verifies all of `folder` without altering it. Writes to the keyspace are not stored.

@@ -8,6 +8,17 @@ use crate::disk::Disk;
 use crate::{Result, Store};
 
 /// When the log is synced to disk: Redis's `appendfsync`.
+///
+/// ```
+/// use store::{Options, SyncPolicy};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let db = Options::new().sync(SyncPolicy::Always).open(&folder)?;
+/// // This returns once the write is on disk.
+/// db.transaction(|db| db.string("balance").increment(30))?;
+/// assert_eq!(db.sync_policy(), SyncPolicy::Always);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SyncPolicy {
@@ -23,6 +34,15 @@ pub enum SyncPolicy {
 }
 
 /// How to open a folder.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// let mut config = store::kv::Config::default();
+/// config.max_memory = Some(1 << 30);
+/// let db = store::Options::new().config(config).compact_after(16 << 20).open(&folder)?;
+/// assert_eq!(db.lock().config().max_memory, Some(1 << 30));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 #[must_use]
 pub struct Options {

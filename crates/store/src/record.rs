@@ -29,7 +29,7 @@ pub(crate) struct Encoder {
     frame: Frame,
     /// A frame ends with the record, or the element of a value, that takes it past this size.
     frame_bytes: usize,
-    /// The latest key, as its place in the frame.
+    /// The latest key, as its range in the frame.
     key: Option<(DatabaseId, Range<usize>)>,
     /// How many bytes of the frame's payload come before the [mark](Self::mark).
     marked_len: usize,
@@ -91,7 +91,7 @@ impl Encoder {
         self.marked_len > 0
     }
 
-    /// Hands `write` the frame's bytes for `offset`, and starts a new frame.
+    /// Calls `write` with the frame's bytes for `offset`, and starts a new frame.
     pub(crate) fn flush<T>(
         &mut self,
         offset: u64,
@@ -137,13 +137,13 @@ impl<F: FnMut(&mut Encoder) -> io::Result<()>> Frames for Flushing<'_, F> {
     }
 }
 
-/// What a record asks of a keyspace.
-pub(crate) enum Step<'a> {
+/// A decoded record.
+pub(crate) enum Record<'a> {
     Apply(Effect<'a>),
     Reserve(DatabaseId, u64),
 }
 
-/// Hands `read` the offset of each frame of a file, and the records that end in it.
+/// Calls `read` with the offset of each frame of a file, and the records that end in it.
 pub(crate) fn for_each_frame(
     reader: &mut Reader,
     mut read: impl FnMut(u64, &mut Records<'_>) -> Result<(), String>,
@@ -176,7 +176,7 @@ impl Decoder {
         self.partial.is_some()
     }
 
-    /// Hands `read` the records that end in the file's next frame.
+    /// Calls `read` with the records that end in the file's next frame.
     pub(crate) fn frame<T>(
         &mut self,
         payload: &[u8],
@@ -203,12 +203,12 @@ impl<'a> Records<'a> {
 
     /// The next record, or why it cannot be read.
     #[inline]
-    pub(crate) fn next(&mut self) -> Result<Option<Step<'a>>, String> {
+    pub(crate) fn next(&mut self) -> Result<Option<Record<'a>>, String> {
         self.take().map_err(|error| format!("a record cannot be read ({error})"))
     }
 
     #[inline]
-    fn take(&mut self) -> wire::Result<Option<Step<'a>>> {
+    fn take(&mut self) -> wire::Result<Option<Record<'a>>> {
         if self.payload.is_empty() {
             return Ok(None);
         }
@@ -220,12 +220,14 @@ impl<'a> Records<'a> {
         let (database, key) = match u8::take(input)? {
             KEY => *self.key.insert(Wire::take(input)?),
             SAME_KEY => self.key.ok_or_else(|| wire::Error::new("it has no key"))?,
-            CLEAR => return Ok(Some(Step::Apply(Effect::Clear { database: Wire::take(input)? }))),
+            CLEAR => {
+                return Ok(Some(Record::Apply(Effect::Clear { database: Wire::take(input)? })));
+            }
             SWAP => {
                 let (first, second) = Wire::take(input)?;
-                return Ok(Some(Step::Apply(Effect::Swap { first, second })));
+                return Ok(Some(Record::Apply(Effect::Swap { first, second })));
             }
-            RESERVE => return Ok(Some(Step::Reserve(Wire::take(input)?, Wire::take(input)?))),
+            RESERVE => return Ok(Some(Record::Reserve(Wire::take(input)?, Wire::take(input)?))),
             tag => return Err(wire::Error::unknown_tag(tag, "record")),
         };
         let change = match input.strip_prefix(&[PUT]) {
@@ -239,10 +241,10 @@ impl<'a> Records<'a> {
                 format_1::take_put(input)?
             }
         };
-        Ok(Some(Step::Apply(Effect::Key { database, key, change })))
+        Ok(Some(Record::Apply(Effect::Key { database, key, change })))
     }
 
-    /// The step that puts a value, unless that goes on in the next frame.
+    /// The record that puts a value, unless the value continues in the next frame.
     #[inline]
     fn put(
         &mut self,
@@ -250,7 +252,7 @@ impl<'a> Records<'a> {
         key: &'a [u8],
         deadline: Option<Timestamp>,
         progress: Progress,
-    ) -> Option<Step<'a>> {
+    ) -> Option<Record<'a>> {
         let value: Value = match progress {
             Progress::Whole(value) => value,
             Progress::Partial(partial) => {
@@ -259,6 +261,6 @@ impl<'a> Records<'a> {
                 return None;
             }
         };
-        Some(Step::Apply(Effect::Key { database, key, change: Change::Put { value, deadline } }))
+        Some(Record::Apply(Effect::Key { database, key, change: Change::Put { value, deadline } }))
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use kv::Keyspace;
 
-use crate::error::At;
+use crate::error::WithPath;
 use crate::folder::{Access, File, Folder};
 use crate::frame::{self, End, Reader};
 use crate::layout::{self, Generation, Layout, Name};
@@ -15,6 +15,15 @@ use crate::record::for_each_frame;
 use crate::{Error, Result, replay, snapshot};
 
 /// What reading a folder found.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// store::open(&folder)?.lock().string("greeting").set("hello")?;
+///
+/// let db = store::open(&folder)?;
+/// assert!(db.recovery().log_bytes > 0 && db.recovery().torn_tail.is_none());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Recovery {
@@ -29,6 +38,21 @@ pub struct Recovery {
 }
 
 /// What a crash left of the writes after the last sync, from the first that is not intact.
+///
+/// ```
+/// use std::io::Write;
+///
+/// # let folder = tempfile::tempdir()?;
+/// store::open(&folder)?.lock().string("greeting").set("hello")?;
+/// // As a crash in the middle of a write would leave it:
+/// let log = folder.path().join("log-000001");
+/// std::fs::OpenOptions::new().append(true).open(log)?.write_all(b"part")?;
+///
+/// let db = store::open(&folder)?;
+/// assert_eq!(db.recovery().torn_tail.as_ref().map(|tail| tail.len), Some(4));
+/// assert!(db.read().key("greeting").exists());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TornTail {

@@ -2,17 +2,17 @@
 
 use kv::{Effect, Keyspace};
 
-use crate::record::{Records, Step};
+use crate::record::{Record, Records};
 
-/// How many records are decoded before the first is applied, while their keys' places are fetched.
+/// How many records are decoded before the first is applied, while their keys are prefetched.
 const BATCH: usize = 16;
 
 /// Applies a frame of a log.
 pub(crate) fn log(records: &mut Records<'_>, keyspace: &mut Keyspace) -> Result<(), String> {
     let mut batch = Vec::with_capacity(BATCH);
     keyspace.hold_time(|keyspace| {
-        while let Some(step) = records.next()? {
-            let Step::Apply(effect) = step else { continue };
+        while let Some(record) = records.next()? {
+            let Record::Apply(effect) = record else { continue };
             if let Effect::Key { database, key, .. } = effect {
                 keyspace.prefetch(database, key);
             }

@@ -5,17 +5,17 @@ use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, OnceLock};
 
 use super::lock::{Lock, ReadGuard, WriteGuard};
-use super::upkeep;
+use super::maintenance;
 use crate::base::{Error, Result};
 use crate::storage::DatabaseId;
-use crate::write::{Commit, Delivery, Keyspace, LockedAddress, OwedSync, Reader, Removal};
+use crate::write::{Commit, Keyspace, LockedAddress, Reader, Removal, RemovalBatch, RequiredSync};
 
 /// A handle to a shared [`Keyspace`]. Clones are cheap and reach the same data.
 ///
 /// Any number of threads [`read`](Self::read) at once, and one at a time [`lock`](Self::lock)s to write.
 /// A panic under the lock leaves the keyspace usable.
 ///
-/// A background thread removes expired keys and serves waiters as their times come. It ends after the
+/// A background thread removes expired keys and serves waiters as they fall due. It ends after the
 /// last handle is dropped.
 ///
 /// # With a log that syncs
@@ -56,6 +56,14 @@ impl Db {
     }
 
     /// A handle to another database of the same keyspace.
+    ///
+    /// ```
+    /// let db = kv::Db::new();
+    /// let sessions = db.database(kv::DatabaseId::new(1).unwrap());
+    /// sessions.lock().string("ann").set("token")?;
+    /// assert_eq!((db.read().len(), sessions.read().len()), (0, 1));
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     #[must_use]
     pub fn database(&self, database: DatabaseId) -> Self {
         Self { shared: self.shared.clone(), database }
@@ -71,7 +79,7 @@ impl Db {
     #[track_caller]
     pub fn lock(&self) -> DbGuard<'_> {
         let mut keyspace = self.shared.lock.write();
-        // Readers keep this line in their caches as long as nobody writes to it.
+        // Readers keep this cache line in their caches as long as nobody writes to it.
         if keyspace.selected() != self.database {
             keyspace.select(self.database);
         }
@@ -102,6 +110,17 @@ impl Db {
 
     /// Locks the keyspace, runs a [transaction](Keyspace::transaction), unlocks, and then waits for
     /// the log's sync, if it needs one.
+    ///
+    /// ```
+    /// let db = kv::Db::new();
+    /// db.lock().string("bob").set("closed")?;
+    /// let paid = db.transaction(|db| {
+    ///     db.string("ann").increment(-30)?;
+    ///     db.string("bob").increment(30)
+    /// });
+    /// assert!(paid.is_err() && !db.read().key("ann").exists());
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn transaction<T, E: From<Error>>(
         &self,
         work: impl FnOnce(&mut Keyspace) -> Result<T, E>,
@@ -160,7 +179,7 @@ impl From<Keyspace> for Db {
         let shared =
             Arc::new(SharedKeyspace { address: OnceLock::new(), lock: Lock::new(keyspace) });
         shared.address.get_or_init(|| LockedAddress::register(shared.lock.as_ptr()));
-        upkeep::spawn(&shared);
+        maintenance::spawn(&shared);
         Self { shared, database }
     }
 }
@@ -170,16 +189,28 @@ impl From<Keyspace> for Db {
 /// If its writes need a sync, as under a store's `SyncPolicy::Always`, dropping it unlocks and then
 /// blocks until they have had one. It cannot report a failure, so it waits for as long as the log
 /// retries. To be told instead, or to await the sync, end it with [`unlock`](Self::unlock).
+///
+/// ```
+/// let db = kv::Db::new();
+/// let mut keyspace = db.lock();
+/// // No other thread comes between these two.
+/// if !keyspace.key("leader").exists() {
+///     keyspace.string("leader").set("ann")?;
+/// }
+/// drop(keyspace);
+/// assert!(db.read().key("leader").exists());
+/// # Ok::<(), kv::Error>(())
+/// ```
 pub struct DbGuard<'a>(WriteGuard<'a, Keyspace>, AfterUnlock);
 
 /// What is done once the lock is free. Fields are dropped in order, so this follows the lock's guard.
 #[derive(Default)]
-struct AfterUnlock(Option<Box<Duties>>);
+struct AfterUnlock(Option<Box<UnlockWork>>);
 
 /// Most guards have none, so they are boxed to keep the guard in registers.
-struct Duties {
-    sync: Option<OwedSync>,
-    notices: Option<Delivery>,
+struct UnlockWork {
+    sync: Option<RequiredSync>,
+    removals: Option<RemovalBatch>,
 }
 
 impl<'a> DbGuard<'a> {
@@ -188,8 +219,8 @@ impl<'a> DbGuard<'a> {
         Self(keyspace, AfterUnlock::default())
     }
 
-    /// Unlocks without waiting for a sync, and returns the means to wait for it. That covers every
-    /// write that the guard made or saw.
+    /// Unlocks without waiting for a sync, and returns a [`Commit`] to wait for it with. That
+    /// covers every write that the guard made or saw.
     ///
     /// ```
     /// # async fn example(db: kv::Db) -> kv::Result<()> {
@@ -210,8 +241,8 @@ impl<'a> DbGuard<'a> {
 impl Drop for DbGuard<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.0.journal.owed.is_some() || !self.0.notices.is_idle() {
-            self.1.0 = Some(Duties::take(&mut self.0));
+        if self.0.journal.required_sync.is_some() || !self.0.removals.is_idle() {
+            self.1.0 = Some(UnlockWork::take(&mut self.0));
         }
     }
 }
@@ -219,16 +250,19 @@ impl Drop for DbGuard<'_> {
 impl Drop for AfterUnlock {
     #[inline(always)]
     fn drop(&mut self) {
-        if let Some(duties) = self.0.take() {
-            duties.run();
+        if let Some(work) = self.0.take() {
+            work.run();
         }
     }
 }
 
-impl Duties {
+impl UnlockWork {
     #[inline(never)]
     fn take(keyspace: &mut Keyspace) -> Box<Self> {
-        Box::new(Self { sync: keyspace.journal.owed.take(), notices: keyspace.notices.take() })
+        Box::new(Self {
+            sync: keyspace.journal.required_sync.take(),
+            removals: keyspace.removals.take(),
+        })
     }
 
     #[inline(never)]
@@ -236,8 +270,8 @@ impl Duties {
         if let Some(sync) = self.sync {
             sync.wait_through_retries();
         }
-        if let Some(notices) = self.notices {
-            notices.run();
+        if let Some(removals) = self.removals {
+            removals.run();
         }
     }
 }
@@ -265,6 +299,15 @@ impl fmt::Debug for DbGuard<'_> {
 }
 
 /// Shared use of a [`Db`]'s keyspace, as a [`Reader`].
+///
+/// ```
+/// let db = kv::Db::new();
+/// db.lock().set("tags").insert("new")?;
+/// let reader = db.read();
+/// let other_thread = std::thread::scope(|threads| threads.spawn(|| db.read().len()).join());
+/// assert_eq!((reader.len(), other_thread.unwrap()), (1, 1));
+/// # Ok::<(), kv::Error>(())
+/// ```
 pub struct DbReadGuard<'a> {
     keyspace: ReadGuard<'a, Keyspace>,
     database: DatabaseId,

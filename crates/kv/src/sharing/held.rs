@@ -7,15 +7,15 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 const TRACKED: usize = 8;
 
 thread_local! {
-    static HELD: List = const { List { len: Cell::new(0), ids: [const { Cell::new(LockId(0)) }; TRACKED] } };
+    static HELD: HeldLocks = const { HeldLocks { len: Cell::new(0), ids: [const { Cell::new(LockId(0)) }; TRACKED] } };
 }
 
-struct List {
+struct HeldLocks {
     len: Cell<usize>,
     ids: [Cell<LockId>; TRACKED],
 }
 
-/// Unlike an address, it is not reused while the guard of a dropped lock lies forgotten.
+/// An address would not do: if a guard is leaked and its lock dropped, a new lock may reuse it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct LockId(usize);
 
@@ -26,10 +26,10 @@ impl LockId {
     }
 }
 
-/// A lock's place in this thread's list. It has to be dropped on the same thread.
-pub(super) struct Held(LockId);
+/// A lock's entry in this thread's list. It has to be dropped on the same thread.
+pub(super) struct HeldLock(LockId);
 
-impl Held {
+impl HeldLock {
     #[inline]
     #[track_caller]
     pub(super) fn new(id: LockId) -> Self {
@@ -50,7 +50,7 @@ impl Held {
     }
 }
 
-impl Drop for Held {
+impl Drop for HeldLock {
     #[inline]
     fn drop(&mut self) {
         HELD.with(|held| {
@@ -63,7 +63,7 @@ impl Drop for Held {
     }
 }
 
-impl List {
+impl HeldLocks {
     fn find(&self, id: LockId) -> Option<&Cell<LockId>> {
         self.ids[..self.len.get()].iter().find(|held| held.get() == id)
     }

@@ -5,6 +5,7 @@
 //! gate      | mutex | open stripes |         written by writers, only read by readers
 //! ```
 //!
+//! Each thread belongs to a *stripe*, which is one of the counts.
 //! A reader raises its count and goes in if its stripe is open. A writer takes the mutex, closes
 //! every stripe, and waits for the counts of those that were open to fall to zero. A reader that
 //! finds its stripe closed queues for the mutex, and opens the stripe under it. So a lock that
@@ -21,12 +22,12 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError, TryLockError};
 
-use super::held::{Held, LockId};
+use super::held::{HeldLock, LockId};
 use crate::base::{Padded, Stripe, Striped};
 
 /// Set in a count while a writer sleeps until it is zero.
 const WRITER_ASLEEP: u32 = 1 << 31;
-/// How often to look before sleeping. Most holds are over in less time than a sleep takes.
+/// How often to spin before sleeping. Most holds are over in less time than a sleep takes.
 const SPINS: usize = 200;
 /// One write in this many leaves the stripes closed, so that writers stop paying for idle readers.
 const WRITES_PER_RESET: u32 = 256;
@@ -76,7 +77,7 @@ impl<T> Lock<T> {
     #[inline]
     #[track_caller]
     pub(super) fn read(&self) -> ReadGuard<'_, T> {
-        let (held, stripe) = (Held::new(self.id), Stripe::current());
+        let (held, stripe) = (HeldLock::new(self.id), Stripe::current());
         let count = &self.readers[stripe];
         count.fetch_add(1, SeqCst);
         if self.gate.0.open.load(SeqCst) & stripe.bit() == 0 {
@@ -85,7 +86,7 @@ impl<T> Lock<T> {
         ReadGuard { lock: self, count, _held: held, _not_send: PhantomData }
     }
 
-    /// Takes back the count of a reader that found its stripe closed, and returns with it raised
+    /// Lowers the count of a reader that found its stripe closed, and returns with it raised
     /// again and no writer inside.
     #[cold]
     fn enter_slowly(&self, stripe: Stripe) {
@@ -131,7 +132,7 @@ impl<T> Lock<T> {
     #[inline(always)]
     #[track_caller]
     pub(super) fn write(&self) -> WriteGuard<'_, T> {
-        let held = Held::new(self.id);
+        let held = HeldLock::new(self.id);
         let mutex = lock(&self.gate.0.mutex);
         let open = match self.gate.0.open.load(Relaxed) {
             0 => 0,
@@ -178,7 +179,7 @@ fn lock(mutex: &Mutex<()>) -> MutexGuard<'_, ()> {
 pub(super) struct ReadGuard<'a, T> {
     lock: &'a Lock<T>,
     count: &'a AtomicU32,
-    _held: Held,
+    _held: HeldLock,
     _not_send: PhantomData<MutexGuard<'a, ()>>,
 }
 
@@ -204,7 +205,7 @@ pub(super) struct WriteGuard<'a, T> {
     /// The stripes to open again.
     open: u32,
     _mutex: MutexGuard<'a, ()>,
-    _held: Held,
+    _held: HeldLock,
 }
 
 impl<T> Deref for WriteGuard<'_, T> {
@@ -241,7 +242,7 @@ mod tests {
 
     #[test]
     fn readers_never_see_half_a_write_and_no_write_is_lost() {
-        // More threads than private stripes, and some that give way while inside, so that writers sleep.
+        // More threads than private stripes, and some that yield while inside, so that writers sleep.
         let (threads, lock) = (40, Lock::new([0_u64; 16]));
         let start = Barrier::new(threads);
         thread::scope(|scope| {
@@ -249,16 +250,16 @@ mod tests {
                 scope.spawn(|| {
                     start.wait();
                     for step in 0..500 {
-                        let give_way = |at| (step % 101 == 0 && at == 8).then(thread::yield_now);
+                        let maybe_yield = |at| (step % 101 == 0 && at == 8).then(thread::yield_now);
                         if step % 5 == 0 {
                             for (at, cell) in lock.write().iter_mut().enumerate() {
-                                give_way(at);
+                                maybe_yield(at);
                                 *cell += 1;
                             }
                         } else {
                             let cells = lock.read();
                             for (at, cell) in cells.iter().enumerate() {
-                                give_way(at);
+                                maybe_yield(at);
                                 assert_eq!(*cell, cells[0]);
                             }
                         }

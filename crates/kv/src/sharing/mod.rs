@@ -3,8 +3,8 @@
 mod db;
 mod held;
 mod lock;
+mod maintenance;
 mod ticket;
-mod upkeep;
 mod wait;
 mod waiting;
 

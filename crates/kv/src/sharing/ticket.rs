@@ -1,4 +1,4 @@
-//! The place where a waiter collects its result.
+//! The ticket by which a waiter collects its result.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -7,13 +7,29 @@ use std::{fmt, thread};
 
 use crate::base::{Error, LogError, Result};
 use crate::storage::DatabaseId;
-use crate::write::waiters::{Attempt, Pending, WaiterId};
+use crate::write::waiters::{Attempt, QueuedRequest, WaiterId};
 use crate::write::{Keyspace, PendingSync, Request, SyncState};
 
-/// A claim on the result of a queued request. Reading it does not need the keyspace.
+/// A handle to the result of a queued request. Reading it does not need the keyspace.
 ///
 /// End a wait that has no result yet with [`Keyspace::cancel`] or [`Keyspace::abandon`]. A ticket
 /// that is merely dropped is served no more, but a result that it holds is lost.
+///
+/// ```
+/// use std::task::Waker;
+///
+/// use kv::Wait;
+/// use kv::list::{End, Pop};
+///
+/// # let mut db = kv::Keyspace::new();
+/// let Wait::Queued(mut ticket) = db.wait(Pop::new(["jobs"], End::Front), Waker::noop())? else {
+///     panic!("the list is empty");
+/// };
+/// assert!(ticket.take().is_none());
+/// db.list("jobs").push(End::Back, "backup")?;
+/// assert_eq!(ticket.take().unwrap()?.item, b"backup");
+/// # Ok::<(), kv::Error>(())
+/// ```
 pub struct Ticket<R: Request> {
     pub(super) id: WaiterId,
     pub(super) database: DatabaseId,
@@ -62,11 +78,11 @@ impl<R: Request> Ticket<R> {
         slot.take().map_or(Poll::Pending, Poll::Ready)
     }
 
-    pub(super) fn pending(&self) -> Weak<dyn Pending> {
+    pub(super) fn downgrade(&self) -> Weak<dyn QueuedRequest> {
         Arc::<Mutex<Slot<R>>>::downgrade(&self.slot)
     }
 
-    /// The result, delivered or not: whoever holds the keyspace answers for the commit.
+    /// The result, delivered or not: the holder of the keyspace has to wait for the commit.
     pub(super) fn into_result(self) -> Option<Result<R::Output>> {
         lock(&self.slot).result.take().map(resume_panic)
     }
@@ -95,7 +111,7 @@ impl<R: Request> Slot<R> {
         if self.has_arrived() { self.result.take().map(resume_panic) } else { None }
     }
 
-    /// If only the sync is missing, this has the log wake the waiter after it.
+    /// If only the sync is missing, this asks the log to wake the waiter after it.
     fn has_arrived(&mut self) -> bool {
         match self.sync.as_ref().map(|sync| sync.poll(&self.waker)) {
             Some(SyncState::Pending | SyncState::Delayed(_)) => return false,
@@ -113,7 +129,7 @@ impl<R: Request> Slot<R> {
     }
 }
 
-impl<R: Request> Pending for Mutex<Slot<R>> {
+impl<R: Request> QueuedRequest for Mutex<Slot<R>> {
     fn attempt(&self, keyspace: &mut Keyspace) -> Attempt {
         let mut slot = lock(self);
         let attempted = panic::catch_unwind(AssertUnwindSafe(|| {

@@ -4,10 +4,24 @@ use std::task::Waker;
 
 use super::Ticket;
 use crate::base::Result;
-use crate::write::waiters::{Seat, WaiterId};
+use crate::write::waiters::{QueueKey, WaiterId};
 use crate::write::{Keyspace, Request};
 
 /// How a wait began.
+///
+/// ```
+/// use std::task::Waker;
+///
+/// use kv::Wait;
+/// use kv::list::{End, Pop};
+///
+/// # let mut db = kv::Keyspace::new();
+/// db.list("jobs").push(End::Back, "backup")?;
+/// let pop = Pop::new(["jobs"], End::Front);
+/// assert!(matches!(db.wait(pop.clone(), Waker::noop())?, Wait::Ready(_)));
+/// assert!(matches!(db.wait(pop, Waker::noop())?, Wait::Queued(_)));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "dropping this loses the result"]
 pub enum Wait<R: Request> {
@@ -64,19 +78,35 @@ impl Keyspace {
     }
 
     fn enqueue<R: Request>(&mut self, request: R, waker: &Waker) -> Ticket<R> {
-        let (id, seats, retry_at) = (WaiterId::next(), Seat::all_of(&request), request.retry_at());
+        let (id, queue_keys, retry_at) =
+            (WaiterId::next(), QueueKey::all_of(&request), request.retry_at());
         let ticket = Ticket::new(id, self.selected, request, waker.clone());
-        self.waiters.add(id, self.selected, seats, ticket.pending());
+        self.waiters.add(id, self.selected, queue_keys, ticket.downgrade());
         self.waiters.set_retry(id, retry_at);
-        self.alarm.bring_forward(retry_at);
+        self.alarm.wake_by(retry_at);
         ticket
     }
 
     /// Ends a wait, as on a timeout. If the request was performed first, this returns its result,
     /// even if the log has yet to store it.
+    ///
+    /// ```
+    /// use std::task::Waker;
+    ///
+    /// use kv::Wait;
+    /// use kv::list::{End, Pop};
+    ///
+    /// # let mut db = kv::Keyspace::new();
+    /// let Wait::Queued(ticket) = db.wait(Pop::new(["jobs"], End::Front), Waker::noop())? else {
+    ///     panic!("the list is empty");
+    /// };
+    /// assert!(db.cancel(ticket).is_none());
+    /// assert_eq!(db.waiting(), 0);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn cancel<R: Request>(&mut self, ticket: Ticket<R>) -> Option<Result<R::Output>> {
         self.waiters.remove(ticket.id);
-        ticket.into_result().inspect(|_| self.journal.owe_sync(true))
+        ticket.into_result().inspect(|_| self.journal.require_sync(true))
     }
 
     /// Ends a wait whose result nobody wants. If the request was performed first, what it took is
@@ -84,6 +114,23 @@ impl Keyspace {
     ///
     /// In a [transaction](Self::transaction), it is given back when that has ended, whether it was
     /// kept or undone. A failure to give it back is then not reported.
+    ///
+    /// ```
+    /// use std::task::Waker;
+    ///
+    /// use kv::Wait;
+    /// use kv::list::{End, Pop};
+    ///
+    /// # let mut db = kv::Keyspace::new();
+    /// let Wait::Queued(ticket) = db.wait(Pop::new(["jobs"], End::Front), Waker::noop())? else {
+    ///     panic!("the list is empty");
+    /// };
+    /// db.list("jobs").push(End::Back, "backup")?;
+    /// assert_eq!(db.list("jobs").len()?, 0); // The ticket has it.
+    /// db.abandon(ticket)?;
+    /// assert_eq!(db.list("jobs").len()?, 1);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn abandon<R: Request>(&mut self, ticket: Ticket<R>) -> Result<()> {
         self.waiters.remove(ticket.id);
         if self.is_undoable() {

@@ -24,6 +24,16 @@ impl Db {
 
     /// Blocks this thread until `request` has been performed, or returns `None` after `timeout`
     /// without having performed it.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// use kv::list::{End, Pop};
+    ///
+    /// let db = kv::Db::new();
+    /// assert_eq!(db.wait_timeout(Pop::new(["jobs"], End::Front), Duration::from_millis(1))?, None);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn wait_timeout<R: Request>(
         &self,
         request: R,
@@ -69,6 +79,23 @@ impl Db {
 }
 
 /// The future of [`Db::wait_async`].
+///
+/// ```
+/// use std::pin::pin;
+/// use std::task::{Context, Poll, Waker};
+///
+/// use kv::list::{End, Pop};
+///
+/// let db = kv::Db::new();
+/// // In a task, this would be `db.wait_async(..).await`.
+/// let mut waiting = pin!(db.wait_async(Pop::new(["jobs"], End::Front)));
+/// let mut context = Context::from_waker(Waker::noop());
+/// assert!(waiting.as_mut().poll(&mut context).is_pending());
+///
+/// db.lock().list("jobs").push(End::Back, "backup")?;
+/// assert!(matches!(waiting.poll(&mut context), Poll::Ready(Ok(job)) if job.item == b"backup"));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[must_use = "a future does nothing until it is polled"]
 pub struct Waiting<R: Request> {
     db: Db,

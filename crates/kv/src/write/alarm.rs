@@ -1,5 +1,5 @@
 //! Wakes the thread that calls [`maintain`](crate::Keyspace::maintain) when a write gives it
-//! something to do sooner than it meant to wake.
+//! work that is due before its sleep ends.
 
 use std::thread::Thread;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use crate::base::Timestamp;
 
 #[derive(Default)]
 pub(crate) struct Alarm {
-    /// When the thread will wake by itself. Nothing is sooner than the default.
+    /// When the thread will wake by itself. The default is the earliest time, so it never rings.
     wakes_at: Timestamp,
     thread: Option<Thread>,
 }
@@ -18,8 +18,9 @@ impl Alarm {
         Self { wakes_at, thread: Some(thread) }
     }
 
+    /// Wakes the thread now if it would otherwise sleep past `due`.
     #[inline]
-    pub(crate) fn bring_forward(&mut self, due: Option<Timestamp>) {
+    pub(crate) fn wake_by(&mut self, due: Option<Timestamp>) {
         if due.is_some_and(|due| due < self.wakes_at) {
             self.ring();
         }
@@ -28,10 +29,10 @@ impl Alarm {
     /// A key is alive through the millisecond of its deadline, so its removal falls due after that.
     #[inline]
     pub(crate) fn note_deadline(&mut self, deadline: Option<Timestamp>) {
-        self.bring_forward(deadline.map(|it| it.saturating_add(Duration::from_millis(1))));
+        self.wake_by(deadline.map(|it| it.saturating_add(Duration::from_millis(1))));
     }
 
-    /// The thread looks at every deadline when it wakes, so once is enough until it sets another time.
+    /// Wakes the thread. It then checks every deadline, so one ring is enough until it sets a new alarm.
     #[cold]
     fn ring(&mut self) {
         self.wakes_at = Timestamp::default();

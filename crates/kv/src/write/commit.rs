@@ -10,16 +10,61 @@ use super::waiters::thread_waker;
 use crate::base::{Error, LogError, Result};
 
 /// The sync that a commit is waiting for. See [`Log::pending_sync`](crate::Log::pending_sync).
+///
+/// ```
+/// use std::io;
+/// use std::sync::Arc;
+/// use std::task::Waker;
+///
+/// struct FailedSync;
+///
+/// impl kv::PendingSync for FailedSync {
+///     fn poll(&self, _: &Waker) -> kv::SyncState {
+///         kv::SyncState::Lost(io::Error::other("the disk is gone").into())
+///     }
+/// }
+///
+/// struct BrokenDisk;
+///
+/// impl kv::Log for BrokenDisk {
+///     fn record(&mut self, _: &kv::Effect<'_>) {}
+///
+///     fn commit(&mut self) -> io::Result<()> {
+///         Ok(())
+///     }
+///
+///     fn pending_sync(&mut self) -> Option<Arc<dyn kv::PendingSync>> {
+///         Some(Arc::new(FailedSync))
+///     }
+/// }
+///
+/// let mut db = kv::Keyspace::new();
+/// db.attach_log(BrokenDisk)?;
+/// assert!(matches!(db.string("a").set("1"), Err(kv::Error::Unstored(_))));
+/// # Ok::<(), kv::Error>(())
+/// ```
 pub trait PendingSync: Send + Sync {
-    /// Says how the sync stands, without blocking. Unless that is final, the log sees to it that the
-    /// sync is made, and wakes `waker` when there is news.
+    /// Returns the state of the sync, without blocking. Unless that is final, the log must go on to
+    /// make the sync, and wake `waker` when the state changes.
     fn poll(&self, waker: &Waker) -> SyncState;
 
-    /// Offers the log a thread that is about to block, to make the sync on.
-    fn lend_thread(&self) {}
+    /// Called by a thread that is about to block on the sync. The log may make it here, which saves
+    /// waking another thread.
+    fn sync_on_this_thread(&self) {}
 }
 
-/// How a [`PendingSync`] stands.
+/// The state of a [`PendingSync`].
+///
+/// ```
+/// use kv::SyncState;
+///
+/// /// What a log that numbers its commits returns from `PendingSync::poll`.
+/// fn state(commit: u64, last_synced: u64) -> SyncState {
+///     if commit <= last_synced { SyncState::Synced } else { SyncState::Pending }
+/// }
+///
+/// assert_eq!([state(7, 7), state(8, 7)], [SyncState::Synced, SyncState::Pending]);
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub enum SyncState {
     /// It has not finished.
@@ -37,6 +82,16 @@ pub enum SyncState {
 ///
 /// [`wait`](Self::wait) for it, or await it on any runtime. It fails as
 /// [`Keyspace::commit`](crate::Keyspace::commit) does. If it is dropped, the sync is still made.
+///
+/// ```
+/// # let db = kv::Db::new();
+/// let mut keyspace = db.lock();
+/// keyspace.string("visits").increment(1)?;
+/// let commit = keyspace.unlock();
+/// // Other threads may use the keyspace while this one waits for the disk.
+/// assert_eq!(commit.wait(), Ok(()));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[must_use = "the writes are not known to be stored until this has succeeded"]
 pub struct Commit(Result<Option<Arc<dyn PendingSync>>>);
 
@@ -85,25 +140,26 @@ impl fmt::Debug for Commit {
 }
 
 impl Keyspace {
-    /// After a transaction: the sync of all that it wrote or saw, and what to make of its failure.
+    /// After a transaction: the commit of all that it wrote or read, and a function that turns a
+    /// failure of that into the transaction's result.
     pub(crate) fn transaction_commit(
         &mut self,
     ) -> (Commit, impl FnOnce(Error) -> Result<()> + use<>) {
-        let returns_data = self.journal.owed.take().map(|owed| owed.returns_data);
-        // One that has written nothing does not fail for the writes of others.
+        let returns_data = self.journal.required_sync.take().map(|it| it.returns_data);
+        // A transaction that wrote nothing does not fail for the writes of others.
         let on_failure = move |error| returns_data.map_or(Ok(()), |it| failed_write(error, it));
         (Commit::new(self.journal.pending_sync().cloned()), on_failure)
     }
 }
 
-/// A sync that the keyspace's holder has to wait for, since a write has returned `Ok` before it.
-pub(crate) struct OwedSync {
+/// A sync that the keyspace's holder has to wait for before its writes count as stored.
+pub(crate) struct RequiredSync {
     pub(super) sync: Arc<dyn PendingSync>,
     /// The write removed data that its caller gets, which an error in its place would lose.
     pub(super) returns_data: bool,
 }
 
-impl OwedSync {
+impl RequiredSync {
     /// Blocks until the writes are stored, or the attempt has failed.
     pub(super) fn wait(self) -> Result<()> {
         Commit::new(Some(self.sync)).wait().or_else(|error| failed_write(error, self.returns_data))
@@ -137,11 +193,11 @@ fn outcome(state: SyncState) -> Poll<Result<()>> {
     }
 }
 
-fn block_on<T>(sync: &dyn PendingSync, judge: fn(SyncState) -> Poll<T>) -> T {
-    sync.lend_thread();
+fn block_on<T>(sync: &dyn PendingSync, result_of: fn(SyncState) -> Poll<T>) -> T {
+    sync.sync_on_this_thread();
     let waker = thread_waker();
     loop {
-        match judge(sync.poll(&waker)) {
+        match result_of(sync.poll(&waker)) {
             Poll::Ready(outcome) => return outcome,
             Poll::Pending => thread::park(),
         }

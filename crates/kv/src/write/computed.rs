@@ -1,4 +1,4 @@
-//! Writes whose value follows from other keys, so that the log can name those instead of holding it.
+//! Writes whose value is computed from other keys. The log stores the operation, not its result.
 //!
 //! Replay expires nothing, so it finds the same sources only if those that have expired are removed
 //! first. Callers are in a transaction: time stands still, and nothing is evicted or served to a
@@ -9,14 +9,14 @@ use super::{Change, Growth, Keyspace};
 use crate::base::{Error, Kind, Result, Timestamp};
 use crate::storage::{Content, DatabaseId, Entry, Key, Value, ValueRef};
 
-/// About how many bytes of sources are read again in the time that one byte of a log is replayed.
+/// Replaying one byte of a log takes about as long as recomputing from this many bytes of sources.
 const STRING_BYTES_PER_LOG_BYTE: usize = 128;
 const COLLECTION_BYTES_PER_LOG_BYTE: usize = 8;
 
 impl Keyspace {
     /// The work of replaying all [`Change::Computed`] and [`Change::Copy`] effects so far, as the
-    /// length of a log that would take about as long. They are short, so a log's own length does not
-    /// tell that.
+    /// length of an ordinary log that would take about as long. These effects are short but slow to
+    /// replay, so a store adds this to its log's length to decide when to take a snapshot. O(1).
     pub fn recomputation_bytes(&self) -> u64 {
         self.journal.recomputation_bytes
     }
@@ -102,7 +102,7 @@ fn reading_work(source: &Entry, formula: &Formula, result: ValueRef<'_>) -> usiz
     }
 }
 
-/// Whether `value` takes more than about `limit` bytes to write down. O(`limit`).
+/// Whether `value` takes more than about `limit` bytes to encode. O(`limit`).
 fn is_longer_than(value: ValueRef<'_>, limit: usize) -> bool {
     fn exceeds(mut lens: impl Iterator<Item = usize>, limit: usize) -> bool {
         lens.try_fold(limit, |left, len| left.checked_sub(1 + len)).is_none()

@@ -1,4 +1,4 @@
-//! The memory bound: refusing writes, or evicting keys to make up for them.
+//! The memory bound: refusing writes, or evicting keys to make room for them.
 //!
 //! Keys are evicted when the outermost write or transaction ends, so none vanishes between two of
 //! its steps, and the log commits the evictions with the write that caused them.
@@ -9,24 +9,25 @@ use super::{Keyspace, RemovalCause};
 use crate::base::{Criterion, Error, EvictionPolicy, Result};
 use crate::storage::{Database, DatabaseId, Entry, Hands, Key, random};
 
-/// How many keys a write evicts beyond those that make up for it, while the keyspace is over a
+/// How many keys a write evicts beyond those that offset its growth, while the keyspace is over a
 /// limit that was lowered.
-const BACKLOG_STEPS: usize = 8;
+const EXTRA_EVICTIONS: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Evictor {
     /// The outermost write or transaction in progress, once it has written under a limit.
-    pub(super) step: Option<Step>,
-    /// The bytes added since they last made the usage clock tick.
+    pub(super) write: Option<LimitedWrite>,
+    /// The bytes added since [`age_keys`](Keyspace::age_keys) last ticked the usage clock.
     added: usize,
     hands: Box<[Hands; DatabaseId::COUNT]>,
 }
 
+/// A write or transaction under a memory limit, whose growth is offset by evictions when it ends.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+pub(super) struct LimitedWrite {
     bytes_before: usize,
     was_full: bool,
-    /// The database and hash of the last key written, which is spared if another can go.
+    /// The database and hash of the last key written, which is evicted only as a last resort.
     written: (DatabaseId, u64),
 }
 
@@ -38,7 +39,7 @@ pub(crate) enum Growth {
 }
 
 impl Keyspace {
-    /// Holds [`heap_bytes`](Self::heap_bytes) to `bytes`, by evicting the keys that `policy` picks.
+    /// Limits [`heap_bytes`](Self::heap_bytes) to `bytes`, by evicting the keys that `policy` picks.
     /// To change either later, use [`config_mut`](Self::config_mut).
     ///
     /// ```
@@ -79,6 +80,14 @@ impl Keyspace {
 
     /// Runs `work` without refusing any write for want of memory. Keys are still evicted. This is
     /// for a caller that [checks](Self::check_memory) beforehand, and must not fail half way.
+    ///
+    /// ```
+    /// let mut db = kv::Keyspace::new().with_max_memory(100, kv::EvictionPolicy::NoEviction);
+    /// db.string("large").set([1; 200])?;
+    /// assert!(db.string("more").set("1").is_err());
+    /// assert!(db.overcommit(|db| db.string("more").set("1")).is_ok());
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     #[inline]
     pub fn overcommit<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         work(&mut self.scope(|mode| mode.overcommitting = true))
@@ -86,6 +95,17 @@ impl Keyspace {
 
     /// Says whether reads and writes count as uses of their keys, as they do at first, and returns
     /// the old setting. Turn it off to look at many keys without saving them from eviction.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.string("cold").set("1")?;
+    /// db.key("cold").set_idle_time(std::time::Duration::from_secs(600));
+    /// let was_touching = db.set_touching(false);
+    /// db.string("cold").get()?;
+    /// db.set_touching(was_touching);
+    /// assert!(db.key("cold").idle_time().unwrap().as_secs() > 500);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn set_touching(&mut self, touching: bool) -> bool {
         std::mem::replace(&mut self.usage.enabled, touching)
     }
@@ -102,7 +122,7 @@ impl Keyspace {
         self.database().find(key).inspect(|entry| self.touch(entry)).is_some()
     }
 
-    /// Lets a write to `key` in, unless there is no memory for it.
+    /// Admits a write to `key`, unless there is no memory for it.
     #[inline]
     pub(crate) fn admit_memory(&mut self, key: Key<'_>, growth: Growth) -> Result<()> {
         match self.config.max_memory {
@@ -112,57 +132,61 @@ impl Keyspace {
     }
 
     fn admit_under(&mut self, limit: usize, key: Key<'_>, growth: Growth) -> Result<()> {
-        // A step must not begin with a write that the log then refuses.
+        // A write that the log refuses must not be left pending in the evictor.
         self.check_writable()?;
         let written = (self.selected, key.hash);
-        let step = self.evictor.step.unwrap_or_else(|| {
+        let write = self.evictor.write.unwrap_or_else(|| {
             let bytes_before = self.heap_bytes();
-            Step { bytes_before, was_full: bytes_before > limit && !self.can_evict(), written }
+            LimitedWrite {
+                bytes_before,
+                was_full: bytes_before > limit && !self.can_evict(),
+                written,
+            }
         });
-        if step.was_full && growth == Growth::Possible && !self.mode.overcommitting {
-            // A step that has begun is refused only if it can be undone.
-            if self.evictor.step.is_none() || self.is_undoable() {
+        if write.was_full && growth == Growth::Possible && !self.mode.overcommitting {
+            // After its first write, a transaction is refused only if it can be undone.
+            if self.evictor.write.is_none() || self.is_undoable() {
                 self.check_memory()?;
             }
         }
-        self.evictor.step = Some(Step { written, ..step });
+        self.evictor.write = Some(LimitedWrite { written, ..write });
         Ok(())
     }
 
     #[inline]
-    pub(super) fn has_step_to_finish(&self) -> bool {
-        self.evictor.step.is_some()
+    pub(super) fn has_write_to_offset(&self) -> bool {
+        self.evictor.write.is_some()
     }
 
-    /// Makes up for the outermost write or transaction, which is ending.
+    /// Evicts keys to offset the outermost write or transaction, which is ending.
     #[inline]
-    pub(crate) fn evict_for_step(&mut self) {
-        if self.has_step_to_finish() {
-            self.finish_step();
+    pub(crate) fn evict_after_write(&mut self) {
+        if self.has_write_to_offset() {
+            self.offset_write();
         }
     }
 
-    fn finish_step(&mut self) {
-        let (Some(step), Some(limit), Some(criterion)) =
-            (self.evictor.step.take(), self.config.max_memory, self.config.eviction.criterion())
+    fn offset_write(&mut self) {
+        let (Some(write), Some(limit), Some(criterion)) =
+            (self.evictor.write.take(), self.config.max_memory, self.config.eviction.criterion())
         else {
             return;
         };
         let mut bytes = self.heap_bytes();
-        self.age_keys(criterion, bytes.saturating_sub(step.bytes_before), bytes);
-        let (mut backlog_steps, peak) = (BACKLOG_STEPS, bytes);
-        while bytes > limit && backlog_steps > 0 && self.evict_one(Some(step.written)) {
-            backlog_steps -= usize::from(bytes <= step.bytes_before);
+        self.age_keys(criterion, bytes.saturating_sub(write.bytes_before), bytes);
+        let (mut extra_evictions, peak) = (EXTRA_EVICTIONS, bytes);
+        while bytes > limit && extra_evictions > 0 && self.evict_one(Some(write.written)) {
+            extra_evictions -= usize::from(bytes <= write.bytes_before);
             bytes = self.heap_bytes();
         }
-        // Consumers that wait on an evicted stream are told now. In a batch, settling commits nothing.
+        // Consumers that wait on an evicted stream are told now. Batch mode keeps this from committing.
         if bytes < peak && self.waiters.any_ready() {
-            let _ = self.scope(|mode| mode.in_batch = true).settle();
+            let _ = self.scope(|mode| mode.in_batch = true).finish_write();
         }
     }
 
     /// Ticks the usage clock as new data displaces old: often where keys are ranked by age, and
-    /// seldom where ticks wear their counts down.
+    /// seldom where ticks decay their LFU counters.
     fn age_keys(&mut self, criterion: Criterion, added: usize, bytes: usize) {
         let ticks_per_refill = match criterion {
             Criterion::Use | Criterion::Modification => 64,
@@ -178,7 +202,7 @@ impl Keyspace {
         }
     }
 
-    /// Whether the keyspace is over its limit, and can do something about it.
+    /// Whether the keyspace is over its limit, and has a key that it may evict.
     pub(crate) fn must_evict(&self) -> bool {
         self.config.max_memory.is_some_and(|limit| self.heap_bytes() > limit) && self.can_evict()
     }
@@ -204,7 +228,7 @@ impl Keyspace {
         })
     }
 
-    /// The worst key in a sample of each database.
+    /// The best key to evict, out of a sample of each database.
     fn pick_victim(
         &mut self,
         written: Option<(DatabaseId, u64)>,
@@ -225,13 +249,13 @@ impl Keyspace {
         }
 
         let drawn = (criterion == Criterion::Chance).then(|| self.draw_database()).flatten();
-        let mut worst: Option<((bool, u64), DatabaseId, &Entry)> = None;
+        let mut best: Option<((bool, u64), DatabaseId, &Entry)> = None;
         for (id, hands) in DatabaseId::all().zip(&mut *self.evictor.hands) {
             let database = &self.databases[id.index()];
             if evictable(database, policy) == 0 || drawn.is_some_and(|drawn| drawn != id) {
                 continue;
             }
-            // Under LFU, about one key in this many is a newcomer that will not be used again.
+            // Under LFU, about one key in this many is a new one that will not be used again.
             let len = if criterion == Criterion::Frequency { 24 } else { 12 };
             let sample = match criterion {
                 Criterion::Deadline => database.soonest(2),
@@ -240,30 +264,30 @@ impl Keyspace {
             };
             for entry in sample {
                 let age = u64::from(self.usage.age(entry));
-                let badness = match criterion {
+                let priority = match criterion {
                     Criterion::Use | Criterion::Modification => age,
                     Criterion::Frequency => u64::from(!self.usage.frequency(entry)) << 32 | age,
                     Criterion::Deadline => entry.deadline().map_or(0, |it| !it.as_millis()),
                     Criterion::Chance => random().into(),
                 };
                 let is_spared = written.is_some_and(|(_, written)| std::ptr::eq(written, entry));
-                let rank = (!is_spared, badness);
-                if worst.is_none_or(|(highest, ..)| rank > highest) {
-                    worst = Some((rank, id, entry));
+                let rank = (!is_spared, priority);
+                if best.is_none_or(|(highest, ..)| rank > highest) {
+                    best = Some((rank, id, entry));
                 }
             }
         }
-        worst.map(|(_, id, entry)| (id, entry.key().into()))
+        best.map(|(_, id, entry)| (id, entry.key().into()))
     }
 
     /// A database at random, each as likely as it has keys to evict.
     fn draw_database(&self) -> Option<DatabaseId> {
         let weight = |id: DatabaseId| evictable(&self.databases[id.index()], self.config.eviction);
-        let ticket = (random() as usize).checked_rem(DatabaseId::all().map(weight).sum())?;
+        let draw = (random() as usize).checked_rem(DatabaseId::all().map(weight).sum())?;
         let mut passed = 0;
         DatabaseId::all().find(|&id| {
             passed += weight(id);
-            ticket < passed
+            draw < passed
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Deadlines, and the removal of what has passed its own.
+//! Deadlines, and the removal of keys and fields that have expired.
 //!
 //! As in Redis, a key is alive up to and including the millisecond of its deadline.
 
@@ -16,6 +16,17 @@ use crate::write::{Keyspace, RemovalCause};
 const FIELDS_PER_PURGE: usize = 64;
 
 /// The deadline that a write gives its key.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// let clock = kv::ManualClock::default();
+/// let mut db = kv::Keyspace::new().with_clock(clock.clone());
+/// db.string("session").set_expiring("ann", Duration::from_secs(60))?;
+/// db.string("session").set_expiring("bob", kv::Expiry::Keep)?;
+/// assert_eq!(db.key("session").time_to_live(), Some(Duration::from_secs(60)));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Expiry {
@@ -55,6 +66,16 @@ impl From<Timestamp> for Expiry {
 }
 
 /// When to change a deadline. Having none counts as later than any.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// # let mut db = kv::Keyspace::new();
+/// db.string("session").set_expiring("ann", Duration::from_secs(60))?;
+/// assert!(!db.key("session").expire_if(Duration::from_secs(10), kv::ExpireIf::Later)?);
+/// assert!(db.key("session").expire_if(Duration::from_secs(90), kv::ExpireIf::Later)?);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ExpireIf {
@@ -101,6 +122,19 @@ impl Keyspace {
     ///
     /// No view shows expired data, and writes remove a little of it as they go, so
     /// this only frees memory sooner. A [`Db`](crate::Db) calls it in the background.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let clock = kv::ManualClock::default();
+    /// let mut db = kv::Keyspace::new().with_clock(clock.clone());
+    /// db.string("session").set_expiring("ann", Duration::from_secs(1))?;
+    /// clock.advance(Duration::from_secs(2));
+    /// assert_eq!(db.len(), 1);
+    /// while db.maintain(100) {}
+    /// assert_eq!((db.len(), db.next_maintenance()), (0, None));
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn maintain(&mut self, limit: usize) -> bool {
         let mut steps = limit;
         // A log that fails here refuses the next write.
@@ -121,7 +155,7 @@ impl Keyspace {
         self.next_maintenance().is_some_and(|due| due <= self.time)
     }
 
-    /// The first time at which [`maintain`](Self::maintain) has something to do.
+    /// The first time at which [`maintain`](Self::maintain) has something to do. O(1).
     pub fn next_maintenance(&self) -> Option<Timestamp> {
         let deadline = self.databases.iter().filter_map(|database| database.ledger.next_due).min();
         let expiry = deadline.map(|deadline| deadline.saturating_add(Duration::from_millis(1)));
@@ -144,6 +178,7 @@ impl Keyspace {
 
     /// Removes `key` if it has expired, or else some of its expired fields. Every write starts here,
     /// so only those to a hash's fields have to look at deadlines.
+    ///
     /// A database without deadlines does not read the clock.
     #[inline]
     pub(crate) fn purge(&mut self, key: Key<'_>) {
@@ -156,12 +191,12 @@ impl Keyspace {
     #[cold]
     fn purge_now(&mut self, key: Key<'_>) {
         self.expire(key, FIELDS_PER_PURGE);
-        // One more for each operation keeps pace with any rate of writes.
+        // Removing one more for each write keeps up with any rate at which deadlines are set.
         if self.has_expired() {
             self.expire_first(1);
         }
         // A log that fails here refuses the next write.
-        let _ = self.settle();
+        let _ = self.finish_write();
     }
 
     fn has_expired(&self) -> bool {

@@ -1,9 +1,13 @@
 //! The write guard: the only code that changes an entry, but for a bulk [load](Keyspace::load).
 //!
 //! A write either edits a value in place ([`Keyspace::write`]) or puts or takes a whole entry.
-//! Each way books the entry's memory and deadline, records an effect, and ends in
-//! [`Keyspace::announce`], which tells the key's watchers and waiters.
-//! In a [transaction](Keyspace::transaction) it first saves what will undo it.
+//! Either way it takes these steps:
+//!
+//! 1. [`admit`](Keyspace::admit) removes the key if it has expired, and checks the memory limit and the log.
+//! 2. In a [transaction](Keyspace::transaction), it saves what will undo the write.
+//! 3. It changes the entry, updates the database's byte count and deadlines, and records an effect.
+//! 4. It notifies the key's watchers and waiters.
+//! 5. [`finish_write`](Keyspace::finish_write) serves waiters, evicts and commits, unless a transaction is open.
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
@@ -13,10 +17,11 @@ use rand::Rng;
 use crate::base::{Config, Result, Timestamp};
 use crate::storage::{Content, DatabaseId, Entry, Footprint, Key, Stored, reclaim};
 use crate::write::{
-    Change, Delivery, Effect, Growth, Inverses, Journal, Keyspace, OwedSync, RemovalCause, Waiters,
+    Change, Effect, Growth, Inverses, Journal, Keyspace, RemovalBatch, RemovalCause, RequiredSync,
+    Waiters,
 };
 
-/// What an edit may use beside its value.
+/// What an edit may use besides its value.
 pub(crate) struct Edit<'a> {
     pub(crate) config: &'a Config,
     pub(crate) rng: &'a mut dyn Rng,
@@ -27,7 +32,7 @@ pub(crate) struct Edit<'a> {
     database: DatabaseId,
     key: &'a [u8],
     changed: bool,
-    /// Whether the key's watchers are to hear of it.
+    /// Whether the key's watchers are to be notified.
     watched: bool,
     /// The waiters that it concerns have been notified.
     notified: bool,
@@ -51,7 +56,7 @@ impl Edit<'_> {
         self.journal.record_change(self.database, self.key, || change().into());
     }
 
-    /// Ends an edit of a consumer group. Of the groups' waiters, it can serve only those of `group`.
+    /// Ends an edit of a consumer group. Waiters of groups other than `group` are not notified.
     #[inline]
     pub(crate) fn notify_only(&mut self, group: Option<&[u8]>) {
         if self.changed {
@@ -60,7 +65,8 @@ impl Edit<'_> {
         }
     }
 
-    /// Says that the caller gets data that the edit removes, which an error would lose.
+    /// Says that the edit removes data and returns it, as a pop does. If the log then has to retry,
+    /// the write still succeeds, because an error would lose that data.
     #[inline]
     pub(crate) fn mark_returns_data(&mut self) {
         self.journal.returns_data = true;
@@ -94,7 +100,7 @@ impl Keyspace {
     ) -> Result<R> {
         self.admit(key, growth)?;
         match self.edit_in_place(key, edit) {
-            Ok(result) => self.settle().and(result),
+            Ok(result) => self.finish_write().and(result),
             Err(edit) => self.create(key, edit),
         }
     }
@@ -119,7 +125,7 @@ impl Keyspace {
     ) -> Result<Option<R>> {
         self.admit(key, growth)?;
         let result = self.edit_in_place(key, edit).ok().transpose();
-        self.settle().and(result)
+        self.finish_write().and(result)
     }
 
     /// Replaces whatever `key` holds. An empty collection removes the key instead.
@@ -151,7 +157,7 @@ impl Keyspace {
             change.map_or_else(|| content.clone().into_change(deadline), Change::clone)
         });
         self.install(key, content, deadline);
-        self.settle()
+        self.finish_write()
     }
 
     /// [`put`](Self::put) for a string, the most common write. It keeps its arguments in registers: a
@@ -167,14 +173,14 @@ impl Keyspace {
         self.journal
             .record_change(self.selected, key.bytes, || Content::Text(text).into_change(deadline));
         self.install_string(key, text, deadline);
-        self.settle()
+        self.finish_write()
     }
 
     /// Removes `key`, and says whether it was there.
     pub(crate) fn remove(&mut self, key: Key<'_>) -> Result<bool> {
         self.admit(key, Growth::Negligible)?;
         let removed = self.discard(key, RemovalCause::Deleted);
-        self.settle().map(|()| removed)
+        self.finish_write().map(|()| removed)
     }
 
     /// Gives `key` another deadline, if it exists.
@@ -190,9 +196,9 @@ impl Keyspace {
             self.usage.record(entry, self.config.eviction, true);
             database.ledger.post(key.hash, before, Footprint::of(entry));
             self.journal.record_change(self.selected, key.bytes, || Change::Deadline(deadline));
-            self.announce(key);
+            self.notify_change(key);
         }
-        self.settle()
+        self.finish_write()
     }
 
     /// Moves `from`, if it exists, over the key `to` in `database`.
@@ -216,18 +222,19 @@ impl Keyspace {
                 database,
                 key: to.bytes,
             });
-            self.announce(from);
+            self.notify_change(from);
         }
-        self.settle()
+        self.finish_write()
     }
 
-    /// Removes every key of the selected database, whose memory is freed in the background.
+    /// Removes every key of the selected database, whose memory is freed in the background. O(1) in the
+    /// keys, and O(n) in those that are watched or waited for.
     pub fn clear(&mut self) -> Result<()> {
         self.admit_write()?;
         let database = self.selected;
         if !self.is_empty() {
-            self.announce_all(database, database);
-            self.note_clear();
+            self.notify_database_change(database, database);
+            self.queue_clear();
             let old = std::mem::take(&mut self.databases[database.index()]);
             if self.is_undoable() {
                 self.save_cleared(old);
@@ -236,10 +243,10 @@ impl Keyspace {
             }
             self.journal.record(|| Effect::Clear { database });
         }
-        self.settle()
+        self.finish_write()
     }
 
-    /// Removes every key of every database.
+    /// Removes every key of every database. O(1), as [`clear`](Self::clear) is.
     pub fn clear_all(&mut self) -> Result<()> {
         self.transaction_without_rollback(|keyspace| {
             DatabaseId::all().try_for_each(|id| keyspace.in_database(id, Self::clear))
@@ -250,53 +257,55 @@ impl Keyspace {
     pub fn swap(&mut self, first: DatabaseId, second: DatabaseId) -> Result<()> {
         self.admit_write()?;
         if first != second {
-            self.announce_all(first, second);
-            self.announce_all(second, first);
+            self.notify_database_change(first, second);
+            self.notify_database_change(second, first);
             if self.is_undoable() {
                 self.save_swap(first, second);
             }
             self.databases.swap(first.index(), second.index());
             self.journal.record(|| Effect::Swap { first, second });
         }
-        self.settle()
+        self.finish_write()
     }
 
     /// Ends a write: outside a transaction, serves waiters, evicts and commits the log.
     #[inline(always)]
-    pub(crate) fn settle(&mut self) -> Result<()> {
+    pub(crate) fn finish_write(&mut self) -> Result<()> {
         if self.mode.in_transaction {
             return Ok(());
         }
-        let is_idle = self.waiters.is_idle() & !self.has_step_to_finish() & self.notices.is_idle();
+        let is_idle =
+            self.waiters.is_idle() & !self.has_write_to_offset() & self.removals.is_idle();
         if is_idle && self.mode.in_batch {
             return Ok(());
         }
         if is_idle && !self.journal.has_log() {
             return self.journal.commit();
         }
-        self.settle_fully()
+        self.finish_write_slowly()
     }
 
-    fn settle_fully(&mut self) -> Result<()> {
+    fn finish_write_slowly(&mut self) -> Result<()> {
         if self.waiters.any_ready() {
-            // What the waiters take is not this caller's.
+            // Data that waiters pop is not returned to this caller.
             let returns_data = self.journal.returns_data;
             self.serve_waiters();
             self.journal.returns_data = returns_data;
         }
-        self.evict_for_step();
+        self.evict_after_write();
         if self.mode.in_batch {
             return Ok(());
         }
         let mut committed = self.journal.commit();
-        if self.journal.owed.is_some() && !self.is_behind_lock() {
-            committed = committed.and(self.journal.owed.take().map_or(Ok(()), OwedSync::wait));
+        if self.journal.required_sync.is_some() && !self.is_behind_lock() {
+            committed =
+                committed.and(self.journal.required_sync.take().map_or(Ok(()), RequiredSync::wait));
         }
         if !self.journal.is_behind() {
             self.waiters.deliver(self.journal.unstored(), self.journal.pending_sync());
         }
-        if !self.notices.is_idle() && !self.is_behind_lock() {
-            self.notices.take().into_iter().for_each(Delivery::run);
+        if !self.removals.is_idle() && !self.is_behind_lock() {
+            self.removals.take().into_iter().for_each(RemovalBatch::run);
         }
         committed
     }
@@ -310,7 +319,7 @@ impl Keyspace {
         self.admit_write()
     }
 
-    /// Hands `edit` back if the key is absent.
+    /// Edits an admitted key, and leaves finishing to the caller. Returns `Err(edit)` if it is absent.
     #[inline]
     pub(crate) fn edit_in_place<T: Stored, R, F>(
         &mut self,
@@ -352,7 +361,7 @@ impl Keyspace {
         if changed || result.is_err() {
             self.alarm.note_deadline(database.ledger.next_due);
             if entry.get().is_spent() {
-                self.remove_spent(key);
+                self.remove_emptied(key);
             }
             if watched {
                 self.watchers.notify(self.selected, key.bytes);
@@ -361,28 +370,28 @@ impl Keyspace {
                 self.waiters.notify(self.selected, key.bytes);
             }
         }
-        Ok(result.unwrap_or_else(|panic| self.resume(key, panic)))
+        Ok(result.unwrap_or_else(|panic| self.resume_panic(key, panic)))
     }
 
     /// Removes a collection that an edit has emptied. The edit's effect implies that.
-    fn remove_spent(&mut self, key: Key<'_>) {
+    fn remove_emptied(&mut self, key: Key<'_>) {
         if self.is_undoable() {
             self.save_for_removal(key);
         }
         if let Some(old) = self.databases[self.selected.index()].remove(key, &self.hasher) {
-            self.note_removal(&old, RemovalCause::Deleted);
+            self.queue_removal(&old, RemovalCause::Deleted);
         }
     }
 
-    /// Carries on a panic in a caller's closure or iterator. The effects of the edit that it cut
-    /// short may differ from what was done, so the log is told what the key holds now.
+    /// Resumes a panic from a caller's closure or iterator. The interrupted edit's effects may not
+    /// match what it did, so the key's whole value is logged.
     #[cold]
-    fn resume(&mut self, key: Key<'_>, panic: Box<dyn Any + Send>) -> ! {
+    fn resume_panic(&mut self, key: Key<'_>, panic: Box<dyn Any + Send>) -> ! {
         let entry = self.databases[self.selected.index()].find(key);
         self.journal.record_change(self.selected, key.bytes, || {
             entry.map_or(Change::Remove, |entry| entry.content().into_change(entry.deadline()))
         });
-        self.announce(key);
+        self.notify_change(key);
         panic::resume_unwind(panic)
     }
 
@@ -408,7 +417,7 @@ impl Keyspace {
             T::unshare(&mut entry, &self.config).and_then(|value| edit(value, &mut context))
         }));
         let changed = context.changed;
-        let result = result.unwrap_or_else(|panic| self.resume(key, panic));
+        let result = result.unwrap_or_else(|panic| self.resume_panic(key, panic));
         if changed && !entry.get().is_spent() {
             if self.is_undoable() {
                 self.save_for_put(key);
@@ -416,12 +425,12 @@ impl Keyspace {
             entry.refit();
             self.usage.start(&entry);
             self.databases[self.selected.index()].insert(key, entry, &self.hasher);
-            self.announce(key);
+            self.notify_change(key);
         }
-        self.settle().and(result)
+        self.finish_write().and(result)
     }
 
-    /// Puts an entry in place, and leaves the effect to the caller.
+    /// Stores an entry, and leaves recording the effect to the caller.
     fn install(&mut self, key: Key<'_>, content: Content<'_>, deadline: Option<Timestamp>) {
         match content {
             Content::Text(text) => self.install_string(key, text, deadline),
@@ -460,10 +469,10 @@ impl Keyspace {
             self.usage.start(&entry);
             database.insert(key, entry, &self.hasher);
         }
-        self.announce(key);
+        self.notify_change(key);
     }
 
-    /// Removes `key`, alive or not, and leaves settling to the caller.
+    /// Removes `key`, alive or not, and leaves finishing the write to the caller.
     pub(crate) fn discard(&mut self, key: Key<'_>, cause: RemovalCause) -> bool {
         if self.is_undoable() {
             self.save_for_removal(key);
@@ -471,22 +480,23 @@ impl Keyspace {
         let Some(old) = self.databases[self.selected.index()].remove(key, &self.hasher) else {
             return false;
         };
-        self.note_removal(&old, cause);
+        self.queue_removal(&old, cause);
         reclaim::dispose(old.heap_bytes(), old);
         self.journal.record_change(self.selected, key.bytes, || Change::Remove);
-        self.announce(key);
+        self.notify_change(key);
         true
     }
 
     #[inline(always)]
-    fn announce(&mut self, key: Key<'_>) {
+    fn notify_change(&mut self, key: Key<'_>) {
         self.alarm.note_deadline(self.database().ledger.next_due);
         self.watchers.notify(self.selected, key.bytes);
         self.waiters.notify(self.selected, key.bytes);
     }
 
-    /// Announces that `database` is about to lose its keys, and to gain those of `incoming`.
-    fn announce_all(&mut self, database: DatabaseId, incoming: DatabaseId) {
+    /// Notifies watchers and waiters that `database` is about to lose its keys, and to gain those
+    /// of `incoming`.
+    fn notify_database_change(&mut self, database: DatabaseId, incoming: DatabaseId) {
         let involved = |key: &[u8]| {
             let key = Key::new(key, &self.hasher);
             [database, incoming].iter().any(|id| self.databases[id.index()].find(key).is_some())

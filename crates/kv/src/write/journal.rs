@@ -1,59 +1,15 @@
-//! The keyspace's end of its log: admitting writes, handing over their effects, and committing.
+//! The keyspace's side of its [`Log`]: admitting writes, passing on their effects, and committing.
 
 use std::io;
 use std::sync::Arc;
 
 use sync_wrapper::SyncWrapper;
 
-use super::commit::{Commit, OwedSync, PendingSync};
-use super::effect::{GroupChange, HeldEffects, StreamChange};
+use super::commit::{Commit, PendingSync, RequiredSync};
+use super::effect::{EffectBuffer, GroupChange, StreamChange};
 use crate::base::{Error, LogError, Result};
 use crate::storage::{DatabaseId, ValueRef};
-use crate::write::{Change, Effect, Keyspace};
-
-/// Receives the effects of a keyspace's writes.
-pub trait Log: Send + 'static {
-    /// Asked before the first write of a commit. After an error the write fails with [`Error::Log`]
-    /// and changes nothing. Keys still expire meanwhile, so effects may come all the same.
-    fn check(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-
-    /// Takes the next effect. Those of a [transaction](Keyspace::transaction) come when it has
-    /// succeeded, so none is ever taken back.
-    fn record(&mut self, effect: &Effect<'_>);
-
-    /// Ends a transaction: the effects since the last commit have to be kept whole or not at all.
-    /// After an error their writes fail with [`Error::Unstored`].
-    fn commit(&mut self) -> io::Result<()>;
-
-    /// Notes that a [long transaction](Keyspace::long_transaction) starts after the effects so far.
-    fn mark(&mut self) {}
-
-    /// Commits the effects before the latest [`mark`](Self::mark), and leaves the later ones for
-    /// the next commit. It may be called again for the same mark. After an error, the next commit
-    /// has to store them all, or fail.
-    fn commit_to_mark(&mut self) -> io::Result<()> {
-        Err(io::ErrorKind::Unsupported.into())
-    }
-
-    /// Asked after a commit has succeeded: the sync that it still needs, if any, to count as stored.
-    /// That must cover all earlier commits too.
-    ///
-    /// A [`Db`](crate::Db) waits for it after unlocking, so that writers can share one. A keyspace
-    /// with one owner waits at once.
-    fn pending_sync(&mut self) -> Option<Arc<dyn PendingSync>> {
-        None
-    }
-
-    /// Asked after a failed commit: whether the log has kept the effects, to store them later.
-    ///
-    /// If so, `commit` is called again, with or without new effects, and succeeds once all are stored.
-    /// If not, the log is never called again, and the keyspace refuses every write.
-    fn retries(&self) -> bool {
-        false
-    }
-}
+use crate::write::{Change, Effect, Keyspace, Log};
 
 impl Keyspace {
     /// Sends the effects of all later writes to `log`.
@@ -70,7 +26,7 @@ impl Keyspace {
         Ok(())
     }
 
-    /// How many effects the keyspace has had, whether or not a log was attached.
+    /// How many effects the keyspace has had, whether or not a log was attached. O(1).
     pub fn changes(&self) -> u64 {
         self.journal.changes
     }
@@ -84,7 +40,7 @@ impl Keyspace {
         if self.journal.admitted {
             return Ok(());
         }
-        self.journal.ask(self.mode.in_transaction || self.mode.in_batch).map_err(Error::Log)
+        self.journal.check_log(self.mode.in_transaction || self.mode.in_batch).map_err(Error::Log)
     }
 
     /// Starts a write, unless the log refuses it.
@@ -97,7 +53,7 @@ impl Keyspace {
         Ok(())
     }
 
-    /// Commits the log now, even in a batch, so that it holds just what the keyspace does, and waits
+    /// Commits the log now, even in a batch, so that it has every write so far, and waits
     /// for its sync if it needs one. [`DbGuard::unlock`](crate::DbGuard::unlock) waits without the lock.
     ///
     /// Fails in a transaction, with [`Error::Unstored`] while the log has yet to store a write, and
@@ -106,15 +62,15 @@ impl Keyspace {
         self.begin_commit().wait()
     }
 
-    /// A commit whose caller answers for the sync.
+    /// Commits, and leaves it to the caller to wait for the sync.
     pub(crate) fn begin_commit(&mut self) -> Commit {
         if let Err(error) = self.flush() {
             if error != Error::InTransaction {
-                self.journal.owed = None;
+                self.journal.required_sync = None;
             }
             return Commit::failed(error);
         }
-        self.journal.owed = None;
+        self.journal.required_sync = None;
         Commit::new(self.journal.sync.clone())
     }
 
@@ -123,7 +79,7 @@ impl Keyspace {
         if self.mode.in_transaction {
             return Err(Error::InTransaction);
         }
-        self.scope(|mode| mode.in_batch = false).settle()?;
+        self.scope(|mode| mode.in_batch = false).finish_write()?;
         match (&self.journal.attached, &self.journal.unstored) {
             (Attached::Failed(failure), _) => Err(Error::Log(failure.clone())),
             (_, Some(failure)) => Err(Error::Unstored(failure.clone())),
@@ -132,8 +88,8 @@ impl Keyspace {
     }
 
     /// [Commits](Self::commit) after logging what is too frequent to log as it happens: when each
-    /// consumer last polled its stream in vain. A store does this as it closes. O(n) in the keys if
-    /// any consumer has.
+    /// consumer last polled its stream and found nothing. A store does this as it closes. O(n) in
+    /// the keys if any consumer has.
     pub fn checkpoint(&mut self) -> Result<()> {
         if std::mem::take(&mut self.journal.has_unlogged_polls) {
             record_polls(self);
@@ -202,14 +158,15 @@ impl Keyspace {
     }
 }
 
-/// Every write changes it, so it has cache lines apart from what readers use.
+/// The log, and the state of the commit in progress. Every write changes it, so it shares no cache
+/// line with what readers use.
 #[derive(Default)]
 #[repr(align(64))]
 pub(crate) struct Journal {
     attached: Attached,
     changes: u64,
     pub(super) recomputation_bytes: u64,
-    /// The log has let a write of this commit in, so it is not asked again.
+    /// The log has admitted a write of this commit, so it is not asked again.
     admitted: bool,
     /// The log has refused a write of this transaction or batch.
     refusal: Option<LogError>,
@@ -219,21 +176,21 @@ pub(crate) struct Journal {
     unstored: Option<LogError>,
     /// The sync that the latest commit needed. It may have been made since.
     sync: Option<Arc<dyn PendingSync>>,
-    /// The sync that the writes of whoever holds the keyspace are waiting for.
-    pub(crate) owed: Option<OwedSync>,
+    /// The sync that the current holder of the keyspace has to wait for.
+    pub(crate) required_sync: Option<RequiredSync>,
     /// This commit removes data that its caller gets, as a pop does.
     pub(crate) returns_data: bool,
     /// A consumer has been seen later than the log says.
     pub(crate) has_unlogged_polls: bool,
-    /// A transaction that may be undone is in progress, so effects go to `held` and not to the log.
-    is_holding: bool,
-    held: HeldEffects,
+    /// A transaction that may be undone is in progress, so effects go to `buffer` and not to the log.
+    is_buffering: bool,
+    buffer: EffectBuffer,
 }
 
 /// What [`Journal::roll_back`] returns to.
 pub(super) struct JournalMark {
     changes: u64,
-    held: usize,
+    buffered: usize,
     recomputation_bytes: u64,
     returns_data: bool,
     has_unlogged_polls: bool,
@@ -254,21 +211,21 @@ impl Journal {
         self.changes += 1;
         if let Attached::Log(log) = &mut self.attached {
             let effect = effect();
-            if self.is_holding {
-                return self.held.push(effect);
+            if self.is_buffering {
+                return self.buffer.push(effect);
             }
             log.get_mut().record(&effect);
             self.uncommitted = true;
         }
     }
 
-    /// Holds effects back from the log until [`release`](Self::release).
+    /// Buffers effects, in place of logging them, until [`release`](Self::release).
     pub(super) fn mark(&mut self) -> JournalMark {
-        self.is_holding = true;
+        self.is_buffering = true;
         let Self { changes, recomputation_bytes, returns_data, has_unlogged_polls, .. } = *self;
         JournalMark {
             changes,
-            held: self.held.len(),
+            buffered: self.buffer.len(),
             recomputation_bytes,
             returns_data,
             has_unlogged_polls,
@@ -276,16 +233,16 @@ impl Journal {
     }
 
     pub(super) fn roll_back(&mut self, mark: &JournalMark) {
-        self.held.truncate(mark.held);
+        self.buffer.truncate(mark.buffered);
         (self.changes, self.recomputation_bytes) = (mark.changes, mark.recomputation_bytes);
         (self.returns_data, self.has_unlogged_polls) = (mark.returns_data, mark.has_unlogged_polls);
     }
 
     pub(super) fn release(&mut self) {
-        self.is_holding = false;
+        self.is_buffering = false;
         if let Attached::Log(log) = &mut self.attached {
-            self.uncommitted |= self.held.len() > 0;
-            self.held.drain(|effect| log.get_mut().record(effect));
+            self.uncommitted |= self.buffer.len() > 0;
+            self.buffer.drain(|effect| log.get_mut().record(effect));
         }
     }
 
@@ -299,7 +256,7 @@ impl Journal {
         self.record(|| Effect::Key { database, key, change: change() });
     }
 
-    /// Lets the writes of this commit in without asking, if the log can store them later.
+    /// Admits the writes of this commit without asking, if the log can store them later.
     pub(crate) fn admit_regardless(&mut self) {
         self.admitted |= matches!(self.attached, Attached::Log(_));
     }
@@ -318,12 +275,12 @@ impl Journal {
         self.sync.as_ref()
     }
 
-    /// Has the holder of the keyspace wait for the latest commit's sync, if it needs one.
-    pub(crate) fn owe_sync(&mut self, returns_data: bool) {
+    /// Makes the holder of the keyspace wait for the latest commit's sync, if it needs one.
+    pub(crate) fn require_sync(&mut self, returns_data: bool) {
         if let Some(sync) = self.sync.clone() {
             let returns_data =
-                returns_data || self.owed.as_ref().is_some_and(|owed| owed.returns_data);
-            self.owed = Some(OwedSync { sync, returns_data });
+                returns_data || self.required_sync.as_ref().is_some_and(|it| it.returns_data);
+            self.required_sync = Some(RequiredSync { sync, returns_data });
         }
     }
 
@@ -334,7 +291,7 @@ impl Journal {
     }
 
     #[inline]
-    fn ask(&mut self, keep_refusal: bool) -> Result<(), LogError> {
+    fn check_log(&mut self, keep_refusal: bool) -> Result<(), LogError> {
         match (&mut self.attached, &self.refusal) {
             (Attached::Nothing, _) => Ok(()),
             (Attached::Failed(failure), _) => Err(failure.clone()),
@@ -350,7 +307,7 @@ impl Journal {
     /// Fails if this commit has a write that the log did not store. Expiry alone is no such write.
     /// A pop that the log will store later succeeds, or nobody would ever get its item.
     ///
-    /// It does not wait for a sync, but leaves that in [`owed`](Self::owed).
+    /// It does not wait for a sync, but leaves that in [`required_sync`](Self::required_sync).
     #[inline(always)]
     pub(crate) fn commit(&mut self) -> Result<()> {
         let admitted = std::mem::take(&mut self.admitted);
@@ -371,7 +328,7 @@ impl Journal {
         let Err(cause) = committed else {
             // Even a write that changed nothing waits, since it relies on earlier ones.
             if admitted {
-                self.owe_sync(returns_data);
+                self.require_sync(returns_data);
             }
             return Ok(());
         };
@@ -387,7 +344,7 @@ impl Journal {
     }
 }
 
-/// Logs the times of each consumer that has been seen since it last took on an entry.
+/// Logs the times of each consumer that has been seen since it last read or claimed an entry.
 fn record_polls(keyspace: &mut Keyspace) {
     for database in DatabaseId::all() {
         for entry in keyspace.databases[database.index()].entries.iter() {

@@ -11,7 +11,7 @@ use rand::{Rng, SeedableRng};
 use super::locked::AddressLookup;
 use crate::base::{Clock, Config, Counters, Error, Result, SharedClock, SystemClock, Timestamp};
 use crate::storage::{Database, DatabaseId, Hasher, Key, KeyHasher, UsageClock};
-use crate::write::{Alarm, Evictor, Journal, Notices, UndoLog, Waiters, Watchers};
+use crate::write::{Alarm, Evictor, Journal, RemovalQueue, UndoLog, Waiters, Watchers};
 
 /// Keys and their values. Writes take `&mut self`, and [`read`](Self::read) gives the reads behind
 /// `&self`. [`Db`](crate::Db) shares one between threads.
@@ -19,6 +19,15 @@ use crate::write::{Alarm, Evictor, Journal, Notices, UndoLog, Waiters, Watchers}
 /// A value is reached through the view for its type, such as [`string`](Self::string); what all
 /// keys have in common is on [`key`](Self::key). There are 16 numbered databases, and everything
 /// acts on the [selected](Self::select) one unless it says otherwise.
+///
+/// ```
+/// let mut db = kv::Keyspace::new();
+/// db.string("greeting").set("hello")?;
+/// db.set("tags").insert_many(["new", "sale"])?;
+/// assert_eq!(db.key("tags").kind(), Some(kv::Kind::Set));
+/// assert_eq!(db.len(), 2);
+/// # Ok::<(), kv::Error>(())
+/// ```
 pub struct Keyspace {
     pub(crate) databases: Box<[Database; DatabaseId::COUNT]>,
     pub(crate) selected: DatabaseId,
@@ -30,11 +39,11 @@ pub struct Keyspace {
     pub(crate) watchers: Watchers,
     pub(crate) waiters: Waiters,
     pub(crate) alarm: Alarm,
-    pub(crate) notices: Notices,
+    pub(crate) removals: RemovalQueue,
     pub(crate) evictor: Evictor,
     pub(crate) usage: UsageClock,
     pub(crate) stats: Stats,
-    /// The counts that readers keep, which `stats` lacks.
+    /// The hits and misses, which readers count without exclusive access. They are zero in `stats`.
     pub(super) reads: Counters<2>,
     pub(super) clock: SharedClock,
     /// The latest reading of the clock.
@@ -46,7 +55,7 @@ pub struct Keyspace {
 pub(super) const HITS: usize = 0;
 pub(super) const MISSES: usize = 1;
 
-/// What the calls in progress have switched on.
+/// The modes that enclosing calls, such as a transaction or a batch, have turned on.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Mode {
     pub(crate) time_held: bool,
@@ -61,6 +70,15 @@ pub(crate) struct Mode {
 }
 
 /// Counts of what has happened to a keyspace.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// db.string("here").set("1")?;
+/// db.string("here").get()?;
+/// db.string("missing").get()?;
+/// assert_eq!((db.stats().hits, db.stats().misses), (1, 1));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
@@ -104,7 +122,7 @@ impl Keyspace {
             watchers: Watchers::default(),
             waiters: Waiters::default(),
             alarm: Alarm::default(),
-            notices: Notices::default(),
+            removals: RemovalQueue::default(),
             evictor: Evictor::default(),
             usage: UsageClock::new(time),
             stats: Stats::default(),
@@ -190,7 +208,17 @@ impl Keyspace {
         self.time
     }
 
-    /// Runs `work` on one reading of the clock, which saves a batch of operations a reading each.
+    /// Runs `work` on one reading of the clock, so that its operations need not each read it.
+    ///
+    /// ```
+    /// let clock = kv::ManualClock::default();
+    /// let mut db = kv::Keyspace::new().with_clock(clock.clone());
+    /// db.hold_time(|db| {
+    ///     let start = db.now();
+    ///     clock.advance(std::time::Duration::from_secs(1));
+    ///     assert_eq!(db.now(), start);
+    /// });
+    /// ```
     #[inline]
     pub fn hold_time<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         self.now();
@@ -200,6 +228,15 @@ impl Keyspace {
     /// A [transaction](Self::transaction) as Redis's `MULTI` means it: if `work` fails, the writes
     /// that it has made stay, and are logged together. It keeps nothing for undoing, and so is
     /// faster. Inside a `transaction`, its writes are undone with that one's.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// let result = db.transaction_without_rollback(|db| {
+    ///     db.string("name").set("ann")?;
+    ///     db.string("name").increment(1)
+    /// });
+    /// assert!(result.is_err() && db.key("name").exists());
+    /// ```
     #[inline]
     pub fn transaction_without_rollback<T>(
         &mut self,
@@ -207,15 +244,22 @@ impl Keyspace {
     ) -> Result<T> {
         self.hold_time(|keyspace| {
             let result = work(&mut keyspace.scope(|mode| mode.in_transaction = true));
-            keyspace.settle().and(result)
+            keyspace.finish_write().and(result)
         })
     }
 
-    /// Runs `work` with one reading of the clock and one commit of the log, at its end, so that many
-    /// writes share a frame and a sync. Unlike a transaction it serves waiters after each write, but they get
-    /// their results only with the commit.
+    /// Runs `work` with one reading of the clock and one commit of the log, at its end, so that
+    /// many writes share a frame and a sync. Unlike a transaction it serves waiters after each
+    /// write, but they get their results only with the commit.
     ///
     /// No write in it is stored before it returns. It fails only with [`Error::Unstored`].
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// db.batch(|db| (0..100).try_for_each(|n| db.string(format!("key:{n}")).set("value")))??;
+    /// assert_eq!(db.len(), 100);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn batch<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T> {
         let earlier = self.journal.unstored().cloned();
         self.hold_time(|keyspace| {
@@ -223,7 +267,7 @@ impl Keyspace {
             // `work` may have committed early.
             let failure = keyspace.journal.unstored().filter(|&it| Some(it) != earlier.as_ref());
             let failure = failure.cloned();
-            keyspace.settle()?;
+            keyspace.finish_write()?;
             match failure.filter(|_| keyspace.journal.unstored().is_some()) {
                 Some(failure) => Err(Error::Unstored(failure)),
                 None => Ok(result),
@@ -231,7 +275,7 @@ impl Keyspace {
         })
     }
 
-    /// Makes room for `len` keys in the selected database, if it is empty. In a
+    /// Reserves capacity for `len` keys in the selected database, if it is empty. In a
     /// [transaction](Self::transaction) this does nothing.
     pub fn reserve(&mut self, len: usize) {
         if self.is_empty() && !self.is_undoable() {
@@ -240,6 +284,14 @@ impl Keyspace {
     }
 
     /// Runs `work` with `database` selected.
+    ///
+    /// ```
+    /// # let mut db = kv::Keyspace::new();
+    /// let other = kv::DatabaseId::new(1).unwrap();
+    /// db.in_database(other, |db| db.string("a").set("1"))?;
+    /// assert_eq!((db.len(), db.read().database(other).len()), (0, 1));
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn in_database<T>(&mut self, database: DatabaseId, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.selected, database);
         let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(self)));
@@ -247,8 +299,8 @@ impl Keyspace {
         result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
-    /// A keyspace that shares this one's entries, and whose clock stands still. It is only to be
-    /// read, so it gets no ledgers.
+    /// A keyspace that shares this one's entries, and whose clock stands still. It is only
+    /// read, so it gets no totals or deadline schedules.
     pub(crate) fn freeze(&self) -> Self {
         let share = |index: usize| Database {
             entries: self.databases[index].entries.clone(),

@@ -1,4 +1,4 @@
-//! Finding the entries of keys. Nothing here writes, but for counts and the time of last use.
+//! Finding the entries of keys. A read changes only the statistics and the key's time of last use.
 
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
@@ -19,7 +19,7 @@ impl Keyspace {
 }
 
 impl Reader {
-    /// How many keys the database has, counting those that have expired but are not yet removed.
+    /// How many keys the database has, counting those that have expired but are not yet removed. O(1).
     pub fn len(&self) -> usize {
         self.stored().entries.len()
     }
@@ -91,7 +91,7 @@ impl Reader {
         SmallRng::from_rng(&mut **self.keyspace.rng.lock())
     }
 
-    /// The clock that dates the uses of keys, brought up to now.
+    /// The clock by which the uses of keys are timed, advanced to now.
     pub(crate) fn usage(&self) -> UsageClock {
         self.keyspace.usage.as_of(self.now())
     }

@@ -1,4 +1,4 @@
-//! The keyspace and its write path: the guard that every write passes, and all that it tells.
+//! The keyspace and its write path: the guard that every write passes, and all that it notifies.
 
 mod alarm;
 mod commit;
@@ -10,6 +10,7 @@ mod guard;
 mod journal;
 mod keyspace;
 mod locked;
+mod log;
 mod lookup;
 mod reader;
 mod removal;
@@ -18,7 +19,7 @@ pub(crate) mod waiters;
 mod watch;
 
 pub(crate) use alarm::Alarm;
-pub(crate) use commit::OwedSync;
+pub(crate) use commit::RequiredSync;
 pub use commit::{Commit, PendingSync, SyncState};
 pub use effect::{Change, Effect, Formula, SortKey};
 pub(crate) use eviction::{Evictor, Growth};
@@ -26,12 +27,12 @@ pub(crate) use expiry::NewDeadline;
 pub use expiry::{ExpireIf, Expiry};
 pub(crate) use guard::Edit;
 pub(crate) use journal::Journal;
-pub use journal::Log;
 pub use keyspace::{Keyspace, Stats};
 pub(crate) use locked::LockedAddress;
+pub use log::Log;
 pub use reader::Reader;
-pub(crate) use removal::{Delivery, Notices};
 pub use removal::{Removal, RemovalCause};
+pub(crate) use removal::{RemovalBatch, RemovalQueue};
 pub(crate) use undo::{Inverses, UndoLog};
 pub(crate) use waiters::Waiters;
 pub use waiters::{Cohort, Request, WaitedKeys};

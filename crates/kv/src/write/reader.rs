@@ -32,7 +32,7 @@ use crate::storage::DatabaseId;
 #[repr(C)]
 pub struct Reader {
     pub(crate) keyspace: Keyspace,
-    /// Its length is the database's number. That travels in the reference, so that threads can read
+    /// Its length is the database's number. That is part of the wide reference, so threads can read
     /// different databases of one keyspace.
     database: [()],
 }

@@ -1,4 +1,4 @@
-//! Notices of removal, and their way to the listener.
+//! The removal listener, and the queue of removals that it has yet to be called for.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -13,18 +13,46 @@ use crate::base::Timestamp;
 use crate::storage::{DatabaseId, Entry, Value, ValueRef};
 
 /// Why a key was removed.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// let clock = kv::ManualClock::default();
+/// let mut db = kv::Keyspace::new().with_clock(clock.clone());
+/// let (sender, causes) = std::sync::mpsc::channel();
+/// db.on_removal(move |removal| _ = sender.send(removal.cause()));
+///
+/// db.string("session").set_expiring("ann", Duration::from_secs(1))?;
+/// clock.advance(Duration::from_secs(2));
+/// db.maintain(10);
+/// assert_eq!(causes.try_recv(), Ok(kv::RemovalCause::Expired));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RemovalCause {
     /// Its deadline passed, or that of its hash's last field.
     Expired,
-    /// It made way for others under [`Config::max_memory`](crate::Config::max_memory).
+    /// It was evicted to stay within [`Config::max_memory`](crate::Config::max_memory).
     Evicted,
     /// A write removed it, emptied its collection, or cleared its database.
     Deleted,
 }
 
 /// A key that has left the keyspace, with what it held. See [`Keyspace::on_removal`].
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// let (sender, removals) = std::sync::mpsc::channel();
+/// db.on_removal(move |removal| _ = sender.send(removal));
+/// db.set("cart").insert("book")?;
+/// db.key("cart").remove()?;
+///
+/// let removal = removals.try_recv().unwrap();
+/// db.key("archived").set(removal.into_value(), kv::Expiry::Never)?;
+/// assert!(db.set("archived").contains("book")?);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Removal {
     database: DatabaseId,
@@ -93,46 +121,47 @@ impl Keyspace {
     ///
     /// It is called when the outermost write, transaction or batch has ended, and in a
     /// [`Db`](crate::Db) after the lock is released: see [`Db::on_removal`](crate::Db::on_removal).
-    /// It hears nothing of a transaction that is undone, of a log that is replayed, or of a key that
-    /// is overwritten or renamed. If it panics, the other notices are still delivered.
+    /// It is not called for a transaction that is undone, a log that is replayed, or a key that
+    /// is overwritten or renamed. If it panics, it is still called for the other keys.
     pub fn on_removal(&mut self, listener: impl Fn(Removal) + Send + Sync + 'static) {
-        self.notices.listener = Some(Arc::new(listener));
+        self.removals.listener = Some(Arc::new(listener));
     }
 
-    /// Notes that `entry` has left the selected database.
+    /// Queues the removal of `entry` from the selected database.
     #[inline]
-    pub(crate) fn note_removal(&mut self, entry: &Entry, cause: RemovalCause) {
-        if self.notices.listener.is_some() && !self.mode.replaying {
+    pub(crate) fn queue_removal(&mut self, entry: &Entry, cause: RemovalCause) {
+        if self.removals.listener.is_some() && !self.mode.replaying {
             let removal = Removal { database: self.selected, entry: entry.clone(), cause };
-            self.notices.pending.push(Notice::Key(removal));
+            self.removals.pending.push(QueuedRemoval::Key(removal));
         }
     }
 
-    /// Notes that the selected database is about to be cleared, without a step for each key.
-    pub(crate) fn note_clear(&mut self) {
-        if self.notices.listener.is_some() && !self.mode.replaying {
+    /// Queues all keys of the selected database, which is about to be cleared, in O(1) for each
+    /// segment of its table.
+    pub(crate) fn queue_clear(&mut self) {
+        if self.removals.listener.is_some() && !self.mode.replaying {
             let (database, entries) = (self.selected, self.database().entries.clone());
             let time = self.now();
-            self.notices.pending.push(Notice::Clear { database, entries, time });
+            self.removals.pending.push(QueuedRemoval::Clear { database, entries, time });
         }
     }
 }
 
 type Listener = Arc<dyn Fn(Removal) + Send + Sync>;
 
-enum Notice {
+enum QueuedRemoval {
     Key(Removal),
     Clear { database: DatabaseId, entries: Table<Entry>, time: Timestamp },
 }
 
-/// The listener, and what it has yet to hear.
+/// The listener, and the removals that it has yet to be called for.
 #[derive(Default)]
-pub(crate) struct Notices {
+pub(crate) struct RemovalQueue {
     listener: Option<Listener>,
-    pending: Vec<Notice>,
+    pending: Vec<QueuedRemoval>,
 }
 
-impl Notices {
+impl RemovalQueue {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.pending.len()
@@ -149,40 +178,40 @@ impl Notices {
     }
 
     #[inline]
-    pub(crate) fn take(&mut self) -> Option<Delivery> {
+    pub(crate) fn take(&mut self) -> Option<RemovalBatch> {
         if self.pending.is_empty() {
             return None;
         }
-        Some(Delivery {
+        Some(RemovalBatch {
             listener: self.listener.clone()?,
-            notices: std::mem::take(&mut self.pending),
+            removals: std::mem::take(&mut self.pending),
         })
     }
 }
 
-/// Notices that have left the keyspace, and so need no lock.
-pub(crate) struct Delivery {
+/// Removals that have been taken from the queue, so that the listener can run without the lock.
+pub(crate) struct RemovalBatch {
     listener: Listener,
-    notices: Vec<Notice>,
+    removals: Vec<QueuedRemoval>,
 }
 
 thread_local! {
-    /// While this thread is in a listener, the deliveries that the listener's own writes cause. They
-    /// wait their turn, because a chain of evictions would otherwise overflow the stack.
-    static BACKLOG: RefCell<Option<VecDeque<Delivery>>> = const { RefCell::new(None) };
+    /// While this thread is in a listener, the batches that the listener's own writes cause. They
+    /// run afterwards, because a chain of evictions would otherwise overflow the stack.
+    static BACKLOG: RefCell<Option<VecDeque<RemovalBatch>>> = const { RefCell::new(None) };
 }
 
-impl Delivery {
+impl RemovalBatch {
     #[cold]
     pub(crate) fn run(self) {
         let mut next = Some(self);
-        // This fails only as the thread exits, and then the delivery is made at once.
+        // This fails only as the thread exits, and then the batch runs at once.
         let _ = BACKLOG.try_with(|backlog| match &mut *backlog.borrow_mut() {
             Some(backlog) => backlog.extend(next.take()),
             none => *none = Some(VecDeque::new()),
         });
-        while let Some(delivery) = next {
-            delivery.call_listener();
+        while let Some(batch) = next {
+            batch.call_listener();
             let pop = |backlog: &RefCell<Option<VecDeque<_>>>| {
                 let mut waiting = backlog.take()?;
                 let first = waiting.pop_front()?;
@@ -194,13 +223,13 @@ impl Delivery {
     }
 
     fn call_listener(self) {
-        // The panic hook has reported a panic, and the write that is ending is not to blame for it.
+        // The panic hook has reported a panic, which must not fail the write that is ending.
         let call =
             |removal| drop(panic::catch_unwind(AssertUnwindSafe(|| (self.listener)(removal))));
-        for notice in self.notices {
-            match notice {
-                Notice::Key(removal) => call(removal),
-                Notice::Clear { database, entries, time } => {
+        for removal in self.removals {
+            match removal {
+                QueuedRemoval::Key(removal) => call(removal),
+                QueuedRemoval::Clear { database, entries, time } => {
                     for entry in entries.iter().cloned() {
                         let cause = match entry.deadline() {
                             Some(deadline) if deadline < time => RemovalCause::Expired,

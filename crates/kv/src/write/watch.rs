@@ -8,6 +8,15 @@ use crate::storage::DatabaseId;
 use crate::write::Keyspace;
 
 /// A set of watched keys. See [`Keyspace::watch`]. It may simply be dropped.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// let mut watch = kv::Watch::new();
+/// db.watch(&mut watch, "balance");
+/// db.string("balance").set("50")?; // By another client, say.
+/// assert!(db.unwatch(&mut watch), "so read the balance again");
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Debug, Default)]
 pub struct Watch {
     keys: BTreeSet<(DatabaseId, Box<[u8]>)>,
@@ -33,7 +42,7 @@ impl Watch {
 
 impl Keyspace {
     /// Adds `key` to `watch`, so that [`unwatch`](Self::unwatch) can say whether it has been
-    /// written, removed or has expired since.
+    /// written, removed or has expired since. O(log n) in the watch's keys.
     pub fn watch(&mut self, watch: &mut Watch, key: impl AsRef<[u8]>) {
         let key = key.as_ref();
         self.purge(self.hashed(key));
@@ -45,7 +54,7 @@ impl Keyspace {
         }
     }
 
-    /// Empties `watch`, and says whether any of its keys changed while it was watched.
+    /// Empties `watch`, and says whether any of its keys changed while it was watched. O(keys).
     pub fn unwatch(&mut self, watch: &mut Watch) -> bool {
         for (database, key) in std::mem::take(&mut watch.keys) {
             self.in_database(database, |keyspace| keyspace.purge(keyspace.hashed(&key)));
@@ -71,7 +80,7 @@ type Flags = Vec<Weak<AtomicBool>>;
 
 /// What happened to a watch in a transaction.
 enum Event {
-    /// It took on a key, when the undo log had this many steps.
+    /// It was given a key, when the undo log had this many steps.
     Added {
         flag: Arc<AtomicBool>,
         steps: usize,
@@ -135,21 +144,21 @@ impl Watchers {
         self.events.get_or_insert_default().len()
     }
 
-    /// Takes back all but the first `len` events, as the undo log returns to `kept_steps`.
+    /// Undoes all but the first `len` events, as the undo log returns to `kept_steps`.
     pub(super) fn roll_back(&mut self, len: usize, kept_steps: usize) {
-        let mut misled = Vec::new();
+        let mut stale = Vec::new();
         while let Some(event) = self.events.as_mut().filter(|it| it.len() > len).and_then(Vec::pop)
         {
             match event {
-                Event::Added { flag, steps } => misled.extend((steps > kept_steps).then_some(flag)),
+                Event::Added { flag, steps } => stale.extend((steps > kept_steps).then_some(flag)),
                 Event::Raised { flag, was_raised, database, key } => {
                     flag.store(was_raised, Relaxed);
                     self.add(database, &key, &flag);
                 }
             }
         }
-        // Their owners may have read a write that is now undone.
-        misled.iter().for_each(|flag| flag.store(true, Relaxed));
+        // The owners of these watches may have read a write that is now undone.
+        stale.iter().for_each(|flag| flag.store(true, Relaxed));
     }
 
     pub(super) fn release(&mut self) {

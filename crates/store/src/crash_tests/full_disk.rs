@@ -93,7 +93,7 @@ fn a_snapshot_that_does_not_fit_leaves_the_store_writable() {
 }
 
 #[test]
-fn a_failed_sync_is_made_good_by_a_snapshot() {
+fn a_snapshot_recovers_from_a_failed_sync() {
     let folder = Memory::default();
     let store = open(&folder, NEVER).unwrap();
     store.transaction(step).unwrap();
@@ -127,7 +127,7 @@ fn a_commit_that_is_far_longer_than_the_data_is_stored_as_a_snapshot() {
 }
 
 #[test]
-fn a_snapshot_can_use_the_room_that_the_log_had_set_aside() {
+fn a_snapshot_can_use_the_space_that_the_log_had_preallocated() {
     let (_, store) = open_on_disk_of(800 << 10, NEVER);
     store.lock().string("key").set([1; 7000]).unwrap();
     while store.lock().string("key").set([2; 1000]).is_ok() {}

@@ -152,7 +152,7 @@ fn two_unsynced_logs() -> Memory {
     let mut keyspace = Keyspace::new();
     keyspace.attach_log(Writer::new(tail.clone())).unwrap();
     (0..10).for_each(|_| _ = keyspace.transaction(step).unwrap());
-    tail.switch(Some(Segment::create(&folder, Generation::FIRST.next()).unwrap()));
+    tail.rotate(Some(Segment::create(&folder, Generation::FIRST.next()).unwrap()));
     (0..10).for_each(|_| _ = keyspace.transaction(step).unwrap());
     folder
 }

@@ -98,7 +98,7 @@ fn futures_are_woken_by_the_sync_and_do_not_block() {
 }
 
 #[test]
-fn those_who_find_their_work_done_wait_for_the_write_that_did_it() {
+fn a_write_that_changes_nothing_waits_for_the_sync_of_earlier_ones() {
     let (folder, store) = always();
     let context = &mut Context::from_waker(Waker::noop());
     let held = folder.hold_syncs();
@@ -130,7 +130,7 @@ fn a_keyspace_with_one_owner_waits_for_the_sync_in_the_write() {
 }
 
 #[test]
-fn a_waiter_hears_only_after_the_sync() {
+fn a_waiter_gets_its_result_only_after_the_sync() {
     let (folder, store) = always();
     let flag = Arc::new(Flag::default());
     let wait = store.lock().wait(Pop::new(["jobs"], End::Front), &flag.clone().into());

@@ -15,27 +15,27 @@ use kv::{PendingSync, SyncState};
 use super::Tail;
 
 /// The wait for one commit to be on disk.
-pub(super) struct Receipt {
+pub(super) struct PendingCommit {
     pub(super) tail: Arc<Tail>,
     pub(super) commit: u64,
 }
 
-impl PendingSync for Receipt {
+impl PendingSync for PendingCommit {
     fn poll(&self, waker: &Waker) -> SyncState {
         self.tail.poll_synced(self.commit, waker)
     }
 
-    /// This saves a lone writer two switches between threads.
-    fn lend_thread(&self) {
+    /// This saves a lone writer two context switches.
+    fn sync_on_this_thread(&self) {
         self.tail.sync_unless_busy(self.commit);
     }
 }
 
-/// Those who wait, each with the number of its commit.
+/// The wakers of those who wait for a sync, each with the number of its commit.
 #[derive(Default)]
-pub(super) struct Sleepers(Vec<(u64, Waker)>);
+pub(super) struct SyncWaiters(Vec<(u64, Waker)>);
 
-impl Sleepers {
+impl SyncWaiters {
     pub(super) fn add(&mut self, commit: u64, waker: &Waker) {
         if !self.0.last().is_some_and(|last| last.0 == commit && last.1.will_wake(waker)) {
             self.0.push((commit, waker.clone()));

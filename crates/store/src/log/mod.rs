@@ -7,7 +7,7 @@ mod tail;
 use std::io;
 use std::sync::Arc;
 
-use group_commit::Receipt;
+use group_commit::PendingCommit;
 pub(crate) use segment::Segment;
 pub(crate) use tail::Tail;
 
@@ -42,12 +42,12 @@ impl kv::Log for Writer {
                 let _ = encoder.before_mark(|encoder| self.tail.commit(encoder));
             }
             if encoder.payload_len() >= FRAME_BYTES {
-                self.tail.append_earlier_part(encoder);
+                self.tail.append_continued(encoder);
             }
             Ok(())
         };
         if let Err(error) = self.encoder.push(effect, flush) {
-            self.tail.lacks_an_effect(&error);
+            self.tail.fail_for_missing_effect(&error);
         }
     }
 
@@ -69,7 +69,7 @@ impl kv::Log for Writer {
 
     fn pending_sync(&mut self) -> Option<Arc<dyn kv::PendingSync>> {
         let commit = self.tail.commit_to_sync()?;
-        Some(Arc::new(Receipt { tail: self.tail.clone(), commit }))
+        Some(Arc::new(PendingCommit { tail: self.tail.clone(), commit }))
     }
 
     fn retries(&self) -> bool {

@@ -1,7 +1,7 @@
 //! One generation's log file.
 //!
 //! ```text
-//! | header, sync mark | on disk | with the operating system | in memory | room set aside |
+//! | header, sync mark | on disk | with the operating system | in memory | preallocated   |
 //!                             synced                     written       len         preallocated
 //! ```
 
@@ -14,20 +14,20 @@ use crate::folder::{File, Folder};
 use crate::frame::{self, LOG_START, Part};
 use crate::layout::{Generation, Name};
 
-/// Room is set aside this much at a time, while the disk has it.
+/// Space is preallocated this much at a time, while the disk has it.
 const PREALLOCATE_STEP: u64 = 1 << 20;
 
 pub(crate) struct Segment {
     pub(super) generation: Generation,
     pub(super) file: Arc<dyn File>,
     pub(super) synced: u64,
-    /// The last commit that the file has taken.
+    /// The last commit that has been written to the file.
     pub(super) written: Range<u64>,
     /// The last commit.
     committed: Range<u64>,
     /// Where the next frame goes.
     pub(super) len: u64,
-    /// The last bytes before `len`, which the file has not taken yet.
+    /// The last bytes before `len`, which have not been written yet.
     backlog: Vec<u8>,
     preallocated: u64,
 }
@@ -70,7 +70,7 @@ impl Segment {
         self.backlog.extend_from_slice(frame);
     }
 
-    /// Writes a frame when there is no backlog. What the file does not take becomes the backlog.
+    /// Writes a frame when there is no backlog. What cannot be written becomes the backlog.
     pub(super) fn write(&mut self, mut frame: &[u8], part: Part) -> io::Result<()> {
         let offset = self.len;
         self.advance(frame, part);
@@ -86,7 +86,7 @@ impl Segment {
         }
     }
 
-    /// Writes as much of the backlog as the file takes.
+    /// Writes as much of the backlog as it can.
     pub(super) fn flush(&mut self) -> io::Result<()> {
         let mut rest = &self.backlog[..];
         let written = self.file.drain_at(self.len - rest.len() as u64, &mut rest);
@@ -94,7 +94,7 @@ impl Segment {
         written.inspect(|()| (self.written, self.backlog) = (self.committed.clone(), Vec::new()))
     }
 
-    /// Forgets the commits that the file has not taken whole, and frees their memory and disk space.
+    /// Drops the commits that have not been written in full, and frees their memory and disk space.
     pub(super) fn discard_unwritten(&mut self) -> io::Result<()> {
         (self.committed, self.backlog) = (self.written.clone(), Vec::new());
         self.truncate(self.written.end)
@@ -106,7 +106,7 @@ impl Segment {
     }
 
     /// Makes sure that the file has room for `bytes` more, when there is no backlog. Failing that, it
-    /// gives back what room it had, which may be what a snapshot needs to replace it.
+    /// frees its preallocated space, which may be what a snapshot needs to replace it.
     pub(super) fn reserve(&mut self, bytes: u64) -> io::Result<()> {
         let needed = self.len + bytes;
         if self.preallocated >= needed + PREALLOCATE_STEP / 2 {

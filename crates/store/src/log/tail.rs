@@ -1,9 +1,10 @@
-//! The end of the log, shared by the keyspace that appends and the threads that sync and switch it.
+//! The end of the log, shared by the keyspace that appends and the threads that sync and rotate it.
 //!
-//! Two orders keep every crash recoverable. A file gets no frame until the one before it has all of
-//! its own and its seal. A file's sync mark does not move until the one before it is synced.
+//! Two ordering rules keep every crash recoverable. A file gets no frame until the one before it
+//! has all of its own and its seal. A file's sync mark does not move until the one before it is
+//! synced.
 //!
-//! The log keeps room on the disk ahead of its end. So a full disk is usually found between two
+//! The log preallocates disk space past its end. So a full disk is usually found between two
 //! commits, when the next write can still be refused. A commit that fails all the same stays in
 //! memory until it can be written.
 
@@ -18,18 +19,18 @@ use std::thread::Thread;
 use kv::SyncState;
 
 use super::Segment;
-use super::group_commit::Sleepers;
+use super::group_commit::SyncWaiters;
 use crate::folder::File;
 use crate::frame::{self, LOG_START, Part};
 use crate::layout::{Generation, Name};
 use crate::record::Encoder;
 use crate::{SyncPolicy, lock};
 
-/// The room that the log keeps is twice its largest commit, within these bounds.
+/// The space that the log preallocates is twice its largest commit, within these bounds.
 const MIN_HEADROOM: u64 = 8 << 10;
 const MAX_HEADROOM: u64 = 4 << 20;
 
-/// A long commit that has this much waiting in memory is left to a snapshot instead.
+/// A long commit that has this much waiting in memory is dropped, and stored by a snapshot instead.
 const MAX_BACKLOG: usize = 64 << 20;
 
 pub(crate) struct Tail {
@@ -39,7 +40,7 @@ pub(crate) struct Tail {
     syncing: Mutex<()>,
     /// How many commits are on disk.
     synced: AtomicU64,
-    /// The thread that syncs for those who sleep.
+    /// The thread that syncs for writers that are blocked.
     syncer: OnceLock<Thread>,
 }
 
@@ -55,7 +56,7 @@ struct State {
     commits: u64,
     /// How many of them the operating system has, in a log or a snapshot.
     written: u64,
-    sleepers: Sleepers,
+    waiters: SyncWaiters,
     headroom: u64,
     /// Why writes are refused.
     fault: Option<Fault>,
@@ -63,13 +64,13 @@ struct State {
 
 struct Fault {
     remedy: Remedy,
-    /// The latest log that it concerns.
+    /// The latest log that it affects.
     generation: Generation,
     kind: io::ErrorKind,
     message: String,
 }
 
-/// What ends a fault, from the mildest to the gravest.
+/// What ends a fault, from the least to the most severe.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Remedy {
     /// A write failed or there is no room, so try again.
@@ -80,8 +81,8 @@ enum Remedy {
     /// A file was deleted. A snapshot would remove any backup that is being put in its place, so
     /// none is taken until someone asks.
     RequestedSnapshot,
-    /// The store is closed.
-    None,
+    /// Nothing does: the store is closed.
+    Closed,
 }
 
 impl Tail {
@@ -97,11 +98,11 @@ impl Tail {
             appended: 0,
             commits: 0,
             written: 0,
-            sleepers: Sleepers::default(),
+            waiters: SyncWaiters::default(),
             headroom: MIN_HEADROOM,
             fault: None,
         };
-        state.catch_up();
+        state.flush_backlog();
         Self {
             policy,
             state: Mutex::new(state),
@@ -130,18 +131,18 @@ impl Tail {
     }
 
     pub(super) fn is_closed(&self) -> bool {
-        lock(&self.state).remedy() == Some(Remedy::None)
+        lock(&self.state).remedy() == Some(Remedy::Closed)
     }
 
-    pub(super) fn lacks_an_effect(&self, cause: &io::Error) {
+    pub(super) fn fail_for_missing_effect(&self, cause: &io::Error) {
         let mut state = lock(&self.state);
         let generation = state.current.generation;
         state.fail(Remedy::Snapshot, generation, cause);
     }
 
-    /// Appends the encoder's frame as part of a commit that goes on.
-    pub(super) fn append_earlier_part(&self, encoder: &mut Encoder) {
-        lock(&self.state).append(encoder, Part::Earlier);
+    /// Appends the encoder's frame as part of a commit that has more frames to come.
+    pub(super) fn append_continued(&self, encoder: &mut Encoder) {
+        lock(&self.state).append(encoder, Part::Continued);
     }
 
     /// Appends the encoder's frame, if it has one. Succeeds if the operating system has that and all
@@ -166,23 +167,23 @@ impl Tail {
 
     pub(super) fn poll_synced(&self, commit: u64, waker: &Waker) -> SyncState {
         let mut state = lock(&self.state);
-        // Asked under the lock, so that a sync which ends after this finds the sleeper.
+        // Checked under the lock, so that a sync which ends after this finds the waiter.
         if self.is_synced(commit) {
             return SyncState::Synced;
         }
         let can_sync = state.is_reliable() && state.written >= commit;
         let failure = if can_sync { None } else { state.check().err() };
         match failure {
-            Some(failure) if state.remedy() == Some(Remedy::None) => {
+            Some(failure) if state.remedy() == Some(Remedy::Closed) => {
                 SyncState::Lost(failure.into())
             }
             // The syncer tries again at its next tick.
             Some(failure) => {
-                state.sleepers.add(commit, waker);
+                state.waiters.add(commit, waker);
                 SyncState::Delayed(failure.into())
             }
             None => {
-                state.sleepers.add(commit, waker);
+                state.waiters.add(commit, waker);
                 drop(state);
                 self.syncer.get().into_iter().for_each(Thread::unpark);
                 SyncState::Pending
@@ -200,10 +201,10 @@ impl Tail {
     }
 
     /// Ends a fault if there is room again, and starts one if a file has been deleted.
-    pub(crate) fn inspect(&self) {
+    pub(crate) fn check_files(&self) {
         let mut state = lock(&self.state);
         if state.fault.is_some() {
-            state.catch_up();
+            state.flush_backlog();
         }
         let is_snapshot_deleted = state.snapshot.as_ref().is_some_and(|file| file.is_deleted());
         if is_snapshot_deleted || state.segments().any(|log| log.file.is_deleted()) {
@@ -215,7 +216,7 @@ impl Tail {
         }
     }
 
-    /// Leaves the commits that do not fit to a snapshot, if that would take less room than they do.
+    /// Drops the commits that do not fit and asks for a snapshot, if that takes less space than they do.
     pub(crate) fn prefer_snapshot(&self, snapshot_bytes: impl FnOnce() -> u64) {
         let unwritten = lock(&self.state).unwritten_len();
         if unwritten > 0 && unwritten / 2 > snapshot_bytes() {
@@ -239,7 +240,7 @@ impl Tail {
     }
 
     fn wake_up_to(&self, commit: u64) {
-        let wakers = lock(&self.state).sleepers.take_up_to(commit);
+        let wakers = lock(&self.state).waiters.take_up_to(commit);
         wakers.into_iter().for_each(Waker::wake);
     }
 
@@ -267,7 +268,7 @@ impl Tail {
     }
 
     /// The log to create for the next snapshot. There is none if the current one has been waiting
-    /// for a snapshot since it was created, so that repeated attempts leave no trail of files.
+    /// for a snapshot since it was created, so that repeated attempts do not leave a file each.
     pub(crate) fn next_generation(&self) -> Option<Generation> {
         let state = lock(&self.state);
         let current = &state.current;
@@ -277,32 +278,32 @@ impl Tail {
         (!is_unused).then(|| current.generation.next())
     }
 
-    /// Goes on in the log that [`next_generation`](Self::next_generation) asked for, and returns the
+    /// Switches to the log that [`next_generation`](Self::next_generation) asked for, and returns the
     /// generation of the snapshot to write. The caller holds the keyspace. Nothing waits for the disk.
-    pub(crate) fn switch(&self, next: Option<Segment>) -> Generation {
+    pub(crate) fn rotate(&self, next: Option<Segment>) -> Generation {
         let state = &mut *lock(&self.state);
         match next {
             Some(next) => {
                 let mut old = std::mem::replace(&mut state.current, next);
                 old.queue(&frame::seal(old.len), Part::Last);
                 state.sealed.push_back(old);
-                state.catch_up();
+                state.flush_backlog();
             }
-            // The file is empty, so there is nothing that could fail to be cut off.
+            // The file is empty, so a failure to truncate it does no harm.
             None => drop(state.current.discard_unwritten()),
         }
         state.current.generation
     }
 
-    /// Lets go of the files that `snapshot`, of `generation`, has replaced, and of their faults.
-    pub(crate) fn follow(&self, snapshot: Arc<dyn File>, generation: Generation) {
+    /// Closes the files that `snapshot`, of `generation`, has replaced, and clears their faults.
+    pub(crate) fn adopt_snapshot(&self, snapshot: Arc<dyn File>, generation: Generation) {
         let mut state = lock(&self.state);
         state.snapshot = Some(snapshot);
         state.sealed.clear();
         if let Some(fault) = state.fault.as_mut().filter(|fault| fault.generation < generation) {
             fault.remedy = Remedy::Retry;
         }
-        state.catch_up();
+        state.flush_backlog();
     }
 
     /// Syncs the log and its mark, and refuses all later writes.
@@ -311,7 +312,7 @@ impl Tail {
         let mut state = lock(&self.state);
         let (generation, message) = (state.current.generation, "the store is closed".into());
         let kind = io::ErrorKind::Other;
-        state.fault = Some(Fault { remedy: Remedy::None, generation, kind, message });
+        state.fault = Some(Fault { remedy: Remedy::Closed, generation, kind, message });
         let (file, len) = (state.current.file.clone(), state.current.len);
         drop(state);
         self.wake_up_to(u64::MAX);
@@ -380,7 +381,7 @@ impl State {
                 if let Err(cause) = written.and_then(|()| self.current.reserve(self.headroom)) {
                     self.fail(Remedy::Retry, generation, &cause);
                 }
-            } else if part == Part::Earlier && self.current.backlog_len() > MAX_BACKLOG {
+            } else if part == Part::Continued && self.current.backlog_len() > MAX_BACKLOG {
                 self.abandon();
             } else if !self.is_abandoned() {
                 self.current.queue(frame, part);
@@ -412,8 +413,8 @@ impl State {
         self.fail(Remedy::Snapshot, self.current.generation, &cause);
     }
 
-    /// Writes the backlogs in order and sets room aside. If that works, writes are admitted.
-    fn catch_up(&mut self) {
+    /// Writes the backlogs in order and preallocates space. If that works, the fault is over.
+    fn flush_backlog(&mut self) {
         if !self.is_reliable() {
             return;
         }
@@ -448,7 +449,7 @@ impl State {
         }
         log.synced = len;
         if let Some(finished) = self.sealed.pop_front_if(|log| log.synced == log.len) {
-            // This only gives back the room that was set aside.
+            // This only frees the preallocated space.
             let _ = finished.file.truncate(finished.len);
         }
         Ok(())

@@ -9,9 +9,9 @@ use std::{panic, thread};
 use kv::{Change, DatabaseId, Effect, Keyspace, Loader, Timestamp, Value};
 
 use crate::Result;
-use crate::error::At;
+use crate::error::WithPath;
 use crate::frame::{End, Reader};
-use crate::record::{self, Records, Step};
+use crate::record::{self, Record, Records};
 use crate::replay::does_not_apply;
 
 /// How many frames one thread may be ahead of the other.
@@ -68,23 +68,23 @@ impl Batch {
     fn decode(offset: u64, records: &mut Records<'_>) -> Result<Self, String> {
         let (mut items, mut bytes) =
             (Vec::new(), Vec::with_capacity(records.bytes_left().min(1 << 20)));
-        while let Some(step) = records.next()? {
-            let (database, key, text, content, deadline) = match step {
-                Step::Reserve(database, len) => {
+        while let Some(record) = records.next()? {
+            let (database, key, text, content, deadline) = match record {
+                Record::Reserve(database, len) => {
                     items.push(Item::Reserve(database, len));
                     continue;
                 }
-                Step::Apply(Effect::Key {
+                Record::Apply(Effect::Key {
                     database,
                     key,
                     change: Change::Set { text, deadline },
                 }) => (database, key, text, Content::Text { len: text.len() }, deadline),
-                Step::Apply(Effect::Key {
+                Record::Apply(Effect::Key {
                     database,
                     key,
                     change: Change::Put { value, deadline },
                 }) => (database, key, &[][..], Content::Value(value), deadline),
-                Step::Apply(_) => {
+                Record::Apply(_) => {
                     return Err("a snapshot has a record that only a log may have".into());
                 }
             };

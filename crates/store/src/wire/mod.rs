@@ -13,7 +13,7 @@ pub(crate) mod value;
 
 use std::{fmt, io};
 
-/// Something with a stored form. What is read borrows from the input, which lives for `'a`.
+/// A type that can be encoded and decoded. What is read borrows from the input, which lives for `'a`.
 pub(crate) trait Wire<'a>: Sized {
     /// Appends the stored form. Fails for a variant that the format lacks.
     fn put(&self, out: &mut Vec<u8>) -> Result<()>;

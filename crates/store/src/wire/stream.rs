@@ -1,4 +1,5 @@
-//! The elements of a stream's [value](super::value): its entries, oldest first, and then each [`Part`].
+//! The elements of a stream's [value](super::value): its entries, oldest first, and then its
+//! [`Metadata`].
 //!
 //! An entry is a tag, its milliseconds less those of the entry before, its sequence number, its
 //! names (a count and each one), and its values. After [`SAME_NAMES`] the names are left out.
@@ -16,7 +17,7 @@ use super::{Error, Result, Wire, wire_enum};
 const NEW_NAMES: u8 = 0;
 const SAME_NAMES: u8 = 1;
 
-enum Part<'a> {
+enum Metadata<'a> {
     Counters(Counters),
     Group {
         name: &'a [u8],
@@ -28,7 +29,7 @@ enum Part<'a> {
         seen_at: u64,
         active_at: Option<u64>,
     },
-    /// A pending entry of the latest group. `consumer` is a place among that group's consumers.
+    /// A pending entry of the latest group. `consumer` is an index among that group's consumers.
     Pending {
         id: Id,
         consumer: Option<usize>,
@@ -47,7 +48,7 @@ enum Part<'a> {
     TokenCounters(TokenCounters),
 }
 
-wire_enum!(Part<'a> {
+wire_enum!(Metadata<'a> {
     2 => Counters(counters: Counters),
     3 => Group { name: &[u8], position: Position },
     4 => Consumer { name: &[u8], seen_at: u64, active_at: Option<u64> },
@@ -60,7 +61,7 @@ wire_enum!(Part<'a> {
 pub(super) fn put(stream: &Stream, frames: &mut impl Frames) -> io::Result<()> {
     let group_len = |(_, group): (_, Group<'_>)| 1 + group.consumers().len() + group.pending_len();
     let groups_len: usize = stream.groups().map(group_len).sum();
-    let len = stream.len() + 1 + groups_len + token_parts(stream).count();
+    let len = stream.len() + 1 + groups_len + token_metadata(stream).count();
     (Kind::Stream, len).put(frames.current())?;
 
     let (mut last_ms, mut names) = (0, Vec::new());
@@ -77,35 +78,41 @@ pub(super) fn put(stream: &Stream, frames: &mut impl Frames) -> io::Result<()> {
         entry.fields().try_for_each(|(_, value)| (&value[..]).put(out))
     })?;
 
-    let parts = std::iter::once(Part::Counters(stream.counters()))
-        .chain(stream.groups().flat_map(|(name, group)| group_parts(name, group)))
-        .chain(token_parts(stream));
-    put_each(parts, frames, |part, out| part.put(out))
+    let items = std::iter::once(Metadata::Counters(stream.counters()))
+        .chain(stream.groups().flat_map(|(name, group)| group_metadata(name, group)))
+        .chain(token_metadata(stream));
+    put_each(items, frames, |item, out| item.put(out))
 }
 
-fn group_parts<'a>(name: &'a [u8], group: Group<'a>) -> impl Iterator<Item = Part<'a>> {
-    // These are in order.
+fn group_metadata<'a>(name: &'a [u8], group: Group<'a>) -> impl Iterator<Item = Metadata<'a>> {
+    // Consumers come sorted by name, which the binary search below relies on.
     let names: Vec<_> = group.consumers().map(|it| it.name()).collect();
-    let consumers = group.consumers().map(|it| Part::Consumer {
+    let consumers = group.consumers().map(|it| Metadata::Consumer {
         name: it.name(),
         seen_at: it.seen_at(),
         active_at: it.active_at(),
     });
-    let pending = group.pending_by_age().map(move |it| Part::Pending {
+    let pending = group.pending_by_age().map(move |it| Metadata::Pending {
         id: it.id,
         consumer: it.consumer.map(|name| names.partition_point(|other| *other < name)),
         delivered_at: it.delivered_at,
         deliveries: it.deliveries,
     });
-    [Part::Group { name, position: group.position() }].into_iter().chain(consumers).chain(pending)
+    [Metadata::Group { name, position: group.position() }]
+        .into_iter()
+        .chain(consumers)
+        .chain(pending)
 }
 
-fn token_parts(stream: &Stream) -> impl Iterator<Item = Part<'_>> {
+fn token_metadata(stream: &Stream) -> impl Iterator<Item = Metadata<'_>> {
     let (window, counters) = (stream.token_window(), stream.token_counters());
-    let window = Part::TokenWindow { seconds: window.seconds(), tokens: window.tokens() };
-    let tokens =
-        stream.tokens(0).map(|Token { producer, token, id }| Part::Token { producer, token, id });
-    [window].into_iter().chain(tokens).chain([Part::TokenCounters(counters)])
+    let window = Metadata::TokenWindow { seconds: window.seconds(), tokens: window.tokens() };
+    let tokens = stream.tokens(0).map(|Token { producer, token, id }| Metadata::Token {
+        producer,
+        token,
+        id,
+    });
+    [window].into_iter().chain(tokens).chain([Metadata::TokenCounters(counters)])
 }
 
 #[derive(Default)]
@@ -132,32 +139,35 @@ impl StreamBuilder {
         self.stream.append(id, fields).map(drop).map_err(Error::new)
     }
 
-    fn add_part(&mut self, part: Part<'_>) -> std::result::Result<(), kv::stream_log::Error> {
+    fn add_metadata(
+        &mut self,
+        item: Metadata<'_>,
+    ) -> std::result::Result<(), kv::stream_log::Error> {
         let Self { stream, group, consumers, .. } = self;
-        match part {
-            Part::Counters(counters) => stream.set_counters(counters)?,
-            Part::Group { name, position } => {
+        match item {
+            Metadata::Counters(counters) => stream.set_counters(counters)?,
+            Metadata::Group { name, position } => {
                 stream.create_group(name, position)?;
                 name.clone_into(group);
                 consumers.clear();
             }
-            Part::Consumer { name, seen_at, active_at } => {
+            Metadata::Consumer { name, seen_at, active_at } => {
                 stream.group_mut(group)?.restore_consumer(name, seen_at, active_at);
                 consumers.push(name.into());
             }
-            Part::Pending { id, consumer, delivered_at, deliveries } => {
-                let consumer = consumer.map(|place| &consumers[place][..]);
+            Metadata::Pending { id, consumer, delivered_at, deliveries } => {
+                let consumer = consumer.map(|index| &consumers[index][..]);
                 let pending = Pending { id, consumer, delivered_at, deliveries };
                 stream.group_mut(group)?.restore_pending(pending);
             }
-            Part::TokenWindow { seconds, tokens } => {
+            Metadata::TokenWindow { seconds, tokens } => {
                 let window = TokenWindow::default().with_seconds(seconds)?.with_tokens(tokens)?;
                 stream.set_token_window(window);
             }
-            Part::Token { producer, token, id } => {
+            Metadata::Token { producer, token, id } => {
                 stream.restore_token(Token { producer, token, id });
             }
-            Part::TokenCounters(counters) => stream.set_token_counters(counters),
+            Metadata::TokenCounters(counters) => stream.set_token_counters(counters),
         }
         Ok(())
     }
@@ -170,11 +180,13 @@ impl Builder for StreamBuilder {
                 self.add_entry(&mut elements.input)?;
                 continue;
             }
-            match Part::take(&mut elements.input)? {
-                Part::Pending { consumer: Some(place), .. } if place >= self.consumers.len() => {
+            match Metadata::take(&mut elements.input)? {
+                Metadata::Pending { consumer: Some(index), .. }
+                    if index >= self.consumers.len() =>
+                {
                     return Err(Error::new("a pending entry's consumer is not in its group"));
                 }
-                part => self.add_part(part).map_err(Error::new)?,
+                item => self.add_metadata(item).map_err(Error::new)?,
             }
         }
         Ok(())

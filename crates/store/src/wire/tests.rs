@@ -22,7 +22,7 @@ use kv::{Change, DatabaseId, Effect, Formula, SortKey, Timestamp, Value, ValueRe
 
 use super::Wire;
 use crate::frame::{HEADER_LEN, Part};
-use crate::record::{Decoder, Encoder, Step};
+use crate::record::{Decoder, Encoder, Record};
 
 const DATABASE: DatabaseId = DatabaseId::new(3).unwrap();
 const DEADLINE: Option<Timestamp> = Some(Timestamp::from_millis(300));
@@ -70,7 +70,7 @@ fn decode(frames: &[Vec<u8>], mut visit: impl FnMut(Effect<'_>)) -> Result<(), S
     let mut decoder = Decoder::new(crate::FORMAT_VERSION);
     frames.iter().try_for_each(|payload| {
         decoder.frame(payload, |records| {
-            while let Some(Step::Apply(effect)) = records.next()? {
+            while let Some(Record::Apply(effect)) = records.next()? {
                 visit(effect);
             }
             Ok::<_, String>(())

@@ -4,7 +4,7 @@
 //! | kind | count | header, for some kinds | element | element | ...
 //! ```
 //!
-//! A frame may end before any element, and the next one then goes on with it. So writing any value
+//! A frame may end before any element, and the next one then starts with it. So writing any value
 //! but a sparse bitmap takes one frame of memory, however large it is. Elements are items, members
 //! and fields, never a structure's blocks, so a layout can change without the format.
 
@@ -179,7 +179,7 @@ pub(crate) enum Progress {
     Partial(Box<dyn Partial>),
 }
 
-/// A value that waits for the next frame.
+/// A value that continues in the next frame.
 pub(crate) trait Partial {
     fn resume(self: Box<Self>, input: &mut &[u8]) -> Result<Progress>;
 }
@@ -214,7 +214,7 @@ pub(super) fn take_serde_form<T: DeserializeOwned>(input: &mut &[u8]) -> Result<
 
 /// Builds a value from its elements.
 pub(super) trait Builder: 'static {
-    /// Takes in all the elements that one frame has.
+    /// Adds all the elements that one frame has.
     fn add(&mut self, elements: &mut Elements<'_>) -> Result<()>;
 
     /// The value, once it has had all `len` elements.

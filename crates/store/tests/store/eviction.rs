@@ -20,7 +20,7 @@ fn fill(db: &kv::Db) {
 }
 
 #[test]
-fn evicted_keys_are_heard_of_and_stay_gone() {
+fn evicted_keys_reach_the_listener_and_stay_gone() {
     let folder = tempdir().unwrap();
     let store = limited(EvictionPolicy::AllKeysLru).open(&folder).unwrap();
     let (sender, removals) = mpsc::channel();

@@ -159,7 +159,7 @@ fn a_store_stays_with_its_folder_when_another_takes_its_name() {
 }
 
 #[test]
-fn a_consumer_that_polled_in_vain_keeps_the_time_that_it_was_seen() {
+fn a_consumer_whose_poll_found_nothing_keeps_the_time_that_it_was_seen() {
     let (folder, clock) = (tempdir().unwrap(), ManualClock::new(Timestamp::from_millis(1000)));
     let store = Options::new().clock(clock.clone()).open(&folder).unwrap();
     let db = store.database(DatabaseId::new(3).unwrap());

@@ -5,6 +5,16 @@ use serde::{Deserialize, Serialize};
 use super::Change;
 
 /// What happened to some bits of a string. The string grows to hold them.
+///
+/// ```
+/// use kv::bits::BitsChange;
+///
+/// # let mut db = kv::Keyspace::new();
+/// let change = BitsChange::Bit { offset: 7, bit: true }.into();
+/// db.apply(kv::Effect::Key { database: db.selected(), key: b"seen", change })?;
+/// assert!(db.bitmap("seen").get(7)?);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum BitsChange {

@@ -1,12 +1,25 @@
-//! The operations that an effect can name in place of their result.
+//! The operations that can be logged in place of their result.
 
 use serde::{Deserialize, Serialize};
 use skiplist_zset::Aggregate;
 
-/// How a value follows from those of other keys, in a [`Change::Computed`](super::Change::Computed).
+/// How a value is computed from those of other keys, in a [`Change::Computed`](super::Change::Computed).
 ///
 /// The result depends on nothing but these fields and the values: not on the time, the settings, or
 /// the order of a hash table.
+///
+/// ```
+/// use kv::{Change, Formula};
+///
+/// # let mut db = kv::Keyspace::new();
+/// db.set("a").insert_many(["x", "y"])?;
+/// db.set("b").insert_many(["y", "z"])?;
+/// let sources = vec![b"a".to_vec(), b"b".to_vec()];
+/// let change = Change::Computed { formula: Formula::SetUnion, sources };
+/// db.apply(kv::Effect::Key { database: db.selected(), key: b"all", change })?;
+/// assert_eq!(db.set("all").len()?, 3);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Formula {
@@ -60,6 +73,18 @@ pub enum Formula {
 }
 
 /// What a [`Formula::Sort`] compares.
+///
+/// ```
+/// use kv::{Change, Formula, SortKey};
+///
+/// # let mut db = kv::Keyspace::new();
+/// db.set("ids").insert_many(["10", "9"])?;
+/// let formula = Formula::Sort { by: SortKey::Number, descending: false, skip: 0, take: 1 };
+/// let change = Change::Computed { formula, sources: vec![b"ids".to_vec()] };
+/// db.apply(kv::Effect::Key { database: db.selected(), key: b"lowest", change })?;
+/// assert_eq!(db.list("lowest").get(0)?.as_deref(), Some(&b"9"[..]));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum SortKey {

@@ -6,6 +6,16 @@ use super::Change;
 use crate::base::Timestamp;
 
 /// What happened to one field of a hash.
+///
+/// ```
+/// use kv::hash::HashChange;
+///
+/// # let mut db = kv::Keyspace::new();
+/// let change = HashChange::Set { name: b"name", value: b"ann", deadline: None }.into();
+/// db.apply(kv::Effect::Key { database: db.selected(), key: b"user", change })?;
+/// assert!(db.hash("user").contains("name")?);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum HashChange<'a> {

@@ -6,6 +6,17 @@ use serde::{Deserialize, Serialize};
 use super::Change;
 
 /// What happened to a list.
+///
+/// ```
+/// use kv::list::{End, ListChange};
+///
+/// # let mut db = kv::Keyspace::new();
+/// db.list("jobs").push_many(End::Back, ["a", "b", "c"])?;
+/// let change = ListChange::Pop { end: End::Front, count: 2 }.into();
+/// db.apply(kv::Effect::Key { database: db.selected(), key: b"jobs", change })?;
+/// assert_eq!(db.list("jobs").len()?, 1);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ListChange<'a> {

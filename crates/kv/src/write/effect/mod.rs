@@ -1,9 +1,9 @@
 //! Effects: the outcomes of writes, for a log to store and a keyspace to replay.
 
 mod bits;
+mod buffer;
 mod formula;
 mod hash;
-mod held;
 mod list;
 mod set;
 mod sketch;
@@ -11,9 +11,9 @@ mod stream;
 mod zset;
 
 pub use bits::BitsChange;
+pub(crate) use buffer::EffectBuffer;
 pub use formula::{Formula, SortKey};
 pub use hash::HashChange;
-pub(crate) use held::HeldEffects;
 pub use list::ListChange;
 use serde::{Deserialize, Serialize};
 pub use set::SetChange;
@@ -28,8 +28,16 @@ use crate::storage::{Content, DatabaseId, Value};
 ///
 /// An effect holds what happened (the absolute deadline, the member that was picked), never what
 /// was asked, so [applying](crate::Keyspace::apply) the same effects at any later time, in order,
-/// rebuilds the same keyspace. Where a long value follows exactly from other keys, the effect names
-/// those: so the effects of one key alone may not be enough to rebuild it.
+/// rebuilds the same keyspace. A long value that is computed from other keys is logged as that
+/// operation, so the effects of one key alone may not be enough to rebuild it.
+///
+/// ```
+/// # let mut db = kv::Keyspace::new();
+/// db.string("a").set("1")?;
+/// db.apply(kv::Effect::Clear { database: db.selected() })?;
+/// assert!(db.is_empty());
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Effect<'a> {
@@ -60,6 +68,17 @@ pub enum Effect<'a> {
 ///
 /// Binary serde formats know a variant by its position, so in this enum and those inside it, new
 /// variants go last. The store has a format of its own, and needs a tag for each new variant.
+///
+/// ```
+/// use kv::Change;
+///
+/// # let mut db = kv::Keyspace::new();
+/// db.string("greeting").set("hello")?;
+/// let change = Change::Splice { offset: 1, bytes: b"ipp" };
+/// db.apply(kv::Effect::Key { database: db.selected(), key: b"greeting", change })?;
+/// assert_eq!(db.string("greeting").get()?.as_deref(), Some(&b"hippo"[..]));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Change<'a> {

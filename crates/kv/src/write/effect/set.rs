@@ -5,6 +5,16 @@ use serde::{Deserialize, Serialize};
 use super::Change;
 
 /// What happened to a set.
+///
+/// ```
+/// use kv::set::SetChange;
+///
+/// # let mut db = kv::Keyspace::new();
+/// let change = SetChange::Insert(b"new").into();
+/// db.apply(kv::Effect::Key { database: db.selected(), key: b"tags", change })?;
+/// assert!(db.set("tags").contains("new")?);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum SetChange<'a> {

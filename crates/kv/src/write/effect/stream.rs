@@ -6,6 +6,17 @@ use stream_log::{Counters, EntryBuf, Id, Position, RefPolicy, TokenCounters, Tok
 use super::Change;
 
 /// What happened to a stream. Times are in milliseconds since the Unix epoch.
+///
+/// ```
+/// use kv::stream::{RefPolicy, StreamChange};
+///
+/// # let mut db = kv::Keyspace::new();
+/// let id = db.stream("events").append([("kind", "login")])?;
+/// let change = StreamChange::Delete { id, refs: RefPolicy::KeepRefs }.into();
+/// db.apply(kv::Effect::Key { database: db.selected(), key: b"events", change })?;
+/// assert!(db.stream("events").is_empty()?);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum StreamChange<'a> {
@@ -74,6 +85,19 @@ pub enum StreamChange<'a> {
 ///
 /// A read or claim that finds nothing has no effect, so an idle consumer's polling writes nothing
 /// to a log. The time that it was last seen is logged at a [checkpoint](crate::Keyspace::checkpoint).
+///
+/// ```
+/// use kv::stream::{GroupChange, Position, StreamChange};
+///
+/// # let mut db = kv::Keyspace::new();
+/// let id = db.stream("events").append([("kind", "login")])?;
+/// db.stream("events").group_or_create("audit", Position::START)?.read("ann", 1)?;
+///
+/// let change = StreamChange::Group { name: b"audit", change: GroupChange::Ack(id) }.into();
+/// db.apply(kv::Effect::Key { database: db.selected(), key: b"events", change })?;
+/// assert_eq!(db.read().stream("events").group("audit")?.pending_len(), 0);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum GroupChange<'a> {
@@ -112,7 +136,7 @@ pub enum GroupChange<'a> {
         name: &'a [u8],
         /// When it last read or claimed.
         seen_at: u64,
-        /// When it last took on an entry.
+        /// When it last got an entry.
         active_at: Option<u64>,
     },
     /// The consumer of this name was removed, with its pending entries.

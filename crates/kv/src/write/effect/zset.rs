@@ -5,6 +5,16 @@ use serde::{Deserialize, Serialize};
 use super::Change;
 
 /// What happened to a sorted set.
+///
+/// ```
+/// use kv::zset::SortedSetChange;
+///
+/// # let mut db = kv::Keyspace::new();
+/// let change = SortedSetChange::Insert { member: b"ann", score: 310.0 }.into();
+/// db.apply(kv::Effect::Key { database: db.selected(), key: b"board", change })?;
+/// assert_eq!(db.zset("board").score("ann")?, Some(310.0));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum SortedSetChange<'a> {

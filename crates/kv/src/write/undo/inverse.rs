@@ -17,9 +17,11 @@ use crate::storage::{Entry, Stored};
 /// Putting an item back into the middle of a list may cost as much as a clone, so only this many are.
 const MAX_REINSERTED: usize = 8;
 
+type EntryEdit = Box<dyn FnOnce(&mut Entry, &Config) + Send + Sync>;
+
 /// Reverses one change to an entry's value, once every later change has been reversed.
 struct Inverse {
-    apply: Box<dyn FnOnce(&mut Entry, &Config) + Send + Sync>,
+    apply: EntryEdit,
     /// It reverses a write that is about to be made. The others restore buffers.
     is_of_write: bool,
 }

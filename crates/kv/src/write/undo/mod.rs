@@ -1,7 +1,7 @@
 //! Transactions that are all or nothing.
 //!
-//! A transaction writes in place, and the guard notes a step that reverses each write. Meanwhile its
-//! effects are held back from the log, and what it owes to waiters and the removal listener is only
+//! A transaction writes in place, and the guard saves a step that reverses each write. Meanwhile its
+//! effects are buffered, and its notifications to waiters and the removal listener are only
 //! queued. A savepoint is the length of each of these lists, so transactions nest.
 
 mod budget;
@@ -20,7 +20,7 @@ use crate::base::Error;
 use crate::storage::DatabaseId;
 use crate::write::{Keyspace, Stats};
 
-/// How things stood when a transaction began.
+/// The state that a failed transaction returns to.
 struct Savepoint {
     is_outermost: bool,
     steps: usize,
@@ -28,8 +28,8 @@ struct Savepoint {
     watch_events: usize,
     ready_waiters: usize,
     waiting: usize,
-    notices: usize,
-    eviction: Option<eviction::Step>,
+    removals: usize,
+    eviction: Option<eviction::LimitedWrite>,
     selected: DatabaseId,
     stats: Stats,
 }
@@ -80,7 +80,7 @@ impl Keyspace {
         work: impl FnOnce(&mut Self) -> Result<T, E>,
     ) -> Result<T, E> {
         let mut outcome = None;
-        let settled = self.transaction_without_rollback(|keyspace| {
+        let finished = self.transaction_without_rollback(|keyspace| {
             let savepoint = keyspace.savepoint();
             let result = panic::catch_unwind(AssertUnwindSafe(|| work(keyspace)));
             if !matches!(result, Ok(Ok(_))) {
@@ -94,7 +94,7 @@ impl Keyspace {
         });
         let result = outcome.expect("the closure has run");
         let value = result.unwrap_or_else(|panic| panic::resume_unwind(panic))?;
-        settled?;
+        finished?;
         Ok(value)
     }
 
@@ -112,8 +112,8 @@ impl Keyspace {
             watch_events: self.watchers.mark(),
             ready_waiters: self.waiters.ready_len(),
             waiting: self.waiting(),
-            notices: self.notices.len(),
-            eviction: self.evictor.step,
+            removals: self.removals.len(),
+            eviction: self.evictor.write,
             selected: self.selected,
             stats: self.stats,
         }
@@ -130,12 +130,12 @@ impl Keyspace {
             // A wait that began in the transaction may be for data that has just come back.
             DatabaseId::all().for_each(|id| self.waiters.notify_where(id, |_| true));
         }
-        self.notices.truncate(savepoint.notices);
-        self.evictor.step = savepoint.eviction;
+        self.removals.truncate(savepoint.removals);
+        self.evictor.write = savepoint.eviction;
         (self.selected, self.stats) = (savepoint.selected, savepoint.stats);
     }
 
-    /// Makes final whatever has not been rolled back.
+    /// Ends the outermost transaction, and keeps whatever has not been rolled back.
     fn release(&mut self) {
         self.undo.release();
         self.watchers.release();

@@ -2,8 +2,8 @@
 //!
 //! A waiter leaves its [`Request`] with the keyspace. When a transaction that wrote one of its keys
 //! ends, the keyspace performs the waiting requests itself, oldest first, and hands each its
-//! result. Nobody is woken just to look, so a newcomer cannot take what a waiter was owed. Threads,
-//! futures and sockets differ only in the [`Waker`] that they leave.
+//! result. Nobody is woken just to look, so a later caller cannot take an item ahead of a waiter.
+//! Threads, futures and sockets differ only in the [`Waker`] that they leave.
 
 mod queues;
 
@@ -13,13 +13,45 @@ use std::sync::Arc;
 use std::task::{Wake, Waker};
 use std::thread::{self, Thread};
 
-use queues::{Changed, Ready};
-pub(crate) use queues::{Seat, WaiterId, Waiters};
+use queues::{ChangedKey, Ready};
+pub(crate) use queues::{QueueKey, WaiterId, Waiters};
 
 use crate::base::{Kind, LogError, Result, Timestamp};
 use crate::write::{Keyspace, PendingSync};
 
 /// An operation that may have to wait for data.
+///
+/// ```
+/// use kv::{Keyspace, Kind, Request};
+///
+/// /// Takes any member of a set, once it has one.
+/// struct TakeMember(&'static str);
+///
+/// impl Request for TakeMember {
+///     type Output = Vec<u8>;
+///     const KIND: Kind = Kind::Set;
+///
+///     fn keys(&self) -> impl Iterator<Item = &[u8]> {
+///         std::iter::once(self.0.as_bytes())
+///     }
+///
+///     fn attempt(&mut self, db: &mut Keyspace) -> kv::Result<Option<Vec<u8>>> {
+///         db.set(self.0).pop()
+///     }
+///
+///     fn give_back(&mut self, member: Vec<u8>, db: &mut Keyspace) -> kv::Result<()> {
+///         db.set(self.0).insert(member).map(drop)
+///     }
+/// }
+///
+/// let db = kv::Db::new();
+/// let port = std::thread::scope(|threads| {
+///     threads.spawn(|| db.lock().set("free ports").insert("8080"));
+///     db.wait(TakeMember("free ports"))
+/// })?;
+/// assert_eq!(port, b"8080");
+/// # Ok::<(), kv::Error>(())
+/// ```
 pub trait Request: Send + 'static {
     /// What the operation yields.
     type Output: Send + 'static;
@@ -36,7 +68,7 @@ pub trait Request: Send + 'static {
     /// The keys whose changes may let it succeed.
     fn keys(&self) -> impl Iterator<Item = &[u8]>;
 
-    /// The waiters that it is served alike with, at the `index`th of its [`keys`](Self::keys). Asked
+    /// Its cohort among the waiters on the `index`th of its [`keys`](Self::keys). This is called
     /// once, after the first attempt. Without a cohort, every change to the key attempts it.
     fn cohort(&self, index: usize) -> Option<Cohort<'_>> {
         let _ = index;
@@ -60,28 +92,50 @@ pub trait Request: Send + 'static {
     }
 }
 
-/// Waiters on one key that stand or fall together, so that a change costs one attempt for all of
-/// those that it cannot serve. See [`Request::cohort`].
+/// Waiters on one key that wait for the same condition. If the oldest cannot be served, the others
+/// are not attempted. See [`Request::cohort`].
+///
+/// ```
+/// use kv::Request;
+/// use kv::zset::PopDue;
+///
+/// // If no job is due for one worker, none is due for the other.
+/// let workers = [PopDue::new(["jobs"]), PopDue::new(["jobs"])];
+/// assert!(workers[0].cohort(0).is_some());
+/// assert_eq!(workers[0].cohort(0), workers[1].cohort(0));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cohort<'a> {
     topic: &'a [u8],
-    terms: u128,
+    condition: u128,
 }
 
 impl<'a> Cohort<'a> {
-    /// The requests of one type that give the same `terms`. If the key has nothing for one of them
-    /// it must have nothing for any, until it changes or that one's [`Request::retry_at`] comes.
-    pub fn new(terms: u128) -> Self {
-        Self { topic: &[], terms }
+    /// The requests of one type that give the same number for their `condition`. If the key has
+    /// nothing for one of them it must have nothing for any, until it changes or that one's
+    /// [`Request::retry_at`] comes.
+    pub fn new(condition: u128) -> Self {
+        Self { topic: &[], condition }
     }
 
-    /// Keeps the work of a stream's other consumer groups from attempting it.
+    /// Ties it to one consumer group, so that the writes of a stream's other groups do not attempt it.
     pub(crate) fn in_group(self, name: &'a [u8]) -> Self {
         Self { topic: name, ..self }
     }
 }
 
 /// How many keys have waiters, in all databases.
+///
+/// ```
+/// use std::task::Waker;
+///
+/// use kv::list::{End, Pop};
+///
+/// # let mut db = kv::Keyspace::new();
+/// let _wait = db.wait(Pop::new(["urgent", "routine"], End::Front), Waker::noop())?;
+/// assert_eq!((db.waiting(), db.waited_keys().total), (1, 2));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct WaitedKeys {
@@ -93,11 +147,22 @@ pub struct WaitedKeys {
 
 impl Keyspace {
     /// Performs `request` if it can succeed now.
+    ///
+    /// ```
+    /// use kv::list::{End, Pop};
+    ///
+    /// # let mut db = kv::Keyspace::new();
+    /// let mut pop = Pop::new(["jobs"], End::Front);
+    /// assert_eq!(db.try_request(&mut pop)?, None);
+    /// db.list("jobs").push(End::Back, "backup")?;
+    /// assert_eq!(db.try_request(&mut pop)?.unwrap().item, b"backup");
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn try_request<R: Request>(&mut self, request: &mut R) -> Result<Option<R::Output>> {
         self.transaction_without_rollback(|keyspace| request.attempt(keyspace))
     }
 
-    /// How many requests are waiting, in all databases.
+    /// How many requests are waiting, in all databases. O(1).
     pub fn waiting(&self) -> usize {
         self.waiters.len()
     }
@@ -123,18 +188,18 @@ impl Keyspace {
                 }
             }
         });
-        self.alarm.bring_forward(self.waiters.next_retry());
+        self.alarm.wake_by(self.waiters.next_retry());
     }
 
-    /// Goes through the classes that a change concerns together, in the order of arrival.
-    fn serve_key(&mut self, changed: &Changed) {
+    /// Attempts the waiters that a change concerns, oldest first across their classes.
+    fn serve_key(&mut self, changed: &ChangedKey) {
         let (database, key) = (changed.database, self.hashed(&changed.key));
-        let mut leaders = BinaryHeap::from_iter(self.waiters.leaders(changed).map(Reverse));
-        while let Some(Reverse((id, seat))) = leaders.pop() {
+        let mut oldest = BinaryHeap::from_iter(self.waiters.oldest(changed).map(Reverse));
+        while let Some(Reverse((id, queue_key))) = oldest.pop() {
             let kind = self.in_database(database, |it| Some(it.peek(key)?.get().kind()));
-            if seat.class.wants(kind) && (self.serve(id) || !seat.class.is_cohort()) {
-                let next = self.waiters.next(database, &seat, id);
-                leaders.extend(next.map(|next| Reverse((next, seat))));
+            if queue_key.class.wants(kind) && (self.serve(id) || !queue_key.class.is_cohort()) {
+                let next = self.waiters.next(database, &queue_key, id);
+                oldest.extend(next.map(|next| Reverse((next, queue_key))));
             }
         }
     }
@@ -142,17 +207,17 @@ impl Keyspace {
     /// Attempts a request, and says whether its wait is over.
     fn serve(&mut self, id: WaiterId) -> bool {
         let Some(waiter) = self.waiters.get(id) else { return true };
-        let Some(pending) = waiter.pending.upgrade() else {
+        let Some(request) = waiter.request.upgrade() else {
             self.waiters.remove(id);
             return true;
         };
-        match self.in_database(waiter.database, |keyspace| pending.attempt(keyspace)) {
+        match self.in_database(waiter.database, |keyspace| request.attempt(keyspace)) {
             Attempt::NotYet { retry_at } => {
                 self.waiters.set_retry(id, retry_at);
                 false
             }
             Attempt::Done => {
-                self.waiters.finish(id, pending);
+                self.waiters.finish(id, request);
                 true
             }
         }
@@ -164,8 +229,8 @@ pub(crate) enum Attempt {
     NotYet { retry_at: Option<Timestamp> },
 }
 
-/// The keyspace's side of a ticket, whatever its request.
-pub(crate) trait Pending: Send + Sync {
+/// The keyspace's side of a [`Ticket`](crate::Ticket), with the type of its request erased.
+pub(crate) trait QueuedRequest: Send + Sync {
     fn attempt(&self, keyspace: &mut Keyspace) -> Attempt;
 
     /// Lets the waiter have its result once `sync` has been made, or the log's failure in its place.

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! key ──► topic "" ─────────► class ──► waiters, oldest first      a change to the key: all classes
-//!     ──► topic "billing" ──► class ──► waiters                    a group's work: its topic's
+//!     ──► topic "billing" ──► class ──► waiters                    a consumer group's write: its own
 //!                         ──► class ──► waiters
 //! ```
 //!
@@ -16,7 +16,7 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
-use super::{Cohort, Pending, Request, WaitedKeys};
+use super::{Cohort, QueuedRequest, Request, WaitedKeys};
 use crate::base::{Kind, LogError, Timestamp};
 use crate::storage::DatabaseId;
 use crate::write::PendingSync;
@@ -26,7 +26,7 @@ use crate::write::PendingSync;
 pub(crate) struct WaiterId(u64);
 
 impl WaiterId {
-    /// IDs are unique in the process, so a ticket shown to the wrong keyspace cancels nobody.
+    /// IDs are unique in the process, so a ticket passed to the wrong keyspace cancels nobody.
     pub(crate) fn next() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Relaxed))
@@ -35,45 +35,46 @@ impl WaiterId {
 
 pub(crate) struct Waiter {
     pub(super) database: DatabaseId,
-    seats: Vec<Seat>,
+    queue_keys: Vec<QueueKey>,
     retry_at: Option<Timestamp>,
     /// Weak, so that nothing is taken for a ticket that has been dropped.
-    pub(super) pending: Weak<dyn Pending>,
+    pub(super) request: Weak<dyn QueuedRequest>,
 }
 
-/// Where a waiter stands for one of its keys.
+/// Names the queue that a waiter is in for one of its keys.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Seat {
+pub(crate) struct QueueKey {
     key: Arc<[u8]>,
     topic: Arc<[u8]>,
-    pub(super) class: Class,
+    pub(super) class: WaiterClass,
 }
 
-impl Seat {
+impl QueueKey {
     pub(crate) fn all_of<R: Request>(request: &R) -> Vec<Self> {
-        let seat = |(index, key): (usize, &[u8])| {
+        let queue_key = |(index, key): (usize, &[u8])| {
             let cohort = request.cohort(index);
-            let class = Class {
+            let class = WaiterClass {
                 kind: R::KIND,
                 wakes_on_removal: request.wakes_on_removal(),
-                cohort: cohort.map(|cohort| (TypeId::of::<R>(), cohort.terms)),
+                cohort: cohort.map(|cohort| (TypeId::of::<R>(), cohort.condition)),
             };
             let topic = cohort.map_or_else(Arc::default, |Cohort { topic, .. }| topic.into());
             Self { key: key.into(), topic, class }
         };
-        request.keys().enumerate().map(seat).collect()
+        request.keys().enumerate().map(queue_key).collect()
     }
 }
 
+/// What the waiters in one queue have in common.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Class {
+pub(super) struct WaiterClass {
     kind: Kind,
     wakes_on_removal: bool,
     cohort: Option<(TypeId, u128)>,
 }
 
-impl Class {
-    /// Whether its waiters have a use for a key that holds a `kind`.
+impl WaiterClass {
+    /// Whether to attempt its waiters on a key that holds a `kind`.
     pub(super) fn wants(self, kind: Option<Kind>) -> bool {
         self.wakes_on_removal || Some(self.kind) == kind
     }
@@ -85,13 +86,13 @@ impl Class {
 
 /// A reason to attempt requests.
 pub(super) enum Ready {
-    Key(Changed),
+    Key(ChangedKey),
     /// The waiter's time to retry has come.
     Timer(WaiterId),
 }
 
 /// A key that has changed, for all of its waiters or those of one topic.
-pub(super) struct Changed {
+pub(super) struct ChangedKey {
     pub(super) database: DatabaseId,
     pub(super) key: Arc<[u8]>,
     topic: Option<Arc<[u8]>>,
@@ -106,7 +107,7 @@ struct Queue {
 
 struct Topic {
     name: Arc<[u8]>,
-    classes: BTreeMap<Class, BTreeSet<WaiterId>>,
+    classes: BTreeMap<WaiterClass, BTreeSet<WaiterId>>,
     is_ready: bool,
 }
 
@@ -118,7 +119,7 @@ pub(crate) struct Waiters {
     retries: BTreeSet<(Timestamp, WaiterId)>,
     ready: VecDeque<Ready>,
     /// Results wait here until the log has taken them, so that no waiter sees a write that the log lost.
-    finished: Vec<Arc<dyn Pending>>,
+    finished: Vec<Arc<dyn QueuedRequest>>,
 }
 
 impl Waiters {
@@ -139,10 +140,10 @@ impl Waiters {
         &mut self,
         id: WaiterId,
         database: DatabaseId,
-        seats: Vec<Seat>,
-        pending: Weak<dyn Pending>,
+        queue_keys: Vec<QueueKey>,
+        request: Weak<dyn QueuedRequest>,
     ) {
-        for Seat { key, topic, class } in &seats {
+        for QueueKey { key, topic, class } in &queue_keys {
             let queue = self.queues[database.index()].entry(key.clone()).or_insert_with(|| Queue {
                 key: key.clone(),
                 topics: BTreeMap::new(),
@@ -159,47 +160,52 @@ impl Waiters {
                 queue.waking_on_removal += 1;
             }
         }
-        self.waiters.insert(id, Waiter { database, seats, retry_at: None, pending });
+        self.waiters.insert(id, Waiter { database, queue_keys, retry_at: None, request });
     }
 
     pub(crate) fn remove(&mut self, id: WaiterId) {
         let retry_at = self.set_retry(id, None);
         let Some(waiter) = self.waiters.remove(&id) else { return };
-        for seat in &waiter.seats {
-            let heir = self.vacate(waiter.database, seat, id);
-            if let (Some(heir), Some(time)) = (heir, retry_at) {
-                let own = self.get(heir).and_then(|heir| heir.retry_at);
-                self.set_retry(heir, Some(own.map_or(time, |own| own.min(time))));
+        for queue_key in &waiter.queue_keys {
+            let successor = self.leave_queue(waiter.database, queue_key, id);
+            if let (Some(successor), Some(time)) = (successor, retry_at) {
+                let own = self.get(successor).and_then(|successor| successor.retry_at);
+                self.set_retry(successor, Some(own.map_or(time, |own| own.min(time))));
             }
         }
     }
 
-    /// Takes `id` out of one queue. If it led a cohort, returns who leads now.
-    fn vacate(&mut self, database: DatabaseId, seat: &Seat, id: WaiterId) -> Option<WaiterId> {
+    /// Takes `id` out of one queue. If it was the oldest of a cohort, returns the next oldest.
+    fn leave_queue(
+        &mut self,
+        database: DatabaseId,
+        queue_key: &QueueKey,
+        id: WaiterId,
+    ) -> Option<WaiterId> {
         let queues = &mut self.queues[database.index()];
-        let queue = queues.get_mut(&seat.key)?;
-        let classes = &mut queue.topics.get_mut(&seat.topic)?.classes;
-        let members = classes.get_mut(&seat.class)?;
-        if members.remove(&id) && seat.class.wakes_on_removal {
+        let queue = queues.get_mut(&queue_key.key)?;
+        let classes = &mut queue.topics.get_mut(&queue_key.topic)?.classes;
+        let members = classes.get_mut(&queue_key.class)?;
+        if members.remove(&id) && queue_key.class.wakes_on_removal {
             queue.waking_on_removal -= 1;
             self.keys_waking_on_removal -= usize::from(queue.waking_on_removal == 0);
         }
         if let Some(&first) = members.first() {
-            return (seat.class.is_cohort() && first > id).then_some(first);
+            return (queue_key.class.is_cohort() && first > id).then_some(first);
         }
-        classes.remove(&seat.class);
+        classes.remove(&queue_key.class);
         if classes.is_empty() {
-            queue.topics.remove(&seat.topic);
+            queue.topics.remove(&queue_key.topic);
         }
         if queue.topics.is_empty() {
-            queues.remove(&seat.key);
+            queues.remove(&queue_key.key);
         }
         None
     }
 
-    pub(super) fn finish(&mut self, id: WaiterId, pending: Arc<dyn Pending>) {
+    pub(super) fn finish(&mut self, id: WaiterId, request: Arc<dyn QueuedRequest>) {
         self.remove(id);
-        self.finished.push(pending);
+        self.finished.push(request);
     }
 
     #[inline]
@@ -209,11 +215,11 @@ impl Waiters {
         sync: Option<&Arc<dyn PendingSync>>,
     ) {
         if !self.finished.is_empty() {
-            self.finished.drain(..).for_each(|pending| pending.deliver(failure, sync));
+            self.finished.drain(..).for_each(|request| request.deliver(failure, sync));
         }
     }
 
-    /// Returns the time that it had.
+    /// Sets the time at which a waiter is retried, and returns the old one.
     pub(crate) fn set_retry(&mut self, id: WaiterId, time: Option<Timestamp>) -> Option<Timestamp> {
         let old = mem::replace(&mut self.waiters.get_mut(&id)?.retry_at, time);
         if old != time {
@@ -224,7 +230,10 @@ impl Waiters {
     }
 
     /// The oldest waiter of each class that a change concerns.
-    pub(super) fn leaders(&self, changed: &Changed) -> impl Iterator<Item = (WaiterId, Seat)> {
+    pub(super) fn oldest(
+        &self,
+        changed: &ChangedKey,
+    ) -> impl Iterator<Item = (WaiterId, QueueKey)> {
         let topics = match changed.topic.as_deref() {
             Some(topic) => (Included(topic), Included(topic)),
             None => (Unbounded, Unbounded),
@@ -233,17 +242,24 @@ impl Waiters {
         queue.flat_map(move |queue| queue.topics.range::<[u8], _>(topics)).flat_map(
             |(topic, Topic { classes, .. })| {
                 classes.iter().filter_map(|(&class, members)| {
-                    let seat = Seat { key: changed.key.clone(), topic: topic.clone(), class };
-                    Some((*members.first()?, seat))
+                    let queue_key =
+                        QueueKey { key: changed.key.clone(), topic: topic.clone(), class };
+                    Some((*members.first()?, queue_key))
                 })
             },
         )
     }
 
     /// The waiter after `id` in its class.
-    pub(super) fn next(&self, database: DatabaseId, seat: &Seat, id: WaiterId) -> Option<WaiterId> {
-        let topic = self.queues[database.index()].get(&seat.key)?.topics.get(&seat.topic)?;
-        topic.classes.get(&seat.class)?.range((Excluded(id), Unbounded)).next().copied()
+    pub(super) fn next(
+        &self,
+        database: DatabaseId,
+        queue_key: &QueueKey,
+        id: WaiterId,
+    ) -> Option<WaiterId> {
+        let topic =
+            self.queues[database.index()].get(&queue_key.key)?.topics.get(&queue_key.topic)?;
+        topic.classes.get(&queue_key.class)?.range((Excluded(id), Unbounded)).next().copied()
     }
 
     #[inline]
@@ -283,12 +299,13 @@ impl Waiters {
     /// whether the waiter needs an attempt of its own.
     pub(super) fn fire_timer(&mut self, id: WaiterId) -> bool {
         self.set_retry(id, None);
-        let Some(Waiter { database, seats, .. }) = self.waiters.get(&id) else { return false };
-        for seat in seats.iter().filter(|seat| seat.class.is_cohort()) {
-            let queue = self.queues[database.index()].get_mut(&seat.key);
-            self.ready.extend(queue.and_then(|it| it.make_topic_ready(*database, &seat.topic)));
+        let Some(Waiter { database, queue_keys, .. }) = self.waiters.get(&id) else { return false };
+        for queue_key in queue_keys.iter().filter(|queue_key| queue_key.class.is_cohort()) {
+            let queue = self.queues[database.index()].get_mut(&queue_key.key);
+            self.ready
+                .extend(queue.and_then(|it| it.make_topic_ready(*database, &queue_key.topic)));
         }
-        seats.is_empty() || seats.iter().any(|seat| !seat.class.is_cohort())
+        queue_keys.is_empty() || queue_keys.iter().any(|queue_key| !queue_key.class.is_cohort())
     }
 
     pub(crate) fn next_retry(&self) -> Option<Timestamp> {
@@ -325,7 +342,7 @@ impl Waiters {
 
     /// Lets the key or topic that has left `ready` join it again.
     fn unmark(&mut self, ready: &Ready) {
-        let Ready::Key(Changed { database, key, topic }) = ready else { return };
+        let Ready::Key(ChangedKey { database, key, topic }) = ready else { return };
         let Some(queue) = self.queues[database.index()].get_mut(key) else { return };
         match topic {
             None => queue.is_ready = false,
@@ -340,7 +357,8 @@ impl Queue {
     /// Returns `None` if the queue is already due to be served.
     fn make_ready(&mut self, database: DatabaseId) -> Option<Ready> {
         let was_ready = mem::replace(&mut self.is_ready, true);
-        (!was_ready).then(|| Ready::Key(Changed { database, key: self.key.clone(), topic: None }))
+        (!was_ready)
+            .then(|| Ready::Key(ChangedKey { database, key: self.key.clone(), topic: None }))
     }
 
     fn make_topic_ready(&mut self, database: DatabaseId, topic: &[u8]) -> Option<Ready> {
@@ -349,6 +367,6 @@ impl Queue {
             return None;
         }
         let (key, topic) = (self.key.clone(), Some(topic.name.clone()));
-        Some(Ready::Key(Changed { database, key, topic }))
+        Some(Ready::Key(ChangedKey { database, key, topic }))
     }
 }

@@ -1,23 +1,23 @@
-//! Effects that outlive the write whose bytes they borrowed.
+//! A buffer of effects. An effect borrows the bytes of its write, so those are copied here.
 
 use super::{
     Change, Effect, GroupChange, HashChange, ListChange, SetChange, SortedSetChange, StreamChange,
 };
 
-/// How many bytes' and effects' room is kept for the next transaction.
+/// The capacity that is kept for the next transaction.
 const SPARE_BYTES: usize = 4 << 10;
 const SPARE_EFFECTS: usize = 64;
 
 /// The effects of a transaction that may yet be undone, in order.
 #[derive(Default)]
-pub(crate) struct HeldEffects {
-    /// Each with empty slices in place of its own, and the offset of those in `bytes`.
+pub(crate) struct EffectBuffer {
+    /// Each effect with its slices emptied, and the offset in `bytes` at which their copies start.
     effects: Vec<(Effect<'static>, usize)>,
     /// Every slice, after its length.
     bytes: Vec<u8>,
 }
 
-impl HeldEffects {
+impl EffectBuffer {
     pub(crate) fn len(&self) -> usize {
         self.effects.len()
     }
@@ -40,7 +40,7 @@ impl HeldEffects {
         }
     }
 
-    /// Removes every effect, and shows it to `visit`.
+    /// Removes every effect, and passes it to `visit`.
     pub(crate) fn drain(&mut self, mut visit: impl FnMut(&Effect<'_>)) {
         for (effect, start) in self.effects.drain(..) {
             let mut rest = &self.bytes[start..];
@@ -57,7 +57,7 @@ impl HeldEffects {
     }
 }
 
-/// Gives the slice that takes another's place. An effect's slices always come in the same order.
+/// Returns the replacement for a slice. An effect's slices are always visited in the same order.
 type Map<'m, 'b> = &'m mut dyn FnMut(&[u8]) -> &'b [u8];
 
 impl Effect<'_> {

@@ -45,7 +45,7 @@ fn maintain_once(shared: &SharedKeyspace) -> Instant {
     let has_more = keyspace.maintain(MAINTENANCE_STEPS);
     // A removal listener that parks this thread may consume the alarm's unpark, so do not sleep
     // after calling one.
-    let has_more = has_more || !keyspace.notices.is_idle();
+    let has_more = has_more || !keyspace.removals.is_idle();
     let sleep = if has_more { Duration::ZERO } else { time_to_sleep(&mut keyspace) };
     let wake_at = Instant::now() + sleep;
     keyspace.alarm = Alarm::new(thread::current(), keyspace.time.saturating_add(sleep));
