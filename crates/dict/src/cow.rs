@@ -1,8 +1,8 @@
 //! Copy-on-write sharing that costs nothing until the first clone.
 //!
 //! An `Arc` keeps its count beside the data, so every write reads one more cache line and
-//! `Arc::make_mut` takes an atomic lock. Here the first clone makes the count, and a write to
-//! unshared memory only tests a word that lies beside the pointer.
+//! `Arc::make_mut` takes an atomic lock. Here the first clone allocates the count, and a write
+//! to unshared memory only tests a word that is stored beside the pointer.
 #![allow(unsafe_code)]
 
 use alloc::boxed::Box;
@@ -13,15 +13,15 @@ use core::ops::Deref;
 use core::ptr;
 use core::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
-/// One share of an allocation: null for a sole owner, or else a boxed count that includes `self`.
-pub(crate) struct Owners(AtomicPtr<AtomicUsize>);
+/// A reference count that is null while there is one owner, and otherwise boxed and includes `self`.
+pub(crate) struct LazyRefCount(AtomicPtr<AtomicUsize>);
 
-impl Owners {
-    pub(crate) const fn sole() -> Self {
+impl LazyRefCount {
+    pub(crate) const fn unique() -> Self {
         Self(AtomicPtr::new(ptr::null_mut()))
     }
 
-    /// Another share.
+    /// Counts one more owner, and returns its handle to the count.
     pub(crate) fn share(&self) -> Self {
         let mut count = self.0.load(Ordering::Acquire);
         if count.is_null() {
@@ -50,7 +50,7 @@ impl Owners {
     }
 
     /// Whether `self` is the only owner. If so, the count is freed.
-    pub(crate) fn reclaim(&mut self) -> bool {
+    pub(crate) fn try_make_unique(&mut self) -> bool {
         // SAFETY: the count lives while it includes `self`.
         let count = unsafe { self.0.get_mut().as_ref() };
         // Only an owner can add an owner, and this one is borrowed exclusively.
@@ -75,11 +75,22 @@ impl Owners {
     }
 }
 
-/// A vector whose clones share its buffer until one of them writes.
+/// A copy-on-write vector: `clone` is O(1), and clones share the buffer until one of them writes.
+///
+/// It dereferences to a slice for reading, and [`to_mut`](Self::to_mut) gives a `Vec` for writing. As
+/// with `Arc`, a change through a `Cell` or `Mutex` inside an element shows in every clone.
+///
+/// ```
+/// let mut ours = dict::cow::CowVec::from(vec![1, 2]);
+/// let theirs = ours.clone();
+/// assert_eq!(ours.as_ptr(), theirs.as_ptr());
+/// ours.to_mut().push(3);
+/// assert_eq!((&ours[..], &theirs[..]), (&[1, 2, 3][..], &[1, 2][..]));
+/// ```
 pub struct CowVec<T> {
     /// While the buffer is shared, every owner has a bitwise copy of this, and only reads it.
     vec: ManuallyDrop<Vec<T>>,
-    owners: Owners,
+    ref_count: LazyRefCount,
 }
 
 // SAFETY: like `Arc<[T]>`, clones on other threads read the same values and the last one drops them.
@@ -91,7 +102,7 @@ impl<T> CowVec<T> {
     /// An empty vector. Does not allocate.
     #[inline]
     pub const fn new() -> Self {
-        Self { vec: ManuallyDrop::new(Vec::new()), owners: Owners::sole() }
+        Self { vec: ManuallyDrop::new(Vec::new()), ref_count: LazyRefCount::unique() }
     }
 
     /// The bytes of the buffer, shared or not. Copying on write does not change them. O(1).
@@ -105,7 +116,7 @@ impl<T: Clone> CowVec<T> {
     /// The vector, to write to. O(1), or O(n) if it has to be copied first.
     #[inline]
     pub fn to_mut(&mut self) -> &mut Vec<T> {
-        if self.owners.may_be_shared() {
+        if self.ref_count.may_be_shared() {
             self.unshare();
         }
         &mut self.vec
@@ -113,7 +124,7 @@ impl<T: Clone> CowVec<T> {
 
     #[cold]
     fn unshare(&mut self) {
-        if !self.owners.reclaim() {
+        if !self.ref_count.try_make_unique() {
             let mut copy = Vec::with_capacity(self.vec.capacity());
             copy.extend_from_slice(self);
             *self = copy.into();
@@ -124,7 +135,7 @@ impl<T: Clone> CowVec<T> {
 impl<T> From<Vec<T>> for CowVec<T> {
     #[inline]
     fn from(vec: Vec<T>) -> Self {
-        Self { vec: ManuallyDrop::new(vec), owners: Owners::sole() }
+        Self { vec: ManuallyDrop::new(vec), ref_count: LazyRefCount::unique() }
     }
 }
 
@@ -149,17 +160,17 @@ impl<T> Clone for CowVec<T> {
         if self.vec.capacity() == 0 {
             return Self::new();
         }
-        let owners = self.owners.share();
+        let ref_count = self.ref_count.share();
         // SAFETY: with the share counted, neither copy writes to or frees the buffer while the
         // other is alive.
-        Self { vec: unsafe { ptr::read(&self.vec) }, owners }
+        Self { vec: unsafe { ptr::read(&self.vec) }, ref_count }
     }
 }
 
 impl<T> Drop for CowVec<T> {
     #[inline]
     fn drop(&mut self) {
-        if self.owners.release() {
+        if self.ref_count.release() {
             // SAFETY: this was the last owner, and `vec` is not used again.
             unsafe { ManuallyDrop::drop(&mut self.vec) };
         }

@@ -1,6 +1,11 @@
 //! What can go wrong.
 
 /// Why an operation changed nothing.
+///
+/// ```
+/// let mut user = dict::Hash::from([("name", "ann")]);
+/// assert_eq!(user.increment("name", 1), Err(dict::Error::NotAnInteger));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -2,7 +2,8 @@
 //!
 //! - [`Hash`](struct@Hash) maps byte strings to byte strings, and each field may have a deadline.
 //! - [`Set`] holds byte strings, with set algebra and uniform random picks.
-//! - [`Table`] holds any type and leaves hashing to its caller, for building other collections.
+//! - [`Table`] holds any type and leaves hashing to its caller, for building other collections. The
+//!   copy-on-write vector in [`cow`] is another such building block.
 //!
 //! ```
 //! use dict::Set;
@@ -33,7 +34,7 @@
 //!
 //! table      directory ──▶ segment ──▶ handle
 //!                                        │
-//!            pages      │ record │ (removed) │ record │ ... │    up to 8 KiB, at least half alive
+//!            pages      │ record │ (removed) │ record │ ... │    up to 8 KiB, at least half in use
 //!                           ▲
 //!            deadlines  │ (time, handle) │ (time, handle) │      sorted, in blocks
 //! ```
@@ -47,14 +48,15 @@
 //! | `len`, `heap_bytes`, `next_deadline` | O(1) | O(1) |
 //! | a step of a scan | O(n) | O(count) |
 //! | a random pick | O(n) | O(1) expected |
-//! | `clone` | O(n) | a step for every few hundred elements |
+//! | `clone` | O(n) | O(n / 500) |
 //!
 //! A write moves at most a few segments or pages. Beyond that, it may double or halve the directory, which has about one
 //! entry for every 500 elements.
 //!
 //! # Features
 //!
-//! `std` (default) gives [`SipState`] a random key. `serde` adds `Serialize` and `Deserialize` to `Hash` and `Set`.
+//! `std` (default) gives [`SipState`] a random key. `serde` adds `Serialize` and `Deserialize` to `Hash`, `Set` and their
+//! configs. A collection is saved with its config.
 
 #![no_std]
 
@@ -62,19 +64,17 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
-// Shared with the other crates of Redwork, and no part of the stable API.
-#[doc(hidden)]
+mod bulk;
 pub mod cow;
 mod error;
-mod few;
 pub mod hash;
-mod long_items;
+mod item_set;
+mod limits;
 mod sample;
 #[cfg(feature = "std")]
 pub mod seed;
-mod seen;
 #[cfg(feature = "serde")]
-mod serialization;
+mod serde;
 pub mod set;
 mod sip;
 mod store;
@@ -89,8 +89,8 @@ pub use set::Set;
 pub use sip::SipState;
 pub use table::Table;
 
-/// What an invariant checker found.
-type Fault = &'static str;
+/// A description of a broken invariant.
+type Violation = &'static str;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -8,7 +8,7 @@ use pack::Item;
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-use crate::seen::Seen;
+use crate::item_set::ItemSet;
 
 /// Elements to pick from.
 pub(crate) trait Population<'a>: Copy {
@@ -19,7 +19,7 @@ pub(crate) trait Population<'a>: Copy {
     fn elements(self) -> impl Iterator<Item = Self::Element>;
 
     /// Whether `pick` is O(1). If not, several picks are better made from a list.
-    fn picks_quickly(self) -> bool;
+    fn has_random_access(self) -> bool;
 
     fn pick<R: Rng + ?Sized>(self, rng: &mut R) -> Option<Self::Element>;
 
@@ -34,8 +34,8 @@ pub(crate) fn distinct<'a, P: Population<'a>, R: Rng + ?Sized>(
     count: usize,
 ) -> Vec<P::Element> {
     let size = population.size();
-    if count <= 1 || (count <= size / 4 && population.picks_quickly()) {
-        let mut seen = Seen::default();
+    if count <= 1 || (count <= size / 4 && population.has_random_access()) {
+        let mut seen = ItemSet::default();
         let picks = iter::from_fn(|| population.pick(rng));
         return picks
             .filter(|pick| count == 1 || seen.insert(hasher, P::name(pick.clone())))
@@ -53,7 +53,7 @@ pub(crate) fn repeating<'a, P: Population<'a>, R: Rng>(
     mut rng: R,
 ) -> impl Iterator<Item = P::Element> {
     let list: Option<Vec<_>> =
-        (!population.picks_quickly()).then(|| population.elements().collect());
+        (!population.has_random_access()).then(|| population.elements().collect());
     iter::from_fn(move || match &list {
         Some(list) => list.choose(&mut rng).cloned(),
         None => population.pick(&mut rng),

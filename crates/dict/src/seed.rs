@@ -14,10 +14,10 @@ std::thread_local! {
     static NEXT_TABLE: Cell<Option<u64>> = const { Cell::new(None) };
 }
 
-/// Gives [`SipState`](crate::SipState) a key made from `seed` for the rest of the process, and says whether it has
-/// that key now. It fails once anything has been hashed under another.
+/// Gives [`SipState`](crate::SipState) a key made from `seed` for the rest of the process, and returns whether it has
+/// that key now. Call it first in `main`: it fails once anything has been hashed under another key.
 ///
-/// Whoever knows the seed can choose values that collide, so do not call it in a program that takes input from strangers.
+/// Whoever knows the seed can choose values that collide, so do not call it in a program that takes untrusted input.
 pub fn fix_hash_key(seed: u64) -> bool {
     let key = [seed, !seed];
     *KEY.get_or_init(|| key) == key

@@ -6,8 +6,14 @@ use siphasher::sip::SipHasher13;
 
 /// SipHash-1-3 under one random key for the whole process, so that it takes no room in a collection.
 ///
-/// Without the `std` feature there is no source of randomness and the key is fixed. Input from strangers could then be
+/// Without the `std` feature there is no source of randomness and the key is fixed. Untrusted input could then be
 /// chosen to collide: give the collections a [`BuildHasher`] with a secret key instead.
+///
+/// ```
+/// use dict::SipState;
+///
+/// assert_eq!(SipState::new().hash_bytes(b"ann"), SipState::new().hash_bytes(b"ann"));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SipState;

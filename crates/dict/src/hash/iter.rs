@@ -1,14 +1,24 @@
-//! A field as readers see it, and the iterator over all of them.
+//! Fields, borrowed and owned, and the iterators over them.
 
+use alloc::boxed::Box;
+use alloc::vec::{self, Vec};
 use core::fmt;
 use core::iter::FusedIterator;
 
 use pack::Item;
 
-use super::packed;
+use super::{Repr, packed};
 use crate::store::{self, Record};
 
 /// One field of a [`Hash`](super::Hash).
+///
+/// ```
+/// let mut session = dict::Hash::from([("user", "ann"), ("code", "4821")]);
+/// session.set_deadline("code", Some(60));
+/// let code = session.iter().find(|field| field.deadline.is_some()).unwrap();
+/// assert_eq!(code.value, "4821");
+/// assert_eq!((code.is_expired(60), code.is_expired(61)), (false, true));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Field<'a> {
@@ -33,11 +43,41 @@ impl<'a> Field<'a> {
     }
 }
 
+/// A [`Field`] that owns its bytes.
+///
+/// ```
+/// let mut session = dict::Hash::from([("user", "ann"), ("code", "4821")]);
+/// session.set_deadline("code", Some(60));
+/// let code = session.into_iter().find(|field| field.name == b"code").unwrap();
+/// assert_eq!((code.value, code.deadline), (b"4821".to_vec(), Some(60)));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct FieldBuf {
+    /// Its name.
+    pub name: Vec<u8>,
+    /// Its value.
+    pub value: Vec<u8>,
+    /// The last time at which it is alive.
+    pub deadline: Option<u64>,
+}
+
+impl From<Field<'_>> for FieldBuf {
+    fn from(Field { name, value, deadline }: Field<'_>) -> Self {
+        Self { name: name.into(), value: value.into(), deadline }
+    }
+}
+
 /// The fields of a [`Hash`](super::Hash): in order of insertion while it is packed, and then in no fixed order.
+///
+/// ```
+/// let user = dict::Hash::from([("name", "ann"), ("city", "Oslo")]);
+/// assert!(user.iter().map(|field| field.name).eq(["name", "city"]));
+/// ```
 #[derive(Clone)]
 pub struct Iter<'a> {
     pub(super) source: Source<'a>,
-    /// Fields that are due at this time are left out.
+    /// Fields that have expired at this time are left out.
     pub(super) now: Option<u64>,
     pub(super) remaining: usize,
 }
@@ -47,7 +87,7 @@ pub(super) enum Source<'a> {
     Packed(packed::Iter<'a>),
     Table(store::Iter<'a>),
     /// A table in which most fields have expired.
-    Survivors(store::Survivors<'a>),
+    Unexpired(store::Unexpired<'a>),
 }
 
 impl<'a> Iterator for Iter<'a> {
@@ -60,7 +100,7 @@ impl<'a> Iterator for Iter<'a> {
             let field = match &mut self.source {
                 Source::Packed(fields) => fields.next()?,
                 Source::Table(records) => Field::from_record(records.next()?),
-                Source::Survivors(records) => Field::from_record(records.next()?),
+                Source::Unexpired(records) => Field::from_record(records.next()?),
             };
             if !self.now.is_some_and(|now| field.is_expired(now)) {
                 return Some(field);
@@ -84,6 +124,66 @@ impl ExactSizeIterator for Iter<'_> {}
 impl FusedIterator for Iter<'_> {}
 
 impl fmt::Debug for Iter<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
+    }
+}
+
+/// The fields that were taken out of a [`Hash`](super::Hash), in the order of [`Iter`]. Each is allocated, so `Iter` is
+/// faster where a borrow will do.
+///
+/// ```
+/// let user = dict::Hash::from([("name", "ann"), ("password", "hunter2")]);
+/// let public: dict::Hash = user.into_iter().filter(|field| field.name != b"password").collect();
+/// assert_eq!(public, dict::Hash::from([("name", "ann")]));
+/// ```
+#[derive(Clone)]
+pub struct IntoIter(Owned);
+
+#[derive(Clone)]
+enum Owned {
+    /// The elements of a compact encoding, copied out at the start.
+    Copied(vec::IntoIter<FieldBuf>),
+    Table(Box<store::IntoIter>),
+}
+
+impl IntoIter {
+    pub(super) fn new(repr: Repr) -> Self {
+        Self(match repr {
+            Repr::Packed(packed) => {
+                Owned::Copied(Vec::from_iter(packed.iter().map(FieldBuf::from)).into_iter())
+            }
+            Repr::Table(large) => Owned::Table(Box::new(large.store.into_records())),
+        })
+    }
+}
+
+impl Iterator for IntoIter {
+    type Item = FieldBuf;
+
+    fn next(&mut self) -> Option<FieldBuf> {
+        match &mut self.0 {
+            Owned::Copied(elements) => elements.next(),
+            Owned::Table(records) => {
+                records.next_record().map(|record| Field::from_record(record).into())
+            }
+        }
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = match &self.0 {
+            Owned::Copied(elements) => elements.len(),
+            Owned::Table(records) => records.len(),
+        };
+        (len, Some(len))
+    }
+}
+
+impl ExactSizeIterator for IntoIter {}
+
+impl FusedIterator for IntoIter {}
+
+impl fmt::Debug for IntoIter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.clone()).finish()
     }

@@ -13,12 +13,20 @@ use super::{Field, Hash, Iter, Repr};
 use crate::SipState;
 use crate::sample::{self, Population};
 
-/// How many expired fields a random pick may draw before it goes through the live ones instead.
+/// How many expired fields a random pick may draw before it picks from an iteration of the live ones instead.
 const PICK_ATTEMPTS: usize = 256;
 
 /// A [`Hash`](struct@Hash) as of some time: its reads leave out the fields that have expired but are not yet removed.
 ///
 /// Costs are those of the same reads on the hash, except where a method says otherwise.
+///
+/// ```
+/// let mut session = dict::Hash::from([("user", "ann"), ("code", "4821")]);
+/// session.set_deadline("code", Some(60));
+/// let later = session.as_of(61);
+/// assert_eq!((later.len(), later.contains("code")), (1, false));
+/// assert_eq!(session.len(), 2);
+/// ```
 pub struct Live<'a, S = SipState> {
     pub(super) hash: &'a Hash<S>,
     /// `None` if there is nothing to leave out. No deadline is before 0, so the view fits two words.
@@ -35,21 +43,21 @@ impl<'a, S> Live<'a, S> {
     /// The number of fields. O(1) if none or all have expired; otherwise a step for every few hundred deadlines.
     #[inline]
     pub fn len(self) -> usize {
-        let due = match (self.now(), &self.hash.repr) {
+        let expired = match (self.now(), &self.hash.repr) {
             (None, _) => 0,
             (Some(now), Repr::Packed(packed)) => {
                 packed.iter().filter(|field| field.is_expired(now)).count()
             }
-            (Some(now), Repr::Table(large)) => large.store.count_due(now),
+            (Some(now), Repr::Table(large)) => large.store.count_expired(now),
         };
-        self.hash.len() - due
+        self.hash.len() - expired
     }
 
     /// Whether there are no fields. O(1).
     #[inline]
     pub fn is_empty(self) -> bool {
         match (self.now(), &self.hash.repr) {
-            (Some(now), Repr::Table(large)) => large.store.is_all_due(now),
+            (Some(now), Repr::Table(large)) => large.store.is_all_expired(now),
             _ => self.len() == 0,
         }
     }
@@ -86,7 +94,7 @@ impl<'a, S: BuildHasher> Live<'a, S> {
         if let (Repr::Table(large), Some(now)) = (&self.hash.repr, self.now())
             && remaining < self.hash.len() / 2
         {
-            fields.source = Source::Survivors(large.store.survivors(&self.hash.hasher, now));
+            fields.source = Source::Unexpired(large.store.unexpired(&self.hash.hasher, now));
         }
         (fields.now, fields.remaining) = (self.now(), remaining);
         fields
@@ -186,7 +194,7 @@ impl<'a, S: BuildHasher> Population<'a> for Live<'a, S> {
         self.iter()
     }
 
-    fn picks_quickly(self) -> bool {
+    fn has_random_access(self) -> bool {
         matches!(self.hash.repr, Repr::Table(_))
             && self.len() * (PICK_ATTEMPTS / 8) > self.hash.len()
     }

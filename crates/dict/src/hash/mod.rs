@@ -4,33 +4,34 @@ mod config;
 mod iter;
 mod live;
 mod packed;
+mod traits;
 
 use alloc::{boxed::Box, vec::Vec};
 use core::hash::BuildHasher;
+use core::mem;
 use core::num::NonZeroU64;
-use core::{fmt, mem};
 
 pub use config::{Config, Encoding};
-pub use iter::{Field, Iter};
+pub use iter::{Field, FieldBuf, IntoIter, Iter};
 pub use live::Live;
 use pack::Item;
 use pack::short::are_distinct;
 use packed::Packed;
 use rand::Rng;
 
-use crate::few::{FEW, gather};
+use crate::bulk::MAX_HEAD_LEN;
 use crate::store::Store;
 use crate::{Error, SipState};
 
 /// A map from byte strings to byte strings, in which each field may have a deadline.
 ///
-/// A small hash is one packed allocation, and what is called O(1) below is then a pass over it, bounded by its
-/// [`Config`]. A hash that outgrows that becomes a table, and stays one until it is cleared or given a config. Writing or
-/// removing a field that has a deadline adds O(log n). Clones of a table share its memory until they are written to.
+/// A small hash is one packed allocation, and a method marked O(1) below then scans it, at a cost bounded by its
+/// [`Config`]. A hash that outgrows that becomes a table, and stays one until it is cleared, shrunk or given a config. Writing or
+/// removing a field that has a deadline adds O(log n). A table is copy-on-write, so its clones share memory.
 ///
 /// The hash has no clock, and a deadline is in any unit the caller likes. As in Redis, a field is alive up to and
 /// including its deadline. An expired field stays until [`expire`](Self::expire) removes it; meanwhile
-/// [`as_of`](Self::as_of) reads around it.
+/// [`as_of`](Self::as_of) hides it.
 ///
 /// ```
 /// use dict::Hash;
@@ -62,6 +63,15 @@ struct Large {
 }
 
 /// What writing a field does to its deadline.
+///
+/// ```
+/// use dict::hash::Expiry;
+///
+/// let mut session = dict::Hash::new();
+/// session.insert_with_expiry("code", "4821", Expiry::At(60));
+/// session.insert_with_expiry("code", "9035", Expiry::Keep);
+/// assert_eq!(session.get_with_deadline("code"), Some(("9035".into(), Some(60))));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Expiry {
@@ -105,8 +115,18 @@ impl Hash {
 
 impl<S> Hash<S> {
     /// An empty hash that hashes names with `hasher` once it is a table. Does not allocate.
+    pub fn with_hasher(hasher: S) -> Self {
+        Self::with_config_and_hasher(Config::new(), hasher)
+    }
+
+    /// As [`with_hasher`](Self::with_hasher), with its own limits. Does not allocate.
     pub fn with_config_and_hasher(config: Config, hasher: S) -> Self {
         Self { repr: Repr::Packed(Packed::new(config)), hasher }
+    }
+
+    /// What hashes the names. O(1).
+    pub fn hasher(&self) -> &S {
+        &self.hasher
     }
 
     /// The limits in force. O(1).
@@ -117,11 +137,12 @@ impl<S> Hash<S> {
         }
     }
 
-    /// The present layout. O(1).
+    /// The current encoding. O(1).
     pub fn encoding(&self) -> Encoding {
-        match self.repr {
-            Repr::Packed(_) => Encoding::Packed,
-            Repr::Table(_) => Encoding::Table,
+        match &self.repr {
+            // An empty hash is stored as a packed one, whatever its config.
+            Repr::Packed(packed) if packed.config.max_packed_len() > 0 => Encoding::Packed,
+            _ => Encoding::Table,
         }
     }
 
@@ -149,9 +170,21 @@ impl<S> Hash<S> {
         }
     }
 
-    /// Removes every field and frees all memory. O(n), with a step for every few hundred fields.
+    /// Removes every field and frees all memory. O(n).
     pub fn clear(&mut self) {
         self.repr = Repr::Packed(Packed::new(self.config()));
+    }
+
+    /// Removes every field at once, expired or not, and returns them. O(1) for each.
+    ///
+    /// ```
+    /// let mut cart = dict::Hash::from([("apples", "3")]);
+    /// assert!(cart.drain().map(|field| field.name).eq([b"apples"]));
+    /// assert!(cart.is_empty());
+    /// ```
+    pub fn drain(&mut self) -> IntoIter {
+        let empty = Repr::Packed(Packed::new(self.config()));
+        IntoIter::new(mem::replace(&mut self.repr, empty))
     }
 
     /// The earliest deadline of any field. O(1).
@@ -166,7 +199,7 @@ impl<S> Hash<S> {
     /// A view without the fields whose deadlines are before `now`. O(1).
     #[inline]
     pub fn as_of(&self, now: u64) -> Live<'_, S> {
-        Live { hash: self, now: NonZeroU64::new(now).filter(|_| self.has_due(now)) }
+        Live { hash: self, now: NonZeroU64::new(now).filter(|_| self.has_expired(now)) }
     }
 
     /// Every field: in order of insertion while the hash is packed, and then in no fixed order. O(1) a step.
@@ -185,7 +218,7 @@ impl<S> Hash<S> {
     }
 
     #[inline]
-    fn has_due(&self, now: u64) -> bool {
+    fn has_expired(&self, now: u64) -> bool {
         self.next_deadline().is_some_and(|deadline| deadline < now)
     }
 }
@@ -234,35 +267,79 @@ impl<S: BuildHasher> Hash<S> {
         self.put(name.as_ref(), value.as_ref(), expiry)
     }
 
-    /// Changes the limits, and lays the hash out as a new one with them would be. O(n), or O(1) for a table that has too
+    /// Changes the limits, and moves the hash to the encoding that they call for. O(n), or O(1) for a table that has too
     /// many fields to be packed.
     pub fn set_config(&mut self, config: Config) {
+        let fits_packed = config.fits_all_packed(self.iter());
         match &mut self.repr {
-            Repr::Table(large) if !config.packs(large.store.len(), 0, 0) => large.config = config,
+            // A new table would have another order, and a scan that is under way would miss fields.
+            Repr::Table(large) if !fits_packed => large.config = config,
             repr => {
-                let repr = mem::replace(repr, Repr::Packed(Packed::new(config)));
-                for field in &(Hash { repr, hasher: () }) {
-                    self.put(&field.name, &field.value, field.deadline.into());
-                }
+                let old = Hash {
+                    repr: mem::replace(repr, Repr::Packed(Packed::new(config))),
+                    hasher: (),
+                };
+                self.load_distinct(&Vec::from_iter(&old));
             }
         }
     }
 
+    /// Frees the memory that removals and growth left unused, and is_removed back to a compact encoding if one fits. O(n).
+    ///
+    /// ```
+    /// let mut hash: dict::Hash = (0..1000).map(|n| (n.to_string(), "")).collect();
+    /// hash.retain(|field| field.name == "7");
+    /// hash.shrink_to_fit();
+    /// assert_eq!(hash.encoding(), dict::hash::Encoding::Packed);
+    /// ```
+    pub fn shrink_to_fit(&mut self) {
+        let (before, bytes) = (self.repr.clone(), self.heap_bytes());
+        self.set_config(self.config());
+        if let Repr::Table(large) = &mut self.repr {
+            large.store.shrink_to_fit(&self.hasher);
+        }
+        if self.heap_bytes() >= bytes {
+            self.repr = before;
+        }
+    }
+
+    /// Replaces the fields by distinct ones, in one pass.
+    pub(crate) fn load_distinct(&mut self, fields: &[Field<'_>]) {
+        let config = self.config();
+        self.repr = if config.fits_all_packed(fields.iter().cloned()) {
+            Repr::Packed(Packed::from_distinct(fields, config))
+        } else {
+            self.to_table(fields.iter().cloned(), fields.len())
+        };
+    }
+
+    /// A table of distinct `fields`, with this hash's config.
+    fn to_table<'a>(&self, fields: impl Iterator<Item = Field<'a>>, capacity: usize) -> Repr {
+        let mut store = Store::with_capacity(capacity);
+        for field in fields {
+            store.put(&self.hasher, &field.name, &field.value, |_| field.deadline);
+        }
+        Repr::Table(Box::new(Large { store, config: self.config() }))
+    }
+
     /// Fills an empty hash in one step, if `fields` are few and distinct and belong in the packed encoding.
-    pub(crate) fn try_pack<'a>(
+    fn try_pack<'a>(
         &mut self,
         fields: impl ExactSizeIterator<Item = [&'a [u8]; 2]> + Clone,
     ) -> bool {
         let (config, len) = (self.config(), fields.len());
         let total_bytes = fields.clone().flatten().map(<[u8]>::len).sum();
-        let packs = matches!(&self.repr, Repr::Packed(packed) if packed.len() == 0)
-            && len <= FEW
-            && fields.clone().flatten().all(|item| config.packs(len, item.len(), total_bytes))
+        let fits_packed = matches!(&self.repr, Repr::Packed(packed) if packed.len() == 0)
+            && len <= MAX_HEAD_LEN
+            && fields
+                .clone()
+                .flatten()
+                .all(|item| config.fits_packed(len, item.len(), total_bytes))
             && are_distinct(fields.clone().map(|[name, _]| name));
-        if packs {
-            self.repr = Repr::Packed(Packed::from_distinct(fields, config));
+        if fits_packed {
+            self.repr = Repr::Packed(Packed::from_distinct_pairs(fields, config));
         }
-        packs
+        fits_packed
     }
 
     fn put(&mut self, name: &[u8], value: &[u8], expiry: Expiry) -> bool {
@@ -277,19 +354,21 @@ impl<S: BuildHasher> Hash<S> {
         let is_new = old.is_none();
         let (len, longest) = (packed.len() + usize::from(is_new), name.len().max(value.len()));
         let kept_bytes = packed.heap_bytes() - old.as_ref().map_or(0, |old| old.len());
-        if packed.config.packs(len, longest, kept_bytes + name.len() + value.len()) {
+        if packed.config.fits_packed(len, longest, kept_bytes + name.len() + value.len()) {
             packed.put(old, name, value, expiry.applied_to(old_deadline.flatten()));
             return is_new;
         }
-        let mut store = Store::with_capacity(packed.len() + 1);
-        for field in packed.iter() {
-            store.put(&self.hasher, &field.name, &field.value, |_| field.deadline);
-        }
-        self.repr = Repr::Table(Box::new(Large { store, config: packed.config }));
+        self.repr = self.to_table(self.iter(), self.len() + 1);
         self.put(name, value, expiry)
     }
 
     /// Adds `by` to the integer in a field, which starts at zero and keeps its deadline, and returns the sum. O(1).
+    ///
+    /// ```
+    /// let mut cart = dict::Hash::from([("apples", "3")]);
+    /// assert_eq!(cart.increment("apples", -1), Ok(2));
+    /// assert_eq!(cart.increment("pears", 4), Ok(4));
+    /// ```
     ///
     /// # Errors
     ///
@@ -349,19 +428,19 @@ impl<S: BuildHasher> Hash<S> {
         mut visit: impl FnMut(Field<'_>),
     ) -> usize {
         let before = self.len();
-        let has_due = self.has_due(now);
+        let has_expired = self.has_expired(now);
         match &mut self.repr {
             Repr::Table(large) => large
                 .store
                 .expire(&self.hasher, now, limit, |record| visit(Field::from_record(record))),
-            Repr::Packed(packed) if has_due => {
+            Repr::Packed(packed) if has_expired => {
                 let mut budget = 0..limit;
                 packed.retain(|field| {
-                    let goes = field.is_expired(now) && budget.next().is_some();
-                    if goes {
+                    let is_removed = field.is_expired(now) && budget.next().is_some();
+                    if is_removed {
                         visit(field);
                     }
-                    !goes
+                    !is_removed
                 });
             }
             Repr::Packed(_) => {}
@@ -372,20 +451,47 @@ impl<S: BuildHasher> Hash<S> {
     /// Removes one field if its deadline is before `now`, and tells whether it did. O(1).
     ///
     /// Call it before writing to a field that may have expired.
+    ///
+    /// ```
+    /// let mut session = dict::Hash::from([("user", "ann"), ("code", "4821")]);
+    /// session.set_deadline("code", Some(60));
+    /// assert!(session.expire_field("code", 61));
+    /// assert_eq!(session.increment("code", 1), Ok(1));
+    /// ```
     #[inline]
     pub fn expire_field(&mut self, name: impl AsRef<[u8]>, now: u64) -> bool {
-        self.has_due(now) && !self.as_of(now).contains(&name) && self.remove(name)
+        self.has_expired(now) && !self.as_of(now).contains(&name) && self.remove(name)
     }
 
     /// Visits about `count` more fields and returns the cursor to go on from. O(`count`).
     ///
-    /// A scan starts at cursor 0 and is over when 0 comes back. A field that is there throughout is visited exactly once.
-    /// A packed hash is visited whole.
+    /// A scan starts at cursor 0 and is over when 0 comes back. A field that is there throughout is visited exactly once,
+    /// unless `set_config` or `shrink_to_fit` packs the hash meanwhile. A packed hash is visited whole.
+    ///
+    /// ```
+    /// let hash: dict::Hash = (0..1000).map(|n| (n.to_string(), "")).collect();
+    /// let mut visited = 0;
+    /// let mut cursor = hash.scan(0, 100, |_| visited += 1);
+    /// while cursor != 0 {
+    ///     cursor = hash.scan(cursor, 100, |_| visited += 1);
+    /// }
+    /// assert_eq!(visited, 1000);
+    /// ```
     pub fn scan<'a>(&'a self, cursor: u64, count: usize, visit: impl FnMut(Field<'a>)) -> u64 {
         self.whole().scan(cursor, count, visit)
     }
 
     /// A field picked uniformly at random. O(1) expected.
+    ///
+    /// ```
+    /// use dict::rand::{SeedableRng, rngs::SmallRng};
+    ///
+    /// let mut rng = SmallRng::seed_from_u64(1);
+    /// let prices = dict::Hash::from([("tea", "3"), ("cake", "5")]);
+    /// assert!(prices.random(&mut rng).is_some_and(|field| prices.contains(field.name)));
+    /// assert_eq!(prices.sample(&mut rng, 10).len(), 2);
+    /// assert_eq!(prices.choices(&mut rng).take(10).count(), 10);
+    /// ```
     pub fn random<R: Rng + ?Sized>(&self, rng: &mut R) -> Option<Field<'_>> {
         self.whole().random(rng)
     }
@@ -400,62 +506,11 @@ impl<S: BuildHasher> Hash<S> {
         self.whole().sample(rng, count)
     }
 
-    /// Checks the hash's structure, and names the first fault. O(n log n).
+    /// Checks the hash's structure, and names the first violation. O(n log n).
     pub fn check_invariants(&self) -> Result<(), &'static str> {
         match &self.repr {
             Repr::Packed(packed) => packed.check_invariants(),
             Repr::Table(large) => large.store.check_invariants(&self.hasher),
         }
-    }
-}
-
-impl<S: Default> Default for Hash<S> {
-    fn default() -> Self {
-        Self::with_config_and_hasher(Config::default(), S::default())
-    }
-}
-
-impl<S> fmt::Debug for Hash<S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.whole().fmt(f)
-    }
-}
-
-/// Hashes are equal if they have the same names, values and deadlines, whatever their order and encoding.
-impl<S: BuildHasher> PartialEq for Hash<S> {
-    fn eq(&self, other: &Self) -> bool {
-        self.whole() == other.whole()
-    }
-}
-
-impl<S: BuildHasher> Eq for Hash<S> {}
-
-impl<N: AsRef<[u8]>, V: AsRef<[u8]>, S: BuildHasher> Extend<(N, V)> for Hash<S> {
-    fn extend<I: IntoIterator<Item = (N, V)>>(&mut self, fields: I) {
-        let mut fields = fields.into_iter().fuse();
-        let head = gather(&mut fields);
-        if !self.try_pack(head.iter().map(|(name, value)| [name.as_ref(), value.as_ref()])) {
-            for (name, value) in head.into_iter().chain(fields) {
-                self.insert(name, value);
-            }
-        }
-    }
-}
-
-/// Collects with the default hasher, so that `Hash::from_iter` needs no annotation. With another, use `extend`.
-impl<N: AsRef<[u8]>, V: AsRef<[u8]>> FromIterator<(N, V)> for Hash {
-    fn from_iter<I: IntoIterator<Item = (N, V)>>(fields: I) -> Self {
-        let mut hash = Self::new();
-        hash.extend(fields);
-        hash
-    }
-}
-
-impl<'a, S> IntoIterator for &'a Hash<S> {
-    type Item = Field<'a>;
-    type IntoIter = Iter<'a>;
-
-    fn into_iter(self) -> Iter<'a> {
-        self.iter()
     }
 }

@@ -10,14 +10,14 @@ use core::ops::Range;
 use pack::{Reader, Run, Value, prefetch};
 
 use super::{Config, Field};
-use crate::Fault;
+use crate::Violation;
 
 #[derive(Clone)]
 pub(super) struct Packed {
     run: Run,
     len: u16,
-    timed: bool,
-    /// Here rather than beside the encoding, where it would make a hash a word longer.
+    has_deadlines: bool,
+    /// Here rather than beside the encoding, where it would make a `Hash` eight bytes larger.
     pub(super) config: Config,
 }
 
@@ -41,16 +41,33 @@ fn decode(value: Value<'_>) -> Option<u64> {
 
 impl Packed {
     pub(super) fn new(config: Config) -> Self {
-        Self { run: Run::new(), len: 0, timed: false, config }
+        Self { run: Run::new(), len: 0, has_deadlines: false, config }
+    }
+
+    pub(super) fn from_distinct(fields: &[Field<'_>], config: Config) -> Self {
+        let earliest = fields.iter().filter_map(|field| field.deadline).min();
+        let has_deadlines = earliest.is_some();
+        let values = fields.iter().flat_map(|Field { name, value, deadline }| {
+            [Value::new(name), Value::new(value), encode(*deadline)]
+                .into_iter()
+                .take(2 + usize::from(has_deadlines))
+        });
+        let run = Run::exactly(has_deadlines.then(|| encode(earliest)).into_iter().chain(values));
+        Self { run, len: fields.len() as u16, has_deadlines, config }
     }
 
     /// A hash of distinct fields without deadlines.
-    pub(super) fn from_distinct<'a>(
+    pub(super) fn from_distinct_pairs<'a>(
         fields: impl ExactSizeIterator<Item = [&'a [u8]; 2]> + Clone,
         config: Config,
     ) -> Self {
         let len = fields.len() as u16;
-        Self { run: Run::exactly(fields.flatten().map(Value::new)), len, timed: false, config }
+        Self {
+            run: Run::exactly(fields.flatten().map(Value::new)),
+            len,
+            has_deadlines: false,
+            config,
+        }
     }
 
     #[inline]
@@ -64,24 +81,24 @@ impl Packed {
 
     #[inline]
     fn width(&self) -> usize {
-        2 + usize::from(self.timed)
+        2 + usize::from(self.has_deadlines)
     }
 
     #[inline]
     pub(super) fn iter(&self) -> Iter<'_> {
         let mut reader = self.run.iter();
-        reader.advance(self.timed.into());
-        Iter { reader, timed: self.timed }
+        reader.advance(self.has_deadlines.into());
+        Iter { reader, has_deadlines: self.has_deadlines }
     }
 
     #[inline]
     pub(super) fn next_deadline(&self) -> Option<u64> {
-        if self.timed { decode(self.run.iter().next()?) } else { None }
+        if self.has_deadlines { decode(self.run.iter().next()?) } else { None }
     }
 
     #[inline]
     pub(super) fn find(&self, name: &[u8]) -> Option<Found<'_>> {
-        // Each length leads to the next, so without this a cold run's cache lines would arrive one by one.
+        // Each value is found from the one before, so without a prefetch the cache misses would not overlap.
         self.run
             .as_bytes()
             .chunks(64)
@@ -101,7 +118,7 @@ impl Packed {
         value: &[u8],
         deadline: Option<u64>,
     ) {
-        if deadline.is_some() && !self.timed {
+        if deadline.is_some() && !self.has_deadlines {
             self.rewrite(true);
             return self.put(self.find(name).map(|found| found.bytes), name, value, deadline);
         }
@@ -124,23 +141,23 @@ impl Packed {
         let (mut fields, mut len) = (self.iter(), 0);
         let kept =
             core::iter::from_fn(|| fields.next_values()).filter(|&values| keep(to_field(values)));
-        let run = self.encode_all(kept.inspect(|_| len += 1), self.timed);
+        let run = self.encode_all(kept.inspect(|_| len += 1), self.has_deadlines);
         (self.run, self.len) = (run, len);
         self.refresh_earliest();
     }
 
-    fn encode_all<'a>(&self, fields: impl Iterator<Item = Values<'a>>, timed: bool) -> Run {
-        let width = 2 + usize::from(timed);
+    fn encode_all<'a>(&self, fields: impl Iterator<Item = Values<'a>>, has_deadlines: bool) -> Run {
+        let width = 2 + usize::from(has_deadlines);
         let values = fields.flat_map(|(name, value, deadline)| {
             [name, value, encode(deadline)].into_iter().take(width)
         });
-        timed.then(|| encode(self.next_deadline())).into_iter().chain(values).collect()
+        has_deadlines.then(|| encode(self.next_deadline())).into_iter().chain(values).collect()
     }
 
-    fn rewrite(&mut self, timed: bool) {
+    fn rewrite(&mut self, has_deadlines: bool) {
         let mut fields = self.iter();
-        self.run = self.encode_all(core::iter::from_fn(|| fields.next_values()), timed);
-        self.timed = timed;
+        self.run = self.encode_all(core::iter::from_fn(|| fields.next_values()), has_deadlines);
+        self.has_deadlines = has_deadlines;
     }
 
     fn earliest(&self) -> Option<u64> {
@@ -149,7 +166,7 @@ impl Packed {
 
     #[inline]
     fn refresh_earliest(&mut self) {
-        if self.timed {
+        if self.has_deadlines {
             match self.earliest() {
                 None => self.rewrite(false),
                 earliest => self.run.splice(0..self.iter().reader.offset(), &[encode(earliest)]),
@@ -157,12 +174,12 @@ impl Packed {
         }
     }
 
-    pub(super) fn check_invariants(&self) -> Result<(), Fault> {
-        if self.run.iter().count() != self.len() * self.width() + usize::from(self.timed) {
+    pub(super) fn check_invariants(&self) -> Result<(), Violation> {
+        if self.run.iter().count() != self.len() * self.width() + usize::from(self.has_deadlines) {
             return Err("a packed hash's length is wrong");
         }
         if self.next_deadline() != self.iter().filter_map(|field| field.deadline).min()
-            || self.timed != self.next_deadline().is_some()
+            || self.has_deadlines != self.next_deadline().is_some()
         {
             return Err("a packed hash's earliest deadline is wrong");
         }
@@ -182,13 +199,16 @@ fn to_field((name, value, deadline): Values<'_>) -> Field<'_> {
 #[derive(Clone, Default)]
 pub(super) struct Iter<'a> {
     reader: Reader<'a>,
-    timed: bool,
+    has_deadlines: bool,
 }
 
 impl<'a> Iter<'a> {
     #[inline]
     fn rest_of_field(&mut self) -> Option<(Value<'a>, Option<u64>)> {
-        Some((self.reader.next()?, if self.timed { decode(self.reader.next()?) } else { None }))
+        Some((
+            self.reader.next()?,
+            if self.has_deadlines { decode(self.reader.next()?) } else { None },
+        ))
     }
 
     #[inline]

@@ -7,7 +7,7 @@
 use alloc::{boxed::Box, vec::Vec};
 use core::{mem, slice};
 
-use crate::Fault;
+use crate::Violation;
 
 #[derive(Clone, Default)]
 pub(super) struct Integers(Box<[u8]>);
@@ -32,6 +32,13 @@ fn search<const WIDTH: usize>(numbers: &[u8], number: i64) -> Result<usize, usiz
 }
 
 impl Integers {
+    /// A set of distinct numbers, in the least width that holds them all.
+    pub(super) fn from_distinct(mut numbers: Vec<i64>) -> Self {
+        numbers.sort_unstable();
+        let width = numbers.iter().copied().map(width_of).max().unwrap_or(1);
+        Self::encode(width, numbers.len(), numbers.into_iter())
+    }
+
     fn encode(width: usize, len: usize, sorted: impl Iterator<Item = i64>) -> Self {
         let mut bytes = Vec::with_capacity(1 + len * width);
         bytes.push(width as u8);
@@ -99,7 +106,7 @@ impl Integers {
             Self::encode(self.parts().0, self.len(), self.iter().filter(|&number| keep(number)));
     }
 
-    pub(super) fn check_invariants(&self) -> Result<(), Fault> {
+    pub(super) fn check_invariants(&self) -> Result<(), Violation> {
         let (width, numbers) = self.parts();
         if ![1, 2, 4, 8].contains(&width) || numbers.len() % width != 0 {
             return Err("an integer set's width is wrong");

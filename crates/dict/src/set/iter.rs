@@ -1,5 +1,7 @@
-//! The iterator over a set.
+//! The iterators over a set.
 
+use alloc::boxed::Box;
+use alloc::vec::{self, Vec};
 use core::fmt;
 use core::iter::FusedIterator;
 
@@ -9,6 +11,10 @@ use super::{Repr, Set, integers};
 use crate::store;
 
 /// The iterator of [`Set::iter`].
+///
+/// ```
+/// assert!(dict::Set::from(["12", "-7"]).iter().eq(["-7", "12"]));
+/// ```
 #[derive(Clone)]
 pub struct Iter<'a> {
     source: Source<'a>,
@@ -81,11 +87,60 @@ impl fmt::Debug for Iter<'_> {
     }
 }
 
-impl<'a, S> IntoIterator for &'a Set<S> {
-    type Item = Item<'a>;
-    type IntoIter = Iter<'a>;
+/// The members that were taken out of a [`Set`], in the order of [`Iter`]. Each is allocated, so `Iter` is faster where a
+/// borrow will do.
+///
+/// ```
+/// let tags: Vec<Vec<u8>> = dict::Set::from(["rust", "simd"]).into_iter().collect();
+/// assert_eq!(tags, [b"rust", b"simd"]);
+/// ```
+#[derive(Clone)]
+pub struct IntoIter(Owned);
 
-    fn into_iter(self) -> Iter<'a> {
-        self.iter()
+#[derive(Clone)]
+enum Owned {
+    /// The elements of a compact encoding, copied out at the start.
+    Copied(vec::IntoIter<Vec<u8>>),
+    Table(Box<store::IntoIter>),
+}
+
+impl IntoIter {
+    pub(super) fn new(repr: Repr) -> Self {
+        Self(match repr {
+            Repr::Table(_, store) => Owned::Table(Box::new(store.into_records())),
+            repr => {
+                let set = Set { repr, hasher: () };
+                Owned::Copied(Vec::from_iter(set.iter().map(Item::into_vec)).into_iter())
+            }
+        })
+    }
+}
+
+impl Iterator for IntoIter {
+    type Item = Vec<u8>;
+
+    fn next(&mut self) -> Option<Vec<u8>> {
+        match &mut self.0 {
+            Owned::Copied(elements) => elements.next(),
+            Owned::Table(records) => records.next_record().map(|record| record.key.to_vec()),
+        }
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = match &self.0 {
+            Owned::Copied(elements) => elements.len(),
+            Owned::Table(records) => records.len(),
+        };
+        (len, Some(len))
+    }
+}
+
+impl ExactSizeIterator for IntoIter {}
+
+impl FusedIterator for IntoIter {}
+
+impl fmt::Debug for IntoIter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
     }
 }

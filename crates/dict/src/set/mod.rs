@@ -6,28 +6,29 @@ mod iter;
 mod ops;
 mod packed;
 mod random;
+mod traits;
 
 use alloc::{boxed::Box, vec::Vec};
 use core::hash::BuildHasher;
-use core::{fmt, mem};
+use core::mem;
 
 pub use config::{Config, Encoding};
 use integers::Integers;
-pub use iter::Iter;
+pub use iter::{IntoIter, Iter};
 use pack::short::are_distinct;
 use pack::{Item, Value, parse_int};
 use packed::Packed;
 
 use crate::SipState;
-use crate::few::{FEW, gather};
+use crate::bulk::MAX_HEAD_LEN;
 use crate::sip::hash_bytes;
-use crate::store::{BATCH, Store};
+use crate::store::Store;
 
 /// A set of byte strings.
 ///
 /// It starts as a sorted array of integers, is packed once it has another kind of member, and becomes a table when it
-/// outgrows its [`Config`]; only emptying it in one call or giving it a config takes it back. In the two small forms, what
-/// is called O(1) below may be a pass over the one allocation. Clones of a table share its memory until they are written to.
+/// outgrows its [`Config`]. It goes back only when it is cleared, shrunk or given a config. In the two compact encodings,
+/// a method marked O(1) below may scan the one allocation. A table is copy-on-write, so its clones share memory.
 ///
 /// ```
 /// use dict::Set;
@@ -44,7 +45,7 @@ pub struct Set<S = SipState> {
     hasher: S,
 }
 
-/// The config shares a word with the discriminant; outside the enum it would make a set a word longer.
+/// The config shares a word with the discriminant; outside the enum it would make a `Set` eight bytes larger.
 #[derive(Clone)]
 enum Repr {
     Integers(Config, Integers),
@@ -66,8 +67,18 @@ impl Set {
 
 impl<S> Set<S> {
     /// An empty set that hashes members with `hasher` once it is a table. Does not allocate.
+    pub fn with_hasher(hasher: S) -> Self {
+        Self::with_config_and_hasher(Config::new(), hasher)
+    }
+
+    /// As [`with_hasher`](Self::with_hasher), with its own limits. Does not allocate.
     pub fn with_config_and_hasher(config: Config, hasher: S) -> Self {
         Self { repr: Repr::Integers(config, Integers::default()), hasher }
+    }
+
+    /// What hashes the members. O(1).
+    pub fn hasher(&self) -> &S {
+        &self.hasher
     }
 
     /// The limits in force. O(1).
@@ -77,9 +88,13 @@ impl<S> Set<S> {
         config
     }
 
-    /// The present layout. O(1).
+    /// The current encoding. O(1).
     pub fn encoding(&self) -> Encoding {
         match self.repr {
+            // An empty set is stored as one of integers, whatever its config.
+            Repr::Integers(config, _) if !config.fits_integers(1) => {
+                if config.max_packed_len() > 0 { Encoding::Packed } else { Encoding::Table }
+            }
             Repr::Integers(..) => Encoding::Integers,
             Repr::Packed(..) => Encoding::Packed,
             Repr::Table(..) => Encoding::Table,
@@ -112,9 +127,21 @@ impl<S> Set<S> {
         }
     }
 
-    /// Removes every member and frees all memory. O(n), with a step for every few hundred members.
+    /// Removes every member and frees all memory. O(n).
     pub fn clear(&mut self) {
         self.repr = Repr::Integers(self.config(), Integers::default());
+    }
+
+    /// Removes every member at once, and returns them. O(1) for each.
+    ///
+    /// ```
+    /// let mut changed = dict::Set::from(["user:7"]);
+    /// assert!(changed.drain().eq([b"user:7"]));
+    /// assert!(changed.is_empty());
+    /// ```
+    pub fn drain(&mut self) -> IntoIter {
+        let empty = Repr::Integers(self.config(), Integers::default());
+        IntoIter::new(mem::replace(&mut self.repr, empty))
     }
 }
 
@@ -138,32 +165,78 @@ impl<S: BuildHasher> Set<S> {
         self.put(member.as_ref())
     }
 
-    /// Changes the limits, and lays the set out as a new one with them would be. O(n), or O(1) for a table that has too
-    /// many members for any other encoding.
+    /// Changes the limits, and moves the set to the encoding that they call for. O(n), with a sort if that is the one for
+    /// integers, or O(1) for a table that has too many members for any other encoding.
     pub fn set_config(&mut self, config: Config) {
-        let is_large = !config.holds_integers(self.len()) && !config.packs(self.len(), 0, 0);
+        let encoding = config.encoding_for(self.iter());
         match &mut self.repr {
-            Repr::Table(old, _) if is_large => *old = config,
+            // A new table would have another order, and a scan that is under way would miss members.
+            Repr::Table(old, _) if encoding == Encoding::Table => *old = config,
             repr => {
                 let repr = mem::replace(repr, Repr::Integers(config, Integers::default()));
-                self.extend(&Set { repr, hasher: () });
+                self.load_distinct(&Vec::from_iter(&Set { repr, hasher: () }));
             }
         }
+    }
+
+    /// Frees the memory that removals and growth left unused, and goes back to a compact encoding if one fits. O(n).
+    ///
+    /// ```
+    /// let mut set: dict::Set = (0..1000).map(|n| n.to_string()).collect();
+    /// set.retain(|member| member == "7");
+    /// set.shrink_to_fit();
+    /// assert_eq!((set.encoding(), set.heap_bytes()), (dict::set::Encoding::Integers, 2));
+    /// ```
+    pub fn shrink_to_fit(&mut self) {
+        let (before, bytes) = (self.repr.clone(), self.heap_bytes());
+        self.set_config(self.config());
+        if let Repr::Table(_, store) = &mut self.repr {
+            store.shrink_to_fit(&self.hasher);
+        }
+        if self.heap_bytes() >= bytes {
+            self.repr = before;
+        }
+    }
+
+    /// Replaces the members by distinct ones, in one pass.
+    pub(crate) fn load_distinct(&mut self, members: &[impl AsRef<[u8]>]) {
+        let (config, members) = (self.config(), members.iter().map(AsRef::as_ref));
+        self.repr = match config.encoding_for(members.clone()) {
+            Encoding::Integers => Repr::Integers(
+                config,
+                Integers::from_distinct(members.filter_map(parse_int).collect()),
+            ),
+            Encoding::Packed => {
+                Repr::Packed(config, Packed::from_distinct(members.map(Value::new)))
+            }
+            Encoding::Table => self.to_table(members.len(), members),
+        };
+    }
+
+    /// A table of `len` distinct `members`, with this set's config.
+    fn to_table(&self, len: usize, members: impl Iterator<Item: AsRef<[u8]>>) -> Repr {
+        let mut store = Store::with_capacity(len);
+        for member in members {
+            store.put_key(&self.hasher, hash_bytes(&self.hasher, member.as_ref()), member.as_ref());
+        }
+        Repr::Table(self.config(), Box::new(store))
     }
 
     /// Fills an empty set in one step, if `members` are few and distinct and belong in the packed encoding.
     fn try_pack(&mut self, members: &[impl AsRef<[u8]>]) -> bool {
         let (config, bytes) = (self.config(), members.iter().map(AsRef::as_ref));
         let total_bytes = bytes.clone().map(<[u8]>::len).sum();
-        let packs = matches!(&self.repr, Repr::Integers(_, integers) if integers.len() == 0)
-            && members.len() <= FEW
-            && bytes.clone().all(|member| config.packs(members.len(), member.len(), total_bytes))
+        let fits_packed = matches!(&self.repr, Repr::Integers(_, integers) if integers.len() == 0)
+            && members.len() <= MAX_HEAD_LEN
+            && bytes
+                .clone()
+                .all(|member| config.fits_packed(members.len(), member.len(), total_bytes))
             && bytes.clone().any(|member| parse_int(member).is_none())
             && are_distinct(bytes.clone());
-        if packs {
+        if fits_packed {
             self.repr = Repr::Packed(config, Packed::from_distinct(bytes.map(Value::new)));
         }
-        packs
+        fits_packed
     }
 
     fn put(&mut self, member: &[u8]) -> bool {
@@ -174,7 +247,7 @@ impl<S: BuildHasher> Set<S> {
             Repr::Integers(config, integers) => {
                 match parse_int(member).map(|number| (number, integers.search(number))) {
                     Some((_, Ok(_))) => return false,
-                    Some((number, Err(index))) if config.holds_integers(integers.len() + 1) => {
+                    Some((number, Err(index))) if config.fits_integers(integers.len() + 1) => {
                         integers.insert(index, number)
                     }
                     _ => self.outgrow(member),
@@ -183,7 +256,7 @@ impl<S: BuildHasher> Set<S> {
             Repr::Packed(config, packed) => match Value::new(member) {
                 value if packed.contains(value) => return false,
                 value
-                    if config.packs(
+                    if config.fits_packed(
                         packed.len() + 1,
                         member.len(),
                         packed.heap_bytes() + member.len(),
@@ -202,19 +275,15 @@ impl<S: BuildHasher> Set<S> {
         let (config, len) = (self.config(), self.len() + 1);
         let total_bytes = self.heap_bytes() + member.len();
         if let Repr::Integers(_, integers) = &self.repr
-            && config.packs(len, member.len(), total_bytes)
-            && self.iter().all(|number| config.packs(len, number.len(), total_bytes))
+            && config.fits_packed(len, member.len(), total_bytes)
+            && self.iter().all(|number| config.fits_packed(len, number.len(), total_bytes))
         {
             let members: Vec<_> =
                 integers.iter().map(Value::Int).chain([Value::new(member)]).collect();
             self.repr = Repr::Packed(config, Packed::from_distinct(members.iter().copied()));
             return;
         }
-        let mut store = Store::with_capacity(len);
-        for member in self.iter().chain([member.into()]) {
-            store.put_key(&self.hasher, hash_bytes(&self.hasher, &member), &member);
-        }
-        self.repr = Repr::Table(config, Box::new(store));
+        self.repr = self.to_table(len, self.iter().chain([member.into()]));
     }
 
     /// Removes `member`, and tells whether it was there. O(1).
@@ -243,7 +312,8 @@ impl<S: BuildHasher> Set<S> {
     /// Visits about `count` more members and returns the cursor to go on from. O(`count`).
     ///
     /// A scan starts at cursor 0 and is over when 0 comes back. A member that is there throughout is visited exactly
-    /// once. A set that is not a table is visited whole.
+    /// once, unless `set_config` or `shrink_to_fit` changes the encoding meanwhile. A set that is not a table is visited
+    /// whole. The [crate's page](crate) has an example.
     pub fn scan<'a>(&'a self, cursor: u64, count: usize, mut visit: impl FnMut(Item<'a>)) -> u64 {
         if let Repr::Table(_, store) = &self.repr {
             return store.scan(&self.hasher, cursor, count, |record| visit(record.key.into()));
@@ -252,65 +322,12 @@ impl<S: BuildHasher> Set<S> {
         0
     }
 
-    /// Checks the set's structure, and names the first fault. O(n log n).
+    /// Checks the set's structure, and names the first violation. O(n log n).
     pub fn check_invariants(&self) -> Result<(), &'static str> {
         match &self.repr {
             Repr::Integers(_, integers) => integers.check_invariants(),
             Repr::Packed(_, packed) => packed.check_invariants(),
             Repr::Table(_, store) => store.check_invariants(&self.hasher),
         }
-    }
-}
-
-impl<S: Default> Default for Set<S> {
-    fn default() -> Self {
-        Self::with_config_and_hasher(Config::default(), S::default())
-    }
-}
-
-impl<S> fmt::Debug for Set<S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self).finish()
-    }
-}
-
-/// Sets are equal if they have the same members, whatever their order and encoding.
-impl<S: BuildHasher> PartialEq for Set<S> {
-    fn eq(&self, other: &Self) -> bool {
-        self.len() == other.len() && self.iter().all(|member| other.contains(member))
-    }
-}
-
-impl<S: BuildHasher> Eq for Set<S> {}
-
-impl<M: AsRef<[u8]>, S: BuildHasher> Extend<M> for Set<S> {
-    fn extend<I: IntoIterator<Item = M>>(&mut self, members: I) {
-        let (mut members, mut batch) = (members.into_iter().fuse(), Vec::new());
-        let head = gather(&mut members);
-        if self.try_pack(&head) {
-            return;
-        }
-        let mut members = head.into_iter().chain(members);
-        while let Some(member) = members.next() {
-            let Repr::Table(_, store) = &mut self.repr else {
-                self.insert(member);
-                continue;
-            };
-            batch.push(member);
-            batch.extend(members.by_ref().take(BATCH - 1));
-            for (hash, member) in store.prepare(&self.hasher, &batch).into_iter().zip(&batch) {
-                store.put_key(&self.hasher, hash, member.as_ref());
-            }
-            batch.clear();
-        }
-    }
-}
-
-/// Collects with the default hasher, so that `Set::from_iter` needs no annotation. With another, use `extend`.
-impl<M: AsRef<[u8]>> FromIterator<M> for Set {
-    fn from_iter<I: IntoIterator<Item = M>>(members: I) -> Self {
-        let mut set = Self::new();
-        set.extend(members);
-        set
     }
 }

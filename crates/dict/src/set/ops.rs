@@ -6,7 +6,7 @@ use core::hash::BuildHasher;
 use pack::Item;
 
 use super::{Repr, Set};
-use crate::seen::Seen;
+use crate::item_set::ItemSet;
 use crate::store::BATCH;
 
 impl<S: BuildHasher> Set<S> {
@@ -16,10 +16,10 @@ impl<S: BuildHasher> Set<S> {
         S: 'a,
     {
         let mut sets = by_size(sets);
-        // The largest set vouches for its own members, so only the others' are remembered.
+        // The largest set can be searched for its own members, so only the others' need recording.
         let largest = sets.pop();
-        let (mut seen, remember) = (Seen::default(), sets.len() > 1);
-        let rest = sift(sets.into_iter().flatten(), move |batch| {
+        let (mut seen, remember) = (ItemSet::default(), sets.len() > 1);
+        let rest = filter_in_batches(sets.into_iter().flatten(), move |batch| {
             if let Some(set) = largest {
                 set.keep_where_membership_is(false, batch);
                 batch.retain(|member| !remember || seen.insert(&set.hasher, member.clone()));
@@ -37,12 +37,20 @@ impl<S: BuildHasher> Set<S> {
     {
         let sets = by_size(sets);
         let smallest = sets.first().copied();
-        sift(smallest.into_iter().flatten(), move |batch| {
+        filter_in_batches(smallest.into_iter().flatten(), move |batch| {
             sets[1..].iter().for_each(|set| set.keep_where_membership_is(true, batch));
         })
     }
 
-    /// The size of the [`intersection`](Self::intersection), counted no further than `limit`, at no more than its cost.
+    /// The size of the [`intersection`](Self::intersection), counted no further than `limit`. At most the same cost.
+    ///
+    /// ```
+    /// use dict::Set;
+    ///
+    /// let (ann, bob) = (Set::from(["rust", "redis", "go"]), Set::from(["rust", "go"]));
+    /// assert_eq!(Set::intersection_len([&ann, &bob], usize::MAX), 2);
+    /// assert_eq!(Set::intersection_len([&ann, &bob], 1), 1);
+    /// ```
     pub fn intersection_len<'a>(sets: impl IntoIterator<Item = &'a Self>, limit: usize) -> usize
     where
         S: 'a,
@@ -51,32 +59,35 @@ impl<S: BuildHasher> Set<S> {
     }
 
     /// The members that are in none of `others`. O(this set's size × their number), or O(total size) if that is less.
-    /// O(1) in its size if this set is one of `others`.
+    /// If this set is one of `others`, no member is read.
     pub fn difference<'a>(
         &'a self,
         others: impl IntoIterator<Item = &'a Self>,
     ) -> impl Iterator<Item = Item<'a>> {
         let mut others = by_size(others);
-        let is_cancelled = others.iter().any(|&other| core::ptr::eq(other, self));
-        if is_cancelled {
+        let subtracts_itself = others.iter().any(|&other| core::ptr::eq(other, self));
+        if subtracts_itself {
             others.clear();
         }
-        // Asking many small sets about every member costs more than pooling them and asking once.
+        // Looking every member up in many small sets costs more than merging those and looking once.
         let small = others.partition_point(|set| set.len() < self.len() / 4);
-        let mut pooled = Seen::default();
+        let mut merged = ItemSet::default();
         for member in others.drain(..if small > 1 { small } else { 0 }).flatten() {
-            pooled.insert(&self.hasher, member);
+            merged.insert(&self.hasher, member);
         }
-        sift(self.iter().take(if is_cancelled { 0 } else { usize::MAX }), move |batch| {
-            others.iter().rev().for_each(|set| set.keep_where_membership_is(false, batch));
-            batch.retain(|member| small <= 1 || !pooled.contains(&self.hasher, member));
-        })
+        filter_in_batches(
+            self.iter().take(if subtracts_itself { 0 } else { usize::MAX }),
+            move |batch| {
+                others.iter().rev().for_each(|set| set.keep_where_membership_is(false, batch));
+                batch.retain(|member| small <= 1 || !merged.contains(&self.hasher, member));
+            },
+        )
     }
 
     fn keep_where_membership_is(&self, wanted: bool, batch: &mut Vec<Item<'_>>) {
         match &self.repr {
             Repr::Table(_, store) if !batch.is_empty() => {
-                let mut hashes = store.prepare(&self.hasher, batch).into_iter();
+                let mut hashes = store.hash_and_prefetch(&self.hasher, batch).into_iter();
                 batch.retain(|member| {
                     hashes.next().is_some_and(|hash| store.contains(hash, member)) == wanted
                 });
@@ -87,7 +98,7 @@ impl<S: BuildHasher> Set<S> {
 }
 
 /// Filters `members` a batch at a time, which lets the cache misses of a batch's lookups overlap.
-fn sift<'a>(
+fn filter_in_batches<'a>(
     mut members: impl Iterator<Item = Item<'a>>,
     mut filter: impl FnMut(&mut Vec<Item<'a>>),
 ) -> impl Iterator<Item = Item<'a>> {

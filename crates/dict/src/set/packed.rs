@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 
 use pack::{Item, Reader, Run, Value};
 
-use crate::Fault;
+use crate::Violation;
 
 #[derive(Clone, Default)]
 pub(super) struct Packed(Run);
@@ -67,7 +67,7 @@ impl Packed {
         );
     }
 
-    pub(super) fn check_invariants(&self) -> Result<(), Fault> {
+    pub(super) fn check_invariants(&self) -> Result<(), Violation> {
         let mut members: Vec<_> = self.iter().map(Value::to_item).collect();
         if members.len() != self.len() {
             return Err("a packed set's length is wrong");

@@ -11,6 +11,16 @@ use crate::sample::{self, Population};
 
 impl<S> Set<S> {
     /// A member picked uniformly at random. O(1) expected.
+    ///
+    /// ```
+    /// use dict::rand::{SeedableRng, rngs::SmallRng};
+    ///
+    /// let mut rng = SmallRng::seed_from_u64(1);
+    /// let coin = dict::Set::from(["heads", "tails"]);
+    /// assert!(coin.random(&mut rng).is_some_and(|side| coin.contains(side)));
+    /// assert_eq!(coin.sample(&mut rng, 10).len(), 2);
+    /// assert_eq!(coin.choices(&mut rng).take(10).count(), 10);
+    /// ```
     pub fn random<R: Rng + ?Sized>(&self, rng: &mut R) -> Option<Item<'_>> {
         match &self.repr {
             Repr::Table(_, store) => store.random(rng).map(|record| record.key.into()),
@@ -40,8 +50,24 @@ impl<S: BuildHasher> Set<S> {
         Some(member)
     }
 
-    /// Removes `count` members picked uniformly at random, or all if there are fewer, shows each to `visit`, and
-    /// counts them. O(`count`) expected.
+    /// Removes `count` members picked uniformly at random, or all if there are fewer. O(`count`) expected.
+    ///
+    /// ```
+    /// use dict::rand::{SeedableRng, rngs::SmallRng};
+    ///
+    /// let mut rng = SmallRng::seed_from_u64(1);
+    /// let mut entrants = dict::Set::from(["ann", "bob", "cid"]);
+    /// let winners = entrants.pop_many(&mut rng, 2);
+    /// assert_eq!((winners.len(), entrants.len()), (2, 1));
+    /// ```
+    pub fn pop_many<R: Rng + ?Sized>(&mut self, rng: &mut R, count: usize) -> Vec<Vec<u8>> {
+        let mut popped = Vec::with_capacity(count.min(self.len()));
+        self.pop_many_with(rng, count, |member| popped.push(member.to_vec()));
+        popped
+    }
+
+    /// As [`pop_many`](Self::pop_many), but lends each member to `visit` instead of allocating it, and returns their
+    /// number.
     pub fn pop_many_with<R: Rng + ?Sized>(
         &mut self,
         rng: &mut R,
@@ -64,16 +90,16 @@ impl<S: BuildHasher> Set<S> {
             self.pop(rng).into_iter().for_each(|member| visit(&member));
             return count;
         }
-        // Selection sampling: one pass, in which a member goes with the chance that the members still wanted have.
+        // Selection sampling: in one pass, each member is picked with probability `wanted / left`.
         let mut wanted = count;
         self.retain(|member| {
-            let goes = wanted > 0 && rng.random_range(0..left) < wanted;
+            let is_picked = wanted > 0 && rng.random_range(0..left) < wanted;
             left -= 1;
-            if goes {
+            if is_picked {
                 wanted -= 1;
                 visit(&member);
             }
-            !goes
+            !is_picked
         });
         count
     }
@@ -90,7 +116,7 @@ impl<'a, S> Population<'a> for &'a Set<S> {
         self.iter()
     }
 
-    fn picks_quickly(self) -> bool {
+    fn has_random_access(self) -> bool {
         !matches!(self.repr, Repr::Packed(..))
     }
 

@@ -9,7 +9,7 @@ use core::{iter, mem};
 use pack::{prefetch, size_class};
 
 use super::record::Record;
-use super::{ARC_HEADER, Fault};
+use super::{ARC_HEADER, Violation};
 
 const MIN_PAGE: usize = 256;
 const MAX_PAGE: usize = 8192;
@@ -70,7 +70,7 @@ impl Page {
         ARC_HEADER + self.used + len <= MAX_PAGE && self.live >= self.used - self.used / 8
     }
 
-    fn is_thin(&self) -> bool {
+    fn is_sparse(&self) -> bool {
         self.live * 2 < self.bytes().len()
     }
 }
@@ -82,14 +82,14 @@ pub(super) struct Arena {
     vacant: Vec<u32>,
     /// The pages that new records go to: those with a deadline use the second, once there are `MIXED_PAGES`.
     open: [Option<u32>; 2],
-    /// Pages less than half alive, waiting for the store to move their records out.
-    thin: Vec<u32>,
+    /// Pages less than half in use, waiting for the store to move their records out.
+    sparse: Vec<u32>,
     page_bytes: usize,
 }
 
 impl Arena {
     pub(super) fn heap_bytes(&self) -> usize {
-        let numbers = self.vacant.capacity() + self.thin.capacity();
+        let numbers = self.vacant.capacity() + self.sparse.capacity();
         self.page_bytes + self.pages.capacity() * size_of::<Page>() + numbers * size_of::<u32>()
     }
 
@@ -168,7 +168,7 @@ impl Arena {
         }
         let number = self.allocate(size_for(0));
         let closed = self.open[kind].replace(number);
-        self.thin.extend(closed.filter(|&closed| self.pages[closed as usize].is_thin()));
+        self.sparse.extend(closed.filter(|&closed| self.pages[closed as usize].is_sparse()));
         number
     }
 
@@ -182,7 +182,7 @@ impl Arena {
         number
     }
 
-    /// Notes that the record at `handle` is no longer wanted.
+    /// Notes that the record at `handle` is no longer in use.
     #[inline]
     pub(super) fn release(&mut self, handle: Handle) {
         let len = self.get(handle).encoded_len();
@@ -193,13 +193,13 @@ impl Arena {
             // A field is often rewritten just after it is added, to give it a deadline.
             page.used -= len;
         }
-        if page.is_thin() && !is_open && !self.thin.contains(&handle.page) {
-            self.thin.push(handle.page);
+        if page.is_sparse() && !is_open && !self.sparse.contains(&handle.page) {
+            self.sparse.push(handle.page);
         }
     }
 
     /// The records without a deadline. Where a page has released ones, `is_in_use` is asked about each handle and key.
-    pub(super) fn untimed(
+    pub(super) fn without_deadline(
         &self,
         is_in_use: &impl Fn(Handle, &[u8]) -> bool,
     ) -> impl Iterator<Item = Handle> {
@@ -215,27 +215,27 @@ impl Arena {
     }
 
     #[inline]
-    pub(super) fn has_thin_page(&self) -> bool {
-        !self.thin.is_empty()
+    pub(super) fn has_sparse_page(&self) -> bool {
+        !self.sparse.is_empty()
     }
 
-    /// Takes a thin page out of use. Its number stays reserved until it is passed to `recycle`.
-    pub(super) fn evict(&mut self) -> Option<Evicted> {
-        let number = self.thin.pop()?;
+    /// Takes a sparse page out of use. Its number stays reserved until it is passed to `recycle`.
+    pub(super) fn take_sparse_page(&mut self) -> Option<RetiredPage> {
+        let number = self.sparse.pop()?;
         let page = mem::take(&mut self.pages[number as usize]);
         self.page_bytes -= allocation_size(page.bytes().len());
-        Some(Evicted { number, page })
+        Some(RetiredPage { number, page })
     }
 
-    pub(super) fn recycle(&mut self, evicted: Evicted) {
-        self.vacant.push(evicted.number);
+    pub(super) fn recycle(&mut self, retired: RetiredPage) {
+        self.vacant.push(retired.number);
     }
 
-    /// Checks the pages' accounts against the handles that are in use.
+    /// Checks the pages' byte counts against the handles that are in use.
     pub(super) fn check_invariants(
         &self,
         handles: impl Iterator<Item = Handle>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Violation> {
         let mut live = alloc::vec![0; self.pages.len()];
         handles.for_each(|handle| live[handle.page as usize] += self.get(handle).encoded_len());
         if !self.pages.iter().map(|page| page.live).eq(live) {
@@ -243,13 +243,14 @@ impl Arena {
         }
         if (0..)
             .zip(&self.pages)
-            .any(|(number, page)| page.is_thin() && !self.open.contains(&Some(number)))
+            .any(|(number, page)| page.is_sparse() && !self.open.contains(&Some(number)))
         {
-            return Err("a thin page was not compacted");
+            return Err("a sparse page was not compacted");
         }
         for (number, page) in (0..).zip(&self.pages).skip(MIXED_PAGES as usize) {
-            let mut timed = page.records(number).map(|(_, record)| record.deadline.is_some());
-            if timed.next().is_some_and(|first| timed.any(|other| other != first)) {
+            let mut with_deadline =
+                page.records(number).map(|(_, record)| record.deadline.is_some());
+            if with_deadline.next().is_some_and(|first| with_deadline.any(|other| other != first)) {
                 return Err("a page has records with and without deadlines");
             }
         }
@@ -275,14 +276,14 @@ fn allocation_size(page_len: usize) -> usize {
     (ARC_HEADER + page_len).next_multiple_of(align_of::<usize>())
 }
 
-/// A page on its way out.
-pub(super) struct Evicted {
+/// A sparse page whose records are being moved out.
+pub(super) struct RetiredPage {
     number: u32,
     page: Page,
 }
 
-impl Evicted {
-    /// The records that may still be wanted. Only the table knows which are.
+impl RetiredPage {
+    /// The records that may still be in use. Only the table knows which are.
     pub(super) fn records(&self) -> impl Iterator<Item = (Handle, Record<'_>)> {
         self.page.records(self.number)
     }

@@ -6,7 +6,7 @@ use alloc::{sync::Arc, vec::Vec};
 use core::slice;
 
 use super::arena::Handle;
-use super::{ARC_HEADER, Fault};
+use super::{ARC_HEADER, Violation};
 
 const MAX_BLOCK: usize = 256;
 
@@ -29,7 +29,7 @@ impl Block {
 
 #[derive(Clone, Default)]
 pub(super) struct Deadlines {
-    /// None is empty.
+    /// No block is empty.
     blocks: Vec<Block>,
     len: usize,
     block_bytes: usize,
@@ -54,8 +54,8 @@ impl Deadlines {
     }
 
     /// How many deadlines are before `now`.
-    pub(super) fn count_due(&self, now: u64) -> usize {
-        let Pending { keys, blocks } = self.pending(now);
+    pub(super) fn count_expired(&self, now: u64) -> usize {
+        let Upcoming { keys, blocks } = self.upcoming(now);
         let count = |blocks: &[Block]| blocks.iter().map(|block| block.len).sum::<usize>();
         // Counts from the nearer end.
         match self.blocks.split_at(self.blocks.len() - blocks.len()) {
@@ -65,13 +65,13 @@ impl Deadlines {
     }
 
     /// The records whose deadlines are not before `now`.
-    pub(super) fn pending(&self, now: u64) -> Pending<'_> {
+    pub(super) fn upcoming(&self, now: u64) -> Upcoming<'_> {
         let mut blocks = self.blocks[self.block_for((now, Handle::MIN))..].iter();
         let keys = blocks.next().map_or(&[][..], |block| &block.keys);
-        Pending { keys: keys[keys.partition_point(|key| key.0 < now)..].iter(), blocks }
+        Upcoming { keys: keys[keys.partition_point(|key| key.0 < now)..].iter(), blocks }
     }
 
-    /// Follows a record whose deadline or handle has changed.
+    /// Updates the index for a record whose deadline or handle has changed.
     #[inline]
     pub(super) fn replace(&mut self, old: Option<Key>, new: Option<Key>) {
         if old != new {
@@ -152,7 +152,7 @@ impl Deadlines {
     pub(super) fn check_invariants(
         &self,
         expected: impl Iterator<Item = Key>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Violation> {
         let mut expected: Vec<Key> = expected.collect();
         expected.sort_unstable();
         if !self.blocks.iter().flat_map(|block| block.keys.iter()).eq(&expected) {
@@ -177,14 +177,14 @@ impl Deadlines {
     }
 }
 
-/// The iterator of [`Deadlines::pending`].
+/// The iterator of [`Deadlines::upcoming`].
 #[derive(Clone)]
-pub(super) struct Pending<'a> {
+pub(super) struct Upcoming<'a> {
     keys: slice::Iter<'a, Key>,
     blocks: slice::Iter<'a, Block>,
 }
 
-impl Iterator for Pending<'_> {
+impl Iterator for Upcoming<'_> {
     type Item = Handle;
 
     fn next(&mut self) -> Option<Handle> {

@@ -1,7 +1,7 @@
 //! The large form of hashes and sets: records packed in pages, found through a table of handles.
 //!
 //! An allocation per record would cost more than a short record's text. Instead, records are appended to pages, and a
-//! page that falls below half alive has its survivors moved at once: bounded work, and no sweep to schedule.
+//! page that falls below half in use is compacted at once, which is bounded work and needs no background task.
 
 mod arena;
 mod deadlines;
@@ -12,12 +12,12 @@ use core::hash::BuildHasher;
 use core::mem;
 
 use arena::{Arena, Handle};
-use deadlines::{Deadlines, Pending};
+use deadlines::{Deadlines, Upcoming};
 use rand::Rng;
 pub(crate) use record::Record;
 
 use crate::sip::hash_bytes;
-use crate::{Fault, Table, table};
+use crate::{Table, Violation, table};
 
 /// How many lookups are overlapped: about as many cache misses as a processor keeps in flight.
 pub(crate) const BATCH: usize = 32;
@@ -36,7 +36,7 @@ fn rehash(arena: &Arena, hasher: &impl BuildHasher) -> impl Fn(&Handle) -> u64 {
     |&handle| hash_bytes(hasher, arena.key(handle))
 }
 
-fn warm(arena: &Arena) -> impl Fn(&Handle) {
+fn prefetch(arena: &Arena) -> impl Fn(&Handle) {
     |&handle| arena.prefetch(handle)
 }
 
@@ -67,7 +67,7 @@ impl Store {
     }
 
     /// Hashes up to a batch of keys, and fetches what looking them up will read, with the cache misses overlapping.
-    pub(crate) fn prepare(
+    pub(crate) fn hash_and_prefetch(
         &self,
         hasher: &impl BuildHasher,
         keys: &[impl AsRef<[u8]>],
@@ -78,7 +78,7 @@ impl Store {
             self.table.prefetch(*hash);
         }
         for &hash in hashes.iter().take(keys.len()) {
-            self.table.find(hash, |_| true).into_iter().for_each(warm(&self.arena));
+            self.table.find(hash, |_| true).into_iter().for_each(prefetch(&self.arena));
         }
         hashes
     }
@@ -110,7 +110,7 @@ impl Store {
             *slot = self.arena.push(new);
         }
         self.deadlines.replace(old_deadline.zip(Some(old_handle)), new.deadline.zip(Some(*slot)));
-        self.tidy(hasher);
+        self.compact_if_needed(hasher);
         false
     }
 
@@ -131,10 +131,10 @@ impl Store {
             hash,
             handle,
             rehash(&self.arena, hasher),
-            warm(&self.arena),
+            prefetch(&self.arena),
         );
         self.deadlines.replace(None, record.deadline.zip(Some(handle)));
-        self.tidy(hasher);
+        self.compact_if_needed(hasher);
     }
 
     #[inline]
@@ -144,7 +144,7 @@ impl Store {
             hash_bytes(hasher, key),
             eq,
             rehash(&self.arena, hasher),
-            warm(&self.arena),
+            prefetch(&self.arena),
         );
         removed.map(|handle| self.discard(hasher, handle)).is_some()
     }
@@ -154,25 +154,37 @@ impl Store {
         hasher: &impl BuildHasher,
         keep: impl FnMut(Record<'_>) -> bool,
     ) {
-        // The verdicts come first, from the iterator that prefetches. The table retains in the same order.
-        let verdicts: Vec<bool> = self.iter().map(keep).collect();
-        if !verdicts.contains(&false) {
+        // `keep` is called from the iterator, which prefetches. The table retains in the same order.
+        let kept: Vec<bool> = self.iter().map(keep).collect();
+        if !kept.contains(&false) {
             return;
         }
-        let mut verdicts = verdicts.into_iter();
-        self.table.retain(|_| verdicts.next() == Some(true), rehash(&self.arena, hasher));
+        let mut kept = kept.into_iter();
+        self.table.retain(|_| kept.next() == Some(true), rehash(&self.arena, hasher));
+        self.rewrite_pages(hasher);
+    }
 
-        let old = mem::take(&mut self.arena);
-        self.deadlines = Deadlines::default();
+    pub(crate) fn shrink_to_fit(&mut self, hasher: &impl BuildHasher) {
+        self.table.shrink_to_fit(rehash(&self.arena, hasher));
+        self.rewrite_pages(hasher);
+    }
+
+    /// Copies the records that the table refers to into new pages, and indexes their deadlines again.
+    fn rewrite_pages(&mut self, hasher: &impl BuildHasher) {
+        let (old, mut deadlines) = (mem::take(&mut self.arena), Vec::new());
         for handle in self.table.iter_mut() {
             let record = old.get(*handle);
             *handle = self.arena.push(record);
-            self.deadlines.replace(None, record.deadline.zip(Some(*handle)));
+            deadlines.extend(record.deadline.zip(Some(*handle)));
         }
-        self.tidy(hasher);
+        // In order, they fill each block.
+        deadlines.sort_unstable();
+        self.deadlines = Deadlines::default();
+        deadlines.into_iter().for_each(|key| self.deadlines.replace(None, Some(key)));
+        self.compact_if_needed(hasher);
     }
 
-    /// Removes up to `limit` records that are due at `now`, and shows them to `visit`.
+    /// Removes up to `limit` records that have expired at `now`, and lends them to `visit`.
     pub(crate) fn expire(
         &mut self,
         hasher: &impl BuildHasher,
@@ -180,8 +192,9 @@ impl Store {
         limit: usize,
         mut visit: impl FnMut(Record<'_>),
     ) {
-        if limit > self.len() / 2 && (self.len() / 2 + 1..=limit).contains(&self.count_due(now)) {
-            // When most go, copying the rest is many times cheaper than removing them one by one.
+        if limit > self.len() / 2 && (self.len() / 2 + 1..=limit).contains(&self.count_expired(now))
+        {
+            // When most have expired, copying the rest is many times cheaper than removing them one by one.
             return self.retain(hasher, |record| {
                 let is_expired = record.deadline.is_some_and(|deadline| deadline < now);
                 if is_expired {
@@ -222,7 +235,7 @@ impl Store {
             hash_bytes(hasher, key),
             |&other| other == handle,
             rehash(&self.arena, hasher),
-            warm(&self.arena),
+            prefetch(&self.arena),
         );
         self.discard(hasher, handle);
         result
@@ -236,19 +249,19 @@ impl Store {
         }
         self.deadlines.replace(self.arena.get(handle).deadline.zip(Some(handle)), None);
         self.arena.release(handle);
-        self.tidy(hasher);
+        self.compact_if_needed(hasher);
     }
 
     #[inline]
-    fn tidy(&mut self, hasher: &impl BuildHasher) {
-        if self.arena.has_thin_page() {
+    fn compact_if_needed(&mut self, hasher: &impl BuildHasher) {
+        if self.arena.has_sparse_page() {
             self.compact(hasher);
         }
     }
 
     #[cold]
     fn compact(&mut self, hasher: &impl BuildHasher) {
-        while let Some(page) = self.arena.evict() {
+        while let Some(page) = self.arena.take_sparse_page() {
             let hashes = page.records().map(|(_, record)| hash_bytes(hasher, record.key));
             let hashes: Vec<u64> = hashes.inspect(|&hash| self.table.prefetch(hash)).collect();
             for ((old, record), hash) in page.records().zip(hashes) {
@@ -269,35 +282,40 @@ impl Store {
 
     /// The earliest deadline that is not before `now`.
     pub(crate) fn next_deadline_from(&self, now: u64) -> Option<u64> {
-        self.arena.get(self.deadlines.pending(now).next()?).deadline
+        self.arena.get(self.deadlines.upcoming(now).next()?).deadline
     }
 
-    pub(crate) fn count_due(&self, now: u64) -> usize {
-        self.deadlines.count_due(now)
+    pub(crate) fn count_expired(&self, now: u64) -> usize {
+        self.deadlines.count_expired(now)
     }
 
-    pub(crate) fn is_all_due(&self, now: u64) -> bool {
+    pub(crate) fn is_all_expired(&self, now: u64) -> bool {
         self.deadlines.len() == self.len()
             && self.deadlines.last().is_none_or(|(last, _)| last < now)
     }
 
-    /// The records that are not due at `now`, found without reading those that are.
-    pub(crate) fn survivors(&self, hasher: &impl BuildHasher, now: u64) -> Survivors<'_> {
+    /// The records that have not expired at `now`, found without reading those that have.
+    pub(crate) fn unexpired(&self, hasher: &impl BuildHasher, now: u64) -> Unexpired<'_> {
         let is_in_use = |handle, key: &[u8]| {
             self.table.find(hash_bytes(hasher, key), |&other| other == handle).is_some()
         };
-        let untimed = self.arena.untimed(&is_in_use).take(self.len() - self.deadlines.len());
-        Survivors {
-            timed: self.deadlines.pending(now),
-            untimed: Vec::from_iter(untimed).into_iter(),
+        let without_deadline =
+            self.arena.without_deadline(&is_in_use).take(self.len() - self.deadlines.len());
+        Unexpired {
+            with_deadline: self.deadlines.upcoming(now),
+            without_deadline: Vec::from_iter(without_deadline).into_iter(),
             arena: &self.arena,
         }
     }
 
     pub(crate) fn iter(&self) -> Iter<'_> {
         let mut ahead = self.table.iter();
-        ahead.by_ref().take(BATCH / 2).for_each(warm(&self.arena));
+        ahead.by_ref().take(BATCH / 2).for_each(prefetch(&self.arena));
         Iter { handles: self.table.iter(), ahead, arena: &self.arena }
+    }
+
+    pub(crate) fn into_records(self) -> IntoIter {
+        IntoIter { handles: self.table.into_iter(), arena: self.arena }
     }
 
     pub(crate) fn scan<'a>(
@@ -316,14 +334,14 @@ impl Store {
         self.table.random(rng).map(|&handle| self.arena.get(handle))
     }
 
-    pub(crate) fn check_invariants(&self, hasher: &impl BuildHasher) -> Result<(), Fault> {
+    pub(crate) fn check_invariants(&self, hasher: &impl BuildHasher) -> Result<(), Violation> {
         self.table.check_invariants(rehash(&self.arena, hasher))?;
         self.arena.check_invariants(self.table.iter().copied())?;
-        let timed = self
+        let with_deadline = self
             .table
             .iter()
             .filter_map(|&handle| self.arena.get(handle).deadline.zip(Some(handle)));
-        self.deadlines.check_invariants(timed)?;
+        self.deadlines.check_invariants(with_deadline)?;
         let found = |record: Record<'_>| {
             self.get(hasher, record.key).is_some_and(|first| core::ptr::eq(first.key, record.key))
         };
@@ -344,29 +362,49 @@ impl<'a> Iterator for Iter<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Record<'a>> {
-        self.ahead.next().into_iter().for_each(warm(self.arena));
+        self.ahead.next().into_iter().for_each(prefetch(self.arena));
         self.handles.next().map(|&handle| self.arena.get(handle))
     }
 
     /// Passes over whole segments, and reads none of the records that it skips.
     fn nth(&mut self, n: usize) -> Option<Record<'a>> {
-        self.ahead.nth(n).into_iter().for_each(warm(self.arena));
+        self.ahead.nth(n).into_iter().for_each(prefetch(self.arena));
         self.handles.nth(n).map(|&handle| self.arena.get(handle))
     }
 }
 
-/// The iterator of [`Store::survivors`]: first the records that have deadlines, then the others.
+/// The iterator of [`Store::unexpired`]: first the records that have deadlines, then the others.
 #[derive(Clone)]
-pub(crate) struct Survivors<'a> {
-    timed: Pending<'a>,
-    untimed: alloc::vec::IntoIter<Handle>,
+pub(crate) struct Unexpired<'a> {
+    with_deadline: Upcoming<'a>,
+    without_deadline: alloc::vec::IntoIter<Handle>,
     arena: &'a Arena,
 }
 
-impl<'a> Iterator for Survivors<'a> {
+impl<'a> Iterator for Unexpired<'a> {
     type Item = Record<'a>;
 
     fn next(&mut self) -> Option<Record<'a>> {
-        self.timed.next().or_else(|| self.untimed.next()).map(|handle| self.arena.get(handle))
+        self.with_deadline
+            .next()
+            .or_else(|| self.without_deadline.next())
+            .map(|handle| self.arena.get(handle))
+    }
+}
+
+/// Owns a store's records, and lends them one at a time.
+#[derive(Clone)]
+pub(crate) struct IntoIter {
+    handles: table::IntoIter<Handle>,
+    arena: Arena,
+}
+
+impl IntoIter {
+    pub(crate) fn len(&self) -> usize {
+        self.handles.len()
+    }
+
+    pub(crate) fn next_record(&mut self) -> Option<Record<'_>> {
+        self.handles.next().map(|handle| self.arena.get(handle))
     }
 }

@@ -62,12 +62,12 @@ impl Control {
     }
 }
 
-/// A record of the values that found this group full and went on. It stands in for tombstones: a search stops at the
-/// first group that nothing like its value has passed.
+/// A summary of the values that found this group full and went on to a later one. It replaces tombstones: a search stops
+/// at the first group from which no value with a similar tag has overflowed.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[repr(C)]
 pub(super) struct Overflow {
-    /// How many there are. It sticks at 255.
+    /// How many there are. It saturates at 255.
     count: u8,
     /// One bit for each, picked by its tag.
     filter: u8,

@@ -1,11 +1,19 @@
-//! Looking once, then reading, changing, removing or inserting.
+//! The entry API: one lookup, to read, change, remove or insert a value.
 
 use core::fmt;
 
 use super::Table;
-use super::groups::Cell;
+use super::groups::Slot;
 
 /// The outcome of [`Table::entry`]. `H` is the hasher that was passed to it.
+///
+/// ```
+/// let (mut table, hasher) = (dict::Table::new(), |&(id, _): &(u64, u32)| id);
+/// for id in [7, 8, 7] {
+///     table.entry(id, |visits| visits.0 == id, hasher).or_insert_with(|| (id, 0)).1 += 1;
+/// }
+/// assert_eq!(table.find(7, |visits| visits.0 == 7), Some(&(7, 2)));
+/// ```
 #[derive(Debug)]
 pub enum Entry<'a, T, H> {
     /// A value matched.
@@ -15,15 +23,34 @@ pub enum Entry<'a, T, H> {
 }
 
 /// A value that is in a [`Table`].
+///
+/// ```
+/// use dict::table::{Entry, Table};
+///
+/// let mut table = Table::new();
+/// table.insert_unique(7, 7_u64, |&n| n);
+/// let Entry::Occupied(entry) = table.entry(7, |&n| n == 7, |&n| n) else { unreachable!() };
+/// assert_eq!(entry.remove(), 7);
+/// ```
 pub struct OccupiedEntry<'a, T, H> {
     pub(super) table: &'a mut Table<T>,
     pub(super) hash: u64,
     pub(super) hasher: H,
     pub(super) index: usize,
-    pub(super) cell: Cell,
+    pub(super) slot: Slot,
 }
 
 /// The place for a value that is not in a [`Table`].
+///
+/// ```
+/// use dict::table::{Entry, Table};
+///
+/// let mut table = Table::new();
+/// if let Entry::Vacant(entry) = table.entry(7, |&n: &u64| n == 7, |&n| n) {
+///     entry.insert(7);
+/// }
+/// assert_eq!(table.len(), 1);
+/// ```
 pub struct VacantEntry<'a, T, H> {
     pub(super) table: &'a mut Table<T>,
     pub(super) hash: u64,
@@ -45,7 +72,7 @@ impl<T, H> OccupiedEntry<'_, T, H> {
     /// The value. O(1).
     #[inline]
     pub fn get(&self) -> &T {
-        self.table.directory[self.index].groups.get(self.cell).expect("the entry borrows the table")
+        self.table.directory[self.index].groups.get(self.slot).expect("the entry borrows the table")
     }
 }
 
@@ -53,19 +80,19 @@ impl<'a, T: Clone, H: Fn(&T) -> u64> OccupiedEntry<'a, T, H> {
     /// The value, to change in ways that keep its hash. O(1).
     #[inline]
     pub fn get_mut(&mut self) -> &mut T {
-        self.table.directory[self.index].groups.get_mut(self.cell)
+        self.table.directory[self.index].groups.get_mut(self.slot)
     }
 
     /// Like [`get_mut`](Self::get_mut), for as long as the table is borrowed. O(1).
     #[inline]
     pub fn into_mut(self) -> &'a mut T {
-        self.table.directory[self.index].groups.get_mut(self.cell)
+        self.table.directory[self.index].groups.get_mut(self.slot)
     }
 
     /// Takes the value out of the table. O(1).
     #[inline]
     pub fn remove(self) -> T {
-        self.table.take(self.hash, self.index, self.cell, self.hasher, |_| ())
+        self.table.take(self.hash, self.index, self.slot, self.hasher, |_| ())
     }
 }
 

@@ -3,7 +3,7 @@
 //! This is the table's only owner of raw memory, and knows nothing of hashing. Its soundness rests on three rules:
 //!
 //! 1. A lane holds an initialised value exactly when its tag is not zero, and tags from `LANES` on are zero.
-//! 2. `owners` counts the `Groups` that share the allocation.
+//! 2. `ref_count` counts the `Groups` that share the allocation.
 //! 3. Nothing is written while it is shared.
 #![allow(unsafe_code)]
 
@@ -15,20 +15,20 @@ use core::ptr::NonNull;
 use pack::prefetch;
 
 use super::control::{Control, Lanes, MAX_LANES, Overflow};
-use crate::cow::Owners;
+use crate::cow::LazyRefCount;
 
 const CACHE_LINE: usize = 64;
 
 /// Where a value lies in its segment.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Cell {
+pub(super) struct Slot {
     pub(super) group: usize,
     pub(super) lane: usize,
 }
 
 pub(super) struct Groups<T> {
     base: NonNull<u8>,
-    owners: Owners,
+    ref_count: LazyRefCount,
     count: u32,
     len: u32,
     values: PhantomData<T>,
@@ -57,7 +57,7 @@ impl<T> Groups<T> {
     pub(super) const fn none() -> Self {
         Self {
             base: NonNull::dangling(),
-            owners: Owners::sole(),
+            ref_count: LazyRefCount::unique(),
             count: 0,
             len: 0,
             values: PhantomData,
@@ -77,7 +77,13 @@ impl<T> Groups<T> {
             // SAFETY: the head of each group is inside the allocation.
             unsafe { base.add(group * Self::STRIDE).write_bytes(0, size_of::<Control>()) };
         }
-        Self { base, owners: Owners::sole(), count: count as u32, len: 0, values: PhantomData }
+        Self {
+            base,
+            ref_count: LazyRefCount::unique(),
+            count: count as u32,
+            len: 0,
+            values: PhantomData,
+        }
     }
 
     fn layout(count: usize) -> Layout {
@@ -110,7 +116,7 @@ impl<T> Groups<T> {
 
     /// The address of a lane, which is inside the allocation if `lane < LANES`.
     #[inline]
-    fn lane(&self, Cell { group, lane }: Cell) -> *mut T {
+    fn lane(&self, Slot { group, lane }: Slot) -> *mut T {
         self.head(group).as_ptr().wrapping_byte_add(Self::VALUES_AT).cast::<T>().wrapping_add(lane)
     }
 
@@ -132,41 +138,41 @@ impl<T> Groups<T> {
         group: usize,
         tag: NonZeroU8,
         eq: &mut impl FnMut(&T) -> bool,
-    ) -> Option<(Cell, &T)> {
+    ) -> Option<(Slot, &T)> {
         // Which lane to read depends on the head; without this the two misses would come one after the other.
         prefetch::lines(self.head(group).as_ptr().wrapping_byte_add(CACHE_LINE), Self::LINES - 1);
         for lane in self.control(group).matching(tag.get(), Self::LANES) {
-            let cell = Cell { group, lane };
+            let slot = Slot { group, lane };
             // SAFETY: the lane's tag is not zero (rule 1).
-            let value = unsafe { &*self.lane(cell) };
+            let value = unsafe { &*self.lane(slot) };
             if eq(value) {
-                return Some((cell, value));
+                return Some((slot, value));
             }
         }
         None
     }
 
     #[inline]
-    pub(super) fn get(&self, cell: Cell) -> Option<&T> {
+    pub(super) fn get(&self, slot: Slot) -> Option<&T> {
         // SAFETY: the lane's tag is not zero (rule 1).
-        (self.control(cell.group).tags[cell.lane] != 0).then(|| unsafe { &*self.lane(cell) })
+        (self.control(slot.group).tags[slot.lane] != 0).then(|| unsafe { &*self.lane(slot) })
     }
 
-    /// Visits every value, in the order of their cells.
+    /// Visits every value, in the order of their slots.
     #[inline]
     pub(super) fn for_each(&self, mut visit: impl FnMut(&T)) {
         for group in 0..self.count() {
             for lane in self.control(group).occupied() {
                 // SAFETY: the lane's tag is not zero (rule 1).
-                visit(unsafe { &*self.lane(Cell { group, lane }) });
+                visit(unsafe { &*self.lane(Slot { group, lane }) });
             }
         }
     }
 
-    /// Every value, in the order of their cells.
+    /// Every value, in the order of their slots.
     #[inline]
     pub(super) fn values(&self) -> Values<'_, T> {
-        Values { groups: self, cells: Cells::default() }
+        Values { groups: self, slots: SlotCursor::default() }
     }
 }
 
@@ -174,24 +180,24 @@ impl<T: Clone> Groups<T> {
     /// Makes `self` the only owner of its memory, copying it if need be.
     #[inline]
     pub(super) fn unshare(&mut self) {
-        if self.owners.may_be_shared() {
-            self.unshare_slowly();
+        if self.ref_count.may_be_shared() {
+            self.unshare_cold();
         }
     }
 
     #[cold]
-    fn unshare_slowly(&mut self) {
-        if self.owners.reclaim() {
+    fn unshare_cold(&mut self) {
+        if self.ref_count.try_make_unique() {
             return;
         }
         let mut copy = Self::new(self.count());
-        for (cell, value) in self.values() {
+        for (slot, value) in self.values() {
             let value = value.clone();
             // SAFETY: `copy` is unshared and as large as `self`; the value is written before its tag (rule 1).
             unsafe {
-                copy.lane(cell).write(value);
-                copy.head(cell.group).as_mut().tags[cell.lane] =
-                    self.control(cell.group).tags[cell.lane];
+                copy.lane(slot).write(value);
+                copy.head(slot.group).as_mut().tags[slot.lane] =
+                    self.control(slot.group).tags[slot.lane];
             }
             copy.len += 1;
         }
@@ -213,55 +219,55 @@ impl<T: Clone> Groups<T> {
         &mut self.control_mut(group).overflow
     }
 
-    /// The value in `cell`, which must have one.
+    /// The value in `slot`, which must have one.
     #[inline]
-    pub(super) fn get_mut(&mut self, cell: Cell) -> &mut T {
-        assert!(self.control_mut(cell.group).tags[cell.lane] != 0);
+    pub(super) fn get_mut(&mut self, slot: Slot) -> &mut T {
+        assert!(self.control_mut(slot.group).tags[slot.lane] != 0);
         // SAFETY: the lane's tag is not zero (rule 1), and `control_mut` unshared it.
-        unsafe { &mut *self.lane(cell) }
+        unsafe { &mut *self.lane(slot) }
     }
 
-    /// Puts `value` in `cell`, which should be free.
+    /// Puts `value` in `slot`, which should be free.
     #[inline]
-    pub(super) fn put(&mut self, cell: Cell, tag: NonZeroU8, value: T) -> &mut T {
-        self.control_mut(cell.group).tags[..Self::LANES][cell.lane] = tag.get();
-        let lane = self.lane(cell);
+    pub(super) fn put(&mut self, slot: Slot, tag: NonZeroU8, value: T) -> &mut T {
+        self.control_mut(slot.group).tags[..Self::LANES][slot.lane] = tag.get();
+        let lane = self.lane(slot);
         self.len = self.len.wrapping_add(1);
-        // SAFETY: the indexing above checked the cell, and `control_mut` unshared it. The write restores rule 1.
+        // SAFETY: the indexing above checked the slot, and `control_mut` unshared it. The write restores rule 1.
         unsafe {
             lane.write(value);
             &mut *lane
         }
     }
 
-    /// Takes the value out of `cell`, which must have one.
+    /// Takes the value out of `slot`, which must have one.
     #[inline]
-    pub(super) fn take(&mut self, cell: Cell) -> T {
-        assert!(core::mem::take(&mut self.control_mut(cell.group).tags[cell.lane]) != 0);
+    pub(super) fn take(&mut self, slot: Slot) -> T {
+        assert!(core::mem::take(&mut self.control_mut(slot.group).tags[slot.lane]) != 0);
         self.len -= 1;
-        // SAFETY: the lane held a value, which its cleared tag now disowns (rule 1).
-        unsafe { self.lane(cell).read() }
+        // SAFETY: the lane held a value, and its cleared tag keeps it from being read again (rule 1).
+        unsafe { self.lane(slot).read() }
     }
 
-    /// Hands over every value, in the order of their cells.
+    /// Hands over every value, in the order of their slots.
     #[inline]
     pub(super) fn drain(mut self, mut receive: impl FnMut(T)) {
         for group in 0..self.count() {
             let lanes = core::mem::take(self.control_mut(group)).occupied();
             for lane in lanes {
-                // SAFETY: the lane held a value, which its cleared tag now disowns (rule 1).
-                receive(unsafe { self.lane(Cell { group, lane }).read() });
+                // SAFETY: the lane held a value, and its cleared tag keeps it from being read again (rule 1).
+                receive(unsafe { self.lane(Slot { group, lane }).read() });
             }
         }
     }
 
-    /// Every value, in the order of their cells.
+    /// Every value, in the order of their slots.
     pub(super) fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.unshare();
-        let (groups, mut cells) = (&*self, Cells::default());
+        let (groups, mut slots) = (&*self, SlotCursor::default());
         core::iter::from_fn(move || {
-            // SAFETY: `self` is unshared and stays borrowed exclusively, and each occupied cell comes once.
-            cells.next(groups).map(|cell| unsafe { &mut *groups.lane(cell) })
+            // SAFETY: `self` is unshared and stays borrowed exclusively, and each occupied slot comes once.
+            slots.next(groups).map(|slot| unsafe { &mut *groups.lane(slot) })
         })
     }
 }
@@ -271,20 +277,20 @@ impl<T> Clone for Groups<T> {
         if self.count == 0 {
             return Self::none();
         }
-        Self { owners: self.owners.share(), ..*self }
+        Self { ref_count: self.ref_count.share(), ..*self }
     }
 }
 
 impl<T> Drop for Groups<T> {
     fn drop(&mut self) {
-        if self.count == 0 || !self.owners.release() {
+        if self.count == 0 || !self.ref_count.release() {
             return;
         }
         if core::mem::needs_drop::<T>() {
-            let mut cells = Cells::default();
-            while let Some(cell) = cells.next(self) {
-                // SAFETY: the cell is occupied (rule 1), and this was the last owner.
-                unsafe { self.lane(cell).drop_in_place() };
+            let mut slots = SlotCursor::default();
+            while let Some(slot) = slots.next(self) {
+                // SAFETY: the slot is occupied (rule 1), and this was the last owner.
+                unsafe { self.lane(slot).drop_in_place() };
             }
         }
         // SAFETY: `new` allocated `base` with this layout.
@@ -292,19 +298,19 @@ impl<T> Drop for Groups<T> {
     }
 }
 
-/// A walk over the occupied cells that borrows nothing between steps, so that the walker may take the values it passes.
+/// A cursor over the occupied slots. It borrows nothing between steps, so its user may take the values that it passes.
 #[derive(Clone, Default)]
-pub(super) struct Cells {
+pub(super) struct SlotCursor {
     next_group: usize,
     lanes: Lanes,
 }
 
-impl Cells {
+impl SlotCursor {
     #[inline]
-    pub(super) fn next<T>(&mut self, groups: &Groups<T>) -> Option<Cell> {
+    pub(super) fn next<T>(&mut self, groups: &Groups<T>) -> Option<Slot> {
         loop {
             if let Some(lane) = self.lanes.next() {
-                return Some(Cell { group: self.next_group - 1, lane });
+                return Some(Slot { group: self.next_group - 1, lane });
             }
             if self.next_group >= groups.count() {
                 return None;
@@ -317,21 +323,21 @@ impl Cells {
 
 pub(super) struct Values<'a, T> {
     groups: &'a Groups<T>,
-    cells: Cells,
+    slots: SlotCursor,
 }
 
 impl<T> Clone for Values<'_, T> {
     fn clone(&self) -> Self {
-        Self { groups: self.groups, cells: self.cells.clone() }
+        Self { groups: self.groups, slots: self.slots.clone() }
     }
 }
 
 impl<'a, T> Iterator for Values<'a, T> {
-    type Item = (Cell, &'a T);
+    type Item = (Slot, &'a T);
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        // SAFETY: the cell was occupied when its head was read, and the groups have been borrowed since.
-        self.cells.next(self.groups).map(|cell| (cell, unsafe { &*self.groups.lane(cell) }))
+        // SAFETY: the slot was occupied when its head was read, and the groups have been borrowed since.
+        self.slots.next(self.groups).map(|slot| (slot, unsafe { &*self.groups.lane(slot) }))
     }
 }

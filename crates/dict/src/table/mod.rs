@@ -1,4 +1,4 @@
-//! [`Table`], the hash table under the other types, with its entries and its iterator.
+//! [`Table`], the hash table under the other types, with its entries and iterators.
 //!
 //! ```text
 //! position   0 ─────────────────────────────────────────────▶ 2³²
@@ -21,6 +21,7 @@
 mod control;
 mod entry;
 mod groups;
+mod into_iter;
 mod resize;
 mod segment;
 mod shape;
@@ -30,7 +31,8 @@ use alloc::boxed::Box;
 use core::fmt;
 
 pub use entry::{Entry, OccupiedEntry, VacantEntry};
-use groups::{Cell, Cells, Groups};
+use groups::{Groups, Slot, SlotCursor};
+pub use into_iter::IntoIter;
 use resize::rehasher;
 use segment::{Key, Segment};
 pub use shape::Shape;
@@ -63,9 +65,9 @@ pub struct Table<T> {
     len: usize,
     segment_bytes: usize,
     /// How many segments are as deep as the directory. At zero it halves.
-    deepest: u32,
+    full_depth_segments: u32,
     /// No segment has more groups than this.
-    widest: u32,
+    max_groups: u32,
     /// A segment splits rather than grow past this many groups.
     split_groups: u16,
     depth: u8,
@@ -77,9 +79,9 @@ impl<T> Table<T> {
         Self::with_split_groups(if size_of::<T>() <= 4 { 128 } else { 64 })
     }
 
-    /// An empty table laid out for `capacity` values, which saves moving them as it fills. O(`capacity`).
+    /// An empty table with room for `capacity` values, which saves moving them as it fills. O(`capacity`).
     ///
-    /// At most 2^26 are laid out in advance. Removals give the room back.
+    /// At most 2^26 are allocated in advance. Removals give the room back.
     pub fn with_capacity(capacity: usize) -> Self {
         let mut table = Self::new();
         if capacity > 0 {
@@ -103,8 +105,8 @@ impl<T> Table<T> {
             seed: 0,
             len: 0,
             segment_bytes: 0,
-            deepest: 0,
-            widest: 0,
+            full_depth_segments: 0,
+            max_groups: 0,
             split_groups,
             depth: 0,
         }
@@ -143,6 +145,14 @@ impl<T> Table<T> {
     /// Starts loading the memory that a lookup of `hash` reads first, and does not wait for it. O(1).
     ///
     /// Prefetching a batch of hashes before looking them up lets their cache misses overlap.
+    ///
+    /// ```
+    /// let mut table = dict::Table::new();
+    /// (0..100_u64).for_each(|n| _ = table.insert_unique(n, n, |&n| n));
+    /// let batch = [7, 70, 700];
+    /// batch.iter().for_each(|&n| table.prefetch(n));
+    /// assert_eq!(batch.map(|n| table.find(n, |&own| own == n).is_some()), [true, true, false]);
+    /// ```
     #[inline]
     pub fn prefetch(&self, hash: u64) {
         let position = self.key(hash).position;
@@ -151,17 +161,26 @@ impl<T> Table<T> {
         }
     }
 
-    /// Where `hash` falls in this table's order. Hashes whose positions are close are close in memory too, so a large
-    /// batch is faster in that order. A position may change when the table is written to. O(1).
+    /// Where `hash` falls in this table's order. Values whose positions are close are close in memory too, so a large
+    /// batch of lookups or insertions is faster in that order. O(1).
+    ///
+    /// Each table has its own order, which it picks when it first allocates and keeps until it is empty again.
+    ///
+    /// ```
+    /// let mut table = dict::Table::with_capacity(1000);
+    /// let mut batch: Vec<u64> = (0..1000).collect();
+    /// batch.sort_by_key(|&n| table.position(n));
+    /// batch.into_iter().for_each(|n| _ = table.insert_unique(n, n, |&n| n));
+    /// assert_eq!(table.find(7, |&n| n == 7), Some(&7));
+    /// ```
     #[inline]
-    #[doc(hidden)]
     pub fn position(&self, hash: u64) -> u32 {
         self.key(hash).position
     }
 
-    /// Checks the table's structure, and names the first fault. O(n).
+    /// Checks the table's structure, and names the first violation. O(n).
     pub fn check_invariants(&self, hasher: impl Fn(&T) -> u64) -> Result<(), &'static str> {
-        let (mut index, mut len, mut bytes, mut deepest) = (0, 0, 0, 0);
+        let (mut index, mut len, mut bytes, mut full_depth_segments) = (0, 0, 0, 0);
         while let Some(segment) = self.directory.get(index) {
             if segment.depth > self.depth || index % self.span(segment.depth) != 0 {
                 return Err("a segment is misaligned in the directory");
@@ -178,19 +197,21 @@ impl<T> Table<T> {
             {
                 return Err("a value is in the wrong segment");
             }
-            if segment.groups.count() > self.widest as usize {
+            if segment.groups.count() > self.max_groups as usize {
                 return Err("a segment is wider than random picks reach");
             }
             segment.check_invariants(|value| self.key(hasher(value)))?;
             len += segment.len();
             bytes += segment.groups.heap_bytes();
-            deepest += u32::from(span == 1);
+            full_depth_segments += u32::from(span == 1);
             index += span;
         }
-        if (len, bytes, deepest) != (self.len, self.segment_bytes, self.deepest) {
+        if (len, bytes, full_depth_segments)
+            != (self.len, self.segment_bytes, self.full_depth_segments)
+        {
             return Err("the table's totals are wrong");
         }
-        if deepest == 0 && !self.directory.is_empty() {
+        if full_depth_segments == 0 && !self.directory.is_empty() {
             return Err("the directory is deeper than every segment");
         }
         Ok(())
@@ -215,10 +236,10 @@ impl<T> Table<T> {
     }
 
     #[inline(always)]
-    fn locate(&self, hash: u64, eq: impl FnMut(&T) -> bool) -> Option<(usize, Cell)> {
+    fn locate(&self, hash: u64, eq: impl FnMut(&T) -> bool) -> Option<(usize, Slot)> {
         let key = self.key(hash);
         let (index, segment) = self.segment(key.position)?;
-        segment.find(key, eq).map(|(cell, _)| (index, cell))
+        segment.find(key, eq).map(|(slot, _)| (index, slot))
     }
 }
 
@@ -226,8 +247,8 @@ impl<T: Clone> Table<T> {
     /// The value with this `hash` that satisfies `eq`, to change in ways that keep its hash. O(1).
     #[inline]
     pub fn find_mut(&mut self, hash: u64, eq: impl FnMut(&T) -> bool) -> Option<&mut T> {
-        let (index, cell) = self.locate(hash, eq)?;
-        Some(self.directory[index].groups.get_mut(cell))
+        let (index, slot) = self.locate(hash, eq)?;
+        Some(self.directory[index].groups.get_mut(slot))
     }
 
     /// Adds `value` without looking for an equal one. O(1).
@@ -238,15 +259,26 @@ impl<T: Clone> Table<T> {
 
     /// [`insert_unique`](Self::insert_unique) for values that only point to their keys. O(1).
     ///
-    /// When a segment has to move, `warm` sees all of its values before `hasher` sees any, and should prefetch what
+    /// When a segment has to move, `prefetch` sees all of its values before `hasher` sees any, and should prefetch what
     /// `hasher` will read. Otherwise each value costs a cache miss of its own, which is most of the cost of growing.
+    ///
+    /// ```
+    /// // The table holds indexes into `names`.
+    /// let names = ["ann", "bob"];
+    /// let hash = |&at: &usize| dict::SipState::new().hash_bytes(names[at].as_bytes());
+    /// let mut table = dict::Table::new();
+    /// for at in 0..names.len() {
+    ///     table.insert_unique_prefetching(hash(&at), at, hash, |&at| pack::prefetch::line(names[at].as_ptr()));
+    /// }
+    /// assert_eq!(table.find(hash(&1), |&at| names[at] == "bob"), Some(&1));
+    /// ```
     #[inline]
     pub fn insert_unique_prefetching(
         &mut self,
         hash: u64,
         value: T,
         hasher: impl Fn(&T) -> u64,
-        warm: impl Fn(&T),
+        prefetch: impl Fn(&T),
     ) -> &mut T {
         loop {
             let key = self.key(hash);
@@ -256,7 +288,7 @@ impl<T: Clone> Table<T> {
                     self.len += 1;
                     return value;
                 }
-                _ => self.grow(hash, &rehasher(&hasher, &warm)),
+                _ => self.grow(hash, &rehasher(&hasher, &prefetch)),
             }
         }
     }
@@ -270,8 +302,8 @@ impl<T: Clone> Table<T> {
         hasher: H,
     ) -> Entry<'_, T, H> {
         match self.locate(hash, eq) {
-            Some((index, cell)) => {
-                Entry::Occupied(OccupiedEntry { table: self, hash, hasher, index, cell })
+            Some((index, slot)) => {
+                Entry::Occupied(OccupiedEntry { table: self, hash, hasher, index, slot })
             }
             None => Entry::Vacant(VacantEntry { table: self, hash, hasher }),
         }
@@ -288,17 +320,17 @@ impl<T: Clone> Table<T> {
         self.remove_prefetching(hash, eq, hasher, |_| ())
     }
 
-    /// [`remove`](Self::remove), with `warm` as in [`insert_unique_prefetching`](Self::insert_unique_prefetching). O(1).
+    /// [`remove`](Self::remove), with `prefetch` as in [`insert_unique_prefetching`](Self::insert_unique_prefetching). O(1).
     #[inline]
     pub fn remove_prefetching(
         &mut self,
         hash: u64,
         eq: impl FnMut(&T) -> bool,
         hasher: impl Fn(&T) -> u64,
-        warm: impl Fn(&T),
+        prefetch: impl Fn(&T),
     ) -> Option<T> {
-        let (index, cell) = self.locate(hash, eq)?;
-        Some(self.take(hash, index, cell, hasher, warm))
+        let (index, slot) = self.locate(hash, eq)?;
+        Some(self.take(hash, index, slot, hasher, prefetch))
     }
 
     #[inline]
@@ -306,38 +338,38 @@ impl<T: Clone> Table<T> {
         &mut self,
         hash: u64,
         index: usize,
-        cell: Cell,
+        slot: Slot,
         hasher: impl Fn(&T) -> u64,
-        warm: impl Fn(&T),
+        prefetch: impl Fn(&T),
     ) -> T {
         let key = self.key(hash);
         let segment = &mut self.directory[index];
-        let value = segment.remove(key, cell);
+        let value = segment.remove(key, slot);
         self.len -= 1;
-        if segment.is_thin() {
-            self.shrink(key.position, &rehasher(&hasher, &warm));
+        if segment.is_sparse() {
+            self.shrink(key.position, &rehasher(&hasher, &prefetch));
         }
         value
     }
 
-    /// Keeps the values for which `keep` returns true, asking in the order of [`iter`](Self::iter). O(n).
+    /// Keeps the values for which `keep` returns true, visiting them in the order of [`iter`](Self::iter). O(n).
     ///
     /// `hasher` sees only values that are kept.
     pub fn retain(&mut self, mut keep: impl FnMut(&mut T) -> bool, hasher: impl Fn(&T) -> u64) {
         let mut changed = alloc::vec::Vec::new();
         for (index, Segment { groups, .. }) in self.directory.iter_mut().enumerate() {
-            let (mut cells, before) = (Cells::default(), groups.len());
-            while let Some(cell) = cells.next(groups) {
-                if !keep(groups.get_mut(cell)) {
+            let (mut slots, before) = (SlotCursor::default(), groups.len());
+            while let Some(slot) = slots.next(groups) {
+                if !keep(groups.get_mut(slot)) {
                     self.len -= 1;
-                    groups.take(cell);
+                    groups.take(slot);
                 }
             }
             if groups.len() < before {
                 changed.push((((index as u64) << 32) >> self.depth) as u32);
             }
         }
-        // Rebuilding also clears the overflow records of the values that went.
+        // Rebuilding also clears the overflow records of the removed values.
         let hasher = rehasher(&hasher, |_| ());
         changed.into_iter().for_each(|position| self.shrink(position, &hasher));
     }

@@ -11,7 +11,7 @@ use super::segment::{Builder, Key, Segment, mix};
 /// Leaves 8 bits of a position to pick the group.
 const MAX_DEPTH: u8 = 24;
 
-/// Gives the keys of a segment's values under a seed, in the order of their cells.
+/// Gives the keys of a segment's values under a seed, in the order of their slots.
 pub(super) type Rehasher<'a, T> = dyn Fn(&Groups<T>, u64) -> Vec<Key> + 'a;
 
 /// Wraps the caller's code for values that move. Only this loop is compiled anew for each caller.
@@ -39,38 +39,38 @@ fn next_table_number() -> u64 {
 
 impl<T> Table<T> {
     /// Gives an empty table a directory of `2^depth` segments with room for `each` values.
-    pub(super) fn lay_out(&mut self, depth: u8, each: usize) {
+    pub(super) fn allocate_directory(&mut self, depth: u8, each: usize) {
         self.seed = mix(mix(next_table_number()));
         self.depth = depth;
         self.directory = (0..1 << depth).map(|_| Segment::new(0, depth)).collect();
         for index in 0..self.directory.len() {
             self.install(index, Segment::new(self.groups_for(each, index, depth), depth));
         }
-        self.survey();
+        self.recount();
     }
 
     pub(super) fn reserve_empty(&mut self, capacity: usize) {
         let segments =
             capacity.div_ceil(self.merge_limit()).min(1 << MAX_DEPTH).next_power_of_two();
-        self.lay_out(segments.ilog2() as u8, capacity.div_ceil(segments));
+        self.allocate_directory(segments.ilog2() as u8, capacity.div_ceil(segments));
     }
 
-    /// The most values that a merge puts in one segment, far enough from a split that the two do not take turns.
+    /// The most values that a merge puts in one segment, far enough from a split that merges and splits do not alternate.
     fn merge_limit(&self) -> usize {
         Segment::<T>::limit(usize::from(self.split_groups)) * 3 / 4
     }
 
     /// The size for a segment of `len` values at `index`, with room to grow.
     ///
-    /// Sizes climb by about √2, on allocators' size classes. Even hashes fill all segments at the same pace, so the
-    /// halves of hash space climb different ladders: while one is at its emptiest the other is half way to full.
+    /// Sizes grow by about √2, on allocators' size classes. Uniform hashes fill all segments at the same pace, so the two
+    /// halves of hash space use different sequences of sizes: while one is at its emptiest the other is half way to full.
     fn groups_for(&self, len: usize, index: usize, depth: u8) -> usize {
         let wanted = len + len / 8;
         let upper_half = depth > 0 && index >= self.directory.len() / 2;
-        let rungs = if upper_half { [5, 7] } else { [4, 6] };
-        let ladder = (0..).flat_map(|doublings| rungs.map(|rung| rung << doublings));
+        let steps = if upper_half { [5, 7] } else { [4, 6] };
+        let sizes = (0..).flat_map(|doublings| steps.map(|step| step << doublings));
         (0..4)
-            .chain(ladder)
+            .chain(sizes)
             .find(|&groups| Segment::<T>::limit(groups) >= wanted)
             .unwrap_or(usize::MAX)
     }
@@ -84,8 +84,8 @@ impl<T> Table<T> {
     pub(super) fn install(&mut self, index: usize, segment: Segment<T>) {
         let (span, depth) = (self.span(segment.depth), segment.depth);
         self.segment_bytes += segment.groups.heap_bytes();
-        self.widest = self.widest.max(segment.groups.count() as u32);
-        self.deepest += u32::from(span == 1);
+        self.max_groups = self.max_groups.max(segment.groups.count() as u32);
+        self.full_depth_segments += u32::from(span == 1);
         self.directory[index] = segment;
         self.directory[index + 1..index + span].iter_mut().for_each(|hole| hole.depth = depth);
     }
@@ -93,18 +93,18 @@ impl<T> Table<T> {
     pub(super) fn uninstall(&mut self, index: usize) -> Groups<T> {
         let segment = &mut self.directory[index];
         self.segment_bytes -= segment.groups.heap_bytes();
-        self.deepest -= u32::from(segment.depth == self.depth);
+        self.full_depth_segments -= u32::from(segment.depth == self.depth);
         if self.depth == 0 {
-            self.widest = 0;
+            self.max_groups = 0;
         }
         mem::replace(&mut segment.groups, Groups::none())
     }
 
     /// Recounts what depends on the directory's size.
-    fn survey(&mut self) {
-        self.deepest =
+    fn recount(&mut self) {
+        self.full_depth_segments =
             self.directory.iter().filter(|segment| segment.depth == self.depth).count() as u32;
-        self.widest =
+        self.max_groups =
             self.directory.iter().map(|segment| segment.groups.count() as u32).max().unwrap_or(0);
     }
 
@@ -120,17 +120,17 @@ impl<T> Table<T> {
         }
         self.directory = doubled.into();
         self.depth += 1;
-        self.survey();
+        self.recount();
     }
 
     pub(super) fn halve_directory(&mut self) {
         self.directory = mem::take(&mut self.directory).into_iter().step_by(2).collect();
         self.depth -= 1;
-        self.survey();
+        self.recount();
     }
 
     /// Whether a segment of this depth may split. Hashes that collide would double the directory without end; past a
-    /// size that even hashes never reach, their segment just grows.
+    /// size that uniform hashes never reach, their segment just grows.
     fn may_split(&self, depth: u8) -> bool {
         depth < self.depth
             || (depth < MAX_DEPTH && self.directory.len() <= 4 * self.len / self.merge_limit())
@@ -142,7 +142,7 @@ impl<T: Clone> Table<T> {
     #[cold]
     pub(super) fn grow(&mut self, hash: u64, hasher: &Rehasher<'_, T>) {
         if self.directory.is_empty() {
-            return self.lay_out(0, 1);
+            return self.allocate_directory(0, 1);
         }
         let position = self.key(hash).position;
         let index = self.index_of(position);
@@ -228,7 +228,7 @@ impl<T: Clone> Table<T> {
             drain(self.uninstall(index), keys, |key, value| merged.insert(key, value));
         }
         self.install(pair[0], merged.segment);
-        if self.deepest == 0 {
+        if self.full_depth_segments == 0 {
             self.halve_directory();
         }
         true

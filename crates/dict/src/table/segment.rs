@@ -4,7 +4,7 @@ use alloc::{vec, vec::Vec};
 use core::num::NonZeroU8;
 
 use super::control::Overflow;
-use super::groups::{Cell, Groups};
+use super::groups::{Groups, Slot};
 
 /// What the table uses of a hash.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +15,7 @@ pub(super) struct Key {
 }
 
 impl Key {
-    /// Mixes `hash` with the table's seed. Were two tables in the same order, copying one into the other would fill
+    /// Mixes `hash` with the table's seed. If two tables had the same order, copying one into the other would fill
     /// hash space from one end, at quadratic cost.
     #[inline]
     pub(super) fn new(hash: u64, seed: u64) -> Self {
@@ -61,13 +61,13 @@ impl<T> Segment<T> {
     }
 
     #[inline]
-    pub(super) fn is_thin(&self) -> bool {
-        self.is_thin_at(self.len())
+    pub(super) fn is_sparse(&self) -> bool {
+        self.is_sparse_at(self.len())
     }
 
     /// Whether it would be worth shrinking with `len` values.
     #[inline]
-    pub(super) fn is_thin_at(&self, len: usize) -> bool {
+    pub(super) fn is_sparse_at(&self, len: usize) -> bool {
         let groups = self.groups.count();
         len == 0 || (groups > 1 && len * 5 < Self::limit(groups) * 2)
     }
@@ -83,7 +83,7 @@ impl<T> Segment<T> {
     }
 
     #[inline(always)]
-    pub(super) fn find(&self, key: Key, mut eq: impl FnMut(&T) -> bool) -> Option<(Cell, &T)> {
+    pub(super) fn find(&self, key: Key, mut eq: impl FnMut(&T) -> bool) -> Option<(Slot, &T)> {
         let home = self.home(key.position);
         let mut group = home;
         while group < self.groups.count() {
@@ -118,13 +118,13 @@ impl<T> Segment<T> {
         let start_of = |group: usize| first + (group as u64 * span).div_ceil(count as u64);
         let wanted = u64::from(from)..start_of(home + 1);
         let spills = |group: usize| self.groups.control(group).overflow.count() > 0;
-        // If nothing spilled into the group, all that it holds is at home, and need not be hashed to tell.
+        // If nothing overflowed into the group, all its values are in their home group, and need no hashing.
         let mut all_wanted = wanted.start == start_of(home) && !spills((home + count - 1) % count);
         let mut group = home;
         for _ in 0..count {
             let lanes = self.groups.control(group).occupied();
             lanes
-                .filter_map(|lane| self.groups.get(Cell { group, lane }))
+                .filter_map(|lane| self.groups.get(Slot { group, lane }))
                 .filter(|value| all_wanted || wanted.contains(&u64::from(key_of(value).position)))
                 .for_each(&mut visit);
             if !spills(group) {
@@ -146,7 +146,7 @@ impl<T> Segment<T> {
         }
         let group = self.home(at);
         let lanes = self.groups.control(group).occupied();
-        lanes.filter_map(|lane| self.groups.get(Cell { group, lane })).for_each(visit);
+        lanes.filter_map(|lane| self.groups.get(Slot { group, lane })).for_each(visit);
         first + ((group as u64 + 1) * span).div_ceil(count)
     }
 
@@ -157,13 +157,13 @@ impl<T> Segment<T> {
             return Err("a segment's length is wrong or over its limit");
         }
         let mut expected = vec![Overflow::default(); self.groups.count()];
-        for (cell, value) in self.groups.values() {
+        for (slot, value) in self.groups.values() {
             let key = key_of(value);
-            if self.groups.control(cell.group).tags[cell.lane] != key.tag.get() {
+            if self.groups.control(slot.group).tags[slot.lane] != key.tag.get() {
                 return Err("a tag does not match its value's hash");
             }
             let mut group = self.home(key.position);
-            while group != cell.group {
+            while group != slot.group {
                 if !self.groups.control(group).overflow.may_hold(key.tag) {
                     return Err("a search would stop short of a value");
                 }
@@ -189,7 +189,7 @@ impl<T: Clone> Segment<T> {
         let mut group = self.home(key.position);
         loop {
             if let Some(lane) = self.groups.control(group).matching(0, Groups::<T>::LANES).next() {
-                return self.groups.put(Cell { group, lane }, key.tag, value);
+                return self.groups.put(Slot { group, lane }, key.tag, value);
             }
             self.groups.overflow_mut(group).add(key.tag);
             group = self.after(group);
@@ -197,13 +197,13 @@ impl<T: Clone> Segment<T> {
     }
 
     #[inline]
-    pub(super) fn remove(&mut self, key: Key, cell: Cell) -> T {
+    pub(super) fn remove(&mut self, key: Key, slot: Slot) -> T {
         let mut group = self.home(key.position);
-        while group != cell.group {
+        while group != slot.group {
             self.groups.overflow_mut(group).remove();
             group = self.after(group);
         }
-        self.groups.take(cell)
+        self.groups.take(slot)
     }
 }
 
@@ -228,7 +228,7 @@ impl<T: Clone> Builder<T> {
         }
         let lane = self.filled[group].into();
         self.filled[group] += 1;
-        self.segment.groups.put(Cell { group, lane }, key.tag, value);
+        self.segment.groups.put(Slot { group, lane }, key.tag, value);
     }
 }
 

@@ -41,7 +41,7 @@ impl<T> Table<T> {
     #[inline]
     pub fn shape_at(&self, hash: u64) -> Option<Shape> {
         let (index, segment) = self.segment(self.key(hash).position)?;
-        let may_resize = segment.is_full() || segment.is_thin_at(segment.len().saturating_sub(1));
+        let may_resize = segment.is_full() || segment.is_sparse_at(segment.len().saturating_sub(1));
         may_resize.then(|| self.shape_around(index))
     }
 
@@ -110,7 +110,7 @@ impl<T: Clone> Table<T> {
             let index = (u64::from(size.first_position) << self.depth) >> 32;
             self.install(index as usize, builder.segment);
         }
-        while self.deepest == 0 {
+        while self.full_depth_segments == 0 {
             self.halve_directory();
         }
     }

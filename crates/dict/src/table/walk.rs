@@ -6,7 +6,7 @@ use core::{fmt, slice};
 use rand::{Rng, RngExt};
 
 use super::Table;
-use super::groups::{Cell, Groups, Values};
+use super::groups::{Groups, Slot, Values};
 use super::segment::Segment;
 
 impl<T> Table<T> {
@@ -63,13 +63,23 @@ impl<T> Table<T> {
         segment.scan(from, |value| self.key(hasher(value)), visit) % (1 << 32)
     }
 
-    /// Visits the values stored at `hand` (ten or so, perhaps none) and returns the next place, going round and round. O(1).
+    /// Visits the values stored at `cursor` (ten or so, perhaps none) and returns the next cursor, which wraps to 0. O(1).
     ///
     /// Unlike [`scan`](Self::scan) it hashes nothing, and a value that moves between calls may be missed or seen twice in
     /// a round. That suits sampling, as for eviction.
+    ///
+    /// ```
+    /// let mut table = dict::Table::new();
+    /// (0..100).for_each(|n| _ = table.insert_unique(n, n, |&n| n));
+    /// let (mut cursor, mut candidates) = (0, Vec::new());
+    /// while candidates.len() < 16 {
+    ///     cursor = table.sweep(cursor, |&n| candidates.push(n));
+    /// }
+    /// assert!(candidates.iter().all(|&n| n < 100));
+    /// ```
     #[inline]
-    pub fn sweep<'a>(&'a self, hand: u32, visit: impl FnMut(&'a T)) -> u32 {
-        self.segment(hand).map_or(0, |(_, segment)| segment.sweep(hand, visit) as u32)
+    pub fn sweep<'a>(&'a self, cursor: u32, visit: impl FnMut(&'a T)) -> u32 {
+        self.segment(cursor).map_or(0, |(_, segment)| segment.sweep(cursor, visit) as u32)
     }
 
     /// A value picked uniformly at random. O(1) expected.
@@ -77,15 +87,15 @@ impl<T> Table<T> {
         if self.is_empty() {
             return None;
         }
-        // Every cell of the widest segment's shape is as likely as any other, so every value is.
-        let cells = u64::from(self.widest) * Groups::<T>::LANES as u64;
+        // Rejection sampling, as if every segment were as large as the largest: each slot is equally likely.
+        let slots = u64::from(self.max_groups) * Groups::<T>::LANES as u64;
         for _ in 0..64 {
-            let pick = rng.random_range(0..cells << self.depth);
+            let pick = rng.random_range(0..slots << self.depth);
             let groups = &self.directory[pick as usize & (self.directory.len() - 1)].groups;
-            let cell = (pick >> self.depth) as usize;
-            let cell = Cell { group: cell / Groups::<T>::LANES, lane: cell % Groups::<T>::LANES };
-            if cell.group < groups.count()
-                && let Some(value) = groups.get(cell)
+            let slot = (pick >> self.depth) as usize;
+            let slot = Slot { group: slot / Groups::<T>::LANES, lane: slot % Groups::<T>::LANES };
+            if slot.group < groups.count()
+                && let Some(value) = groups.get(slot)
             {
                 return Some(value);
             }
@@ -103,6 +113,12 @@ impl<T: Clone> Table<T> {
 }
 
 /// The iterator of [`Table::iter`].
+///
+/// ```
+/// let mut table = dict::Table::new();
+/// (1..=3).for_each(|n| _ = table.insert_unique(n, n, |&n| n));
+/// assert_eq!(table.iter().sum::<u64>(), 6);
+/// ```
 pub struct Iter<'a, T> {
     segments: slice::Iter<'a, Segment<T>>,
     values: Option<Values<'a, T>>,

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use dict::hash::{Config, Encoding, Expiry, Field};
+use dict::hash::{Config, Encoding, Expiry, Field, FieldBuf};
 use dict::{Error, Hash};
 use proptest::{collection::vec, option, prelude::*};
 use rand::{SeedableRng, rngs::SmallRng};
@@ -19,7 +19,7 @@ fn to_model<'a>(fields: impl IntoIterator<Item = Field<'a>>) -> Model {
 }
 
 fn as_table() -> Hash {
-    Hash::with_config(Config::default().with_max_packed_len(0))
+    Hash::with_config(Config::pinned(Encoding::Table))
 }
 
 #[derive(Clone, Debug)]
@@ -30,6 +30,7 @@ enum Op {
     Expire(u64, usize),
     ExpireFields(Range<u32>, u64),
     Retain(usize),
+    Shrink,
     Snapshot,
 }
 
@@ -44,6 +45,7 @@ fn op(names: u32) -> impl Strategy<Value = Op> {
         1 => (0..40u64, 0..names as usize).prop_map(|(now, limit)| Op::Expire(now, limit)),
         1 => (ids(), 0..40u64).prop_map(|(ids, now)| Op::ExpireFields(ids, now)),
         1 => (1..5usize).prop_map(Op::Retain),
+        1 => Just(Op::Shrink),
         1 => Just(Op::Snapshot),
     ]
 }
@@ -96,6 +98,11 @@ fn apply(op: Op, hash: &mut Hash, model: &mut Model) {
             hash.retain(|field| field.value.len() % step != 1);
             model.retain(|_, (value, _)| value.len() % step != 1);
         }
+        Op::Shrink => {
+            let before = hash.heap_bytes();
+            hash.shrink_to_fit();
+            assert!(hash.heap_bytes() <= before);
+        }
         Op::Snapshot => {}
     }
 }
@@ -114,6 +121,11 @@ fn replay(ops: Vec<Op>, config: Config, now: u64) {
     snapshots.push((hash, model));
     for (hash, mut model) in snapshots {
         assert_eq!((hash.len(), &to_model(&hash)), (model.len(), &model));
+        let mut drained = hash.clone();
+        let fields = drained.drain();
+        assert_eq!((fields.len(), drained.heap_bytes(), drained.config()), (hash.len(), 0, config));
+        assert!(fields.eq(hash.iter().map(FieldBuf::from)));
+        assert_eq!(Hash::from_iter(hash.clone()), hash);
         let live = hash.as_of(now);
         model.retain(|name, (value, deadline)| {
             let is_live = deadline.is_none_or(|deadline| now <= deadline);
@@ -339,4 +351,29 @@ fn a_new_config_lays_the_fields_out_again_with_their_deadlines() {
         );
         assert_eq!((&hash, hash.check_invariants()), (&before, Ok(())));
     }
+}
+
+#[test]
+fn a_pinned_encoding_holds_at_every_size() {
+    for encoding in [Encoding::Packed, Encoding::Table] {
+        let mut hash = Hash::with_config(Config::pinned(encoding));
+        for id in 0..600 {
+            assert_eq!(hash.encoding(), encoding);
+            hash.insert(text(id), "");
+        }
+    }
+}
+
+#[test]
+fn a_scan_goes_on_across_a_new_config_and_shrinking() {
+    let mut hash: Hash = (0..400).map(|id| (id.to_string(), [b'v'; 100])).collect();
+    (300..400).for_each(|id| assert!(hash.remove(id.to_string())));
+    let (before, mut names) = (hash.heap_bytes(), Vec::new());
+    let cursor = hash.scan(0, 150, |field| names.push(field.name.to_vec()));
+    hash.set_config(Config::new().with_max_packed_len(400));
+    hash.shrink_to_fit();
+    assert!(hash.heap_bytes() < before);
+    assert_eq!(hash.scan(cursor, usize::MAX, |field| names.push(field.name.to_vec())), 0);
+    names.sort();
+    assert!(names.iter().eq(to_model(&hash).keys()));
 }

@@ -36,6 +36,7 @@ enum Op {
     Pop,
     PopMany(usize),
     Retain(usize),
+    Shrink,
     Snapshot,
 }
 
@@ -46,6 +47,7 @@ fn op() -> impl Strategy<Value = Op> {
         1 => Just(Op::Pop),
         1 => (0..20usize).prop_map(Op::PopMany),
         1 => (1..5usize).prop_map(Op::Retain),
+        1 => Just(Op::Shrink),
         1 => Just(Op::Snapshot),
     ]
 }
@@ -71,6 +73,11 @@ proptest! {
                     set.retain(|member| member.len() % step != 1);
                     model.retain(|member| member.len() % step != 1);
                 }
+                Op::Shrink => {
+                    let before = set.heap_bytes();
+                    set.shrink_to_fit();
+                    prop_assert!(set.heap_bytes() <= before);
+                }
                 Op::Snapshot => snapshots.push((set.clone(), model.clone())),
             }
             prop_assert_eq!((set.len(), set.check_invariants()), (model.len(), Ok(())));
@@ -79,6 +86,10 @@ proptest! {
         for (set, model) in snapshots {
             prop_assert!((0..200).map(text).all(|member| set.contains(&member) == model.contains(&member)));
             prop_assert_eq!(&set, &model.iter().collect::<Set>());
+            let mut drained = set.clone();
+            let members = drained.drain();
+            prop_assert_eq!((members.len(), drained.heap_bytes(), drained.config()), (set.len(), 0, set.config()));
+            prop_assert!(set.iter().eq(members));
             let mut scanned = Vec::new();
             let mut cursor = set.scan(0, 3, |member| scanned.push(member));
             while cursor != 0 {
@@ -243,4 +254,30 @@ fn skipping_in_a_table_lands_where_stepping_does() {
     for skip in [0, 1, 1500, 4990, 5000, 6000] {
         assert!(set.iter().skip(skip).eq(all.iter().skip(skip).cloned()));
     }
+}
+
+#[test]
+fn a_pinned_encoding_holds_at_every_size() {
+    for encoding in [Encoding::Integers, Encoding::Packed, Encoding::Table] {
+        let mut set = Set::with_config(Config::pinned(encoding));
+        for id in 0..600 {
+            assert_eq!(set.encoding(), encoding);
+            set.insert(id.to_string());
+        }
+    }
+}
+
+#[test]
+fn a_scan_goes_on_across_a_new_config_and_shrinking() {
+    let member = |id| format!("user:{id}");
+    let mut set: Set = (0..400).map(member).collect();
+    (300..400).for_each(|id| assert!(set.remove(member(id))));
+    let (before, mut members) = (set.heap_bytes(), Vec::new());
+    let cursor = set.scan(0, 150, |member| members.push(member.to_vec()));
+    set.set_config(Config::new().with_max_packed_len(100));
+    set.shrink_to_fit();
+    assert!(set.heap_bytes() < before);
+    assert_eq!(set.scan(cursor, usize::MAX, |member| members.push(member.to_vec())), 0);
+    members.sort();
+    assert!(members.iter().eq(&to_model(&set)));
 }

@@ -56,7 +56,7 @@ proptest! {
         let hasher = |pair: &(u64, Box<u64>)| hash(pair.0);
         let (mut table, mut model) = (Table::with_segment_len(segment_len), BTreeMap::new());
         let mut snapshots = Vec::new();
-        let (mut cursor, mut owed, mut seen) = (0, BTreeSet::new(), BTreeSet::new());
+        let (mut cursor, mut expected, mut seen) = (0, BTreeSet::new(), BTreeSet::new());
         for op in ops {
             match op {
                 Op::Insert(from, len) => for key in from..from + len {
@@ -77,15 +77,15 @@ proptest! {
                 Op::Snapshot => snapshots.push((table.clone(), model.clone())),
                 Op::Scan(count) => {
                     if cursor == 0 {
-                        (owed, seen) = (model.keys().copied().collect(), BTreeSet::new());
+                        (expected, seen) = (model.keys().copied().collect(), BTreeSet::new());
                     }
                     cursor = table.scan(cursor, count, hasher, |pair| {
-                        assert!(seen.insert(pair.0) || !owed.contains(&pair.0), "visited twice");
+                        assert!(seen.insert(pair.0) || !expected.contains(&pair.0), "visited twice");
                     });
-                    prop_assert!(cursor != 0 || owed.is_subset(&seen));
+                    prop_assert!(cursor != 0 || expected.is_subset(&seen));
                 }
             }
-            owed.retain(|key| model.contains_key(key));
+            expected.retain(|key| model.contains_key(key));
             prop_assert_eq!(table.check_invariants(hasher), Ok(()));
             prop_assert_eq!(table.len(), model.len());
         }
@@ -93,7 +93,11 @@ proptest! {
         for (table, model) in snapshots {
             prop_assert!(model.iter().all(|(&key, value)| table.find(hash(key), |pair| pair.0 == key).unwrap().1 == *value));
             prop_assert_eq!(table.iter().nth(model.len() / 2), table.iter().collect::<Vec<_>>().get(model.len() / 2).copied());
-            prop_assert_eq!(table.iter().cloned().collect::<BTreeMap<_, _>>(), model);
+            let mut drained = table.clone();
+            let values = drained.drain();
+            prop_assert_eq!((values.len(), drained.heap_bytes()), (model.len(), 0));
+            prop_assert!(values.eq(table.iter().cloned()));
+            prop_assert_eq!(table.into_iter().collect::<BTreeMap<_, _>>(), model);
         }
     }
 }
@@ -182,7 +186,7 @@ fn clones_on_other_threads_drop_each_value_once() {
         }
     });
     assert_eq!(Arc::strong_count(&token), 501);
-    drop(table);
+    assert_eq!(table.into_iter().take(200).count(), 200);
     assert_eq!(Arc::strong_count(&token), 1);
 }
 
@@ -228,9 +232,9 @@ fn a_round_of_sweeps_visits_each_value_once() {
         let mut table = Table::with_segment_len(100);
         (0..len).for_each(|value| _ = table.insert_unique(hash(&value), value, hash));
         let mut seen = Vec::new();
-        let mut hand = table.sweep(0, |&value| seen.push(value));
-        while hand != 0 {
-            hand = table.sweep(hand, |&value| seen.push(value));
+        let mut cursor = table.sweep(0, |&value| seen.push(value));
+        while cursor != 0 {
+            cursor = table.sweep(cursor, |&value| seen.push(value));
         }
         seen.sort_unstable();
         assert!(seen.into_iter().eq(0..len));

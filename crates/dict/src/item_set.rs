@@ -8,11 +8,11 @@ use crate::Table;
 use crate::sip::hash_bytes;
 use crate::table::Entry;
 
-/// Remembers items without copying their bytes.
+/// A set of items that does not copy their bytes.
 #[derive(Default)]
-pub(crate) struct Seen<'a>(Table<(u64, Item<'a>)>);
+pub(crate) struct ItemSet<'a>(Table<(u64, Item<'a>)>);
 
-impl<'a> Seen<'a> {
+impl<'a> ItemSet<'a> {
     /// Tells whether `item` is new.
     pub(crate) fn insert(&mut self, hasher: &impl BuildHasher, item: Item<'a>) -> bool {
         let hash = hash_bytes(hasher, &item);
