@@ -61,7 +61,8 @@ impl Db {
     /// let db = kv::Db::new();
     /// let sessions = db.database(kv::DatabaseId::new(1).unwrap());
     /// sessions.lock().string("ann").set("token")?;
-    /// assert_eq!((db.read().len(), sessions.read().len()), (0, 1));
+    /// assert!(sessions.read().key("ann").exists());
+    /// assert!(db.read().is_empty());
     /// # Ok::<(), kv::Error>(())
     /// ```
     #[must_use]
