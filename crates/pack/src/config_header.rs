@@ -5,10 +5,10 @@
 //! other settings     [ marker, marker, config, element, element, ... ]
 //! ```
 //!
-//! The marker is an ordinary element whose name is [`MARKER`]. A collection never holds a name
-//! twice, so no plain sequence starts with two markers, and a reader that knows nothing of the
-//! header refuses it. Since the marker has the type of an element, it can also be recognised in
-//! formats that are not self-describing, such as postcard.
+//! The marker is an element that the collection could not hold twice, such as a set's member
+//! [`MARKER`] or a stream's entry `0-0`. So no plain sequence starts with two markers, and a reader
+//! that knows nothing of the header refuses it. Since the marker has the type of an element, it can
+//! also be recognised in formats that are not self-describing, such as postcard.
 //!
 //! ```
 //! use pack::config_header::{self, MARKER};

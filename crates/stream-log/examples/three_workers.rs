@@ -10,9 +10,9 @@ use stream_log::{Entry, Error, NewId, Position, RefPolicy, Stream, Trim};
 const ORDERS: usize = 20;
 const BATCH: usize = 3;
 /// How long an entry may go unacknowledged before another worker takes it over.
-const PATIENCE_MS: u64 = 2000;
+const MIN_IDLE_MS: u64 = 2000;
 const MAX_DELIVERIES: u64 = 3;
-const DEATH_OF_WORKER_2: u64 = 1000;
+const WORKER_2_DIES_AT: u64 = 1000;
 
 /// Returns the number of the order, if its amount makes sense.
 fn bill(entry: &Entry<'_>) -> Option<i64> {
@@ -35,14 +35,14 @@ fn main() -> Result<(), Error> {
     while group.as_group().backlog() + group.as_group().pending_len() > 0 {
         for worker in workers.clone() {
             // Abandoned entries come first, then new ones.
-            let abandoned = group.reclaim(worker, PATIENCE_MS, BATCH, now);
+            let abandoned = group.reclaim(worker, MIN_IDLE_MS, BATCH, now);
             let mut batch: Vec<_> = abandoned.iter().map(|claimed| claimed.entry).collect();
             for entry in &batch {
                 println!("{now:>5} ms  {worker} takes over {}", entry.id());
             }
             batch.extend(group.read(worker, BATCH - batch.len(), now));
 
-            if worker == "worker-2" && now == DEATH_OF_WORKER_2 {
+            if worker == "worker-2" && now == WORKER_2_DIES_AT {
                 println!("{now:>5} ms  {worker} dies holding {} entries", batch.len());
                 workers.retain(|&other| other != worker);
                 continue;
@@ -56,7 +56,7 @@ fn main() -> Result<(), Error> {
         }
         for letter in group.take_dead_letters(MAX_DELIVERIES, usize::MAX) {
             println!("{now:>5} ms  giving up on {} after {} tries", letter.id, letter.deliveries);
-            // Entries are given up on in any order, so they need new IDs in the other stream.
+            // Entries become dead letters in any order, so they need new IDs in the other stream.
             if let Some(entry) = letter.entry {
                 dead_letters.append(NewId::Auto(now), entry.fields())?;
             }

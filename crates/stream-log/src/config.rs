@@ -4,7 +4,24 @@
 ///
 /// Larger blocks save a little memory. Smaller ones make deleting from the middle cheaper, and
 /// approximate trimming more precise.
+///
+/// There is no `pinned`, as the other structures have: every block has the same format, and the
+/// [`Encoding`] only tells whether there are several. A stream without limits keeps to one.
+///
+/// ```
+/// use stream_log::{Config, Stream};
+///
+/// let mut stream = Stream::with_config(Config::new().with_max_block_entries(0));
+/// assert_eq!(stream.config().max_block_entries(), None);
+/// stream.extend((1..=200).map(|now| (now, [("f", "v")])));
+/// assert_eq!(stream.encoding().name(), "single");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(from = "crate::serde::ConfigForm", into = "crate::serde::ConfigForm")
+)]
 pub struct Config {
     max_block_entries: u32,
     max_block_bytes: u32,
@@ -16,14 +33,14 @@ impl Config {
         Self { max_block_entries: 100, max_block_bytes: 4096 }
     }
 
-    /// Sets the most entries in a block, like `stream-node-max-entries`. Zero lifts the limit.
+    /// Sets the most entries in a block, like `stream-node-max-entries`. Zero means no limit.
     #[must_use]
     pub const fn with_max_block_entries(self, entries: usize) -> Self {
         Self { max_block_entries: limit(entries), ..self }
     }
 
     /// Sets the most bytes in a block, like `stream-node-max-bytes`: its fields, and 8 for each
-    /// entry. Zero lifts the limit. An entry that is larger by itself gets a block of its own.
+    /// entry. Zero means no limit. An entry that is larger by itself gets a block of its own.
     #[must_use]
     pub const fn with_max_block_bytes(self, bytes: usize) -> Self {
         Self { max_block_bytes: limit(bytes), ..self }
@@ -62,13 +79,20 @@ impl Default for Config {
     }
 }
 
-/// How a stream's entries are laid out. A [`Config`] without limits pins the first form.
+/// How a stream's entries are laid out. It follows from their number and the [`Config`].
+///
+/// ```
+/// use stream_log::{Encoding, Stream};
+///
+/// let stream: Stream = (1..=250).map(|now| (now, [("f", "v")])).collect();
+/// assert!(matches!(stream.encoding(), Encoding::Paged { blocks: 3, pages: 1, .. }));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Encoding {
     /// All entries are in the block that takes appends.
     SingleBlock,
-    /// Full blocks stand in order on pages, up to 64 on each.
+    /// There are full blocks, listed in order in pages of up to 64.
     #[non_exhaustive]
     Paged {
         /// The number of blocks, counting the one that takes appends.
@@ -76,4 +100,14 @@ pub enum Encoding {
         /// The number of pages.
         pages: usize,
     },
+}
+
+impl Encoding {
+    /// `"single"` or `"paged"`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::SingleBlock => "single",
+            Self::Paged { .. } => "paged",
+        }
+    }
 }

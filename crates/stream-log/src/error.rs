@@ -1,6 +1,13 @@
-//! What can go wrong.
+//! The crate's error type.
 
 /// Why a call was refused. A refused call changes nothing.
+///
+/// ```
+/// use stream_log::{Error, Id, Stream};
+///
+/// let mut stream = Stream::from([(5, [("f", "v")])]);
+/// assert_eq!(stream.append(Id::new(4, 0), [("f", "v")]), Err(Error::IdTooSmall));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -46,6 +53,9 @@ pub enum Error {
     /// The size of a [`TokenWindow`](crate::TokenWindow) is out of range.
     #[error("between 1 and 10000 tokens must be kept for each producer")]
     WindowSize,
+    /// The [`Undo`](crate::Undo) is not that of the stream's latest writes.
+    #[error("the recording is of another stream, or later writes have not been undone")]
+    StaleUndo,
 }
 
 /// One check of an invariant checker.

@@ -6,6 +6,14 @@ use crate::{Entry, EntryBuf, Error, Id, NewId, Stream};
 ///
 /// - `(now, fields)` gets an [automatic](NewId::Auto) ID, with `now` in milliseconds.
 /// - An [`Entry`] or [`EntryBuf`] keeps its ID, which must be above the stream's last.
+///
+/// ```
+/// use stream_log::{Id, Stream};
+///
+/// let source = Stream::from([(10, [("n", "1")]), (10, [("n", "2")])]);
+/// let copy: Stream = source.iter().skip(1).collect();
+/// assert_eq!(copy.first().unwrap().id(), Id::new(10, 1));
+/// ```
 pub trait NewEntry {
     /// Appends this entry to `stream`, and returns its ID.
     ///
@@ -103,5 +111,15 @@ impl<T: NewEntry> FromIterator<T> for Stream {
             Ok(stream) => stream,
             Err(error) => panic!("cannot collect a stream: {error}"),
         }
+    }
+}
+
+/// # Panics
+///
+/// As collecting does. [`Stream::try_from_iter`] returns the error instead.
+impl<T: NewEntry, const N: usize> From<[T; N]> for Stream {
+    #[track_caller]
+    fn from(entries: [T; N]) -> Self {
+        Self::from_iter(entries)
     }
 }

@@ -9,6 +9,15 @@ use crate::Error;
 /// The ID of an entry: a time in milliseconds, and a sequence number within that millisecond.
 ///
 /// IDs order by time, then by sequence, and are written `1700000000000-3`.
+///
+/// ```
+/// use stream_log::Id;
+///
+/// let id: Id = "1700000000000-3".parse()?;
+/// assert_eq!((id.ms, id.seq), (1_700_000_000_000, 3));
+/// assert_eq!(id.successor().unwrap().to_string(), "1700000000000-4");
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Id {
     /// Milliseconds, usually since the Unix epoch.
@@ -80,6 +89,15 @@ impl fmt::Debug for Id {
 }
 
 /// How [`Stream::append`](crate::Stream::append) picks the ID of a new entry.
+///
+/// ```
+/// use stream_log::{Error, Id, NewId};
+///
+/// let last = Id::new(50, 0);
+/// assert_eq!(NewId::Auto(60).after(last), Ok(Id::new(60, 0)));
+/// assert_eq!(NewId::Auto(20).after(last), Ok(Id::new(50, 1)));
+/// assert_eq!(NewId::NextIn(20).after(last), Err(Error::IdTooSmall));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NewId {

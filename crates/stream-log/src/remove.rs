@@ -1,9 +1,24 @@
 //! Deleting and trimming, and what those do to the groups.
 
+use alloc::vec::Vec;
+use core::ops::RangeBounds;
+
 use crate::log::Run;
-use crate::{Error, Id, Range, Stream, id};
+use crate::{Entry, Error, Id, IntoIter, Range, Stream, id};
 
 /// What removing an entry does about the groups that have not finished with it.
+///
+/// ```
+/// use stream_log::{Id, Position, RefPolicy, Stream};
+///
+/// let mut jobs: Stream = (1..=2).map(|now| (now, [("job", "resize")])).collect();
+/// jobs.create_group("workers", Position::START)?.read("ada", 2, 10);
+///
+/// jobs.delete_with(Id::new(1, 0), RefPolicy::KeepRefs);
+/// jobs.delete_with(Id::new(2, 0), RefPolicy::DeleteRefs);
+/// assert!(jobs.is_pending(Id::new(1, 0)) && !jobs.is_pending(Id::new(2, 0)));
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -17,7 +32,19 @@ pub enum RefPolicy {
     OnlyAcked,
 }
 
-/// What came of a request to delete an entry.
+/// The outcome of a request to delete an entry.
+///
+/// ```
+/// use stream_log::{Deletion, Id, Position, RefPolicy, Stream};
+///
+/// let mut jobs: Stream = (1..=1).map(|now| (now, [("job", "resize")])).collect();
+/// jobs.create_group("workers", Position::START)?.read("ada", 1, 10);
+///
+/// let (id, policy) = (Id::new(1, 0), RefPolicy::OnlyAcked);
+/// assert_eq!(jobs.delete_with(id, policy), Deletion::StillReferenced);
+/// assert_eq!(jobs.ack_and_delete("workers", id, policy)?, Deletion::Deleted);
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Deletion {
     /// The entry is gone.
@@ -30,6 +57,15 @@ pub enum Deletion {
 }
 
 /// Which of the oldest entries [`Stream::trim`] removes.
+///
+/// ```
+/// use stream_log::{Stream, Trim};
+///
+/// let mut jobs: Stream = (1..=1000).map(|now| (now, [("job", "resize")])).collect();
+/// assert_eq!(jobs.trim(Trim::max_len(750).approximate()), 200);
+/// assert_eq!(jobs.trim(Trim::max_len(750)), 50);
+/// assert_eq!(jobs.trim(Trim::max_age(9, 1000).limit(100)), 100);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Trim {
     goal: Goal,
@@ -71,7 +107,7 @@ impl Trim {
     }
 
     /// Allows up to a block of entries too many to stay (Redis's `~`). It takes effect with
-    /// [`RefPolicy::KeepRefs`], under which whole blocks go without being looked into.
+    /// [`RefPolicy::KeepRefs`], under which only whole blocks are removed.
     #[must_use]
     pub const fn approximate(self) -> Self {
         Self { approximate: true, ..self }
@@ -97,8 +133,8 @@ impl Trim {
 
 /// # Deleting and trimming
 impl Stream {
-    /// Deletes an entry, and returns whether there was one. Where it is pending, it stays so.
-    /// O(log n + a block), and a counter for each page of 64 blocks on the way to the nearer end.
+    /// Deletes an entry, and returns whether there was one. Its ID stays pending in the groups.
+    /// O(log n + a block), plus O(1) for each page of 64 blocks up to the nearer end.
     pub fn delete(&mut self, id: Id) -> bool {
         let found = self.recorder.removing(&mut self.log, (id, id), |log| log.remove(id));
         if found {
@@ -113,7 +149,9 @@ impl Stream {
     pub fn delete_with(&mut self, id: Id, policy: RefPolicy) -> Deletion {
         match policy {
             RefPolicy::KeepRefs => {}
-            RefPolicy::DeleteRefs => self.groups.forget([id].into_iter(), &mut self.recorder),
+            RefPolicy::DeleteRefs => {
+                self.groups.remove_pending([id].into_iter(), &mut self.recorder)
+            }
             RefPolicy::OnlyAcked => {
                 if id > self.groups.delivered_to_all() || self.groups.is_pending(id) {
                     return Deletion::StillReferenced;
@@ -145,6 +183,38 @@ impl Stream {
         })
     }
 
+    /// [Deletes](Self::delete) the entries that `keep` rejects. It sees them oldest first. O(n),
+    /// plus the cost of each deletion.
+    ///
+    /// ```
+    /// use stream_log::Stream;
+    ///
+    /// let mut log = Stream::from([(1, [("level", "debug")]), (2, [("level", "error")])]);
+    /// log.retain(|entry| entry.get("level").unwrap() != "debug");
+    /// assert!(log.iter().map(|entry| entry.id().ms).eq([2]));
+    /// ```
+    pub fn retain(&mut self, mut keep: impl FnMut(Entry<'_>) -> bool) {
+        let rejected = self.iter().filter(|&entry| !keep(entry));
+        let ids: Vec<_> = rejected.map(|entry| entry.id()).collect();
+        ids.into_iter().for_each(|id| _ = self.delete(id));
+    }
+
+    /// [Deletes](Self::delete) the entries in a range of IDs at once, and iterates over them. It
+    /// costs a copy and a deletion for each; [`trim`](Self::trim) drops old entries far faster.
+    ///
+    /// ```
+    /// use stream_log::{Id, Stream};
+    ///
+    /// let mut stream: Stream = (1..=5).map(|now| (now, [("f", "v")])).collect();
+    /// assert!(stream.drain(Id::new(2, 0)..Id::new(4, 0)).map(|entry| entry.id().ms).eq([2, 3]));
+    /// assert_eq!(stream.len(), 3);
+    /// ```
+    pub fn drain(&mut self, ids: impl RangeBounds<Id>) -> IntoIter {
+        let drained: Self = self.range(ids).collect();
+        drained.iter().for_each(|entry| _ = self.delete(entry.id()));
+        drained.into_iter()
+    }
+
     /// Removes old entries, and returns how many.
     ///
     /// O(blocks removed) under [`KeepRefs`](RefPolicy::KeepRefs). The other policies look each
@@ -152,7 +222,7 @@ impl Stream {
     /// past the entries that it must keep.
     #[inline]
     pub fn trim(&mut self, trim: Trim) -> usize {
-        // A cap that follows every append mostly has nothing to do but move the start mark.
+        // A trim after every append usually only has to move the trim offset.
         if let (Goal::MaxLen(len), RefPolicy::KeepRefs) = (trim.goal, trim.refs) {
             let count = self.len().saturating_sub(len).min(trim.limit);
             if trim.approximate && count < self.log.first_block_size().0 {
@@ -179,7 +249,7 @@ impl Stream {
                 return removed;
             }
             if trim.refs == RefPolicy::DeleteRefs {
-                self.groups.forget(run.take(count).ids(), &mut self.recorder);
+                self.groups.remove_pending(run.take(count).ids(), &mut self.recorder);
             }
             self.recorder
                 .removing(&mut self.log, (Id::MIN, Id::MIN), |log| log.remove_front(count));
@@ -190,7 +260,7 @@ impl Stream {
         }
     }
 
-    /// How many entries of the first block stand in the way of `goal`.
+    /// How many entries of the first block must be removed to reach `goal`.
     #[inline]
     fn excess_in(&self, run: Run<'_>, goal: Goal) -> usize {
         match goal {

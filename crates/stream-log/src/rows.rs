@@ -1,18 +1,19 @@
 //! Bit-packed rows of integers, sorted by ID. They index a block of entries, and make up a block of
 //! the PEL or of a consumer's IDs.
 //!
-//! Each lane keeps its smallest value once, and a row holds the distances from those, each in as few
-//! bits as the lane's widest needs. A lane whose values are all equal takes no bits at all.
+//! This is frame-of-reference coding. Each column keeps its smallest value once, as its base, and a
+//! row holds the distances from the bases, each in as few bits as the column's largest needs. A
+//! column whose values are all equal takes no bits at all.
 //!
 //! ```text
-//!  lane      time    count   seq   ms            one row, lowest bits first
+//!  column    time    count   seq   ms            one row, lowest bits first
 //!  base      1700450 1       0     1700000       +----+---+------+
 //!  width     4       0       2     6             |time|seq|  ms  | = 2 bytes
 //!                                                +----+---+------+
 //! ```
 //!
-//! Rows have one size, so any row can be read directly. The ID is in the last two lanes, so packed
-//! rows order as their IDs do, and a binary search need not unpack them.
+//! Rows have one size, so any row can be read directly. The ID is in the last two columns, so
+//! packed rows order as their IDs do, and a binary search need not unpack them.
 
 use core::{array, hint};
 
@@ -28,12 +29,12 @@ pub(crate) fn id_of<const N: usize>(row: &[u64; N]) -> Id {
     Id::new(row[N - 1], row[N - 2])
 }
 
-/// How rows of `N` lanes are packed. The bytes themselves are the caller's.
+/// How rows of `N` columns are packed. The bytes themselves are the caller's.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RowFormat<const N: usize> {
     bases: [u64; N],
     widths: [u8; N],
-    /// Where each lane starts in a narrow row.
+    /// Where each column starts in a narrow row.
     shifts: [u8; N],
     /// The bytes in a row: at most a word exactly if it is narrow.
     stride: u8,
@@ -44,11 +45,11 @@ impl<const N: usize> RowFormat<N> {
     const MS: usize = N - 1;
 
     pub(crate) const fn new(bases: [u64; N], widths: [u8; N]) -> Self {
-        let (mut shifts, mut bits, mut lane) = ([0; N], 0, 0);
-        while lane < N {
-            shifts[lane] = bits as u8;
-            bits += widths[lane] as usize;
-            lane += 1;
+        let (mut shifts, mut bits, mut column) = ([0; N], 0, 0);
+        while column < N {
+            shifts[column] = bits as u8;
+            bits += widths[column] as usize;
+            column += 1;
         }
         let stride = if bits > NARROW_BITS { bits / 8 + 1 } else { bits.div_ceil(8) };
         Self { bases, widths, shifts, stride: stride as u8 }
@@ -57,31 +58,34 @@ impl<const N: usize> RowFormat<N> {
     /// The smallest format that holds `rows`.
     #[inline(always)]
     pub(crate) fn tight(rows: impl Iterator<Item = [u64; N]> + Clone) -> Self {
-        // In most lanes the first value is the smallest, and that is settled without comparisons.
+        // In most columns the first value is the smallest, and that is found without
+        // comparisons.
         let mut bases = rows.clone().next().unwrap_or([0; N]);
         let mut spreads = [0; N];
         for row in rows.clone() {
-            (0..N).for_each(|lane| spreads[lane] |= row[lane].wrapping_sub(bases[lane]));
+            (0..N).for_each(|column| spreads[column] |= row[column].wrapping_sub(bases[column]));
         }
-        for lane in 0..N {
-            if (spreads[lane] | bases[lane]).leading_zeros() == 0 {
-                let widen = |(low, high), row: [u64; N]| (row[lane].min(low), row[lane].max(high));
+        for column in 0..N {
+            if (spreads[column] | bases[column]).leading_zeros() == 0 {
+                let widen =
+                    |(low, high), row: [u64; N]| (row[column].min(low), row[column].max(high));
                 let (low, high) = rows.clone().fold((u64::MAX, 0), widen);
-                (bases[lane], spreads[lane]) = (low, high - low);
+                (bases[column], spreads[column]) = (low, high - low);
             }
         }
         Self::new(bases, spreads.map(|spread| (u64::BITS - spread.leading_zeros()) as u8))
     }
 
-    /// A format that holds the same rows, with room on both sides of every lane. Its rows are whole
-    /// words, and so need no padding if they are narrow.
-    pub(crate) fn roomy(&self) -> Self {
+    /// A format that holds the same rows, with room on both sides of every column. Its rows are
+    /// whole words, and so need no padding if they are narrow.
+    pub(crate) fn with_headroom(&self) -> Self {
         let bits: usize = self.widths.iter().map(|&width| usize::from(width)).sum();
         match NARROW_BITS.saturating_sub(bits) / N {
             0 | 1 => Self::new([0; N], [u64::BITS as u8; N]),
             extra => {
                 let widths = self.widths.map(|width| width + extra as u8);
-                let base = |lane: usize| self.bases[lane].saturating_sub(mask(widths[lane]) / 4);
+                let base =
+                    |column: usize| self.bases[column].saturating_sub(mask(widths[column]) / 4);
                 Self { stride: WORD as u8, ..Self::new(array::from_fn(base), widths) }
             }
         }
@@ -103,22 +107,22 @@ impl<const N: usize> RowFormat<N> {
         len * self.stride() + if self.is_narrow() { WORD - self.stride() } else { 2 * WORD }
     }
 
-    /// A row that no row is below, in any lane.
+    /// A row that no row is below, in any column.
     #[inline(always)]
     pub(crate) fn bases(&self) -> &[u64; N] {
         &self.bases
     }
 
-    /// A number that no value in `lane` exceeds.
-    pub(crate) fn ceiling(&self, lane: usize) -> u64 {
-        self.bases[lane].saturating_add(mask(self.widths[lane]))
+    /// A number that no value in `column` exceeds.
+    pub(crate) fn upper_bound(&self, column: usize) -> u64 {
+        self.bases[column].saturating_add(mask(self.widths[column]))
     }
 
     #[inline(always)]
     pub(crate) fn fits(&self, row: &[u64; N]) -> bool {
-        (0..N).all(|lane| {
-            let gap = row[lane].checked_sub(self.bases[lane]);
-            gap.is_some_and(|gap| gap <= mask(self.widths[lane]))
+        (0..N).all(|column| {
+            let gap = row[column].checked_sub(self.bases[column]);
+            gap.is_some_and(|gap| gap <= mask(self.widths[column]))
         })
     }
 
@@ -127,22 +131,22 @@ impl<const N: usize> RowFormat<N> {
         if self.is_narrow() {
             self.unpack_word(load_word(bytes, at * self.stride()))
         } else {
-            // Copied lane by lane, or the common path would keep its row in memory too.
+            // Copying column by column lets the common path keep its row in registers.
             let row = self.get_wide(bytes, at);
-            array::from_fn(|lane| row[lane])
+            array::from_fn(|column| row[column])
         }
     }
 
     #[inline(always)]
     pub(crate) fn unpack_word(&self, word: u64) -> [u64; N] {
-        array::from_fn(|lane| self.bases[lane] + self.distance(word, lane))
+        array::from_fn(|column| self.bases[column] + self.distance(word, column))
     }
 
-    /// How far a lane of a narrow row is above its base.
+    /// How far a column of a narrow row is above its base.
     #[inline(always)]
-    pub(crate) fn distance(&self, word: u64, lane: usize) -> u64 {
-        let bits = if lane == 0 { word } else { word.wrapping_shr(self.shifts[lane].into()) };
-        bits & mask(self.widths[lane])
+    pub(crate) fn distance(&self, word: u64, column: usize) -> u64 {
+        let bits = if column == 0 { word } else { word.wrapping_shr(self.shifts[column].into()) };
+        bits & mask(self.widths[column])
     }
 
     #[cold]
@@ -160,8 +164,8 @@ impl<const N: usize> RowFormat<N> {
     /// A narrow row that [fits](Self::fits), as a word.
     #[inline(always)]
     pub(crate) fn pack_word(&self, row: &[u64; N]) -> u64 {
-        let lane = |at: usize| (row[at] - self.bases[at]).wrapping_shl(self.shifts[at].into());
-        (1..N).fold(row[0] - self.bases[0], |word, at| word | lane(at))
+        let column = |at: usize| (row[at] - self.bases[at]).wrapping_shl(self.shifts[at].into());
+        (1..N).fold(row[0] - self.bases[0], |word, at| word | column(at))
     }
 
     /// Fills `bytes`, which are of their [`size`](Self::size), with `rows`.
@@ -170,19 +174,21 @@ impl<const N: usize> RowFormat<N> {
         if !self.is_narrow() {
             return rows.enumerate().for_each(|(at, row)| self.put(bytes, at, &row));
         }
-        // The lanes are summed with their weights, so that the bases come off in one step.
+        // The columns are summed with their weights, so that the bases come off in one step.
         let weights = self.shifts.map(|shift| mask(shift) + 1);
         let sum = |row: &[u64; N]| {
-            (1..N).fold(row[0], |sum, lane| row[lane].wrapping_mul(weights[lane]).wrapping_add(sum))
+            (1..N).fold(row[0], |sum, column| {
+                row[column].wrapping_mul(weights[column]).wrapping_add(sum)
+            })
         };
         let (base, stride) = (sum(&self.bases), self.stride());
-        // Spilling into the next row is harmless here, and spares reading the old bytes.
+        // Overwriting the start of the next row is harmless here, and avoids reading the old bytes.
         for (at, row) in rows.enumerate() {
             store(bytes, at * stride, sum(&row).wrapping_sub(base).to_le_bytes());
         }
     }
 
-    /// Copies `len` narrow rows, with `amount` taken off the first lane of each.
+    /// Copies `len` narrow rows, with `amount` taken off the first column of each.
     pub(crate) fn copy_lowered(&self, from: &[u8], to: &mut [u8], len: usize, amount: u64) {
         for offset in (0..len).map(|at| at * self.stride()) {
             store(to, offset, (load_word(from, offset) - amount).to_le_bytes());
@@ -216,7 +222,7 @@ impl<const N: usize> RowFormat<N> {
         if ms > mask(self.widths[Self::MS]) {
             return len;
         }
-        // A sequence beyond the lane carries into the next millisecond, which is where it sorts.
+        // A sequence beyond the column carries into the next millisecond, which is where it sorts.
         let seq = id.seq.saturating_sub(self.bases[Self::SEQ]).min(1 << self.widths[Self::SEQ]);
         let key = (ms << self.shifts[Self::MS]) + (seq << self.shifts[Self::SEQ]);
         let (row_bits, stride) = (mask(8 * self.stride), self.stride());
@@ -229,7 +235,8 @@ impl<const N: usize> RowFormat<N> {
     }
 }
 
-/// From a table, since a shift by a variable costs three operations on many processors.
+/// The lowest `width` bits. They come from a table, since a shift by a variable costs three
+/// operations on many processors.
 #[inline(always)]
 fn mask(width: u8) -> u64 {
     static MASKS: [u64; 256] = {
@@ -260,7 +267,7 @@ fn store<const W: usize>(bytes: &mut [u8], offset: usize, word: [u8; W]) {
     bytes[offset..offset + W].copy_from_slice(&word);
 }
 
-/// The slice method of that name, for positions that are not in a slice.
+/// Like `slice::partition_point`, over the indexes `0..len`.
 #[inline(always)]
 fn partition_point(mut len: usize, is_below: impl Fn(usize) -> bool) -> usize {
     let mut base = 0;
@@ -287,15 +294,15 @@ mod tests {
 
         #[test]
         fn rows_of_any_width_are_read_back_and_searched(
-            lanes in prop::array::uniform3((prop_oneof![Just(0), Just(u64::MAX), any::<u64>()], 20..=64u32)),
+            columns in prop::array::uniform3((prop_oneof![Just(0), Just(u64::MAX), any::<u64>()], 20..=64u32)),
             noise in prop::collection::vec(any::<[u64; 3]>(), 1..12),
         ) {
             let near = |(base, shift): (u64, u32), bits: u64| base ^ bits.unbounded_shr(shift);
             let mut rows: Vec<[u64; 3]> =
-                noise.iter().map(|bits| array::from_fn(|lane| near(lanes[lane], bits[lane]))).collect();
+                noise.iter().map(|bits| array::from_fn(|column| near(columns[column], bits[column]))).collect();
             rows.sort_by_key(id_of);
             let tight = RowFormat::tight(rows.iter().copied());
-            for format in [tight, tight.roomy()] {
+            for format in [tight, tight.with_headroom()] {
                 let mut bytes = vec![0xff; format.size(rows.len())];
                 format.pack(&mut bytes, rows.iter().copied());
                 format.put(&mut bytes, 0, &rows[0]);

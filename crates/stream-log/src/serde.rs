@@ -1,22 +1,50 @@
-//! A stream as its entries, counters, groups and tokens. Settings are not part of it.
+//! A stream as its entries, counters, groups and tokens.
 //!
-//! Loading replays these through the public API, so it accepts only what that could have built.
+//! Settings other than the default go in a [`config_header`] at the front of the entries. Its
+//! marker is an entry with the ID `0-0`, which no stream can hold.
+//!
+//! Loading replays all that through the public API, so it accepts only what that could have built.
 
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::fmt;
 
-use pack::Bytes;
-use serde::de::{Error as _, SeqAccess, Visitor};
-use serde::ser::SerializeSeq;
+use pack::{Bytes, config_header};
+use serde::de::Error as _;
+use serde::ser::{Error as _, SerializeSeq};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{
-    Counters, Entry, EntryBuf, Group, Id, MAX_DELIVERIES, Pending, Position, Stream, Token,
+    Config, Counters, Entry, EntryBuf, Group, Id, MAX_DELIVERIES, Pending, Position, Stream, Token,
     TokenCounters, TokenWindow,
 };
 
-/// The text `MS-SEQ` where people read it, since JSON numbers lose precision; a pair otherwise.
+/// The serde form of a [`Config`]. As for its setters, zero means no limit.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Config", deny_unknown_fields)]
+pub(crate) struct ConfigForm {
+    max_block_entries: usize,
+    max_block_bytes: usize,
+}
+
+impl From<Config> for ConfigForm {
+    fn from(config: Config) -> Self {
+        Self {
+            max_block_entries: config.max_block_entries().unwrap_or(0),
+            max_block_bytes: config.max_block_bytes().unwrap_or(0),
+        }
+    }
+}
+
+impl From<ConfigForm> for Config {
+    fn from(form: ConfigForm) -> Self {
+        Self::new()
+            .with_max_block_entries(form.max_block_entries)
+            .with_max_block_bytes(form.max_block_bytes)
+    }
+}
+
+/// The text `MS-SEQ` in human-readable formats, since JSON numbers lose precision; a pair
+/// otherwise.
 impl Serialize for Id {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {
@@ -58,7 +86,7 @@ struct GroupForm<B> {
     position: Position,
     /// Name, time seen and time active.
     consumers: Vec<(B, u64, Option<u64>)>,
-    /// ID, place in `consumers`, time and count of deliveries; the longest idle first.
+    /// ID, index in `consumers`, time and count of deliveries; the longest idle first.
     pending: Vec<(Id, Option<usize>, u64, u64)>,
 }
 
@@ -117,7 +145,6 @@ impl Serialize for Stream {
     }
 }
 
-/// The stream has the default [`Config`](crate::Config).
 impl<'de> Deserialize<'de> for Stream {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let form = StreamForm::<Entries<Self>, Bytes<'de>>::deserialize(deserializer)?;
@@ -140,12 +167,15 @@ impl<'de> Deserialize<'de> for Stream {
     }
 }
 
-/// A stream's entries, passed along one at a time and not gathered first.
+/// A stream's entries, streamed one at a time and not collected first.
 struct Entries<S>(S);
 
 impl Serialize for Entries<&Stream> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.iter().oldest(usize::MAX))
+        let marker = EntryBuf::new(Id::MIN, [(config_header::MARKER, "")]);
+        let marker = marker.map_err(S::Error::custom)?;
+        let entries = self.0.iter().oldest(usize::MAX);
+        config_header::serialize(serializer, self.0.config(), marker.as_entry(), entries)
     }
 }
 
@@ -192,22 +222,15 @@ impl<'de> Deserialize<'de> for EntryBuf {
 
 impl<'de> Deserialize<'de> for Entries<Stream> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Self(Stream::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Entries<Stream> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a sequence of entries")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
-        while let Some((id, fields)) = entries.next_element::<EntryForm<'de>>()? {
-            let appended = self.0.append(id, fields.iter().map(pair));
-            appended.map_err(|error| A::Error::custom(format_args!("entry {id}: {error}")))?;
-        }
-        Ok(self)
+        let is_marker = |(id, _): &EntryForm<'de>| *id == Id::MIN;
+        let expecting = "a sequence of entries";
+        config_header::deserialize(deserializer, expecting, is_marker, |config, entries| {
+            let mut stream = Stream::with_config(config);
+            for (id, fields) in entries {
+                let appended = stream.append(id, fields.iter().map(pair));
+                appended.map_err(|error| alloc::format!("entry {id}: {error}"))?;
+            }
+            Ok::<_, String>(Self(stream))
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use core::fmt;
+use core::hash::{Hash, Hasher};
 use core::ops::RangeBounds;
 
 use crate::error::ensure;
@@ -11,11 +12,23 @@ use crate::log::Log;
 use crate::undo::Recorder;
 use crate::{Config, Encoding, Entry, EntryBuf, Error, Id, IntoIter, Item, NewId, Range};
 
-/// A log of entries under rising IDs, with the consumer groups that work through it.
+/// A log of entries under rising IDs, with the consumer groups that read it.
 ///
 /// Two streams are equal if their entries, counters, groups and tokens are, however those are laid
 /// out. A clone shares the full blocks of entries until one side changes them. In the costs, n is
 /// the number of entries.
+///
+/// ```
+/// use stream_log::{Id, NewId, Stream};
+///
+/// let mut readings = Stream::new();
+/// for (now, celsius) in [(100, "19"), (200, "21"), (300, "20")] {
+///     readings.append(NewId::Auto(now), [("celsius", celsius)])?;
+/// }
+/// let since_200 = readings.range(Id::new(200, 0)..);
+/// assert!(since_200.map(|entry| entry.get("celsius").unwrap()).eq(["21", "20"]));
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Stream {
     pub(crate) log: Log,
@@ -25,8 +38,18 @@ pub struct Stream {
     pub(crate) recorder: Recorder,
 }
 
-/// What a stream remembers of entries that may be long gone.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// A stream's last ID and totals, which outlast the entries that they count.
+///
+/// ```
+/// use stream_log::{Counters, Id, NewId, Stream};
+///
+/// let mut stream = Stream::new();
+/// stream.set_counters(Counters { last_id: Id::new(500, 7), ..stream.counters() })?;
+/// assert_eq!(stream.append(NewId::Auto(1), [("f", "v")])?, Id::new(500, 8));
+/// assert_eq!(stream.counters().entries_added, 1);
+/// # Ok::<(), stream_log::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Counters {
     /// The ID that every new one must exceed.
@@ -82,6 +105,25 @@ impl Stream {
     pub fn clear(&mut self) {
         self.recorder
             .removing(&mut self.log, (Id::MIN, Id::MAX), |log| *log = Log::new(log.config));
+    }
+
+    /// Frees the room that is kept for appends, deliveries and tokens, and the trimmed entries that
+    /// are still in the first block. O(a block + pages + groups + producers).
+    ///
+    /// ```
+    /// use stream_log::{Stream, Trim};
+    ///
+    /// let mut stream: Stream = (1..=90).map(|now| (now, [("state", "charging")])).collect();
+    /// stream.trim(Trim::max_len(1));
+    /// stream.shrink_to_fit();
+    /// assert!(stream.heap_bytes() < 100);
+    /// ```
+    pub fn shrink_to_fit(&mut self) {
+        self.recorder.removing(&mut self.log, (Id::MIN, Id::MIN), Log::shrink_to_fit);
+        self.groups.shrink_to_fit();
+        if let Some(tokens) = &mut self.tokens {
+            tokens.shrink_to_fit();
+        }
     }
 
     /// Appends an entry, and returns its ID. O(its bytes).
@@ -145,12 +187,12 @@ impl Stream {
         self.counters.last_id
     }
 
-    /// What the stream remembers of its past. O(1).
+    /// The last ID, the number of entries ever added, and the greatest deleted ID. O(1).
     pub fn counters(&self) -> Counters {
         self.counters
     }
 
-    /// Rewrites the stream's past, as Redis's `XSETID` does, or as recorded in a file. O(log n).
+    /// Sets the counters, as Redis's `XSETID` does, or when loading a saved stream. O(log n).
     ///
     /// # Errors
     ///
@@ -186,9 +228,9 @@ impl Stream {
         self.log.packed_bytes()
     }
 
-    /// The bytes allocated for entries, groups and tokens. Exact, but for the maps that find groups,
-    /// consumers and tokens by name, which are estimated. Blocks that clones share count in each.
-    /// O(1).
+    /// The bytes allocated for entries, groups and tokens. Exact, except for the maps that find
+    /// groups, consumers and tokens by name, which are estimated. Blocks that clones share count in
+    /// each. O(1).
     #[inline]
     pub fn heap_bytes(&self) -> usize {
         let tokens = self.tokens.as_deref().map_or(0, Tokens::heap_bytes);
@@ -226,6 +268,14 @@ impl PartialEq for Stream {
 
 impl Eq for Stream {}
 
+/// Hashes the entries and the counters. Groups and tokens are left out.
+impl Hash for Stream {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.len(), self.counters).hash(state);
+        self.iter().for_each(|entry| entry.hash(state));
+    }
+}
+
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let groups = || self.groups().map(|(name, group)| (Item::new(name), group));
@@ -246,7 +296,7 @@ impl<'a> IntoIterator for &'a Stream {
     }
 }
 
-/// Hands over the entries. Groups and tokens are dropped.
+/// Yields the entries. Groups and tokens are dropped.
 impl IntoIterator for Stream {
     type Item = EntryBuf;
     type IntoIter = IntoIter;

@@ -1,16 +1,29 @@
-//! Recovering pending entries: claiming them, releasing them, and giving up on them.
+//! Recovering pending entries: claims, releases and dead letters.
 
 use alloc::vec::Vec;
 
 use super::{GroupMut, MAX_DELIVERIES};
 use crate::pel::{Filter, Record};
-use crate::roster::Handle;
+use crate::slab::Handle;
 use crate::{Entry, Id};
 
 /// How many pending entries [`GroupMut::auto_claim`] looks at for each that it may return.
 const SCAN_FACTOR: usize = 10;
 
-/// The terms of a claim.
+/// The options of [`GroupMut::claim`] and [`GroupMut::auto_claim`].
+///
+/// ```
+/// use stream_log::{Claim, Id, Position, Stream};
+///
+/// let mut jobs: Stream = (1..=1).map(|now| (now, [("job", "resize")])).collect();
+/// let mut group = jobs.create_group("workers", Position::START)?;
+/// group.read("ada", 1, 1000);
+///
+/// let (ids, options) = ([Id::new(1, 0)], Claim::idle_for(500));
+/// assert!(group.claim("bo", ids, options, 1400).claimed.is_empty());
+/// assert_eq!(group.claim("bo", ids, options, 1500).claimed.len(), 1);
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Claim {
     min_idle: u64,
@@ -51,7 +64,19 @@ impl Claim {
     }
 }
 
-/// An entry that has changed hands.
+/// An entry that a consumer has claimed.
+///
+/// ```
+/// use stream_log::{Position, Stream};
+///
+/// let mut jobs: Stream = (1..=1).map(|now| (now, [("job", "resize")])).collect();
+/// let mut group = jobs.create_group("workers", Position::START)?;
+/// group.read("ada", 1, 1000);
+///
+/// let claimed = group.reclaim("bo", 500, 10, 1700)[0];
+/// assert_eq!((claimed.entry.id().ms, claimed.idle, claimed.earlier_deliveries), (1, 700, 1));
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Claimed<'a> {
@@ -64,6 +89,19 @@ pub struct Claimed<'a> {
 }
 
 /// What a call of [`GroupMut::claim`] or [`GroupMut::auto_claim`] did.
+///
+/// ```
+/// use stream_log::{Claim, Id, Position, Stream};
+///
+/// let mut jobs: Stream = (1..=2).map(|now| (now, [("job", "resize")])).collect();
+/// jobs.create_group("workers", Position::START)?.read("ada", 2, 1000);
+/// let ids = [Id::new(1, 0), Id::new(2, 0)];
+/// jobs.delete(ids[0]);
+///
+/// let claims = jobs.group_mut("workers")?.claim("bo", ids, Claim::idle_for(0), 2000);
+/// assert_eq!((claims.deleted[0], claims.claimed[0].entry.id()), (ids[0], ids[1]));
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Claims<'a> {
@@ -73,7 +111,19 @@ pub struct Claims<'a> {
     pub deleted: Vec<Id>,
 }
 
-/// Why a consumer hands an entry back, which decides what becomes of its count of deliveries.
+/// Why a consumer releases an entry, which decides what becomes of its count of deliveries.
+///
+/// ```
+/// use stream_log::{Id, Position, Release, Stream};
+///
+/// let mut jobs: Stream = (1..=1).map(|now| (now, [("job", "resize")])).collect();
+/// let mut group = jobs.create_group("workers", Position::START)?;
+/// group.read("ada", 1, 1000);
+///
+/// assert!(group.release(Id::new(1, 0), Release::Silent));
+/// assert_eq!(group.reclaim("bo", 500, 10, 1001)[0].earlier_deliveries, 0);
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Release {
@@ -81,7 +131,7 @@ pub enum Release {
     Silent,
     /// The consumer tried and failed. The count stays.
     Fail,
-    /// Nobody will succeed. The count becomes [`MAX_DELIVERIES`].
+    /// No consumer can process it. The count becomes [`MAX_DELIVERIES`].
     Fatal,
     /// The count becomes this.
     Deliveries(u64),
@@ -98,7 +148,21 @@ impl Release {
     }
 }
 
-/// An entry that was delivered too often, and is pending no more.
+/// An entry that was delivered too often, and is no longer pending.
+///
+/// ```
+/// use stream_log::{Position, Stream};
+///
+/// let mut jobs: Stream = (1..=1).map(|now| (now, [("job", "resize")])).collect();
+/// let mut group = jobs.create_group("workers", Position::START)?;
+/// group.read("ada", 1, 1000);
+/// group.reclaim("bo", 500, 10, 2000);
+///
+/// let letters = group.take_dead_letters(1, 10);
+/// assert_eq!((letters[0].id.ms, letters[0].deliveries), (1, 2));
+/// assert_eq!(group.as_group().pending_len(), 0);
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DeadLetter<'a> {
@@ -111,16 +175,16 @@ pub struct DeadLetter<'a> {
 }
 
 impl<'a> GroupMut<'a> {
-    /// Gives `consumer` those of `ids` that meet `terms`. A pending ID whose entry has been
+    /// Gives `consumer` those of `ids` that `options` allow. A pending ID whose entry has been
     /// deleted stops being pending instead. O(log n + log p) each.
     pub fn claim(
         &mut self,
         consumer: impl AsRef<[u8]>,
         ids: impl IntoIterator<Item = Id>,
-        terms: Claim,
+        options: Claim,
         now: u64,
     ) -> Claims<'a> {
-        let owner = self.check_in(consumer.as_ref(), now);
+        let owner = self.touch_consumer(consumer.as_ref(), now);
         let mut outcome = Claims::default();
         for id in ids {
             let Some(entry) = self.log.get(id) else {
@@ -128,28 +192,43 @@ impl<'a> GroupMut<'a> {
                 continue;
             };
             let forced = Record { id, owner: None, delivered_at: now, deliveries: 1 };
-            let record = self.state.pel().get(id).or(terms.force.then_some(forced));
-            if let Some(record) = record.filter(|record| record.is_idle(terms.min_idle, now)) {
-                outcome.claimed.push(self.hand(record, entry, owner, terms, now));
+            let record = self.state.pel().get(id).or(options.force.then_some(forced));
+            if let Some(record) = record.filter(|record| record.is_idle(options.min_idle, now)) {
+                outcome.claimed.push(self.transfer(record, entry, owner, options, now));
             }
         }
         outcome
     }
 
-    /// Scans the pending entries from `start`, and gives `consumer` those that meet `terms`. It
+    /// Scans the pending entries from `start`, and gives `consumer` those that `options` allow. It
     /// stops after `limit` were claimed or found deleted, or ten times as many were looked at, so
     /// a call's cost is bounded: O(limit × log n).
     ///
     /// Also returns where the next call should start, unless the scan is complete.
+    ///
+    /// ```
+    /// use stream_log::{Claim, Id, Position, Stream};
+    ///
+    /// let mut jobs: Stream = (1..=25).map(|now| (now, [("job", "resize")])).collect();
+    /// let mut group = jobs.create_group("workers", Position::START)?;
+    /// group.read("ada", 25, 1000);
+    ///
+    /// let mut cursor = Some(Id::MIN);
+    /// while let Some(start) = cursor {
+    ///     (_, cursor) = group.auto_claim("bo", start, 10, Claim::idle_for(500), 2000);
+    /// }
+    /// assert_eq!(group.as_group().consumer("bo").unwrap().pending_len(), 25);
+    /// # Ok::<(), stream_log::Error>(())
+    /// ```
     pub fn auto_claim(
         &mut self,
         consumer: impl AsRef<[u8]>,
         start: Id,
         limit: usize,
-        terms: Claim,
+        options: Claim,
         now: u64,
     ) -> (Claims<'a>, Option<Id>) {
-        let owner = self.check_in(consumer.as_ref(), now);
+        let owner = self.touch_consumer(consumer.as_ref(), now);
         let (mut outcome, mut next) = (Claims::default(), None);
         let (mut due, mut find) = (Vec::new(), self.log.finder());
         for (looked_at, record) in self.state.pel().records_from(start).enumerate() {
@@ -158,7 +237,7 @@ impl<'a> GroupMut<'a> {
                 break;
             }
             match find(record.id) {
-                Some(entry) if record.is_idle(terms.min_idle, now) => due.push((record, entry)),
+                Some(entry) if record.is_idle(options.min_idle, now) => due.push((record, entry)),
                 Some(_) => {}
                 None => outcome.deleted.push(record.id),
             }
@@ -166,20 +245,20 @@ impl<'a> GroupMut<'a> {
         for &id in &outcome.deleted {
             self.ack(id);
         }
-        let hand = |(record, entry)| self.hand(record, entry, owner, terms, now);
-        outcome.claimed = due.into_iter().map(hand).collect();
+        let transfer = |(record, entry)| self.transfer(record, entry, owner, options, now);
+        outcome.claimed = due.into_iter().map(transfer).collect();
         (outcome, next)
     }
 
     /// Gives `consumer` up to `limit` entries that have been idle for `min_idle` milliseconds:
     /// released ones first, then the longest idle. This is the `CLAIM` option of `XREADGROUP`, and
-    /// needs no cursor. Pending IDs whose entries have been deleted are passed over, thousands at a
+    /// needs no cursor. Pending IDs whose entries have been deleted are skipped, thousands at a
     /// time where the entries around them are gone too.
     ///
     /// As in Redis, a released entry counts here as delivered at time 0, so nothing is found while
     /// `now` is less than `min_idle`.
     ///
-    /// O(log n + log p) for each entry, plus a glance at one bound for every 16,000 pending.
+    /// O(log n + log p) for each entry, plus O(1) for every 16,000 pending.
     pub fn reclaim(
         &mut self,
         consumer: impl AsRef<[u8]>,
@@ -187,7 +266,7 @@ impl<'a> GroupMut<'a> {
         limit: usize,
         now: u64,
     ) -> Vec<Claimed<'a>> {
-        let owner = self.check_in(consumer.as_ref(), now);
+        let owner = self.touch_consumer(consumer.as_ref(), now);
         let Some(delivered_by) = now.checked_sub(min_idle) else { return Vec::new() };
         let mut search = self
             .state
@@ -197,23 +276,24 @@ impl<'a> GroupMut<'a> {
         let live = search.by_ref().filter_map(|record| Some((record, find(record.id)?)));
         let due: Vec<_> = live.take(limit).collect();
         let stale = search.finish();
-        self.state.raise(stale);
-        let hand = |(record, entry)| self.hand(record, entry, owner, Claim::default(), now);
-        due.into_iter().map(hand).collect()
+        self.state.tighten_bounds(stale);
+        let transfer = |(record, entry)| self.transfer(record, entry, owner, Claim::default(), now);
+        due.into_iter().map(transfer).collect()
     }
 
-    fn hand(
+    fn transfer(
         &mut self,
         old: Record,
         entry: Entry<'a>,
         owner: Handle,
-        terms: Claim,
+        options: Claim,
         now: u64,
     ) -> Claimed<'a> {
-        let mut new = old.redelivered(owner, terms.delivered_at.map_or(now, |time| time.min(now)));
-        let unchanged = terms.uncounted.then_some(old.deliveries);
-        new.deliveries = terms.deliveries.or(unchanged).unwrap_or(new.deliveries);
-        self.state.members[owner].active_at = Some(now);
+        let mut new =
+            old.redelivered(owner, options.delivered_at.map_or(now, |time| time.min(now)));
+        let unchanged = options.uncounted.then_some(old.deliveries);
+        new.deliveries = options.deliveries.or(unchanged).unwrap_or(new.deliveries);
+        self.state.consumers[owner].active_at = Some(now);
         self.put(new);
         let idle = now.saturating_sub(old.delivered_at);
         Claimed { entry, idle, earlier_deliveries: old.deliveries }
@@ -242,7 +322,7 @@ impl<'a> GroupMut<'a> {
     /// Acknowledges and returns up to `limit` pending entries that have been delivered more than
     /// `max_deliveries` times, by ID, for the caller to append to a dead-letter stream.
     ///
-    /// Scans the pending entries, but for full blocks in which no count is that high.
+    /// Scans the pending entries, skipping full blocks in which no count is that high.
     pub fn take_dead_letters(&mut self, max_deliveries: u64, limit: usize) -> Vec<DeadLetter<'a>> {
         let candidates = self
             .state

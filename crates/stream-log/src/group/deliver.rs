@@ -10,25 +10,37 @@ use super::undo::Steps;
 use super::{Group, MAX_DELIVERIES, Pending, Position};
 use crate::log::{Cursor, Log, Run};
 use crate::pel::Record;
-use crate::roster::Handle;
+use crate::slab::Handle;
 use crate::{Batch, Counters, Entry, Id, id};
 
-/// A consumer group, borrowed from its [`Stream`](crate::Stream) for work.
+/// A consumer group, borrowed mutably from its [`Stream`](crate::Stream).
 ///
 /// The entries that it returns borrow the stream and not this handle, so they can be acknowledged
 /// while they are being read. A consumer is created when it first reads or claims. `now` is the
 /// time in milliseconds. In the costs, n is the number of entries, p the number of pending ones,
 /// and k the number handled.
+///
+/// ```
+/// use stream_log::{Position, Stream};
+///
+/// let mut jobs: Stream = (1..=3).map(|now| (now, [("job", "resize")])).collect();
+/// let mut group = jobs.create_group("workers", Position::START)?;
+/// for entry in group.read("ada", 2, 1000) {
+///     assert!(group.ack(entry.id()));
+/// }
+/// assert_eq!((group.as_group().backlog(), group.as_group().pending_len()), (1, 0));
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 pub struct GroupMut<'a> {
     pub(super) log: &'a Log,
     pub(super) counters: &'a Counters,
     pub(super) state: &'a mut State,
-    /// Where to note what changes, while the stream is recording.
+    /// Where to record what changes, while the stream is recording.
     pub(super) undo: Option<&'a mut Steps>,
 }
 
 impl<'a> GroupMut<'a> {
-    /// Looks at the group. O(1).
+    /// Borrows the group for reading. O(1).
     #[inline]
     pub fn as_group(&self) -> Group<'_> {
         Group { log: self.log, counters: self.counters, state: self.state }
@@ -39,27 +51,29 @@ impl<'a> GroupMut<'a> {
     /// the group remembers its place in the log; O(log n) more if blocks have moved since.
     #[inline]
     pub fn read(&mut self, consumer: impl AsRef<[u8]>, limit: usize, now: u64) -> Batch<'a> {
-        let owner = self.check_in(consumer.as_ref(), now);
+        let owner = self.touch_consumer(consumer.as_ref(), now);
         self.read_as(Some(owner), limit, now)
     }
 
     /// Delivers up to `limit` new entries that need no acknowledgement, and so are lost if the
     /// consumer dies. Costs as [`read`](Self::read) does.
     pub fn read_no_ack(&mut self, consumer: impl AsRef<[u8]>, limit: usize, now: u64) -> Batch<'a> {
-        self.check_in(consumer.as_ref(), now);
+        self.touch_consumer(consumer.as_ref(), now);
         self.read_as(None, limit, now)
     }
 
-    /// Handles the usual read, which the block of the group's cursor can fill.
+    /// The fast path is a read whose entries all lie in the block of the group's cursor.
     #[inline(always)]
     fn read_as(&mut self, owner: Option<Handle>, limit: usize, now: u64) -> Batch<'a> {
         let State { position, cursor, .. } = *self.state;
         let rest = self.log.resume(cursor, position.last_delivered_id);
         let (run, cursor, len) = match rest {
-            Some(run) if (1..=run.len()).contains(&limit) && position.counts_on(self.counters) => {
+            Some(run)
+                if (1..=run.len()).contains(&limit) && position.is_counting(self.counters) =>
+            {
                 let run = run.take(limit);
                 let last = self.deliver(owner, now, &run, position.last_delivered_id);
-                self.state.position = position.counted_on(limit, last);
+                self.state.position = position.advanced_by(limit, last);
                 self.state.cursor = cursor.after(&run);
                 (run, cursor, limit)
             }
@@ -96,8 +110,8 @@ impl<'a> GroupMut<'a> {
             run = run.take(limit - len);
         }
         if len > 0 {
-            self.state.position = if rest.is_some() && position.counts_on(self.counters) {
-                position.counted_on(len, last)
+            self.state.position = if rest.is_some() && position.is_counting(self.counters) {
+                position.advanced_by(len, last)
             } else {
                 LagInputs::new(log, *self.counters).advance(
                     position,
@@ -113,6 +127,20 @@ impl<'a> GroupMut<'a> {
     /// Delivers again up to `limit` of the entries that `consumer` holds in a range of IDs: what a
     /// worker asks for when it restarts. An entry that has been deleted comes as `None`, and is
     /// not counted as delivered. O(k log n).
+    ///
+    /// ```
+    /// use stream_log::{Id, Position, Stream};
+    ///
+    /// let mut jobs: Stream = (1..=3).map(|now| (now, [("job", "resize")])).collect();
+    /// let mut group = jobs.create_group("workers", Position::START)?;
+    /// group.read("ada", 2, 1000);
+    /// group.ack(Id::new(1, 0));
+    ///
+    /// // After a restart, Ada asks for what she had not finished.
+    /// let unfinished = group.read_history("ada", .., 10, 5000);
+    /// assert!(unfinished.iter().map(|(id, _)| id.ms).eq([2]));
+    /// # Ok::<(), stream_log::Error>(())
+    /// ```
     pub fn read_history(
         &mut self,
         consumer: impl AsRef<[u8]>,
@@ -120,7 +148,7 @@ impl<'a> GroupMut<'a> {
         limit: usize,
         now: u64,
     ) -> Vec<(Id, Option<Entry<'a>>)> {
-        let owner = self.check_in(consumer.as_ref(), now);
+        let owner = self.touch_consumer(consumer.as_ref(), now);
         let Some(ids) = id::closed(ids) else { return Vec::new() };
         let held: Vec<_> = self.state.held_by(owner, ids).take(limit).collect();
         let mut find = self.log.finder();
@@ -135,7 +163,7 @@ impl<'a> GroupMut<'a> {
     #[inline]
     pub fn ack(&mut self, id: Id) -> bool {
         self.note_pending(id);
-        self.state.forget(id)
+        self.state.remove_pending(id)
     }
 
     /// Moves the group, backward or forward. Pending entries stay. O(1).
@@ -145,33 +173,45 @@ impl<'a> GroupMut<'a> {
 
     /// Adds a consumer, and returns whether it is new. O(log consumers).
     pub fn create_consumer(&mut self, name: impl AsRef<[u8]>, now: u64) -> bool {
-        let before = self.state.members.len();
+        let before = self.state.consumers.len();
         self.handle_of(name.as_ref(), now);
-        self.state.members.len() > before
+        self.state.consumers.len() > before
     }
 
     /// Removes a consumer, and returns the number of entries that it held. Those stop being
     /// pending, so claim them first if they still matter. O(k log p), amortised.
     pub fn remove_consumer(&mut self, name: impl AsRef<[u8]>) -> Option<usize> {
         if let Some(steps) = &mut self.undo {
-            steps.leaving_member(self.state, name.as_ref());
+            steps.removing_consumer(self.state, name.as_ref());
         }
-        self.state.remove_member(name.as_ref())
+        self.state.remove_consumer(name.as_ref())
     }
 
-    /// Adds a consumer or sets its times, as recorded in a file or a log. O(log consumers).
+    /// Adds a consumer or sets its times, when loading a saved stream. O(log consumers).
     pub fn restore_consumer(
         &mut self,
         name: impl AsRef<[u8]>,
         seen_at: u64,
         active_at: Option<u64>,
     ) {
-        let handle = self.check_in(name.as_ref(), seen_at);
-        self.state.members[handle].active_at = active_at;
+        let handle = self.touch_consumer(name.as_ref(), seen_at);
+        self.state.consumers[handle].active_at = active_at;
     }
 
-    /// Makes an entry pending as recorded in a file or a log, whether or not its data is there.
+    /// Makes an entry pending when loading a saved stream, whether or not the entry exists.
     /// O(log p).
+    ///
+    /// ```
+    /// use stream_log::{Id, Pending, Position, Stream};
+    ///
+    /// let mut jobs = Stream::new();
+    /// let mut group = jobs.create_group("workers", Position::START)?;
+    /// let id = Id::new(7, 0);
+    /// let saved = Pending { id, consumer: Some(b"ada"), delivered_at: 1000, deliveries: 2 };
+    /// group.restore_pending(saved);
+    /// assert_eq!(group.as_group().get_pending(id), Some(saved));
+    /// # Ok::<(), stream_log::Error>(())
+    /// ```
     pub fn restore_pending(&mut self, pending: Pending<'_>) {
         let Pending { id, consumer, delivered_at, deliveries } = pending;
         let owner = consumer.map(|name| self.handle_of(name, delivered_at));
@@ -182,18 +222,18 @@ impl<'a> GroupMut<'a> {
 
     /// Finds or creates a consumer, and notes that it has been seen.
     #[inline]
-    pub(super) fn check_in(&mut self, name: &[u8], now: u64) -> Handle {
+    pub(super) fn touch_consumer(&mut self, name: &[u8], now: u64) -> Handle {
         let handle = self.handle_of(name, now);
-        self.state.members[handle].seen_at = now;
+        self.state.consumers[handle].seen_at = now;
         handle
     }
 
     #[inline]
     fn handle_of(&mut self, name: &[u8], now: u64) -> Handle {
         if let Some(steps) = &mut self.undo {
-            steps.member(self.state, name);
+            steps.consumer(self.state, name);
         }
-        self.state.members.find(name).unwrap_or_else(|| self.state.add_member(name, now))
+        self.state.consumers.find(name).unwrap_or_else(|| self.state.add_consumer(name, now))
     }
 
     #[inline(always)]

@@ -42,8 +42,8 @@ impl Stream {
         Ok(self.group_or_create(name, position))
     }
 
-    /// Works through a group, which is first created at `position` if there is none. One that
-    /// exists stays where it is. O(log groups).
+    /// Borrows a group mutably, first creating it at `position` if there is none. An existing group
+    /// keeps its position. O(log groups).
     ///
     /// ```
     /// use stream_log::{NewId, Position, Stream};
@@ -77,7 +77,7 @@ impl Stream {
         true
     }
 
-    /// Looks at a group. O(log groups) at worst, and usually O(1).
+    /// Borrows a group for reading. O(log groups) at worst, and usually O(1).
     ///
     /// # Errors
     ///
@@ -87,7 +87,8 @@ impl Stream {
         Ok(Group { log: &self.log, counters: &self.counters, state })
     }
 
-    /// Works through a group. O(log groups) at worst, and usually O(1).
+    /// Borrows a group mutably, to deliver, acknowledge and claim entries. O(log groups) at worst,
+    /// and usually O(1).
     ///
     /// # Errors
     ///
@@ -107,7 +108,7 @@ impl Stream {
         GroupMut { log: &self.log, counters: &self.counters, state: self.groups.active_mut(), undo }
     }
 
-    /// The groups with their names, in the order of those. O(1) a step.
+    /// The groups with their names, sorted by name. O(1) a step.
     pub fn groups(
         &self,
     ) -> impl DoubleEndedIterator<Item = (&[u8], Group<'_>)> + ExactSizeIterator + Clone {

@@ -3,13 +3,24 @@
 use crate::log::Log;
 use crate::{Counters, Id};
 
-/// Where a group stands in its stream.
+/// How far a group has read its stream.
+///
+/// ```
+/// use stream_log::{Position, Stream};
+///
+/// let mut jobs: Stream = (1..=3).map(|now| (now, [("job", "resize")])).collect();
+/// assert_eq!(jobs.create_group("all", Position::START)?.as_group().backlog(), 3);
+///
+/// let end = Position::after(jobs.last_id());
+/// assert_eq!(jobs.create_group("only-new", end)?.as_group().backlog(), 0);
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Position {
     /// The group's next new entry is the first one above this ID.
     pub last_delivered_id: Id,
-    /// How many of all the entries ever added come up to there, if known. Only
+    /// How many of all the entries ever added have an ID up to that one, if known. Only
     /// [`Group::lag`](crate::Group::lag) uses it.
     pub entries_read: Option<u64>,
 }
@@ -25,7 +36,7 @@ impl Position {
 
     /// The position after delivering `len` more entries, if each adds one to `entries_read`.
     #[inline(always)]
-    pub(super) fn counted_on(self, len: usize, last_delivered_id: Id) -> Self {
+    pub(super) fn advanced_by(self, len: usize, last_delivered_id: Id) -> Self {
         let entries_read = self.entries_read.map(|read| read.saturating_add(len as u64));
         Self { last_delivered_id, entries_read }
     }
@@ -33,7 +44,7 @@ impl Position {
     /// Whether every further delivery adds one to `entries_read`, given that the stream still has
     /// an entry at or before this position.
     #[inline(always)]
-    pub(super) fn counts_on(self, counters: &Counters) -> bool {
+    pub(super) fn is_counting(self, counters: &Counters) -> bool {
         self.entries_read.is_some() && !counters.may_have_gaps_from(self.last_delivered_id)
     }
 }
@@ -45,8 +56,8 @@ impl Counters {
     }
 }
 
-/// What Redis knows of a stream when it works out `entries-read` and `lag`. It cannot count a range,
-/// so it gives up whenever an entry may have been deleted from the part in question.
+/// What Redis knows of a stream when it works out `entries-read` and `lag`. It cannot count a
+/// range, so it gives up whenever an entry may have been deleted from the part in question.
 pub(super) struct LagInputs {
     counters: Counters,
     len: u64,
@@ -75,14 +86,14 @@ impl LagInputs {
 
     /// The position after delivering the next `len` entries, which run from `first` to `last`.
     pub(super) fn advance(&self, start: Position, len: usize, first: Id, last: Id) -> Position {
-        let counts_on =
-            |it: Position| it.last_delivered_id >= self.first_id && it.counts_on(&self.counters);
+        let is_counting =
+            |it: Position| it.last_delivered_id >= self.first_id && it.is_counting(&self.counters);
         let at = |id| Position { last_delivered_id: id, entries_read: self.added_through(id) };
         // Counting can only start at the stream's first entry or at its last.
-        if counts_on(start) {
-            start.counted_on(len, last)
-        } else if counts_on(at(first)) {
-            at(first).counted_on(len - 1, last)
+        if is_counting(start) {
+            start.advanced_by(len, last)
+        } else if is_counting(at(first)) {
+            at(first).advanced_by(len - 1, last)
         } else {
             at(last)
         }

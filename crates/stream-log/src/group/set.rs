@@ -1,4 +1,4 @@
-//! The groups of one stream, and what is known of them together.
+//! The groups of one stream, with totals and summaries over all of them.
 
 use alloc::boxed::Box;
 
@@ -7,21 +7,21 @@ use super::state::State;
 use crate::Id;
 use crate::error::ensure;
 use crate::names::Name;
-use crate::roster::{Handle, Roster};
+use crate::slab::{Handle, NamedSlab};
 use crate::undo::Recorder;
 
-/// Up to this many groups are simply asked one by one.
+/// Up to this many groups are checked one by one, without a [`SpanTree`].
 const FEW_GROUPS: usize = 8;
 
 #[derive(Debug)]
 pub(crate) struct Groups {
-    roster: Roster<Box<State>>,
-    /// The slot last lent for writing, which may be vacant. `settled_bytes` and `spans` do not
-    /// follow its group until another is lent, so working in one group keeps no books.
+    slab: NamedSlab<Box<State>>,
+    /// The slot last borrowed mutably, which may be vacant. `inactive_bytes` and `spans` are not
+    /// updated for its group until another is borrowed, so repeated work in one group skips that.
     active: Handle,
     /// What all the other groups have allocated.
-    settled_bytes: usize,
-    /// Built when a deletion first has to ask more than a few groups.
+    inactive_bytes: usize,
+    /// Built when a deletion first has to check more than a few groups.
     spans: SpanTree,
     /// The slot in which an entry was last found pending, and where the next search starts.
     last_holder: usize,
@@ -40,9 +40,9 @@ fn span_of(state: &State) -> Span {
 impl Groups {
     pub(crate) const fn new() -> Self {
         Self {
-            roster: Roster::new(),
+            slab: NamedSlab::new(),
             active: Handle(0),
-            settled_bytes: 0,
+            inactive_bytes: 0,
             spans: SpanTree::new(),
             last_holder: 0,
         }
@@ -50,13 +50,10 @@ impl Groups {
 
     #[inline]
     pub(crate) fn heap_bytes(&self) -> usize {
-        if self.roster.slots() == 0 {
+        if self.slab.slots() == 0 {
             return 0;
         }
-        self.roster.heap_bytes()
-            + self.settled_bytes
-            + self.active_bytes()
-            + self.spans.heap_bytes()
+        self.slab.heap_bytes() + self.inactive_bytes + self.active_bytes() + self.spans.heap_bytes()
     }
 
     #[inline]
@@ -66,52 +63,52 @@ impl Groups {
 
     #[inline]
     fn state(&self, handle: Handle) -> Option<&State> {
-        self.roster.get(handle).map(|(_, state)| &**state)
+        self.slab.get(handle).map(|(_, state)| &**state)
     }
 
     #[inline]
     pub(super) fn get(&self, name: &[u8]) -> Option<&State> {
-        self.state(self.roster.find(name)?)
+        self.state(self.slab.find(name)?)
     }
 
     /// Makes the group of this name the active one, and returns whether there is one.
     #[inline(always)]
     pub(super) fn activate(&mut self, name: &[u8]) -> bool {
-        self.roster.is_named(self.active, name) || self.activate_other(name)
+        self.slab.is_named(self.active, name) || self.activate_other(name)
     }
 
     #[inline(never)]
     fn activate_other(&mut self, name: &[u8]) -> bool {
-        self.roster.find(name).map(|handle| self.switch_to(handle)).is_some()
+        self.slab.find(name).map(|handle| self.switch_to(handle)).is_some()
     }
 
     fn switch_to(&mut self, handle: Handle) {
         self.update_active_span();
-        self.settled_bytes += self.active_bytes();
+        self.inactive_bytes += self.active_bytes();
         self.active = handle;
-        self.settled_bytes -= self.active_bytes();
+        self.inactive_bytes -= self.active_bytes();
     }
 
     pub(super) fn active(&self) -> (&Name, &State) {
-        (self.roster.name(self.active), &self.roster[self.active])
+        (self.slab.name(self.active), &self.slab[self.active])
     }
 
     #[inline(always)]
     pub(super) fn active_mut(&mut self) -> &mut State {
-        &mut self.roster[self.active]
+        &mut self.slab[self.active]
     }
 
     pub(super) fn iter(
         &self,
     ) -> impl DoubleEndedIterator<Item = (&[u8], &State)> + ExactSizeIterator + Clone {
-        self.roster.iter().map(|(name, state)| (name, &**state))
+        self.slab.iter().map(|(name, state)| (name, &**state))
     }
 
     /// Adds a group under a name that is not in use, and makes it the active one.
     pub(super) fn insert(&mut self, name: &[u8], state: Box<State>) {
         self.update_active_span();
-        self.settled_bytes += self.active_bytes();
-        self.active = self.roster.insert(name, state);
+        self.inactive_bytes += self.active_bytes();
+        self.active = self.slab.insert(name, state);
         if self.active.0 >= self.spans.leaves() {
             self.spans = SpanTree::new();
         }
@@ -121,10 +118,10 @@ impl Groups {
         if !self.activate(name) {
             return None;
         }
-        let state = self.roster.remove(self.active);
-        if self.roster.compact(0).is_some() {
+        let state = self.slab.remove(self.active);
+        if self.slab.compact(0).is_some() {
             (self.active, self.spans) = (Handle(0), SpanTree::new());
-            self.settled_bytes = self.measure_settled();
+            self.inactive_bytes = self.measure_inactive();
         }
         state
     }
@@ -140,9 +137,9 @@ impl Groups {
     }
 
     fn update_spans(&mut self) {
-        if self.spans.leaves() == 0 && self.roster.len() > FEW_GROUPS {
-            let spans = self.roster.values().map(|(handle, state)| (handle, span_of(state)));
-            self.spans = SpanTree::build(self.roster.slots(), spans);
+        if self.spans.leaves() == 0 && self.slab.len() > FEW_GROUPS {
+            let spans = self.slab.values().map(|(handle, state)| (handle, span_of(state)));
+            self.spans = SpanTree::build(self.slab.slots(), spans);
         }
         self.update_active_span();
     }
@@ -150,7 +147,7 @@ impl Groups {
     /// The last ID that every group has been delivered.
     pub(crate) fn delivered_to_all(&mut self) -> Id {
         self.update_spans();
-        let each = self.roster.values().map(|(_, state)| state.position.last_delivered_id);
+        let each = self.slab.values().map(|(_, state)| state.position.last_delivered_id);
         self.spans.root().map_or_else(|| each.fold(Id::MAX, Id::min), |all| all.delivered)
     }
 
@@ -158,7 +155,7 @@ impl Groups {
     /// active one unless the spans are up to date.
     fn next_candidate(&self, from: usize, ids: (Id, Id)) -> Option<Handle> {
         match self.spans.leaves() {
-            0 => (from < self.roster.slots()).then_some(Handle(from)),
+            0 => (from < self.slab.slots()).then_some(Handle(from)),
             _ => self.spans.next_overlap(from, ids),
         }
     }
@@ -185,7 +182,7 @@ impl Groups {
     }
 
     /// Takes `ids`, which rise, out of every group's pending entries.
-    pub(crate) fn forget(
+    pub(crate) fn remove_pending(
         &mut self,
         ids: impl DoubleEndedIterator<Item = Id> + Clone,
         recorder: &mut Recorder,
@@ -201,35 +198,40 @@ impl Groups {
                     ids.clone().for_each(|id| steps.pending(self.active().1, id));
                 }
                 let state = self.active_mut();
-                ids.clone().for_each(|id| _ = state.forget(id));
+                ids.clone().for_each(|id| _ = state.remove_pending(id));
             }
             from = handle.0 + 1;
         }
     }
 
-    fn measure_settled(&self) -> usize {
-        let settled = self.roster.values().filter(|&(handle, _)| handle != self.active);
-        settled.map(|(_, state)| group_bytes(state)).sum()
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.slab.values_mut().for_each(|state| state.shrink_to_fit());
+        self.inactive_bytes = self.measure_inactive();
+    }
+
+    fn measure_inactive(&self) -> usize {
+        let inactive = self.slab.values().filter(|&(handle, _)| handle != self.active);
+        inactive.map(|(_, state)| group_bytes(state)).sum()
     }
 
     pub(crate) fn check_invariants(&self) -> Result<(), &'static str> {
-        self.roster.check_invariants()?;
-        ensure(self.settled_bytes == self.measure_settled(), "groups miscount their bytes")?;
+        self.slab.check_invariants()?;
+        ensure(self.inactive_bytes == self.measure_inactive(), "groups miscount their bytes")?;
         if self.spans.leaves() > 0 {
-            let spans = self.roster.values().map(|(handle, state)| (handle, span_of(state)));
+            let spans = self.slab.values().map(|(handle, state)| (handle, span_of(state)));
             let mut kept = self.spans.clone();
             kept.set(self.active, self.active_span());
             let fresh = SpanTree::build(self.spans.leaves(), spans);
             ensure(kept == fresh, "the groups' spans are stale")?;
         }
-        self.roster.values().try_for_each(|(_, state)| state.check_invariants())
+        self.slab.values().try_for_each(|(_, state)| state.check_invariants())
     }
 }
 
 impl Clone for Groups {
     fn clone(&self) -> Self {
-        let mut copy = Self { roster: self.roster.clone(), spans: self.spans.clone(), ..*self };
-        copy.settled_bytes = copy.measure_settled();
+        let mut copy = Self { slab: self.slab.clone(), spans: self.spans.clone(), ..*self };
+        copy.inactive_bytes = copy.measure_inactive();
         copy
     }
 }

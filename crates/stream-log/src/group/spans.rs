@@ -1,9 +1,9 @@
-//! What many groups have in common, so that deleting an entry need not ask each of them.
+//! A summary of many groups, so that deleting an entry need not check each of them.
 
 use alloc::vec::Vec;
 
 use crate::Id;
-use crate::roster::Handle;
+use crate::slab::Handle;
 
 /// How far some groups have all read, and between which IDs their pending entries lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub(super) struct Span {
 }
 
 impl Span {
-    /// That of no groups.
+    /// The span of no groups.
     pub(super) const NONE: Self =
         Self { delivered: Id::MAX, first_pending: Id::MAX, last_pending: Id::MIN };
 

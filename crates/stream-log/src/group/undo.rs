@@ -10,14 +10,14 @@ use super::{Groups, Position};
 use crate::Id;
 use crate::log::Run;
 use crate::names::Name;
-use crate::pel::{Order, Record};
+use crate::pel::{DeliveryOrder, Record};
 
 /// What has been done to the groups of a stream, oldest first.
 #[derive(Default)]
-pub(crate) struct GroupsUndo(Vec<Visit>);
+pub(crate) struct GroupsUndo(Vec<GroupChanges>);
 
-/// One stretch of work in one group.
-struct Visit {
+/// The changes made through one mutable borrow of a group.
+struct GroupChanges {
     group: Name,
     before: Before,
     steps: Steps,
@@ -25,7 +25,7 @@ struct Visit {
 
 enum Before {
     Absent,
-    At(Position, Order),
+    At(Position, DeliveryOrder),
     Removed(Box<State>),
 }
 
@@ -35,12 +35,12 @@ pub(super) struct Steps(Vec<Step>);
 
 enum Step {
     /// A consumer with the times at which it was seen and active, or `None` if it was absent.
-    Member(Name, Option<(u64, Option<u64>)>),
+    Consumer(Name, Option<(u64, Option<u64>)>),
     NotPending(Id),
     Pending {
         record: Record,
         owner: Option<Name>,
-        order: Order,
+        order: DeliveryOrder,
     },
 }
 
@@ -63,12 +63,12 @@ impl GroupsUndo {
     }
 
     fn push(&mut self, group: Name, before: Before) -> &mut Steps {
-        self.0.push(Visit { group, before, steps: Steps::default() });
+        self.0.push(GroupChanges { group, before, steps: Steps::default() });
         &mut self.0.last_mut().expect("just pushed").steps
     }
 
     pub(crate) fn apply(self, groups: &mut Groups) {
-        for Visit { group, before, steps } in self.0.into_iter().rev() {
+        for GroupChanges { group, before, steps } in self.0.into_iter().rev() {
             match before {
                 Before::Absent => _ = groups.remove(&group),
                 Before::Removed(state) => groups.insert(&group, state),
@@ -85,34 +85,34 @@ impl GroupsUndo {
 }
 
 impl Steps {
-    /// Notes a consumer that is about to be added or seen.
+    /// Records a consumer that is about to be added or seen.
     #[cold]
-    pub(super) fn member(&mut self, state: &State, name: &[u8]) {
-        let member = state.members.find(name).map(|handle| &state.members[handle]);
-        self.0.push(Step::Member(name.into(), member.map(|it| (it.seen_at, it.active_at))));
+    pub(super) fn consumer(&mut self, state: &State, name: &[u8]) {
+        let consumer = state.consumers.find(name).map(|handle| &state.consumers[handle]);
+        self.0.push(Step::Consumer(name.into(), consumer.map(|it| (it.seen_at, it.active_at))));
     }
 
-    /// Notes a consumer that is about to be removed, with all that it holds.
+    /// Records a consumer that is about to be removed, with all that it holds.
     #[cold]
-    pub(super) fn leaving_member(&mut self, state: &State, name: &[u8]) {
-        let Some(handle) = state.members.find(name) else { return };
+    pub(super) fn removing_consumer(&mut self, state: &State, name: &[u8]) {
+        let Some(handle) = state.consumers.find(name) else { return };
         state.held_by(handle, (Id::MIN, Id::MAX)).for_each(|held| self.pending(state, held.id));
-        self.member(state, name);
+        self.consumer(state, name);
     }
 
-    /// Notes the entries that are about to be delivered as new.
+    /// Records the entries that are about to be delivered as new.
     #[cold]
     pub(super) fn delivery(&mut self, state: &State, run: &Run<'_>) {
         run.ids().for_each(|id| self.pending(state, id));
     }
 
-    /// Notes an entry that is about to start or stop being pending, or to be delivered again.
+    /// Records an entry that is about to start or stop being pending, or to be delivered again.
     #[cold]
     pub(super) fn pending(&mut self, state: &State, id: Id) {
         self.0.push(state.pel().get_with_order(id).map_or(
             Step::NotPending(id),
             |(record, order)| {
-                let owner = record.owner.map(|handle| state.members.name(handle).clone());
+                let owner = record.owner.map(|handle| state.consumers.name(handle).clone());
                 Step::Pending { record, owner, order }
             },
         ));
@@ -122,17 +122,17 @@ impl Steps {
 impl Step {
     fn apply(self, state: &mut State) {
         match self {
-            Self::Member(name, None) => _ = state.remove_member(&name),
-            Self::Member(name, Some((seen_at, active_at))) => {
+            Self::Consumer(name, None) => _ = state.remove_consumer(&name),
+            Self::Consumer(name, Some((seen_at, active_at))) => {
                 let handle =
-                    state.members.find(&name).unwrap_or_else(|| state.add_member(&name, 0));
-                let member = &mut state.members[handle];
-                (member.seen_at, member.active_at) = (seen_at, active_at);
+                    state.consumers.find(&name).unwrap_or_else(|| state.add_consumer(&name, 0));
+                let consumer = &mut state.consumers[handle];
+                (consumer.seen_at, consumer.active_at) = (seen_at, active_at);
             }
-            Self::NotPending(id) => _ = state.forget(id),
+            Self::NotPending(id) => _ = state.remove_pending(id),
             Self::Pending { record, owner, order } => {
                 state.set_order(order);
-                let owner = owner.and_then(|name| state.members.find(&name));
+                let owner = owner.and_then(|name| state.consumers.find(&name));
                 state.put(Record { owner, ..record });
             }
         }

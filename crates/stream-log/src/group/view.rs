@@ -1,11 +1,11 @@
-//! Looking at a group, its consumers and its pending entries.
+//! Reading the state of a group, its consumers and its pending entries.
 
 use core::fmt;
 use core::ops::RangeBounds;
 
 use super::Position;
 use super::position::LagInputs;
-use super::state::{Member, State};
+use super::state::{ConsumerState, State};
 use crate::log::Log;
 use crate::pel::{Filter, Record};
 use crate::{Counters, Id, Item, Range, id};
@@ -13,6 +13,18 @@ use crate::{Counters, Id, Item, Range, id};
 /// A consumer group, borrowed from its [`Stream`](crate::Stream) for reading.
 ///
 /// In the costs, n is the number of entries and p the number of pending ones.
+///
+/// ```
+/// use stream_log::{Id, Position, Stream};
+///
+/// let mut jobs: Stream = (1..=5).map(|now| (now, [("job", "resize")])).collect();
+/// jobs.create_group("workers", Position::START)?.read("ada", 2, 1000);
+/// jobs.delete(Id::new(4, 0));
+///
+/// let group = jobs.group("workers")?;
+/// assert_eq!((group.pending_len(), group.backlog(), group.lag()), (2, 2, None));
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Group<'a> {
     pub(super) log: &'a Log,
@@ -21,6 +33,17 @@ pub struct Group<'a> {
 }
 
 /// An entry that has been delivered and not acknowledged. Its data may since have been deleted.
+///
+/// ```
+/// use stream_log::{Position, Stream};
+///
+/// let mut jobs: Stream = (1..=1).map(|now| (now, [("job", "resize")])).collect();
+/// jobs.create_group("workers", Position::START)?.read("ada", 1, 1000);
+///
+/// let pending = jobs.group("workers")?.pending(..).next().unwrap();
+/// assert_eq!((pending.consumer, pending.idle(1250)), (Some(&b"ada"[..]), Some(250)));
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Pending<'a> {
     /// The entry's ID.
@@ -52,6 +75,19 @@ impl fmt::Debug for Pending<'_> {
 }
 
 /// Narrows [`Group::pending_where`]. The default lets everything through.
+///
+/// ```
+/// use stream_log::{PendingFilter, Position, Stream};
+///
+/// let mut jobs: Stream = (1..=3).map(|now| (now, [("job", "resize")])).collect();
+/// let mut group = jobs.create_group("workers", Position::START)?;
+/// for (consumer, now) in [("ada", 1000), ("bo", 1000), ("ada", 1900)] {
+///     group.read(consumer, 1, now);
+/// }
+/// let stuck = PendingFilter::default().consumer("ada").idle(500, 2000);
+/// assert!(group.as_group().pending_where(.., stuck).map(|pending| pending.id.ms).eq([1]));
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PendingFilter<'a> {
     consumer: Option<&'a [u8]>,
@@ -133,9 +169,9 @@ impl<'a> Group<'a> {
 
     /// The pending entries in a range of IDs that pass `filter`, by ID.
     ///
-    /// One consumer's cost O(log p) each, however many the others hold, plus a scan of at most
-    /// the 4,096 newest. Otherwise the range is scanned, but for blocks in which nothing is idle
-    /// enough.
+    /// With a consumer in the filter, each entry costs O(log p), however many the others hold, plus
+    /// a scan of at most the 4,096 newest. Otherwise the range is scanned, skipping blocks in which
+    /// nothing is idle enough.
     pub fn pending_where<R: RangeBounds<Id>>(
         &self,
         ids: R,
@@ -151,10 +187,10 @@ impl<'a> Group<'a> {
         });
 
         // At most one of the two sources is there.
-        let holder = consumer.and_then(|name| state.members.find(name)).zip(ids);
+        let holder = consumer.and_then(|name| state.consumers.find(name)).zip(ids);
         let held = holder.into_iter().flat_map(|(holder, ids)| state.held_by(holder, ids));
-        let anyones = ids.filter(|_| consumer.is_none()).into_iter();
-        held.chain(anyones.flat_map(move |ids| state.pel().candidates(ids, idle)))
+        let of_any_consumer = ids.filter(|_| consumer.is_none()).into_iter();
+        held.chain(of_any_consumer.flat_map(move |ids| state.pel().candidates(ids, idle)))
             .filter(move |record| record.is_idle(min_idle, now))
             .map(move |record| group.describe(record))
     }
@@ -172,6 +208,15 @@ impl<'a> Group<'a> {
 
     /// The earliest time at which [`reclaim`](crate::GroupMut::reclaim) will find an entry, unless
     /// something changes: when a worker that waits for work should look again. Costs as that does.
+    ///
+    /// ```
+    /// use stream_log::{Position, Stream};
+    ///
+    /// let mut jobs: Stream = (1..=1).map(|now| (now, [("job", "resize")])).collect();
+    /// jobs.create_group("workers", Position::START)?.read("ada", 1, 1000);
+    /// assert_eq!(jobs.group("workers")?.next_reclaim_at(500), Some(1500));
+    /// # Ok::<(), stream_log::Error>(())
+    /// ```
     pub fn next_reclaim_at(&self, min_idle: u64) -> Option<u64> {
         let mut records =
             self.state.pel().longest_idle(u64::MAX, |first, last| self.log.has_any(first, last));
@@ -181,22 +226,22 @@ impl<'a> Group<'a> {
 
     /// The consumer of this name. O(log consumers).
     pub fn consumer(&self, name: impl AsRef<[u8]>) -> Option<Consumer<'a>> {
-        let (name, member) = self.state.members.get(self.state.members.find(name.as_ref())?)?;
-        Some(Consumer { name, member })
+        let (name, state) = self.state.consumers.get(self.state.consumers.find(name.as_ref())?)?;
+        Some(Consumer { name, state })
     }
 
     /// The consumers, in the order of their names. O(1) a step.
     pub fn consumers(
         &self,
     ) -> impl DoubleEndedIterator<Item = Consumer<'a>> + ExactSizeIterator + Clone + use<'a> {
-        self.state.members.iter().map(|(name, member)| Consumer { name, member })
+        self.state.consumers.iter().map(|(name, state)| Consumer { name, state })
     }
 
     #[inline]
     fn describe(&self, record: Record) -> Pending<'a> {
         let Record { id, owner, delivered_at, deliveries } = record;
         let consumer =
-            owner.and_then(|handle| self.state.members.get(handle)).map(|(name, _)| name);
+            owner.and_then(|handle| self.state.consumers.get(handle)).map(|(name, _)| name);
         Pending { id, consumer, delivered_at, deliveries }
     }
 }
@@ -224,11 +269,24 @@ impl fmt::Debug for Group<'_> {
     }
 }
 
-/// A member of a [`Group`].
+/// A consumer in a [`Group`].
+///
+/// ```
+/// use stream_log::{Position, Stream};
+///
+/// let mut jobs: Stream = (1..=1).map(|now| (now, [("job", "resize")])).collect();
+/// let mut group = jobs.create_group("workers", Position::START)?;
+/// group.read("ada", 10, 1000);
+/// group.read("ada", 10, 2000); // This finds nothing.
+///
+/// let ada = group.as_group().consumer("ada").unwrap();
+/// assert_eq!((ada.pending_len(), ada.active_at(), ada.seen_at()), (1, Some(1000), 2000));
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Consumer<'a> {
     name: &'a [u8],
-    member: &'a Member,
+    state: &'a ConsumerState,
 }
 
 impl<'a> Consumer<'a> {
@@ -239,21 +297,21 @@ impl<'a> Consumer<'a> {
 
     /// When it last tried to read or claim, in milliseconds. O(1).
     pub fn seen_at(&self) -> u64 {
-        self.member.seen_at
+        self.state.seen_at
     }
 
-    /// When it last took on an entry, if it ever has. O(1).
+    /// When it last received or claimed an entry, if it ever has. O(1).
     pub fn active_at(&self) -> Option<u64> {
-        self.member.active_at
+        self.state.active_at
     }
 
     /// The number of pending entries that it holds. O(1).
     pub fn pending_len(&self) -> usize {
-        self.member.pending_len
+        self.state.pending_len
     }
 }
 
-/// Leaves out [`seen_at`](Consumer::seen_at), which a read that finds nothing moves too.
+/// Leaves out [`seen_at`](Consumer::seen_at), which even a read that finds nothing changes.
 impl PartialEq for Consumer<'_> {
     fn eq(&self, other: &Self) -> bool {
         let facts = |it: &Self| (it.name(), it.active_at(), it.pending_len());

@@ -1,4 +1,4 @@
-//! Appending at most once, for producers that resend what may or may not have arrived.
+//! Idempotent appends, for producers that retry a message which may already have arrived.
 
 mod undo;
 
@@ -17,6 +17,17 @@ const SWEEP_INTERVAL: u64 = 1000;
 
 /// How long, and how many, of each producer's tokens a stream remembers. The default is Redis's:
 /// 100 tokens for 100 seconds.
+///
+/// ```
+/// use stream_log::{Stream, TokenWindow};
+///
+/// let mut orders = Stream::new();
+/// orders.set_token_window(TokenWindow::new().with_seconds(5)?);
+/// let id = orders.append_once("shop", "order-1", 1000, [("amount", "30")])?.id();
+/// assert_eq!(orders.find_token("shop", "order-1", 5999), Some(id));
+/// assert_eq!(orders.find_token("shop", "order-1", 6000), None);
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TokenWindow {
     seconds: u32,
@@ -24,6 +35,11 @@ pub struct TokenWindow {
 }
 
 impl TokenWindow {
+    /// The default window.
+    pub const fn new() -> Self {
+        Self { seconds: 100, tokens: 100 }
+    }
+
     /// Remembers a token for this many seconds after the time in its entry's ID.
     ///
     /// # Errors
@@ -65,22 +81,43 @@ impl TokenWindow {
 
 impl Default for TokenWindow {
     fn default() -> Self {
-        Self { seconds: 100, tokens: 100 }
+        Self::new()
     }
 }
 
 /// A producer's token that a stream remembers.
+///
+/// ```
+/// use stream_log::{Stream, Token};
+///
+/// let mut orders = Stream::from([(1000, [("amount", "30")])]);
+/// let token = Token { producer: b"shop", token: b"order-1", id: orders.last_id() };
+/// assert!(orders.record_token(token, 1000)?);
+/// assert!(orders.tokens(1000).eq([token]));
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token<'a> {
     /// Who sent it.
     pub producer: &'a [u8],
-    /// What tells this message from the producer's others.
+    /// What identifies this message among the producer's.
     pub token: &'a [u8],
     /// The entry that was appended for it.
     pub id: Id,
 }
 
-/// What idempotent appends have done over a stream's life.
+/// The totals of a stream's idempotent appends.
+///
+/// ```
+/// use stream_log::{Stream, TokenCounters};
+///
+/// let mut orders = Stream::new();
+/// for token in ["order-1", "order-2", "order-1"] {
+///     orders.append_once("shop", token, 1000, [("amount", "30")])?;
+/// }
+/// assert_eq!(orders.token_counters(), TokenCounters { added: 2, duplicates: 1 });
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct TokenCounters {
@@ -91,6 +128,16 @@ pub struct TokenCounters {
 }
 
 /// The outcome of [`Stream::append_once`].
+///
+/// ```
+/// use stream_log::{Appended, Id, Stream};
+///
+/// let mut orders = Stream::new();
+/// let mut send = |now| orders.append_once("shop", "order-1", now, [("amount", "30")]);
+/// assert_eq!(send(1000)?, Appended::New(Id::new(1000, 0)));
+/// assert_eq!(send(1200)?, Appended::Duplicate(Id::new(1000, 0)));
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Appended {
     /// The entry was appended under this ID.
@@ -112,6 +159,17 @@ impl Appended {
 ///
 /// It is the sum of the fields' unkeyed 128-bit SipHash-1-3 hashes: safe against accidents, though
 /// not against a producer that looks for collisions among its own messages.
+///
+/// ```
+/// use stream_log::{Stream, content_token};
+///
+/// let mut orders = Stream::new();
+/// for fields in [[("item", "tea"), ("count", "2")], [("count", "2"), ("item", "tea")]] {
+///     orders.append_once("shop", content_token(fields), 1000, fields)?;
+/// }
+/// assert_eq!(orders.len(), 1);
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 pub fn content_token(
     fields: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
 ) -> [u8; 16] {
@@ -125,7 +183,7 @@ pub fn content_token(
     hashes.fold(0, u128::wrapping_add).to_le_bytes()
 }
 
-/// What a stream keeps once it has been asked to be idempotent.
+/// The idempotency state of a stream, allocated at its first use.
 #[derive(Debug, Default)]
 pub(crate) struct Tokens {
     window: TokenWindow,
@@ -168,6 +226,11 @@ impl Tokens {
 
     fn measure(producers: &NameMap<Producer>) -> usize {
         producers.iter().map(|(name, producer)| name_bytes(name) + producer.heap_bytes()).sum()
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.producers.values_mut().for_each(|producer| producer.oldest_first.shrink_to_fit());
+        self.bytes = Self::measure(&self.producers);
     }
 
     fn sweep(&mut self, now: u64) {
@@ -283,7 +346,7 @@ impl Stream {
         }
     }
 
-    /// Remembers a token as recorded in a file or a log, as its producer's newest. O(log tokens).
+    /// Remembers a token as its producer's newest, when loading a saved stream. O(log tokens).
     pub fn restore_token(&mut self, token: Token<'_>) {
         let tokens = self.tokens.get_or_insert_default();
         if let Some(undo) = self.recorder.get() {
@@ -303,8 +366,9 @@ impl Stream {
         }
     }
 
-    /// When expired tokens were last freed, for a log that has to repeat that; 0 if never. O(1).
-    #[doc(hidden)]
+    /// The `now` at which [`expire_tokens`](Self::expire_tokens) last ran, or 0 if it never has.
+    /// [`append_once`](Self::append_once) runs it too, so a replica or a write-ahead log can watch
+    /// this to repeat each expiry. O(1).
     pub fn tokens_expired_at(&self) -> u64 {
         self.tokens.as_ref().map_or(0, |tokens| tokens.swept_at)
     }
@@ -320,7 +384,7 @@ impl Stream {
         all.filter(move |token| !window.has_expired(token.id, now))
     }
 
-    /// The window in force. O(1).
+    /// How long, and how many, tokens are remembered. O(1).
     pub fn token_window(&self) -> TokenWindow {
         self.tokens.as_ref().map(|tokens| tokens.window).unwrap_or_default()
     }
@@ -341,7 +405,7 @@ impl Stream {
         self.tokens.as_ref().map(|tokens| tokens.counters).unwrap_or_default()
     }
 
-    /// Sets those counts as recorded in a file or a log. O(1).
+    /// Sets the [token counters](Self::token_counters), when loading a saved stream. O(1).
     pub fn set_token_counters(&mut self, counters: TokenCounters) {
         if counters != self.token_counters() {
             self.tokens.get_or_insert_default().counters = counters;

@@ -82,7 +82,7 @@ impl Step {
     }
 }
 
-/// Puts in or takes out a producer, books its bytes, and returns the one that was there.
+/// Puts in or takes out a producer, updates the byte count, and returns the one that was there.
 fn replace(tokens: &mut Tokens, name: Name, new: Option<Producer>) -> Option<Producer> {
     let old = tokens.producers.remove(&name);
     let bytes =

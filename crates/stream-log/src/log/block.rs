@@ -19,7 +19,7 @@ use crate::Id;
 use crate::error::ensure;
 use crate::rows::{RowFormat, id_of};
 
-/// Where an entry ends, above two flags; then its ID.
+/// The offset at which an entry ends, shifted left over two flag bits; then its ID.
 pub(super) type Row = [u64; 3];
 
 const END: usize = 0;
@@ -27,28 +27,28 @@ const FLAG_BITS: u32 = 2;
 const OWN_NAMES: u64 = 1;
 const PACKED: u64 = 2;
 
-/// What a block is charged for its place in the directory.
+/// What a block's slot in the directory counts against a byte budget.
 const BLOCK_BYTES: usize = 96;
 
 #[inline(always)]
 pub(super) fn row(id: Id, end: usize, has_own_names: bool, form: Form) -> Row {
     let flags = (u64::from(has_own_names) * OWN_NAMES) | (u64::from(form == Form::Packed) * PACKED);
-    [end_lane(end) | flags, id.seq, id.ms]
+    [end_column(end) | flags, id.seq, id.ms]
 }
 
 #[inline(always)]
-pub(super) fn end_lane(offset: usize) -> u64 {
+pub(super) fn end_column(offset: usize) -> u64 {
     (offset as u64) << FLAG_BITS
 }
 
 #[inline(always)]
-fn offset_in(end_lane: u64) -> usize {
-    (end_lane >> FLAG_BITS) as usize
+fn offset_in(end_column: u64) -> usize {
+    (end_column >> FLAG_BITS) as usize
 }
 
 #[inline(always)]
-fn form_in(end_lane: u64) -> Form {
-    if end_lane & PACKED == 0 { Form::Plain } else { Form::Packed }
+fn form_in(end_column: u64) -> Form {
+    if end_column & PACKED == 0 { Form::Plain } else { Form::Packed }
 }
 
 /// What is needed to read a block's bytes. It is kept apart from them, in the directory.
@@ -190,7 +190,7 @@ impl<'a> Run<'a> {
         let format = &self.header.format;
         // Narrow integers show the compiler that no sum overflows.
         let offset = (at as u32 as usize).wrapping_mul(format.stride());
-        // The lane of offsets needs no base added, since the first row holds a zero.
+        // The column of offsets needs no base added, since the first row holds a zero.
         let (ms, seq, layout, names, values) = if format.is_narrow()
             && let Some(rows) = self.rows.get(offset..offset.wrapping_add(format.stride() + 8))
             && let (Some(&before), Some(&word)) = (rows.first_chunk(), rows.last_chunk())
@@ -203,16 +203,17 @@ impl<'a> Run<'a> {
             let [_, seq, ms] = format.unpack_word(word);
             (ms, seq, Layout::new(self.header.fields as usize, form_in(end)), self.names, values)
         } else {
-            // Both are taken apart, or the run and the usual entry would be kept in memory too.
+            // Passing and returning separate fields lets the run and the usual entry stay in
+            // registers.
             let Entry { id, layout, names, values } =
-                Self::any_entry(self.header, self.names, self.rows, self.data, at);
+                Self::entry_slow(self.header, self.names, self.rows, self.data, at);
             (id.ms, id.seq, layout, names, values)
         };
         Entry { id: Id::new(ms, seq), layout, names, values }
     }
 
     #[cold]
-    fn any_entry(
+    fn entry_slow(
         header: &'a Header,
         names: &'a [u8],
         rows: &'a [u8],
@@ -238,15 +239,15 @@ impl<'a> Run<'a> {
         self.entry(self.to)
     }
 
-    /// Brings the index into the cache at once, where a search would wait for it line by line.
+    /// Prefetches the index, so that a search does not wait for its cache lines one by one.
     #[inline(always)]
     pub(super) fn prefetch_index(&self) {
         prefetch::line(self.names.as_ptr());
         prefetch::lines(self.rows.as_ptr(), (self.rows.len() / 64 + 2).min(8));
     }
 
-    /// Starts to bring in the first few entries. Of large ones it asks only for the starts, which
-    /// the processor cannot foresee.
+    /// Prefetches the first few entries. Of large ones it loads only the starts, which the hardware
+    /// prefetcher cannot predict.
     #[inline(always)]
     pub(super) fn prefetch_entries(&self) {
         const LINES: usize = 16;
@@ -282,7 +283,7 @@ impl<'a> Run<'a> {
                 rows.push(row(run.first_id(), 0, false, Form::Plain));
             }
             let start = run.start(run.from);
-            let (old, new) = (end_lane(start), end_lane(data.len()));
+            let (old, new) = (end_column(start), end_column(data.len()));
             let (format, packed) = (run.header.format, run.rows);
             let moved = (run.from..run.to).map(|at| format.get(packed, at + 1));
             rows.extend(moved.map(|[end, seq, ms]| [end - old + new, seq, ms]));

@@ -1,4 +1,4 @@
-//! Reading on from a remembered place in the log.
+//! Resuming a read at a remembered position in the log.
 
 use super::{Log, Place, Run};
 use crate::Id;
@@ -48,7 +48,7 @@ impl Log {
         (run, Cursor { place, at: run.from })
     }
 
-    /// Starts to bring in what a reader that goes forward from `run` will need first.
+    /// Prefetches what a reader that goes forward from `run` will need first.
     #[inline(always)]
     pub(super) fn prefetch(&self, place: Place, run: Run<'_>) {
         if let Some((_, next)) = self.sealed.at_or_after(place.successor()) {

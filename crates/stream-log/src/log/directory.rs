@@ -1,14 +1,14 @@
-//! The sealed blocks of a log, in order, on pages that clones share.
+//! The sealed blocks of a log, in order, in pages that clones share.
 //!
 //! ```text
-//!  pages   [ last ID 7-0, 0 before ]   [ last ID 19-2, 200 before ]
+//!  pages     [ last ID 7-0, 0 before ]   [ last ID 19-2, 200 before ]
 //!                       |                             |
 //!  contents   last IDs 3-1  7-0           last IDs 11-0  15-4  19-2      copy-on-write
 //!             blocks   [ ]  [ ]           blocks   [ ]   [ ]   [ ]
 //! ```
 //!
 //! Two binary searches find an ID. Blocks come at the back and mostly go at the front, both in
-//! O(1). Dropping one from the middle moves only those on its page.
+//! O(1). Dropping one from the middle moves only those in its page.
 
 use alloc::collections::VecDeque;
 use alloc::sync::Arc;
@@ -29,7 +29,7 @@ const PAGE_BLOCKS: usize = 1 << PAGE_BITS;
 /// neighbours, and each of those may merge two pages.
 const REMOVAL_REACH: usize = 3;
 
-/// Where a block is: its page, then its position on that. Places order as their blocks do, and
+/// Where a block is: its page, then its position in that. Places order as their blocks do, and
 /// hold until a block is removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Place(usize);
@@ -71,8 +71,8 @@ pub(super) struct Directory {
 #[derive(Clone, Debug)]
 struct Page {
     last_id: Id,
-    /// The entries on the pages before it, plus a number that is the same for all pages. So a
-    /// change can be booked on whichever side of it has fewer.
+    /// The entries in the pages before it, plus a number that is the same for all pages. So a
+    /// change can be applied to whichever side has fewer pages.
     rank: usize,
     contents: Arc<Contents>,
 }
@@ -210,8 +210,8 @@ impl Directory {
     pub(super) fn entries_before(&self, place: Place) -> usize {
         let (page, at) = place.split();
         let Some(page) = self.pages.get(page) else { return self.totals.entries };
-        let on_page: usize = page.contents.blocks.iter().take(at).map(SealedBlock::len).sum();
-        page.rank.wrapping_sub(self.pages[0].rank) + on_page
+        let in_page: usize = page.contents.blocks.iter().take(at).map(SealedBlock::len).sum();
+        page.rank.wrapping_sub(self.pages[0].rank) + in_page
     }
 
     pub(super) fn push(&mut self, block: SealedBlock, last_id: Id) {
@@ -294,16 +294,29 @@ impl Directory {
         self.rerank(page, block.len());
         if self.pages[page].contents.blocks.is_empty() {
             self.remove_page(page);
-        } else if self.are_thin(page) {
+        } else if self.are_underfull(page) {
             self.merge(page);
-        } else if page > 0 && self.are_thin(page - 1) {
+        } else if page > 0 && self.are_underfull(page - 1) {
             self.merge(page - 1);
         }
         self.first_size = self.measure_first();
     }
 
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.pages.shrink_to_fit();
+        for page in 0..self.pages.len() {
+            // Shrinking a shared page would copy it, and so take more memory.
+            if Arc::strong_count(&self.pages[page].contents) == 1 {
+                self.edit(page, |contents| {
+                    contents.last_ids.shrink_to_fit();
+                    contents.blocks.shrink_to_fit();
+                });
+            }
+        }
+    }
+
     /// Whether this page and the next would fill at most half of one.
-    fn are_thin(&self, left: usize) -> bool {
+    fn are_underfull(&self, left: usize) -> bool {
         let len = |at: usize| self.pages[at].contents.blocks.len();
         left + 1 < self.pages.len() && len(left) + len(left + 1) <= PAGE_BLOCKS / 2
     }
@@ -337,7 +350,7 @@ impl Directory {
         result
     }
 
-    /// Books that a page has `fewer` entries, which wraps if it has more.
+    /// Updates the ranks after a page has come to hold `fewer` entries, which wraps if it has more.
     #[inline]
     fn rerank(&mut self, page: usize, fewer: usize) {
         if 2 * page < self.pages.len() {

@@ -10,20 +10,20 @@
 //! their length. The index knows where the entry ends, so an entry of one field is read without
 //! any parsing.
 //!
-//! Packed values keep integers in binary, and spelling those out again doubles the time of a read.
-//! So values are packed only where that saves an eighth of the entry.
+//! Packed values keep integers in binary, and formatting those as text again doubles the time of a
+//! read. So values are packed only where that saves an eighth of the entry.
 
 use pack::{Value, short, varint};
 
 use crate::Error;
 
 /// A number this short stays text even among packed values: it would save two bytes at most.
-const MAX_SPELLED_DIGITS: usize = 4;
+const MAX_TEXT_DIGITS: usize = 4;
 
 /// The most that comes before a value of under 4 GiB.
 const MAX_TAG_BYTES: usize = 6;
 
-/// What an entry is charged for its row in the index.
+/// What an entry's row in the index counts against a byte budget.
 pub(super) const ROW_BYTES: usize = 4;
 
 /// How an entry's values are written.
@@ -91,7 +91,7 @@ impl<N: AsRef<[u8]>, V: AsRef<[u8]>, I: Iterator<Item = (N, V)> + Clone> NewFiel
 
 /// What has to be known of an entry before it is given a block.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Shape {
+pub(super) struct Measurements {
     pub(super) fields: usize,
     pub(super) name_bytes: usize,
     /// Whether its names are the ones it was measured against.
@@ -102,7 +102,7 @@ pub(super) struct Shape {
     pub(super) form: Form,
 }
 
-impl Shape {
+impl Measurements {
     #[inline(always)]
     pub(super) fn of(fields: impl NewFields, mut shared: Names<'_>) -> Result<Self, Error> {
         let (mut count, mut name_bytes, mut value_bytes, mut packed_bytes) = (0, 0, 0, 0);
@@ -120,13 +120,14 @@ impl Shape {
             return Err(Error::NoFields);
         }
         let plain_bytes = value_bytes - last_heads.1;
-        let pays = plain_bytes.saturating_sub(packed_bytes) > (plain_bytes + ROW_BYTES) / 8;
+        let is_worth_packing =
+            plain_bytes.saturating_sub(packed_bytes) > (plain_bytes + ROW_BYTES) / 8;
         Ok(Self {
             fields: count,
             name_bytes: name_bytes - last_heads.0,
             shares_names: same && shared.count == 0,
             value_bytes,
-            form: if pays { Form::Packed } else { Form::Plain },
+            form: if is_worth_packing { Form::Packed } else { Form::Plain },
         })
     }
 
@@ -136,7 +137,7 @@ impl Shape {
         varint::len(self.fields as u64) + varint::len(self.name_bytes as u64) + self.name_bytes
     }
 
-    /// Writes the names of the entry that has this shape at the start of `out`.
+    /// Writes the names of the measured entry at the start of `out`.
     pub(super) fn write_names(&self, out: &mut [u8], fields: impl NewFields) {
         let mut len = 0;
         for (at, (name, _)) in fields.enumerate() {
@@ -144,7 +145,7 @@ impl Shape {
         }
     }
 
-    /// Writes the entry that has this shape at the start of `out`, and returns its length.
+    /// Writes the measured entry at the start of `out`, and returns its length.
     #[inline(always)]
     pub(super) fn write(&self, out: &mut [u8], fields: impl NewFields, with_names: bool) -> usize {
         let mut len = 0;
@@ -163,7 +164,7 @@ impl Shape {
 
 #[inline(always)]
 fn packed(value: &[u8]) -> Value<'_> {
-    if value.len() <= MAX_SPELLED_DIGITS { Value::Bytes(value) } else { Value::new(value) }
+    if value.len() <= MAX_TEXT_DIGITS { Value::Bytes(value) } else { Value::new(value) }
 }
 
 #[inline(always)]
@@ -186,8 +187,8 @@ fn write_value(out: &mut [u8], value: &[u8], form: Form, is_last: bool) -> usize
     }
 }
 
-/// Writes the values into `room`, which is under 4 GiB, in one pass, if they fit it even as text and
-/// have just these `names`. Returns their length.
+/// Writes the values into `room`, which is under 4 GiB, in one pass, if they fit it even as text
+/// and have just these `names`. Returns their length.
 #[inline(always)]
 pub(super) fn write_values(
     room: &mut [u8],

@@ -3,14 +3,24 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::fmt;
+use core::hash::{Hash, Hasher};
 use core::iter::FusedIterator;
 
 use pack::{Item, Value, varint};
 
-use super::encode::{Form, Names, Shape, split_item};
+use super::encode::{Form, Measurements, Names, split_item};
 use crate::{Error, Id};
 
 /// An entry of a stream: an ID and a list of named fields, all borrowed from the stream.
+///
+/// ```
+/// use stream_log::{Id, Stream};
+///
+/// let orders = Stream::from([(1000, [("kind", "refund"), ("amount", "30")])]);
+/// let entry = orders.get(Id::new(1000, 0)).unwrap();
+/// assert_eq!(entry.get("kind").unwrap(), "refund");
+/// assert_eq!(entry.get("amount").unwrap().to_int(), Some(30));
+/// ```
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
     pub(super) id: Id,
@@ -82,6 +92,13 @@ impl PartialEq for Entry<'_> {
 
 impl Eq for Entry<'_> {}
 
+impl Hash for Entry<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.id, self.fields().len()).hash(state);
+        self.fields().for_each(|field| field.hash(state));
+    }
+}
+
 impl fmt::Debug for Entry<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ", self.id)?;
@@ -90,6 +107,15 @@ impl fmt::Debug for Entry<'_> {
 }
 
 /// An [`Entry`] that owns its fields, in one allocation.
+///
+/// ```
+/// use stream_log::{EntryBuf, Stream};
+///
+/// let mut orders = Stream::from([(1000, [("kind", "refund")])]);
+/// let kept = EntryBuf::from(orders.first().unwrap());
+/// orders.clear();
+/// assert_eq!(kept.get("kind").unwrap(), "refund");
+/// ```
 #[derive(Clone)]
 pub struct EntryBuf {
     id: Id,
@@ -111,11 +137,11 @@ impl EntryBuf {
         V: AsRef<[u8]>,
     {
         let fields = fields.into_iter();
-        let shape = Shape::of(fields.clone(), Names::default())?;
-        let mut bytes = alloc::vec![0; shape.own_names_len() + shape.value_bytes];
-        let len = shape.write(&mut bytes, fields, true);
+        let measured = Measurements::of(fields.clone(), Names::default())?;
+        let mut bytes = alloc::vec![0; measured.own_names_len() + measured.value_bytes];
+        let len = measured.write(&mut bytes, fields, true);
         bytes.truncate(len);
-        Ok(Self { id, bytes: bytes.into(), form: shape.form })
+        Ok(Self { id, bytes: bytes.into(), form: measured.form })
     }
 
     /// Borrows the entry. O(1).
@@ -166,6 +192,12 @@ impl PartialEq for EntryBuf {
 
 impl Eq for EntryBuf {}
 
+impl Hash for EntryBuf {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_entry().hash(state);
+    }
+}
+
 impl fmt::Debug for EntryBuf {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.as_entry().fmt(f)
@@ -174,6 +206,15 @@ impl fmt::Debug for EntryBuf {
 
 /// The names and values of an [`Entry`]. A step from the front is O(1), and from the back
 /// O(fields).
+///
+/// ```
+/// use stream_log::{EntryBuf, Id};
+///
+/// let entry = EntryBuf::new(Id::new(1, 0), [("tag", "red"), ("tag", "new")])?;
+/// assert!(entry.fields().all(|(name, _)| name == b"tag"));
+/// assert!(entry.fields().map(|(_, value)| value).eq(["red", "new"]));
+/// # Ok::<(), stream_log::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Fields<'a> {
     layout: Layout,
@@ -215,8 +256,9 @@ impl<'a> Iterator for Fields<'a> {
         (len, Some(len))
     }
 
-    /// The plain form has calls of its own, in which `step` is compiled for borrowed items. Only a
-    /// lone field is handled here, so that the caller stays small enough to be inlined in its turn.
+    /// Plain values get their own loop, in which `step` is compiled for borrowed items only. Just
+    /// an entry of one field is handled inline, so that the caller stays small enough to be inlined
+    /// too.
     #[inline(always)]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, state: B, mut step: F) -> B {
         let Self { layout, names, values, taken_back } = self;

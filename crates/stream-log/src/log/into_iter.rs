@@ -8,6 +8,14 @@ use crate::Id;
 
 /// The entries of a consumed [`Stream`](crate::Stream), oldest first. Each step allocates the
 /// entry, and one from the back takes O(log n); [`Range`] is faster where a borrow will do.
+///
+/// ```
+/// use stream_log::{EntryBuf, Stream};
+///
+/// let stream = Stream::from([(1, [("n", "one")]), (2, [("n", "two")])]);
+/// let newest_first: Vec<EntryBuf> = stream.into_iter().rev().collect();
+/// assert_eq!(newest_first[0].get("n").unwrap(), "two");
+/// ```
 #[derive(Clone)]
 pub struct IntoIter {
     log: Log,

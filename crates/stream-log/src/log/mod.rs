@@ -14,10 +14,10 @@ mod sealed;
 pub(crate) use block::Run;
 pub(crate) use cursor::Cursor;
 use directory::{Directory, Place};
-use encode::{NewFields, Shape};
+use encode::{Measurements, NewFields};
 pub use entry::{Entry, EntryBuf, Fields};
 pub use into_iter::IntoIter;
-use open::{OpenBlock, Progress};
+use open::{FillLevel, OpenBlock};
 pub(crate) use patch::Patch;
 pub use range::{Batch, Range};
 use sealed::SealedBlock;
@@ -34,8 +34,8 @@ const NEVER_REWRITTEN_BYTES: usize = 8 << 10;
 pub(crate) struct Log {
     sealed: Directory,
     open: OpenBlock,
-    /// The start mark: how many entries at the front of the first block are trimmed, which is never
-    /// all of them. It is kept here so that trimming writes nothing that a clone shares.
+    /// The trim offset: how many entries at the front of the first block are trimmed, which is
+    /// never all of them. It is kept here so that trimming writes nothing that a clone shares.
     trimmed: usize,
     pub(crate) config: Config,
 }
@@ -44,7 +44,7 @@ pub(crate) struct Log {
 #[derive(Clone, Copy)]
 pub(crate) struct Checkpoint {
     sealed_blocks: usize,
-    open: Progress,
+    open: FillLevel,
     trimmed: usize,
 }
 
@@ -92,20 +92,21 @@ impl Log {
         if self.open.try_push(id, fields.clone(), self.config) {
             Ok(())
         } else {
-            self.push_any(id, fields)
+            self.push_slow(id, fields)
         }
     }
 
     #[inline(never)]
-    fn push_any(&mut self, id: Id, fields: impl NewFields) -> Result<(), Error> {
-        let mut shape = Shape::of(fields.clone(), self.open.run().names())?;
-        let names_len = if shape.shares_names { 0 } else { shape.own_names_len() };
-        if self.open.len() > 0 && self.open.spare_bytes(self.config) < names_len + shape.value_bytes
+    fn push_slow(&mut self, id: Id, fields: impl NewFields) -> Result<(), Error> {
+        let mut measured = Measurements::of(fields.clone(), self.open.run().names())?;
+        let names_len = if measured.shares_names { 0 } else { measured.own_names_len() };
+        if self.open.len() > 0
+            && self.open.spare_bytes(self.config) < names_len + measured.value_bytes
         {
             self.seal();
-            shape.shares_names &= self.open.run().names().count > 0;
+            measured.shares_names &= self.open.run().names().count > 0;
         }
-        self.open.push(id, fields, shape, self.config);
+        self.open.push(id, fields, measured, self.config);
         Ok(())
     }
 
@@ -118,13 +119,13 @@ impl Log {
     pub(crate) fn checkpoint(&self) -> Checkpoint {
         Checkpoint {
             sealed_blocks: self.sealed.totals().blocks,
-            open: self.open.progress(),
+            open: self.open.fill_level(),
             trimmed: self.trimmed,
         }
     }
 
     /// Undoes the appends since `checkpoint`, so that even later blocks end where they would have.
-    /// Nothing else may have changed but the start mark. The blocks and pages are then just as
+    /// Nothing else may have changed but the trim offset. The blocks and pages are then just as
     /// they were, so an earlier checkpoint still holds.
     pub(crate) fn rewind(&mut self, checkpoint: Checkpoint) {
         for sealed_since in (checkpoint.sealed_blocks..self.sealed.totals().blocks).rev() {
@@ -200,20 +201,20 @@ impl Log {
         self.sealed.entries_before(place) + if place == Place::END { self.open.len() } else { 0 }
     }
 
-    /// The same for the entries below `id`.
+    /// The number of entries, trimmed ones too, below `id`.
     fn rank_of(&self, id: Id) -> usize {
         let (place, run) = self.seek(id);
         self.rank(place) + run.below(id).to
     }
 
-    /// Moves the start mark over `count` entries if that is all there is to do: the first block has
-    /// more than those, and is small.
+    /// Moves the trim offset over `count` entries if that is all there is to do: the first block
+    /// has more than those, and is small.
     #[inline(always)]
     pub(crate) fn try_skip(&mut self, count: usize) -> bool {
         let (len, bytes) = self.first_block_size();
-        let is_easy = count < len && bytes <= NEVER_REWRITTEN_BYTES;
-        self.trimmed += if is_easy { count } else { 0 };
-        is_easy
+        let can_skip = count < len && bytes <= NEVER_REWRITTEN_BYTES;
+        self.trimmed += if can_skip { count } else { 0 };
+        can_skip
     }
 
     /// The live entries of the first block, and all its bytes.
@@ -243,7 +244,7 @@ impl Log {
     pub(crate) fn remove(&mut self, id: Id) -> bool {
         let (place, run) = self.seek(id);
         let Some(at) = run.find(id) else { return false };
-        let is_thin = self.config.allows(4 * run.len(), 4 * run.data_len());
+        let is_underfull = self.config.allows(4 * run.len(), 4 * run.data_len());
         if run.len() == 1 {
             self.remove_block(place);
         } else if at == run.from && place == self.sealed.first_place() {
@@ -255,10 +256,18 @@ impl Log {
         } else {
             self.rewrite(place, Some(at));
         }
-        if is_thin && place != Place::OPEN {
+        if is_underfull && place != Place::OPEN {
             self.merge_around(id);
         }
         true
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        if self.trimmed > 0 {
+            self.rewrite(self.sealed.first_place(), None);
+        }
+        self.sealed.shrink_to_fit();
+        self.open.shrink_to_fit();
     }
 
     fn is_open_oversized(&self) -> bool {
@@ -299,7 +308,7 @@ impl Log {
     }
 
     /// Joins the block near `id` to a neighbour if the two would fill at most half of one, so that
-    /// scattered survivors do not each keep a block alive.
+    /// a few remaining entries do not each keep a block allocated.
     fn merge_around(&mut self, id: Id) {
         let Some(middle) = self.sealed.seek(id).or(self.sealed.before(Place::OPEN)) else { return };
         let before = self.sealed.before(middle.0).map(|left| [left, middle]);
@@ -323,7 +332,7 @@ impl Log {
         self.sealed.check_invariants()?;
         self.open.check_invariants()?;
         let first_len = self.sealed.get(Place::FIRST).map_or(self.open.len(), SealedBlock::len);
-        ensure(self.trimmed < first_len.max(1), "the start mark is past the first block")?;
+        ensure(self.trimmed < first_len.max(1), "the trim offset is past the first block")?;
         let overlaps = self.open.len() > 0 && self.sealed.seek(self.open.run().id(0)).is_some();
         ensure(!overlaps, "the open block overlaps a sealed one")
     }

@@ -1,16 +1,16 @@
-//! The block that takes appends. Its rows are a word each, with room in every lane, so that it is
+//! The block that takes appends. Its rows are a word each, with room in every column, so that it is
 //! read by the same code as a sealed block.
 
 use alloc::vec::Vec;
 
 use super::block::{self, Header, Row, Run};
-use super::encode::{self, Form, NewFields, Shape};
+use super::encode::{self, Form, Measurements, NewFields};
 use super::sealed::SealedBlock;
 use crate::error::ensure;
 use crate::rows::RowFormat;
 use crate::{Config, Id};
 
-/// The lanes of a new block: 256 KiB of data, 65,536 entries a millisecond, and 37 hours.
+/// The columns of a new block: 256 KiB of data, 65,536 entries a millisecond, and 37 hours.
 const FIRST_WIDTHS: [u8; 3] = [20, 16, 27];
 
 /// Names that are longer than this in all are not shared, so that their sizes fit a [`Header`].
@@ -26,13 +26,13 @@ pub(super) struct OpenBlock {
     /// The entries and bytes that were deleted. They still count towards filling the block, so that
     /// it ends where Redis's node does and approximate trimming takes the same entries.
     deleted: (usize, usize),
-    /// How to write values. Only an entry that has been measured decides it, for those after it.
+    /// How to write values. An entry that takes the slow path decides it for those after it.
     form: Form,
 }
 
 /// How far an open block had been filled.
 #[derive(Clone, Copy)]
-pub(super) struct Progress {
+pub(super) struct FillLevel {
     pub(super) len: usize,
     deleted: (usize, usize),
     form: Form,
@@ -95,31 +95,38 @@ impl OpenBlock {
     ///
     /// The lengths change last, in case the caller's `fields` panic.
     #[inline(always)]
-    pub(super) fn push(&mut self, id: Id, fields: impl NewFields, shape: Shape, config: Config) {
-        let mut has_own_names = !shape.shares_names;
-        if self.len() == 0 && has_own_names && shape.name_bytes <= MAX_SHARED_NAME_BYTES {
-            self.share_names(shape, fields.clone());
+    pub(super) fn push(
+        &mut self,
+        id: Id,
+        fields: impl NewFields,
+        measured: Measurements,
+        config: Config,
+    ) {
+        let mut has_own_names = !measured.shares_names;
+        if self.len() == 0 && has_own_names && measured.name_bytes <= MAX_SHARED_NAME_BYTES {
+            self.share_names(measured, fields.clone());
             has_own_names = false;
         }
-        let names_len = if has_own_names { shape.own_names_len() } else { 0 };
-        let needed = self.data_len + names_len + shape.value_bytes;
+        let names_len = if has_own_names { measured.own_names_len() } else { 0 };
+        let needed = self.data_len + names_len + measured.value_bytes;
         if self.data.len() < needed {
             self.grow(needed, config);
         }
-        let len = shape.write(&mut self.data[self.data_len..], fields, has_own_names);
+        let len = measured.write(&mut self.data[self.data_len..], fields, has_own_names);
         if self.len() == 0 {
             self.start_rows(id);
         }
-        self.push_row(block::row(id, self.data_len + len, has_own_names, shape.form));
-        self.form = if has_own_names { self.form } else { shape.form };
+        self.push_row(block::row(id, self.data_len + len, has_own_names, measured.form));
+        self.form = if has_own_names { self.form } else { measured.form };
         self.data_len += len;
     }
 
-    fn share_names(&mut self, shape: Shape, fields: impl NewFields) {
+    fn share_names(&mut self, measured: Measurements, fields: impl NewFields) {
         self.header = Header::EMPTY;
-        self.index.resize(shape.name_bytes, 0);
-        shape.write_names(&mut self.index, fields);
-        (self.header.fields, self.header.rows_at) = (shape.fields as u32, shape.name_bytes as u32);
+        self.index.resize(measured.name_bytes, 0);
+        measured.write_names(&mut self.index, fields);
+        (self.header.fields, self.header.rows_at) =
+            (measured.fields as u32, measured.name_bytes as u32);
     }
 
     #[cold]
@@ -163,7 +170,7 @@ impl OpenBlock {
 
     #[cold]
     fn set_rows(&mut self, rows: &[Row]) {
-        let format = RowFormat::tight(rows.iter().copied()).roomy();
+        let format = RowFormat::tight(rows.iter().copied()).with_headroom();
         let rows_at = self.header.rows_at as usize;
         self.index.resize(rows_at + format.size(rows.len()), 0);
         format.pack(&mut self.index[rows_at..], rows.iter().copied());
@@ -219,19 +226,25 @@ impl OpenBlock {
         block
     }
 
-    pub(super) fn progress(&self) -> Progress {
-        Progress { len: self.len(), deleted: self.deleted, form: self.form }
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.data.truncate(self.data_len);
+        self.data.shrink_to_fit();
+        self.index.shrink_to_fit();
     }
 
-    /// Goes back to what the block was at `progress`. It has only been appended to since.
-    pub(super) fn rewind(&mut self, progress: Progress) {
-        if progress.len == 0 {
+    pub(super) fn fill_level(&self) -> FillLevel {
+        FillLevel { len: self.len(), deleted: self.deleted, form: self.form }
+    }
+
+    /// Goes back to what the block was at `fill_level`. It has only been appended to since.
+    pub(super) fn rewind(&mut self, fill_level: FillLevel) {
+        if fill_level.len == 0 {
             *self = Self::new();
         }
-        while self.len() > progress.len {
+        while self.len() > fill_level.len {
             self.pop();
         }
-        (self.deleted, self.form) = (progress.deleted, progress.form);
+        (self.deleted, self.form) = (fill_level.deleted, fill_level.form);
     }
 
     #[inline]

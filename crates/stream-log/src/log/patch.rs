@@ -1,4 +1,4 @@
-//! Undoing removals, by putting back the very blocks that they replaced.
+//! Undoing removals, by restoring the blocks that they replaced.
 
 use alloc::vec::Vec;
 
@@ -6,7 +6,7 @@ use super::directory::SavedPages;
 use super::{Checkpoint, Log, OpenBlock};
 use crate::Id;
 
-/// One stretch of a log, as it was before some removals that had no append between them.
+/// A part of a log, as it was before some removals that had no append between them.
 pub(crate) struct Patch {
     pages: SavedPages,
     open: Option<OpenBlock>,
@@ -38,7 +38,7 @@ impl Log {
         patch
     }
 
-    /// Undoes a patch's removals and the appends since. The start mark is left for a
+    /// Undoes a patch's removals and the appends since. The trim offset is left for a
     /// [`rewind`](Self::rewind) to an earlier point.
     pub(crate) fn restore(&mut self, patch: Patch) {
         self.rewind(patch.end);

@@ -9,7 +9,15 @@ use crate::{Id, id};
 
 /// The entries in a range of IDs, oldest first. Each end is looked up when it is first used.
 ///
-/// `count` does not visit the entries, and `nth` passes over whole blocks.
+/// `count` does not visit the entries, and `nth` skips whole blocks.
+///
+/// ```
+/// use stream_log::{Id, Stream};
+///
+/// let jobs: Stream = (1..=9).map(|now| (now, [("job", "resize")])).collect();
+/// let range = jobs.range(Id::new(3, 0)..=Id::new(5, 0));
+/// assert!(range.rev().map(|entry| entry.id().ms).eq([5, 4, 3]));
+/// ```
 #[derive(Clone)]
 pub struct Range<'a> {
     log: &'a Log,
@@ -62,7 +70,7 @@ impl Middle {
         run
     }
 
-    /// Takes the entries of the last block, likewise.
+    /// Takes the entries of the last block that are in the range.
     fn take_back<'a>(&mut self, log: &'a Log) -> Run<'a> {
         let mut run = Run::EMPTY;
         if let (Place::END, Some(stop)) = (self.end, self.last.successor()) {
@@ -78,7 +86,7 @@ impl Middle {
         run
     }
 
-    /// The same, whatever their IDs.
+    /// Takes the entries of the last block, whatever their IDs.
     #[inline(always)]
     fn take_last_block<'a>(&mut self, log: &'a Log) -> Run<'a> {
         let last = if self.end == Place::END && log.open.len() > 0 {
@@ -137,8 +145,8 @@ impl<'a> Range<'a> {
     }
 
     #[inline]
-    fn len_up_to(&self, limit: usize, at_hand: usize) -> usize {
-        if at_hand >= limit { limit } else { self.clone().count().min(limit) }
+    fn len_up_to(&self, limit: usize, in_runs: usize) -> usize {
+        if in_runs >= limit { limit } else { self.clone().count().min(limit) }
     }
 
     /// Folds the first `limit` entries a block at a time, with one test for each entry.
@@ -159,7 +167,7 @@ impl<'a> Range<'a> {
         state
     }
 
-    /// Gives the spent front run the next entries, and returns whether there were any.
+    /// Gives the exhausted front run the next entries, and returns whether there were any.
     #[inline(never)]
     fn refill_front(&mut self) -> bool {
         if !self.middle.is_empty() {
@@ -204,8 +212,8 @@ impl<'a> Iterator for Range<'a> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let at_hand = self.front.len() + self.back.len();
-        (at_hand, Some(if self.middle.is_empty() { at_hand } else { self.log.len() }))
+        let in_runs = self.front.len() + self.back.len();
+        (in_runs, Some(if self.middle.is_empty() { in_runs } else { self.log.len() }))
     }
 
     fn count(self) -> usize {
@@ -265,6 +273,15 @@ impl fmt::Debug for Range<'_> {
 /// A known number of entries from one end of a [`Range`].
 ///
 /// The first step from its back has to find that end, in O(log n + its blocks).
+///
+/// ```
+/// use stream_log::Stream;
+///
+/// let jobs: Stream = (1..=9).map(|now| (now, [("job", "resize")])).collect();
+/// let latest = jobs.iter().newest(2);
+/// assert_eq!(latest.len(), 2);
+/// assert!(latest.map(|entry| entry.id().ms).eq([9, 8]));
+/// ```
 #[derive(Clone)]
 pub struct Batch<'a> {
     range: Range<'a>,
@@ -286,7 +303,8 @@ impl<'a> Batch<'a> {
         Self { range, len, order, is_cut: false }
     }
 
-    /// `len` entries: those of `run`, which is in the block of `cursor`, and of the blocks after it.
+    /// `len` entries: those of `run`, which is in the block of `cursor`, and of the blocks after
+    /// it.
     #[inline(always)]
     pub(crate) fn starting_with(log: &'a Log, run: Run<'a>, cursor: Cursor, len: usize) -> Self {
         let middle = Middle { start: cursor.place.successor(), ..Middle::ALL };

@@ -8,7 +8,7 @@ use crate::heap::arc_bytes;
 use crate::rows::RowFormat;
 
 /// A buffer up to this size is copied when it is sealed, and kept for the next block. A larger one
-/// is handed over.
+/// is moved into the sealed block.
 const COPIED_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Debug)]
@@ -22,7 +22,7 @@ pub(super) struct SealedBlock {
 #[derive(Clone, Debug)]
 enum Buffer {
     Copied(Arc<[u8]>),
-    HandedOver(Arc<Vec<u8>>),
+    Moved(Arc<Vec<u8>>),
 }
 
 impl SealedBlock {
@@ -51,7 +51,7 @@ impl SealedBlock {
         } else {
             buffer.truncate(len);
             buffer.shrink_to_fit();
-            Buffer::HandedOver(Arc::new(core::mem::take(buffer)))
+            Buffer::Moved(Arc::new(core::mem::take(buffer)))
         };
         Self { header, bytes, data_len }
     }
@@ -83,7 +83,7 @@ impl SealedBlock {
             old_rows,
             later_rows,
             self.len() - at - 1,
-            block::end_lane(end - start),
+            block::end_column(end - start),
         );
         let header = Header { len: self.header.len - 1, ..self.header };
         Some(Self { header, bytes: Buffer::Copied(bytes), data_len: self.data_len - (end - start) })
@@ -93,7 +93,7 @@ impl SealedBlock {
     pub(super) fn run(&self) -> Run<'_> {
         let bytes = match &self.bytes {
             Buffer::Copied(bytes) => &bytes[..],
-            Buffer::HandedOver(bytes) => &bytes[..],
+            Buffer::Moved(bytes) => &bytes[..],
         };
         Run::whole(&self.header, &bytes[self.data_len..], bytes)
     }
@@ -117,7 +117,7 @@ impl SealedBlock {
     pub(super) fn heap_bytes(&self) -> usize {
         match &self.bytes {
             Buffer::Copied(bytes) => arc_bytes(bytes.len()),
-            Buffer::HandedOver(bytes) => arc_bytes(size_of::<Vec<u8>>()) + bytes.capacity(),
+            Buffer::Moved(bytes) => arc_bytes(size_of::<Vec<u8>>()) + bytes.capacity(),
         }
     }
 }

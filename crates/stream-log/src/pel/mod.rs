@@ -1,26 +1,26 @@
-//! The pending entries list: what a group has delivered and not had acknowledged.
+//! The pending entries list (PEL): what a group has delivered and not had acknowledged.
 //!
-//! It is one table sorted by ID. There is no second order by time: blocks know a bound on their
-//! oldest delivery, and a search for idle entries opens them best first.
+//! It is one table sorted by ID. There is no second order by time: each block keeps a lower bound
+//! on its delivery times, and a search for idle entries opens the blocks in the order of those.
 
 mod block;
 mod idle;
 mod table;
 
 use block::{Rows, Slots};
-pub(crate) use idle::StaleFloors;
-use table::{Floor, Table};
+pub(crate) use idle::StaleBounds;
+use table::{LowerBound, Table};
 
 use crate::Id;
-use crate::roster::Handle;
 use crate::rows::id_of;
+use crate::slab::Handle;
 
 const OWNER: usize = 0;
 const COUNT: usize = 1;
 const TIME: usize = 2;
-const TURN: usize = 3;
+const ROUND: usize = 3;
 
-/// Those lanes, then the ID.
+/// The four columns above, then the ID.
 type Row = [u64; 6];
 
 /// The room that an idle group may keep, so that small batches come and go without allocating.
@@ -45,45 +45,45 @@ impl From<Row> for Record {
 }
 
 #[inline(always)]
-fn owner_lane(owner: Option<Handle>) -> u64 {
+fn owner_column(owner: Option<Handle>) -> u64 {
     owner.map_or(0, |Handle(slot)| slot as u64 + 1)
 }
 
-/// Orders deliveries as they happened: by time, then by turn, then by ID.
+/// With the ID as a tie-breaker, this sorts deliveries in the order in which they happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Stamp {
+struct DeliveryKey {
     time: u64,
-    turn: u64,
+    round: u64,
 }
 
-impl Floor<6> for Stamp {
-    const NONE: Self = Self { time: u64::MAX, turn: u64::MAX };
+impl LowerBound<6> for DeliveryKey {
+    const NONE: Self = Self { time: u64::MAX, round: u64::MAX };
 
     #[inline(always)]
     fn of(row: &Row) -> Self {
-        Self { time: row[TIME], turn: row[TURN] }
+        Self { time: row[TIME], round: row[ROUND] }
     }
 }
 
-/// How far a list has come in the order of delivery, which decides the next record's place in it.
+/// The state from which the next record gets its round, and so its place in the order of delivery.
 #[derive(Clone, Copy)]
-pub(crate) struct Order {
-    turn: u64,
-    last_stamped: Id,
+pub(crate) struct DeliveryOrder {
+    round: u64,
+    last_inserted: Id,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Pel {
-    table: Table<6, Stamp>,
-    /// Advances when a delivery has a smaller ID than the one before, so it stays put, and takes
+    table: Table<6, DeliveryKey>,
+    /// Advances when a delivery has a smaller ID than the one before, so it is constant, and takes
     /// no room in a block, while only new entries are delivered.
-    turn: u64,
-    last_stamped: Id,
+    round: u64,
+    last_inserted: Id,
 }
 
 impl Pel {
     pub(crate) const fn new() -> Self {
-        Self { table: Table::new(), turn: 0, last_stamped: Id::MIN }
+        Self { table: Table::new(), round: 0, last_inserted: Id::MIN }
     }
 
     #[inline]
@@ -102,16 +102,18 @@ impl Pel {
     }
 
     /// A record, and the order from which [`insert`](Self::insert) would give it the same place.
-    pub(crate) fn get_with_order(&self, id: Id) -> Option<(Record, Order)> {
-        self.table.get(id).map(|row| (row.into(), Order { turn: row[TURN], last_stamped: id }))
+    pub(crate) fn get_with_order(&self, id: Id) -> Option<(Record, DeliveryOrder)> {
+        self.table
+            .get(id)
+            .map(|row| (row.into(), DeliveryOrder { round: row[ROUND], last_inserted: id }))
     }
 
-    pub(crate) fn order(&self) -> Order {
-        Order { turn: self.turn, last_stamped: self.last_stamped }
+    pub(crate) fn order(&self) -> DeliveryOrder {
+        DeliveryOrder { round: self.round, last_inserted: self.last_inserted }
     }
 
-    pub(crate) fn set_order(&mut self, order: Order) {
-        (self.turn, self.last_stamped) = (order.turn, order.last_stamped);
+    pub(crate) fn set_order(&mut self, order: DeliveryOrder) {
+        (self.round, self.last_inserted) = (order.round, order.last_inserted);
     }
 
     /// The smallest and the greatest ID.
@@ -125,15 +127,17 @@ impl Pel {
         (first, last): (Id, Id),
         filter: Filter,
     ) -> impl DoubleEndedIterator<Item = Record> + Clone {
-        let rows = self.table.range(first, last, move |rows, floor| match (filter, rows) {
-            (Filter::DeliveredBy(time), _) if floor.is_some_and(|it| it.time > time) => Slots::NONE,
+        let rows = self.table.range(first, last, move |rows, lower_bound| match (filter, rows) {
+            (Filter::DeliveredBy(time), _) if lower_bound.is_some_and(|it| it.time > time) => {
+                Slots::NONE
+            }
             (Filter::Deliveries(count), Rows::Packed(rows))
-                if rows.format().ceiling(COUNT) < count =>
+                if rows.format().upper_bound(COUNT) < count =>
             {
                 Slots::NONE
             }
             (Filter::HeldBy(owner), _) => {
-                rows.matching(|row| row[OWNER] == owner_lane(Some(owner)))
+                rows.matching(|row| row[OWNER] == owner_column(Some(owner)))
             }
             _ => rows.live(),
         });
@@ -160,29 +164,29 @@ impl Pel {
         owner: Handle,
         now: u64,
     ) -> Id {
-        self.turn += u64::from(u128::from(first) < u128::from(self.last_stamped));
-        let (owner, turn, mut last) = (owner_lane(Some(owner)), self.turn, self.last_stamped);
+        self.round += u64::from(u128::from(first) < u128::from(self.last_inserted));
+        let (owner, round, mut last) = (owner_column(Some(owner)), self.round, self.last_inserted);
         for id in ids {
-            self.table.push([owner, 1, now, turn, id.seq, id.ms]);
+            self.table.push([owner, 1, now, round, id.seq, id.ms]);
             last = id;
         }
-        self.last_stamped = last;
+        self.last_inserted = last;
         last
     }
 
     /// Stores `record` as the latest of its millisecond, and returns the one that it replaces.
     pub(crate) fn insert(&mut self, record: Record) -> Option<Record> {
         let Record { id, owner, delivered_at, deliveries } = record;
-        self.turn += u64::from(id < self.last_stamped);
-        self.last_stamped = id;
-        let row = [owner_lane(owner), deliveries, delivered_at, self.turn, id.seq, id.ms];
+        self.round += u64::from(id < self.last_inserted);
+        self.last_inserted = id;
+        let row = [owner_column(owner), deliveries, delivered_at, self.round, id.seq, id.ms];
         self.table.insert(row).map(Record::from)
     }
 
     /// Changes only the owner of a record, so that it keeps its place in the order of delivery.
     pub(crate) fn renumber(&mut self, id: Id, owner: Handle) {
         if let Some(mut row) = self.table.get(id) {
-            row[OWNER] = owner_lane(Some(owner));
+            row[OWNER] = owner_column(Some(owner));
             self.table.insert(row);
         }
     }
@@ -202,19 +206,23 @@ impl Pel {
         Some(row.into())
     }
 
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.table.tail.shrink_to_fit();
+    }
+
     pub(crate) fn check_invariants(&self) -> Result<(), &'static str> {
         self.table.check_invariants()
     }
 }
 
-/// What lets [`Pel::candidates`] pass records over.
+/// The condition by which [`Pel::candidates`] may skip records.
 #[derive(Clone, Copy)]
 pub(crate) enum Filter {
-    /// Delivered at or before this time. Whole blocks are passed over.
+    /// Delivered at or before this time. Whole blocks are skipped.
     DeliveredBy(u64),
-    /// Delivered at least this often. Whole blocks are passed over.
+    /// Delivered at least this often. Whole blocks are skipped.
     Deliveries(u64),
-    /// Held by this consumer. It lets no others through.
+    /// Held by this consumer. This filter is exact.
     HeldBy(Handle),
 }
 
@@ -297,7 +305,7 @@ mod tests {
         ) {
             let (mut pel, mut set) = (Pel::new(), IdSet::new());
             let mut model = BTreeMap::new();
-            let mut in_turn: Vec<Record> = Vec::new();
+            let mut in_order: Vec<Record> = Vec::new();
             let halfway = steps.len() * 2 / 3;
             for (step, (action, mut record)) in steps.into_iter().enumerate() {
                 let probe = record;
@@ -305,7 +313,7 @@ mod tests {
                 if removes || action == 9 {
                     record.id = model.range(record.id..).next().map_or(record.id, |(id, _)| *id);
                 }
-                in_turn.retain(|other| other.id != record.id);
+                in_order.retain(|other| other.id != record.id);
                 if removes {
                     let removed = pel.remove_first(record.id).or_else(|| pel.remove(record.id));
                     prop_assert_eq!(removed, model.remove(&record.id));
@@ -318,7 +326,7 @@ mod tests {
                         prop_assert_eq!(pel.insert(record), old);
                     }
                     set.insert(record.id);
-                    in_turn.push(record);
+                    in_order.push(record);
                 }
                 prop_assert_eq!(pel.check_invariants().and(set.check_invariants()), Ok(()));
                 prop_assert_eq!(pel.get(probe.id), model.get(&probe.id).copied());
@@ -331,18 +339,18 @@ mod tests {
                 let found = |filter| pel.candidates((probe.id, Id::MAX), filter);
                 let is_old = |record: &Record| record.delivered_at <= by;
                 prop_assert!(found(Filter::DeliveredBy(by)).filter(is_old).eq(from().filter(is_old)));
-                let is_worn = |record: &Record| record.deliveries >= times;
-                prop_assert!(found(Filter::Deliveries(times)).filter(is_worn).eq(from().filter(is_worn)));
+                let is_redelivered = |record: &Record| record.deliveries >= times;
+                prop_assert!(found(Filter::Deliveries(times)).filter(is_redelivered).eq(from().filter(is_redelivered)));
                 let held = from().filter(|record| record.owner == Some(Handle(1)));
                 prop_assert!(found(Filter::HeldBy(Handle(1))).eq(held));
 
-                let mut by_age = in_turn.clone();
+                let mut by_age = in_order.clone();
                 by_age.sort_by_key(|record| record.delivered_at);
                 by_age.retain(|record| record.delivered_at <= by);
                 let mut idle = pel.longest_idle(by, |_, _| true);
                 by_age.truncate(step % 50);
                 prop_assert_eq!(idle.by_ref().take(step % 50).collect::<Vec<_>>(), by_age);
-                pel.raise(idle.finish());
+                pel.tighten_bounds(idle.finish());
             }
             prop_assert_eq!(pel.clone().check_invariants(), Ok(()));
         }

@@ -1,13 +1,13 @@
 //! A sorted table of any size, in blocks of rows.
 //!
 //! ```text
-//!  pages  [ ceiling 7-0           ] [ ceiling 19-2            ]     tail
+//!  pages    [ max ID 7-0            ] [ max ID 19-2             ]     tail
 //!  blocks     [..3-1] [..7-0]           [..11-0] [..15-4] [..19-2]    [20-0 ..]  (not packed)
 //! ```
 //!
-//! A block takes the IDs above the ceiling before it, up to its own. Rows above every ceiling go
-//! to the tail, which is all there is while consumers keep up. Blocks stand on pages so that
-//! adding or dropping one moves a bounded number of others.
+//! Each block has a maximum ID, and takes the IDs above the previous block's maximum, up to its
+//! own. Rows above every maximum go to the tail, which is all there is while consumers keep up.
+//! Blocks are grouped in pages so that adding or dropping one moves a bounded number of others.
 
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
@@ -21,20 +21,21 @@ use crate::rows::id_of;
 
 const PAGE_BLOCKS: usize = if cfg!(test) { 4 } else { 128 };
 
-/// A block that is down to this many rows is packed again, with a neighbour if that is thin too.
-const THIN_ROWS: usize = BLOCK_ROWS / 8;
+/// A block that is down to this many rows is packed again, with a neighbour if that is at most half
+/// full.
+const UNDERFULL_ROWS: usize = BLOCK_ROWS / 8;
 
 /// A key of rows for which every block and page keeps a lower bound, so that a search by that key
-/// can pass them over. Removing a row leaves the bound as it is.
-pub(super) trait Floor<const N: usize>: Copy + Ord {
+/// can skip them. Removing a row leaves the bound as it is.
+pub(super) trait LowerBound<const N: usize>: Copy + Ord {
     /// The bound of no rows.
     const NONE: Self;
 
-    /// The key of `row`, which must not fall when one of the lanes rises.
+    /// The key of `row`, which must not fall when one of the columns rises.
     fn of(row: &[u64; N]) -> Self;
 }
 
-impl<const N: usize> Floor<N> for () {
+impl<const N: usize> LowerBound<N> for () {
     const NONE: Self = ();
 
     fn of(_: &[u64; N]) {}
@@ -44,7 +45,7 @@ impl<const N: usize> Floor<N> for () {
 pub(super) struct Table<const N: usize, F> {
     pub(super) pages: Vec<Page<N, F>>,
     pub(super) tail: VecDeque<[u64; N]>,
-    /// The rows on the pages.
+    /// The rows in the pages.
     paged_len: usize,
     /// What the pages have allocated.
     paged_bytes: usize,
@@ -52,20 +53,20 @@ pub(super) struct Table<const N: usize, F> {
 
 #[derive(Clone, Debug)]
 pub(super) struct Page<const N: usize, F> {
-    pub(super) ceiling: Id,
-    pub(super) floor: F,
+    pub(super) max_id: Id,
+    pub(super) lower_bound: F,
     /// Apart from the blocks, so that a search reads few cache lines.
-    pub(super) ceilings: Vec<Id>,
+    pub(super) max_ids: Vec<Id>,
     pub(super) blocks: Vec<Block<N, F>>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Block<const N: usize, F> {
-    pub(super) floor: F,
+    pub(super) lower_bound: F,
     packed: Packed<N>,
 }
 
-impl<const N: usize, F: Floor<N>> Table<N, F> {
+impl<const N: usize, F: LowerBound<N>> Table<N, F> {
     pub(super) const fn new() -> Self {
         Self { pages: Vec::new(), tail: VecDeque::new(), paged_len: 0, paged_bytes: 0 }
     }
@@ -86,9 +87,9 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
     #[inline(always)]
     fn locate(&self, id: Id) -> Option<(usize, usize)> {
         let key = u128::from(id);
-        let page = self.pages.partition_point(|page| u128::from(page.ceiling) < key);
-        let ceilings = &self.pages.get(page)?.ceilings;
-        Some((page, ceilings.partition_point(|&ceiling| u128::from(ceiling) < key)))
+        let page = self.pages.partition_point(|page| u128::from(page.max_id) < key);
+        let max_ids = &self.pages.get(page)?.max_ids;
+        Some((page, max_ids.partition_point(|&max_id| u128::from(max_id) < key)))
     }
 
     #[inline]
@@ -107,7 +108,7 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
     }
 
     /// The rows from `first` through `last` that `select` picks. It is given each block's rows, and
-    /// its floor unless it is the tail.
+    /// its lower bound unless it is the tail.
     pub(super) fn range(
         &self,
         first: Id,
@@ -127,7 +128,7 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
             let from = if place == start { rows.slots_below(first) } else { 0 };
             let stop = last.successor().filter(|_| place == end);
             let to = stop.map_or(BLOCK_ROWS, |stop| rows.slots_below(stop));
-            let slots = select(rows, block.map(|block| block.floor)).within(from, to);
+            let slots = select(rows, block.map(|block| block.lower_bound)).within(from, to);
             slots.map(move |slot| rows.get(slot))
         })
     }
@@ -135,7 +136,7 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
     /// Whether `id` and everything above it may be passed to [`push`](Self::push).
     #[inline(always)]
     pub(super) fn ends_before(&self, id: Id) -> bool {
-        let end = self.tail.back().map(id_of).or_else(|| Some(self.pages.last()?.ceiling));
+        let end = self.tail.back().map(id_of).or_else(|| Some(self.pages.last()?.max_id));
         end.is_none_or(|end| u128::from(end) < u128::from(id))
     }
 
@@ -152,7 +153,8 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
         let Some((s, b)) = self.locate(id_of(&row)) else { return self.insert_in_tail(row) };
         let page = &mut self.pages[s];
         let block = &mut page.blocks[b];
-        (page.floor, block.floor) = (page.floor.min(F::of(&row)), block.floor.min(F::of(&row)));
+        (page.lower_bound, block.lower_bound) =
+            (page.lower_bound.min(F::of(&row)), block.lower_bound.min(F::of(&row)));
         self.paged_bytes -= block.packed.heap_bytes();
         let outcome = block.packed.insert(row);
         self.paged_bytes += block.packed.heap_bytes();
@@ -201,13 +203,14 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
         let packed = &mut self.pages[s].blocks[b].packed;
         let row = packed.remove(id)?;
         self.paged_len -= 1;
-        if packed.len() == 0 || packed.len() == THIN_ROWS {
-            self.thin_out(s, b);
+        if packed.len() == 0 || packed.len() == UNDERFULL_ROWS {
+            self.repack(s, b);
         }
         Some(row)
     }
 
-    /// Frees the tail's room beyond `kept` rows, if the whole table would fill only a quarter of it.
+    /// Frees the tail's room beyond `kept` rows, if the whole table would fill only a quarter of
+    /// it.
     #[inline(always)]
     pub(super) fn shrink_tail(&mut self, kept: usize) {
         if self.len() <= self.tail.capacity() / 4 && self.tail.capacity() > kept {
@@ -218,7 +221,7 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
     #[inline(never)]
     fn pack_tail(&mut self) {
         let rows = self.tail.make_contiguous();
-        let (ceiling, block) = (id_of(&rows[rows.len() - 1]), Block::new(rows));
+        let (max_id, block) = (id_of(&rows[rows.len() - 1]), Block::new(rows));
         self.paged_len += rows.len();
         self.tail.clear();
         if self.pages.last().is_none_or(|page| page.blocks.len() >= PAGE_BLOCKS) {
@@ -229,23 +232,24 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
         let page = &mut self.pages[last];
         self.paged_bytes -= page.own_bytes();
         self.paged_bytes += block.packed.heap_bytes();
-        (page.ceiling, page.floor) = (ceiling, page.floor.min(block.floor));
-        page.insert(page.blocks.len(), ceiling, block);
+        (page.max_id, page.lower_bound) = (max_id, page.lower_bound.min(block.lower_bound));
+        page.insert(page.blocks.len(), max_id, block);
         self.paged_bytes += page.own_bytes();
     }
 
-    /// Drops a block that is empty. One that is merely thin joins a thin neighbour, or shrinks.
+    /// Drops a block that is empty. An underfull one is merged with an underfull neighbour, or
+    /// shrinks.
     #[inline(never)]
-    fn thin_out(&mut self, s: usize, b: usize) {
+    fn repack(&mut self, s: usize, b: usize) {
         let blocks = &self.pages[s].blocks;
-        let is_thin =
+        let is_underfull =
             |at: usize| blocks.get(at).is_some_and(|it| it.packed.len() <= BLOCK_ROWS / 2);
         let joined = if blocks[b].packed.len() == 0 {
             b..b + 1
-        } else if b > 0 && is_thin(b - 1) {
+        } else if b > 0 && is_underfull(b - 1) {
             b - 1..b + 1
         } else {
-            b..b + 1 + usize::from(is_thin(b + 1))
+            b..b + 1 + usize::from(is_underfull(b + 1))
         };
         let blocks = &blocks[joined.clone()];
         let mut rows = Vec::with_capacity(blocks.iter().map(|block| block.packed.len()).sum());
@@ -258,7 +262,7 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
     fn replace(&mut self, s: usize, blocks: Range<usize>, rows: &[[u64; N]]) {
         let page = &mut self.pages[s];
         self.paged_bytes -= page.own_bytes();
-        page.ceilings.drain(blocks.clone());
+        page.max_ids.drain(blocks.clone());
         for block in page.blocks.drain(blocks.clone()) {
             self.paged_bytes -= block.packed.heap_bytes();
         }
@@ -268,13 +272,13 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
             self.paged_bytes += block.packed.heap_bytes();
             page.insert(at, id_of(&rows[rows.len() - 1]), block);
         }
-        let Some(&ceiling) = page.ceilings.last() else {
+        let Some(&max_id) = page.max_ids.last() else {
             self.pages.remove(s);
             return shrink_if_sparse(&mut self.pages);
         };
-        page.ceiling = ceiling;
+        page.max_id = max_id;
         let upper = (page.blocks.len() > PAGE_BLOCKS).then(|| page.split());
-        shrink_if_sparse(&mut page.ceilings);
+        shrink_if_sparse(&mut page.max_ids);
         shrink_if_sparse(&mut page.blocks);
         self.paged_bytes += page.own_bytes();
         if let Some(upper) = upper {
@@ -287,25 +291,28 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
         ensure(self.paged_bytes == paged_bytes(&self.pages), "a table miscounts its bytes")?;
         let mut previous = None;
         let mut len = 0;
-        let mut check = |rows: Rows<'_, N>, ceiling| -> Result<(), &'static str> {
+        let mut check = |rows: Rows<'_, N>, max_id| -> Result<(), &'static str> {
             ensure(rows.is_sound(), "a table's block is overfull, or its slots are out of order")?;
             for row in rows.iter() {
                 ensure(previous < Some(id_of(&row)), "a table is out of order")?;
                 previous = Some(id_of(&row));
                 len += 1;
             }
-            ensure(previous <= Some(ceiling), "a row is above its block's ceiling")?;
-            previous = Some(ceiling);
+            ensure(previous <= Some(max_id), "a row is above its block's maximum ID")?;
+            previous = Some(max_id);
             Ok(())
         };
         for page in &self.pages {
-            ensure(page.ceilings.last() == Some(&page.ceiling), "a page has a wrong ceiling")?;
-            ensure(page.ceilings.len() == page.blocks.len(), "a block has no ceiling")?;
-            for (block, &ceiling) in page.blocks.iter().zip(&page.ceilings) {
+            ensure(page.max_ids.last() == Some(&page.max_id), "a page has a wrong maximum ID")?;
+            ensure(page.max_ids.len() == page.blocks.len(), "a block has no maximum ID")?;
+            for (block, &max_id) in page.blocks.iter().zip(&page.max_ids) {
                 let lowest = block.rows().iter().map(|row| F::of(&row)).min();
                 let lowest = lowest.ok_or("a table keeps an empty block")?;
-                ensure(page.floor.max(block.floor) <= lowest, "a row is below a floor")?;
-                check(block.rows(), ceiling)?;
+                ensure(
+                    page.lower_bound.max(block.lower_bound) <= lowest,
+                    "a row is below a lower bound",
+                )?;
+                check(block.rows(), max_id)?;
             }
         }
         check(Rows::Plain(&self.tail), Id::MAX)?;
@@ -313,44 +320,44 @@ impl<const N: usize, F: Floor<N>> Table<N, F> {
     }
 }
 
-impl<const N: usize, F: Floor<N>> Clone for Table<N, F> {
+impl<const N: usize, F: LowerBound<N>> Clone for Table<N, F> {
     fn clone(&self) -> Self {
         let pages = self.pages.clone();
         Self { paged_bytes: paged_bytes(&pages), pages, tail: self.tail.clone(), ..*self }
     }
 }
 
-impl<const N: usize, F: Floor<N>> Page<N, F> {
-    fn new(ceilings: Vec<Id>, blocks: Vec<Block<N, F>>) -> Self {
-        let floor = blocks.iter().map(|block| block.floor).fold(F::NONE, F::min);
-        Self { ceiling: ceilings.last().copied().unwrap_or_default(), floor, ceilings, blocks }
+impl<const N: usize, F: LowerBound<N>> Page<N, F> {
+    fn new(max_ids: Vec<Id>, blocks: Vec<Block<N, F>>) -> Self {
+        let lower_bound = blocks.iter().map(|block| block.lower_bound).fold(F::NONE, F::min);
+        Self { max_id: max_ids.last().copied().unwrap_or_default(), lower_bound, max_ids, blocks }
     }
 
-    fn insert(&mut self, at: usize, ceiling: Id, block: Block<N, F>) {
-        reserve_one(&mut self.ceilings);
+    fn insert(&mut self, at: usize, max_id: Id, block: Block<N, F>) {
+        reserve_one(&mut self.max_ids);
         reserve_one(&mut self.blocks);
-        self.ceilings.insert(at, ceiling);
+        self.max_ids.insert(at, max_id);
         self.blocks.insert(at, block);
     }
 
     /// Moves the upper half of the blocks to a new page.
     fn split(&mut self) -> Self {
         let half = self.blocks.len() / 2;
-        self.ceiling = self.ceilings[half - 1];
-        Self::new(self.ceilings.split_off(half), self.blocks.split_off(half))
+        self.max_id = self.max_ids[half - 1];
+        Self::new(self.max_ids.split_off(half), self.blocks.split_off(half))
     }
 
     /// What the page has allocated, without the rows of its blocks.
     fn own_bytes(&self) -> usize {
-        self.ceilings.capacity() * size_of::<Id>()
+        self.max_ids.capacity() * size_of::<Id>()
             + self.blocks.capacity() * size_of::<Block<N, F>>()
     }
 }
 
-impl<const N: usize, F: Floor<N>> Block<N, F> {
+impl<const N: usize, F: LowerBound<N>> Block<N, F> {
     fn new(rows: &[[u64; N]]) -> Self {
         let packed = Packed::new(rows);
-        Self { floor: F::of(packed.format().bases()), packed }
+        Self { lower_bound: F::of(packed.format().bases()), packed }
     }
 
     #[inline(always)]
@@ -359,7 +366,7 @@ impl<const N: usize, F: Floor<N>> Block<N, F> {
     }
 }
 
-fn paged_bytes<const N: usize, F: Floor<N>>(pages: &[Page<N, F>]) -> usize {
+fn paged_bytes<const N: usize, F: LowerBound<N>>(pages: &[Page<N, F>]) -> usize {
     let blocks = pages.iter().flat_map(|page| &page.blocks);
     pages.iter().map(Page::own_bytes).chain(blocks.map(|block| block.packed.heap_bytes())).sum()
 }

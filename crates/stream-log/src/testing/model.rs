@@ -1,5 +1,5 @@
-//! Random operations on a stream and on plain maps, which must agree. Some steps clone the stream, and
-//! the later ones go to either copy.
+//! Random operations on a stream and on plain maps, which must agree. Some steps clone the stream,
+//! and the later ones go to either copy.
 
 use core::ops::Bound::{self, Excluded, Included, Unbounded};
 use core::ops::RangeBounds;
@@ -39,6 +39,7 @@ enum Op {
     Move(Pick),
     RemoveConsumer(u8),
     Tick(u64),
+    ShrinkToFit,
     /// Replaces the other copy with a clone of this one.
     Fork,
     /// Goes on with the other copy.
@@ -275,6 +276,7 @@ fn apply(stream: &mut Stream, model: &mut Model, op: Op) {
             assert_eq!(group.remove_consumer([who]).unwrap_or(0), removed);
         }
         Op::Tick(ms) => model.now += ms,
+        Op::ShrinkToFit => stream.shrink_to_fit(),
         Op::Fork | Op::Swap => {}
     }
 }
@@ -319,6 +321,7 @@ fn any_op() -> impl Strategy<Value = Op> {
         1 => pick().prop_map(Op::Move),
         3 => (0..CONSUMERS).prop_map(Op::RemoveConsumer),
         4 => (1..3u64).prop_map(Op::Tick),
+        2 => Just(Op::ShrinkToFit),
         2 => Just(Op::Fork),
         4 => Just(Op::Swap),
     ]
@@ -418,7 +421,7 @@ proptest! {
                     stream.clear();
                 }
                 recordings.extend(stream.stop_recording());
-                recordings.into_iter().rev().for_each(|undo| stream.undo(*undo));
+                recordings.into_iter().rev().for_each(|undo| stream.undo(*undo).unwrap());
                 assert_eq!(stream, before);
                 let seen = |it: &Stream| {
                     let consumers = it.groups().flat_map(|(_, group)| group.consumers());

@@ -1,8 +1,9 @@
 //! IDs, entries, ranges and trimming.
 
+use std::hash::{BuildHasher, RandomState};
 use std::ops::Bound::Excluded;
 
-use stream_log::{Config, Counters, Encoding, Error, Id, NewId, Stream, Trim};
+use stream_log::{Config, Counters, Encoding, Error, Id, NewId, Position, Stream, Trim};
 
 use crate::{id, numbered, times};
 
@@ -117,7 +118,7 @@ fn a_byte_budget_keeps_as_many_entries_as_fit() {
 }
 
 #[test]
-fn a_config_without_limits_pins_a_single_block() {
+fn a_config_without_limits_keeps_a_single_block() {
     let unlimited = Config::new().with_max_block_entries(0).with_max_block_bytes(0);
     assert_eq!(numbered(5000, unlimited).encoding(), Encoding::SingleBlock);
     let encoding = numbered(250, Config::new()).encoding();
@@ -205,6 +206,49 @@ fn a_consumed_stream_gives_up_its_entries_from_both_ends() {
             _ => assert_eq!(owned.next_back(), lent.next_back().map(Into::into)),
         }
     }
+}
+
+#[test]
+fn equal_streams_hash_alike_whatever_their_blocks() {
+    let (hasher, stream) = (RandomState::new(), numbered(300, Config::new()));
+    let mut other = numbered(300, Config::new().with_max_block_entries(7));
+    assert_eq!(hasher.hash_one(&stream), hasher.hash_one(&other));
+    other.trim(Trim::max_len(299));
+    assert_ne!(hasher.hash_one(&stream), hasher.hash_one(&other));
+}
+
+#[test]
+fn retain_and_drain_delete_across_blocks() {
+    let mut stream = numbered(300, Config::new().with_max_block_entries(7));
+    stream.retain(|entry| entry.id().ms % 3 == 0);
+    assert!(stream.drain(id(10)..id(295)).map(|entry| entry.id().ms).eq((12..295).step_by(3)));
+    assert_eq!(times(&stream), [3, 6, 9, 297, 300]);
+    assert_eq!((stream.counters().max_deleted_id, stream.check_invariants()), (id(299), Ok(())));
+}
+
+#[test]
+fn a_recording_undoes_only_the_latest_writes_of_its_own_stream() {
+    let record = |stream: &mut Stream, ms| {
+        stream.start_recording();
+        stream.delete(id(ms));
+        *stream.stop_recording().unwrap()
+    };
+    let original = numbered(300, Config::new());
+    let (mut stream, mut other) = (original.clone(), original.clone());
+    let (first, _second) = (record(&mut stream, 5), record(&mut stream, 150));
+    assert_eq!(stream.undo(first), Err(Error::StaleUndo));
+    assert_eq!(stream.undo(record(&mut other, 7)), Err(Error::StaleUndo));
+    let third = record(&mut stream, 9);
+    stream.create_group("g", Position::START).unwrap();
+    assert_eq!(stream.undo(third), Err(Error::StaleUndo));
+    assert_eq!((stream.len(), stream.check_invariants()), (297, Ok(())));
+
+    let mut stream = original.clone();
+    let undo = record(&mut stream, 5);
+    let mut clone = stream.clone();
+    clone.extend((400..700).map(|now| (now, FIELD)));
+    assert_eq!(clone.undo(undo), Ok(()));
+    assert_eq!((clone.check_invariants(), clone), (Ok(()), original));
 }
 
 #[test]

@@ -40,6 +40,18 @@ fn heap_bytes_is_what_the_allocator_counts() {
 }
 
 #[test]
+fn shrinking_frees_what_it_reports() {
+    let mut stream = numbered(530, Config::new());
+    stream.trim(Trim::max_len(450));
+    stream.create_group("g", Position::START).unwrap().read("a", 70, 0);
+    stream.append_once("p", "a", 1, [("f", "v")]).unwrap();
+    let before = stream.heap_bytes();
+    let freed = -allocation_counter::measure(|| stream.shrink_to_fit()).bytes_current as usize;
+    assert!(freed > 3000, "{freed}");
+    assert_eq!((stream.heap_bytes(), stream.check_invariants()), (before - freed, Ok(())));
+}
+
+#[test]
 fn a_clone_shares_its_blocks_and_a_write_copies_few() {
     let mut stream = events(100_000);
     stream.create_group("g", Position::START).unwrap().read("a", 50_000, 0);

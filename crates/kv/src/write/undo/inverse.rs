@@ -325,7 +325,10 @@ impl<'a> Inverses<'a> {
     /// After an edit to a stream, which records its own inverses.
     pub(super) fn save_recording(&mut self, stream: &mut Stream) {
         if let Some(recording) = stream.stop_recording() {
-            self.push(|stream: &mut Stream| stream.undo(*recording));
+            self.push(|stream: &mut Stream| {
+                let undone = stream.undo(*recording);
+                debug_assert_eq!(undone, Ok(()), "later edits have been undone first");
+            });
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Groups or consumers, each under a name and in a numbered slot.
+//! A slab of groups or consumers: each has a numbered slot, and is found by its name.
 
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
@@ -14,22 +14,22 @@ const PROBES: usize = 4;
 
 const NO_SLOT: u32 = u32::MAX;
 
-/// A slot of a [`Roster`].
+/// A slot of a [`NamedSlab`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Handle(pub(crate) usize);
 
 #[derive(Clone, Debug)]
-pub(crate) struct Roster<T> {
+pub(crate) struct NamedSlab<T> {
     slots: Vec<Option<(Name, T)>>,
     vacant: Vec<Handle>,
     by_name: NameMap<Handle>,
-    /// Slots by the hash of their names, to spare a search of `by_name`. A name that finds no free
-    /// cell is left out, so names chosen to collide only bring that search back.
+    /// Slots by the hash of their names, to avoid a search of `by_name`. A name that finds no free
+    /// cell is left out, so the worst that colliding names can cause is that search.
     cache: Vec<u32>,
     name_bytes: usize,
 }
 
-impl<T> Roster<T> {
+impl<T> NamedSlab<T> {
     pub(crate) const fn new() -> Self {
         Self {
             slots: Vec::new(),
@@ -110,6 +110,10 @@ impl<T> Roster<T> {
         slots.filter_map(|(at, slot)| Some((Handle(at), &slot.as_ref()?.1)))
     }
 
+    pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.slots.iter_mut().flatten().map(|(_, value)| value)
+    }
+
     /// Adds a value under a name that is not in use.
     pub(crate) fn insert(&mut self, name: &[u8], value: T) -> Handle {
         let handle = self.vacant.pop().unwrap_or_else(|| {
@@ -187,7 +191,7 @@ impl<T> Roster<T> {
     }
 }
 
-impl<T> Index<Handle> for Roster<T> {
+impl<T> Index<Handle> for NamedSlab<T> {
     type Output = T;
 
     #[inline(always)]
@@ -196,7 +200,7 @@ impl<T> Index<Handle> for Roster<T> {
     }
 }
 
-impl<T> IndexMut<Handle> for Roster<T> {
+impl<T> IndexMut<Handle> for NamedSlab<T> {
     #[inline(always)]
     fn index_mut(&mut self, handle: Handle) -> &mut T {
         &mut self.slots[handle.0].as_mut().expect("a handle names a slot in use").1
