@@ -3,6 +3,13 @@
 use crate::MAX_ITEM_LEN;
 
 /// Why a write was refused. The list is as it was before.
+///
+/// ```
+/// use quicklist::{Error, QuickList};
+///
+/// let mut list = QuickList::from(["a"]);
+/// assert_eq!(list.set(1, "b"), Err(Error::IndexOutOfRange { index: 1, len: 1 }));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -1,9 +1,18 @@
-//! Seeing how a list is stored.
+//! Inspecting how a list is stored.
 
 use crate::QuickList;
 use crate::chunk::Format;
 
-/// The overall form of a list.
+/// Whether a list is one chunk or several. How each chunk holds its items is its [`Layout`].
+///
+/// ```
+/// use quicklist::{Encoding, QuickList};
+///
+/// let mut list = QuickList::from(["job"]);
+/// assert_eq!(list.encoding(), Encoding::Packed);
+/// list.extend(vec!["job"; 5_000]);
+/// assert_eq!(list.encoding().name(), "chunked");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Encoding {
@@ -14,7 +23,26 @@ pub enum Encoding {
     Chunked,
 }
 
+impl Encoding {
+    /// `"packed"` or `"chunked"`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Packed => "packed",
+            Self::Chunked => "chunked",
+        }
+    }
+}
+
 /// How one chunk holds its items. The [crate's front page](crate#layout) draws each.
+///
+/// ```
+/// use quicklist::{Layout, QuickList};
+///
+/// let layout = |items| QuickList::from(items).chunks().next().unwrap().layout;
+/// assert_eq!(layout(["ab", "cd"]), Layout::Uniform);
+/// assert_eq!(layout(["1", "300"]), Layout::Integers);
+/// assert_eq!(layout(["ab", "cde"]), Layout::Slotted);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Layout {
@@ -29,6 +57,15 @@ pub enum Layout {
 }
 
 /// A description of one chunk.
+///
+/// ```
+/// use quicklist::QuickList;
+///
+/// let mut list = QuickList::from(["ab", "cd", "ef"]);
+/// list.shrink_to_fit();
+/// let chunk = list.chunks().next().unwrap();
+/// assert_eq!((chunk.len, chunk.heap_bytes, chunk.compressed), (3, 6, false));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ChunkInfo {
@@ -43,13 +80,14 @@ pub struct ChunkInfo {
 }
 
 impl QuickList {
-    /// The bytes that the list has allocated. Chunks that it shares with a clone count in both. O(1).
+    /// The bytes that the list has allocated. Chunks that it shares with a clone count in both.
+    /// O(1).
     #[inline]
     pub fn heap_bytes(&self) -> usize {
         self.chain.heap_bytes() + self.chain.boxed_bytes()
     }
 
-    /// The overall form of the list. O(1).
+    /// Whether the list is one chunk or several. O(1).
     pub fn encoding(&self) -> Encoding {
         if self.chain.is_packed(self.config()) { Encoding::Packed } else { Encoding::Chunked }
     }

@@ -1,16 +1,16 @@
-//! Walking a list.
+//! Iterators over a list.
 
 use alloc::vec::Vec;
 use core::{fmt, iter::FusedIterator, mem, ops::Range};
 
 use crate::chain::Chain;
-use crate::chunk::{Expanded, fold_from};
+use crate::chunk::{Decompressed, fold_from};
 use crate::{End, Item, QuickList};
 
-/// The unread items of one chunk, which is expanded once for all of them if it is compressed.
+/// The unread items of one chunk, which is decompressed once for all of them if it is compressed.
 #[derive(Clone, Default)]
 pub(crate) struct Cursor<'a> {
-    pub(crate) chunk: Expanded<'a>,
+    pub(crate) chunk: Decompressed<'a>,
     pub(crate) unread: Range<usize>,
     /// The index in the list of the chunk's first item.
     pub(crate) base: usize,
@@ -31,7 +31,11 @@ impl<'a> Cursor<'a> {
             End::Back => unread.end = taken.start,
         }
         chain.prefetch_beyond(at, from, unread.len());
-        Some(Self { chunk: chunk.expanded(), unread: taken.start - base..taken.end - base, base })
+        Some(Self {
+            chunk: chunk.decompressed(),
+            unread: taken.start - base..taken.end - base,
+            base,
+        })
     }
 
     #[inline(always)]
@@ -44,6 +48,13 @@ impl<'a> Cursor<'a> {
 }
 
 /// The items of a list, or of a range in it. Skipping with `nth` takes O(log n).
+///
+/// ```
+/// use quicklist::QuickList;
+///
+/// let list = QuickList::from(["a", "b", "c", "d"]);
+/// assert!(list.range(1..3).rev().eq(["c", "b"]));
+/// ```
 #[derive(Clone, Default)]
 #[must_use = "an iterator does nothing until it is used"]
 pub struct Iter<'a> {
@@ -180,7 +191,16 @@ impl fmt::Debug for Iter<'_> {
     }
 }
 
-/// The items of a list, handed over one by one. Chunks are freed as they empty.
+/// The items of a list, by value. Chunks are freed as they empty.
+///
+/// ```
+/// use quicklist::QuickList;
+///
+/// let mut list = QuickList::from(["a", "b", "c", "d"]);
+/// let taken: Vec<Vec<u8>> = list.drain(1..3).collect();
+/// assert_eq!(taken, [b"b", b"c"]);
+/// assert!(list.into_iter().eq([b"a", b"d"]));
+/// ```
 #[derive(Clone, Debug)]
 pub struct IntoIter(pub(crate) QuickList);
 

@@ -10,6 +10,14 @@ use crate::iter::Cursor;
 
 /// How [`QuickList::search`](crate::QuickList::search) goes through a list: the options of Redis's
 /// `LPOS`.
+///
+/// ```
+/// use quicklist::{End, QuickList, Search};
+///
+/// let list = QuickList::from(["a", "b", "a", "a"]);
+/// let second_from_the_back = Search::new(End::Back).skip(1).count(1);
+/// assert!(list.search("a", second_from_the_back).eq([2]));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Search {
@@ -25,7 +33,7 @@ impl Search {
         Self { from, skip: 0, count: usize::MAX, scan_limit: usize::MAX }
     }
 
-    /// Passes over this many matches first: one fewer than the rank of the first that is wanted.
+    /// Skips this many matches first: one fewer than the rank of the first that is wanted.
     pub const fn skip(self, matches: usize) -> Self {
         Self { skip: matches, ..self }
     }
@@ -42,6 +50,13 @@ impl Search {
 }
 
 /// The indexes that a [`Search`] finds. They count from the front, wherever the search starts.
+///
+/// ```
+/// use quicklist::{End, QuickList, Search};
+///
+/// let list = QuickList::from(["a", "b", "a"]);
+/// assert!(list.search("a", Search::new(End::Back)).eq([2, 0]));
+/// ```
 #[derive(Clone)]
 #[must_use = "an iterator does nothing until it is used"]
 pub struct Matches<'a> {

@@ -1,5 +1,5 @@
-//! A list as its settings and a sequence of byte strings. Chunks are no part of the form, so
-//! loading has no layout to trust.
+//! A list as its settings and a sequence of byte strings. Chunks are not part of the form, so
+//! damaged input cannot produce an invalid one.
 
 use core::fmt;
 
@@ -10,16 +10,16 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{ChunkSize, Config, Packing, QuickList};
 
-/// The form of a [`Config`], whose builders bring any values into range.
+/// The serde form of a [`Config`]. Loading goes through the setters, which clamp the values.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Config", deny_unknown_fields)]
-pub(crate) struct Settings {
+pub(crate) struct ConfigForm {
     chunk_size: ChunkSize,
     compress_depth: u16,
     packing: Packing,
 }
 
-impl From<Config> for Settings {
+impl From<Config> for ConfigForm {
     fn from(config: Config) -> Self {
         Self {
             chunk_size: config.chunk_size(),
@@ -29,8 +29,8 @@ impl From<Config> for Settings {
     }
 }
 
-impl From<Settings> for Config {
-    fn from(settings: Settings) -> Self {
+impl From<ConfigForm> for Config {
+    fn from(settings: ConfigForm) -> Self {
         Self::new()
             .with_chunk_size(settings.chunk_size)
             .with_compress_depth(settings.compress_depth)
@@ -55,10 +55,10 @@ impl Serialize for QuickList {
     }
 }
 
-/// Items go straight into their chunks, so a compressed list is never held expanded.
+/// Items go straight into their chunks, so a compressed list is never held decompressed.
 impl<'de> Deserialize<'de> for QuickList {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_struct("QuickList", &["config", "items"], Form)
+        deserializer.deserialize_struct("QuickList", &["config", "items"], ListVisitor)
     }
 }
 
@@ -69,9 +69,9 @@ enum Field {
     Items,
 }
 
-struct Form;
+struct ListVisitor;
 
-impl<'de> Visitor<'de> for Form {
+impl<'de> Visitor<'de> for ListVisitor {
     type Value = QuickList;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

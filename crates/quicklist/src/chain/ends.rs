@@ -23,14 +23,14 @@ impl Chain {
     fn end_mut(&mut self, end: End) -> &mut Chunk {
         match self {
             Self::One(chunk) => chunk,
-            Self::Many(ring) => ring.end_mut(end),
+            Self::Many(deque) => deque.end_mut(end),
         }
     }
 
     #[inline(always)]
     pub(crate) fn push(&mut self, end: End, value: Value<'_>, config: Config) {
         if !self.end_mut(end).try_push(end, value, config) {
-            // Passing the parts keeps them in registers on the way here.
+            // Passing the value's fields lets the fast path keep them in registers.
             match value {
                 Value::Bytes(bytes) => self.push_bytes_slowly(end, bytes, config),
                 Value::Int(number) => self.push_int_slowly(end, number, config),
@@ -51,27 +51,30 @@ impl Chain {
     }
 
     fn push_after_making_room(&mut self, end: End, value: Value<'_>, config: Config) {
-        // Doing this now, and not when a new chunk moves the boundary, spares a list whose length
-        // hovers there from compressing and expanding one chunk over and over.
-        self.settle(0..0, config);
+        // Compression lags one chunk behind. Otherwise a list whose length stays near the end of a
+        // chunk would compress and decompress the same chunk over and over.
+        self.update_compression(0..0, config);
 
         let (role, has_room) = match self {
-            Self::One(chunk) if chunk.is_empty() => return *chunk = Chunk::new(value, config),
+            Self::One(chunk) if chunk.is_empty() => {
+                *chunk = Chunk::new(value, config);
+                return self.apply_pin(config);
+            }
             Self::One(chunk) => (Role::Only, chunk.make_room(end, value, Role::Only, config)),
-            Self::Many(ring) => (ring.end_role(), ring.make_room(end, value, config)),
+            Self::Many(deque) => (deque.end_role(), deque.make_room(end, value, config)),
         };
         if has_room {
             return self.end_mut(end).push_into_room(end, value);
         }
-        let ring = self.ring();
+        let deque = self.deque();
         if role == Role::Only {
-            ring.face(end);
+            deque.ensure_items_at(end);
         }
-        ring.change_end(end, |chunk| chunk.seal(role, config));
-        let spare = ring.spares.take();
-        let role = ring.end_role();
+        deque.change_end(end, |chunk| chunk.seal(role, config));
+        let spare = deque.spares.take();
+        let role = deque.end_role();
         let chunk = Chunk::open(value, end, self.outermost(end).view(), spare, role, config);
-        self.ring().push_chunk(end, chunk);
+        self.deque().push_chunk(end, chunk);
     }
 
     /// Whether a pop at `end` leaves every buffer as it is.
@@ -81,7 +84,7 @@ impl Chain {
             Self::One(chunk) => {
                 chunk.len() > 1 && (chunk.is_steady() || !chunk.is_sparse(Role::Only))
             }
-            Self::Many(ring) => ring.end(end).len() > 1 && !ring.is_draining(),
+            Self::Many(deque) => deque.end(end).len() > 1 && !deque.is_draining(),
         }
     }
 
@@ -110,31 +113,31 @@ impl Chain {
     #[cold]
     #[inline(never)]
     fn pop_slowly(&mut self, end: End, config: Config) -> Option<Popped<'_>> {
-        let ring = match self {
+        let deque = match self {
             Self::One(chunk) if chunk.len() > 1 => {
-                return Some(self.pop_and_give_back(end, config));
+                return Some(self.pop_and_free_excess(end, config));
             }
             Self::One(chunk) => {
                 return (chunk.len() == 1).then(|| Popped::Owned(mem::take(chunk).into_bytes()));
             }
-            Self::Many(ring) => ring,
+            Self::Many(deque) => deque,
         };
-        ring.face(end);
-        if ring.end(end).len() > 1 {
-            let mut after = ring.end(end).view();
+        deque.ensure_items_at(end);
+        if deque.end(end).len() > 1 {
+            let mut after = deque.end(end).view();
             after.pop(end);
-            return Some(match ring.has_excess(after, end, config) {
-                true => self.pop_and_give_back(end, config),
+            return Some(match deque.has_excess(after, end, config) {
+                true => self.pop_and_free_excess(end, config),
                 false => Popped::Lent(self.end_mut(end).pop(end)),
             });
         }
-        let chunk = ring.change_end(end, mem::take);
-        ring.refill(end);
-        self.settle(0..0, config);
-        self.give_back(config);
+        let chunk = deque.change_end(end, mem::take);
+        deque.refill(end);
+        self.update_compression(0..0, config);
+        self.free_excess(config);
         let kept = match self {
             Self::One(_) => Err(chunk),
-            Self::Many(ring) => ring.recycle(chunk),
+            Self::Many(deque) => deque.recycle(chunk),
         };
         Some(match kept {
             Ok(spare) => Popped::Lent(spare.get(0)),
@@ -142,35 +145,35 @@ impl Chain {
         })
     }
 
-    fn pop_and_give_back(&mut self, end: End, config: Config) -> Popped<'static> {
+    fn pop_and_free_excess(&mut self, end: End, config: Config) -> Popped<'static> {
         let item = self.end_mut(end).pop(end).to_item().into();
-        self.give_back(config);
+        self.free_excess(config);
         Popped::Owned(item)
     }
 
     /// Removes `count` items from `end`, which has to be fewer than there are.
-    pub(crate) fn shed(&mut self, end: End, mut count: usize, config: Config) {
+    pub(crate) fn discard(&mut self, end: End, mut count: usize, config: Config) {
         if count == 0 {
             return;
         }
-        if let Self::Many(ring) = self
-            && count >= ring.end(end).len()
+        if let Self::Many(deque) = self
+            && count >= deque.end(end).len()
         {
-            let chunk = ring.change_end(end, mem::take);
+            let chunk = deque.change_end(end, mem::take);
             count -= chunk.len();
-            _ = ring.recycle(chunk);
-            while let Some(len) = ring.discard_inner(end, count) {
+            _ = deque.recycle(chunk);
+            while let Some(len) = deque.discard_inner(end, count) {
                 count -= len;
             }
-            ring.refill(end);
-            ring.face(end);
-            self.settle(0..0, config);
+            deque.refill(end);
+            deque.ensure_items_at(end);
+            self.update_compression(0..0, config);
         }
         let chunk = self.end_mut(end);
         chunk.remove(match end {
             End::Front => 0..count,
             End::Back => chunk.len() - count..chunk.len(),
         });
-        self.give_back(config);
+        self.free_excess(config);
     }
 }

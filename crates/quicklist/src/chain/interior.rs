@@ -7,8 +7,8 @@ use crate::End;
 use crate::chunk::SharedChunk;
 use crate::inspect::require;
 
-/// The binary point of [`Interior::chunks_per_item`].
-const POINT: u32 = 32;
+/// The number of fractional bits in [`Interior::chunks_per_item`].
+const FRACTION_BITS: u32 = 32;
 
 #[derive(Clone)]
 struct Node {
@@ -32,7 +32,7 @@ pub(super) struct Interior {
     origin: usize,
     /// The number of items.
     len: usize,
-    /// The average, in fixed point. It only guides a guess.
+    /// The average, in fixed point. It is only used to estimate where an item is.
     chunks_per_item: u64,
 }
 
@@ -90,7 +90,8 @@ impl Interior {
     /// Guesses the chunk that lies `items` on from the start of chunk `from`.
     #[inline(always)]
     fn step(&self, from: usize, items: isize) -> usize {
-        let chunks = (items as i64).wrapping_mul(self.chunks_per_item.cast_signed()) >> POINT;
+        let chunks =
+            (items as i64).wrapping_mul(self.chunks_per_item.cast_signed()) >> FRACTION_BITS;
         from.wrapping_add_signed(chunks as isize).min(self.nodes.len() - 1)
     }
 
@@ -134,7 +135,7 @@ impl Interior {
         self.nodes.drain(chunks);
     }
 
-    /// Puts positions right after the chunks in `changed` have gained or lost items, by shifting
+    /// Corrects the positions after the chunks in `changed` have gained or lost items, by shifting
     /// whichever side of them is shorter.
     pub(super) fn renumber(&mut self, changed: Range<usize>) {
         let count = self.nodes.len();
@@ -159,14 +160,14 @@ impl Interior {
         self.resized();
     }
 
-    /// Follows a change in the chunks, once their positions are right.
+    /// Updates the totals after a change in the chunks, once their positions are correct.
     fn resized(&mut self) {
         let count = self.nodes.len();
         self.origin = self.nodes.front().map_or(0, |node| node.first);
         self.len = self.nodes.back().map_or(0, Node::next_first).wrapping_sub(self.origin);
         // Rounding up sends the first item of a chunk to that chunk, not to the one before.
-        self.chunks_per_item = ((count as u64) << POINT).div_ceil(self.len.max(1) as u64);
-        // The margin spares a short queue from shrinking and growing the table in turn.
+        self.chunks_per_item = ((count as u64) << FRACTION_BITS).div_ceil(self.len.max(1) as u64);
+        // The margin keeps a short queue from shrinking and growing the table over and over.
         if count + 4 < self.nodes.capacity() / 4 {
             self.nodes.shrink_to(2 * count);
         }

@@ -29,7 +29,7 @@ impl Chain {
             done
         };
         if self.edit(at, overwrite) {
-            self.settle(at..at + 1, config);
+            self.update_compression(at..at + 1, config);
         } else {
             self.edit(at, |chunk| chunk.remove(offset..offset + 1));
             self.place(at, offset, value, config);
@@ -44,16 +44,17 @@ impl Chain {
             return self.repair(at..at + 1, config);
         }
         let rest = self.edit(at, |chunk| chunk.extract(offset..chunk.len()));
-        self.ring().insert(at + 1, rest.into_shared());
+        self.deque().insert(at + 1, rest.into_shared());
         if self.edit(at, insert) {
             return self.repair(at..at + 2, config);
         }
-        self.ring().insert(at + 1, Chunk::new(value, config).into_shared());
+        self.deque().insert(at + 1, Chunk::new(value, config).into_shared());
         self.repair(at..at + 3, config);
     }
 
     /// Removes the items in `range`. A chunk that lies wholly inside goes to `whole` as it is,
-    /// compressed or shared. For one at an edge, `part` is to remove the items that it is given.
+    /// compressed or shared. For one at an edge of the range, `part` has to remove the items at the
+    /// indexes that it is given.
     fn cut<T>(
         &mut self,
         range: Range<usize>,
@@ -100,20 +101,20 @@ impl Chain {
             return *self = Self::One(chunk.into_owned());
         }
         // It goes before an empty tail, since becoming the tail would copy it if it is shared.
-        let ring = self.ring();
-        if !ring.end(End::Back).is_empty() {
-            ring.insert(ring.count(), SharedChunk::default());
+        let deque = self.deque();
+        if !deque.end(End::Back).is_empty() {
+            deque.insert(deque.count(), SharedChunk::default());
         }
-        ring.insert(ring.count() - 1, chunk);
+        deque.insert(deque.count() - 1, chunk);
     }
 
     pub(crate) fn append(&mut self, mut other: Self, config: Config) {
-        let seam = self.occupied().end;
+        let boundary = self.occupied().end;
         for at in other.occupied() {
             self.attach(other.take(at));
         }
         // What was near an end of either list may now need compressing.
-        let from = seam.saturating_sub(usize::from(config.compress_depth()) + 1);
+        let from = boundary.saturating_sub(usize::from(config.compress_depth()) + 1);
         self.repair(from..self.occupied().end, config);
     }
 
@@ -126,31 +127,32 @@ impl Chain {
         config: Config,
     ) -> usize {
         let chunks = self.occupied();
-        let mut sweep = Sweep::new(self, config);
+        let mut pass = RemovalPass::new(self, config);
         for step in 0..chunks.len() {
-            let wanted = limit - sweep.removed;
+            let wanted = limit - pass.removed;
             if wanted == 0 {
                 break;
             }
             let at = if from == End::Front { chunks.start + step } else { chunks.end - 1 - step };
-            sweep.visit(at, |chunk, doomed| {
+            pass.visit(at, |chunk, to_remove| {
                 let mut unread = 0..chunk.len();
                 let matches = iter::from_fn(|| chunk.next_match(value, &mut unread, from));
-                doomed.extend(matches.take(wanted));
+                to_remove.extend(matches.take(wanted));
                 if from == End::Back {
-                    doomed.reverse();
+                    to_remove.reverse();
                 }
             });
         }
-        sweep.removed
+        pass.removed
     }
 
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(&[u8]) -> bool, config: Config) {
         let chunks = self.occupied();
-        let mut sweep = Sweep::new(self, config);
+        let mut pass = RemovalPass::new(self, config);
         for at in chunks {
-            sweep.visit(at, |chunk, doomed| {
-                doomed.extend((0..chunk.len()).filter(|&index| !keep(&chunk.get(index).to_item())));
+            pass.visit(at, |chunk, to_remove| {
+                to_remove
+                    .extend((0..chunk.len()).filter(|&index| !keep(&chunk.get(index).to_item())));
             });
         }
     }
@@ -158,42 +160,42 @@ impl Chain {
 
 /// Removes items chunk by chunk. It repairs the chain when dropped, so that the list is sound even
 /// if a caller's predicate panics.
-struct Sweep<'a> {
+struct RemovalPass<'a> {
     chain: &'a mut Chain,
     config: Config,
     changed: Option<Range<usize>>,
-    doomed: Vec<usize>,
+    to_remove: Vec<usize>,
     removed: usize,
 }
 
-impl<'a> Sweep<'a> {
+impl<'a> RemovalPass<'a> {
     fn new(chain: &'a mut Chain, config: Config) -> Self {
-        Self { chain, config, changed: None, doomed: Vec::new(), removed: 0 }
+        Self { chain, config, changed: None, to_remove: Vec::new(), removed: 0 }
     }
 
     /// Removes the items of chunk `at` whose indexes `choose` lists, in ascending order.
     fn visit(&mut self, at: usize, choose: impl FnOnce(ChunkRef<'_>, &mut Vec<usize>)) {
-        self.doomed.clear();
-        choose(self.chain.chunk(at).expanded().view(), &mut self.doomed);
-        if self.doomed.is_empty() {
+        self.to_remove.clear();
+        choose(self.chain.chunk(at).decompressed().view(), &mut self.to_remove);
+        if self.to_remove.is_empty() {
             return;
         }
         self.chain.change(at, |chunk| {
             let was_cold = chunk.is_cold();
-            chunk.thaw();
-            chunk.remove_each(&self.doomed);
-            // Waiting for the repair would hold the whole list expanded.
+            chunk.decompress();
+            chunk.remove_each(&self.to_remove);
+            // Waiting for the repair would hold the whole list decompressed.
             if was_cold && !chunk.is_empty() {
-                chunk.freeze();
+                chunk.compress();
             }
         });
-        self.removed += self.doomed.len();
+        self.removed += self.to_remove.len();
         let changed = self.changed.get_or_insert(at..at);
         *changed = changed.start.min(at)..changed.end.max(at + 1);
     }
 }
 
-impl Drop for Sweep<'_> {
+impl Drop for RemovalPass<'_> {
     fn drop(&mut self) {
         if let Some(changed) = self.changed.take() {
             self.chain.repair(changed, self.config);

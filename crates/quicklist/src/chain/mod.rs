@@ -1,22 +1,22 @@
 //! The sequence of chunks behind a list.
 //!
-//! Between public operations no chunk between the ends is empty, positions are right, and
-//! compression is as the depth asks. `ends` keeps that true as it goes. `middle` breaks it for a
-//! run of chunks and then has `repair` restore it.
+//! Between public operations no chunk between the ends is empty, positions are correct, and chunks
+//! are compressed as the depth requires. `ends` keeps that true as it goes. `middle` breaks it for
+//! a run of chunks and then has `repair` restore it.
 
+mod deque;
 mod ends;
 mod interior;
 mod middle;
 mod repair;
-mod ring;
 mod saved_end;
 mod spares;
 
 use alloc::boxed::Box;
 use core::{mem, ops::Range};
 
+use deque::ChunkDeque;
 pub(crate) use ends::Popped;
-use ring::Ring;
 pub(crate) use saved_end::SavedEnd;
 
 use crate::chunk::{Chunk, ChunkRef, Role, SharedChunk};
@@ -28,7 +28,7 @@ pub(crate) enum Chain {
     /// A short or empty list, which needs no allocation but its buffer.
     One(Chunk),
     /// A list that has outgrown one chunk, and has not shrunk to half of one since.
-    Many(Box<Ring>),
+    Many(Box<ChunkDeque>),
 }
 
 impl Default for Chain {
@@ -37,8 +37,8 @@ impl Default for Chain {
     }
 }
 
-/// A chunk as the list holds it.
-pub(crate) enum Held<'a> {
+/// A reference to a chunk, which is owned at an end and shared in the interior.
+pub(crate) enum StoredChunk<'a> {
     End(&'a Chunk),
     Inner(&'a SharedChunk),
 }
@@ -48,7 +48,7 @@ impl Chain {
     pub(crate) fn len(&self) -> usize {
         match self {
             Self::One(chunk) => chunk.len(),
-            Self::Many(ring) => ring.len(),
+            Self::Many(deque) => deque.len(),
         }
     }
 
@@ -56,7 +56,7 @@ impl Chain {
     pub(crate) fn heap_bytes(&self) -> usize {
         match self {
             Self::One(chunk) => chunk.capacity(),
-            Self::Many(ring) => ring.heap_bytes(),
+            Self::Many(deque) => deque.heap_bytes(),
         }
     }
 
@@ -69,9 +69,9 @@ impl Chain {
     pub(crate) fn occupied(&self) -> Range<usize> {
         match self {
             Self::One(chunk) => 0..usize::from(!chunk.is_empty()),
-            Self::Many(ring) => {
-                let is_empty = |end| usize::from(ring.end(end).is_empty());
-                is_empty(End::Front)..ring.count() - is_empty(End::Back)
+            Self::Many(deque) => {
+                let is_empty = |end| usize::from(deque.end(end).is_empty());
+                is_empty(End::Front)..deque.count() - is_empty(End::Back)
             }
         }
     }
@@ -80,7 +80,7 @@ impl Chain {
     pub(crate) fn chunk(&self, at: usize) -> ChunkRef<'_> {
         match self {
             Self::One(chunk) => chunk.view(),
-            Self::Many(ring) => ring.chunk(at),
+            Self::Many(deque) => deque.chunk(at),
         }
     }
 
@@ -89,30 +89,33 @@ impl Chain {
     pub(crate) fn outermost(&self, end: End) -> &Chunk {
         match self {
             Self::One(chunk) => chunk,
-            Self::Many(ring) if ring.end(end).is_empty() => ring.end(end.opposite()),
-            Self::Many(ring) => ring.end(end),
+            Self::Many(deque) if deque.end(end).is_empty() => deque.end(end.opposite()),
+            Self::Many(deque) => deque.end(end),
         }
     }
 
     /// The number of the chunk that holds item `index`, that chunk, and the item's index in it.
     #[inline(always)]
     pub(crate) fn locate(&self, index: usize) -> Option<(usize, ChunkRef<'_>, usize)> {
-        Some(match self.locate_held(index)? {
-            (at, Held::End(chunk), offset) => (at, chunk.view(), offset),
-            (at, Held::Inner(chunk), offset) => (at, chunk.view(), offset),
+        Some(match self.locate_stored(index)? {
+            (at, StoredChunk::End(chunk), offset) => (at, chunk.view(), offset),
+            (at, StoredChunk::Inner(chunk), offset) => (at, chunk.view(), offset),
         })
     }
 
     #[inline(always)]
-    pub(crate) fn locate_held(&self, index: usize) -> Option<(usize, Held<'_>, usize)> {
+    pub(crate) fn locate_stored(&self, index: usize) -> Option<(usize, StoredChunk<'_>, usize)> {
         match self {
-            Self::One(chunk) => (index < chunk.len()).then_some((0, Held::End(chunk), index)),
-            Self::Many(ring) => ring.locate_held(index),
+            Self::One(chunk) => {
+                (index < chunk.len()).then_some((0, StoredChunk::End(chunk), index))
+            }
+            Self::Many(deque) => deque.locate_stored(index),
         }
     }
 
-    /// Starts loading what a reader who began at `from` needs next, with `items` still to read
-    /// beyond chunk `at`. Finding the items of a chunk takes its slots, so those go one chunk ahead.
+    /// Prefetches what a reader who began at `from` needs next, with `items` still to read beyond
+    /// chunk `at`. Finding the items of a chunk takes its slots, so those are prefetched one chunk
+    /// further ahead.
     #[inline]
     pub(crate) fn prefetch_beyond(&self, at: usize, from: End, items: usize) {
         let ahead = |steps| self.chunk(if from == End::Front { at + steps } else { at - steps });
@@ -130,7 +133,7 @@ impl Chain {
     fn role(&self, at: usize) -> Role {
         match self {
             Self::One(_) => Role::Only,
-            Self::Many(ring) if at == 0 || at == ring.count() - 1 => ring.end_role(),
+            Self::Many(deque) if at == 0 || at == deque.count() - 1 => deque.end_role(),
             Self::Many(_) => Role::Interior,
         }
     }
@@ -139,14 +142,14 @@ impl Chain {
     fn change<T>(&mut self, at: usize, change: impl FnOnce(&mut Chunk) -> T) -> T {
         match self {
             Self::One(chunk) => change(chunk),
-            Self::Many(ring) => ring.change(at, change),
+            Self::Many(deque) => deque.change(at, change),
         }
     }
 
     /// Changes the items of a chunk, which is left uncompressed.
     fn edit<T>(&mut self, at: usize, edit: impl FnOnce(&mut Chunk) -> T) -> T {
         self.change(at, |chunk| {
-            chunk.thaw();
+            chunk.decompress();
             edit(chunk)
         })
     }
@@ -155,33 +158,34 @@ impl Chain {
     fn take(&mut self, at: usize) -> SharedChunk {
         match self {
             Self::One(chunk) => mem::take(chunk).into_shared(),
-            Self::Many(ring) => ring.replace(at, SharedChunk::default()),
+            Self::Many(deque) => deque.replace(at, SharedChunk::default()),
         }
     }
 
-    /// The ring, made from the single chunk if need be.
-    fn ring(&mut self) -> &mut Ring {
+    /// The deque, made from the single chunk if need be.
+    fn deque(&mut self) -> &mut ChunkDeque {
         if let Self::One(chunk) = self {
-            *self = Self::Many(Box::new(Ring::new(mem::take(chunk))));
+            *self = Self::Many(Box::new(ChunkDeque::new(mem::take(chunk))));
         }
         match self {
-            Self::Many(ring) => ring,
-            Self::One(_) => unreachable!("the chain has just become a ring"),
+            Self::Many(deque) => deque,
+            Self::One(_) => unreachable!("the chain has just become a deque"),
         }
     }
 
     pub(crate) fn check(&self, config: Config) -> Result<(), &'static str> {
-        let ring = match self {
+        let deque = match self {
             Self::One(chunk) => {
                 require(!chunk.is_cold(), "the only chunk is compressed")?;
+                require(!config.forbids_packed(chunk.len()), "the pinned encoding is ignored")?;
                 return chunk.view().check(config);
             }
-            Self::Many(ring) => ring,
+            Self::Many(deque) => deque,
         };
-        let (count, depth) = (ring.count(), usize::from(config.compress_depth()));
+        let (count, depth) = (deque.count(), usize::from(config.compress_depth()));
         for at in 0..count {
-            let (chunk, from_end) = (ring.chunk(at), at.min(count - 1 - at));
-            require(count == 2 || !chunk.is_empty(), "a long ring has an empty chunk")?;
+            let (chunk, from_end) = (deque.chunk(at), at.min(count - 1 - at));
+            require(count == 2 || !chunk.is_empty(), "a long deque has an empty chunk")?;
             if depth == 0 || from_end < depth {
                 require(!chunk.is_cold(), "a chunk near an end is compressed")?;
             } else if from_end > depth {
@@ -189,6 +193,6 @@ impl Chain {
             }
             chunk.check(config)?;
         }
-        ring.check()
+        deque.check()
     }
 }

@@ -1,10 +1,10 @@
-//! Saving the chunks at one end of a ring, and putting them back.
+//! Saving the chunks at one end of a deque, and putting them back.
 
 use alloc::vec::Vec;
 use core::mem;
 
 use super::spares::Spares;
-use super::{Chain, Ring};
+use super::{Chain, ChunkDeque};
 use crate::chunk::{Chunk, SharedChunk};
 use crate::{Config, End};
 
@@ -26,49 +26,51 @@ pub(crate) struct SavedEnd {
 
 impl Chain {
     pub(crate) fn save_end(&mut self, end: End, pops: usize, config: Config) -> Option<SavedEnd> {
-        let Self::Many(ring) = self else { return None };
-        // A pop that empties a chunk starts on the next, and expands those within the depth of that.
-        let (count, len) = ring.chunks_holding(end, pops.checked_add(1)?)?;
+        let Self::Many(deque) = self else { return None };
+        // A pop that empties a chunk starts on the next, and decompresses those within the depth of
+        // that.
+        let (count, len) = deque.chunks_holding(end, pops.checked_add(1)?)?;
         let count = count + usize::from(config.compress_depth());
-        if !ring.can_replace(count, config) || ring.end(end).capacity() > MAX_COPIED_BYTES {
+        if !deque.can_replace(count, config) || deque.end(end).capacity() > MAX_COPIED_BYTES {
             return None;
         }
-        let inner = (1..count).map(|nth| ring.interior.chunk(ring.nth_from(end, nth) - 1).clone());
-        let (outermost, inner) = (ring.end(end).clone(), inner.collect::<Vec<_>>());
+        let inner =
+            (1..count).map(|nth| deque.interior.chunk(deque.nth_from(end, nth) - 1).clone());
+        let (outermost, inner) = (deque.end(end).clone(), inner.collect::<Vec<_>>());
         Some(SavedEnd {
             end,
             len: outermost.len() + inner.iter().map(SharedChunk::len).sum::<usize>(),
             outermost,
             inner,
             pops: len - 1,
-            spares: mem::take(&mut ring.spares),
-            table_capacity: ring.interior.table_capacity(),
+            spares: mem::take(&mut deque.spares),
+            table_capacity: deque.interior.table_capacity(),
         })
     }
 
     pub(crate) fn restore_end(&mut self, saved: SavedEnd, config: Config) {
-        let (Self::Many(ring), end) = (self, saved.end) else { return };
-        let Some((count, len)) = ring.chunks_holding(end, saved.len) else { return };
+        let (Self::Many(deque), end) = (self, saved.end) else { return };
+        let Some((count, len)) = deque.chunks_holding(end, saved.len) else { return };
         if len != saved.len
-            || !ring.can_replace(count, config)
-            || config.compress_depth() > 0 && !ring.chunk(ring.nth_from(end, count)).is_cold()
+            || !deque.can_replace(count, config)
+            || config.compress_depth() > 0 && !deque.chunk(deque.nth_from(end, count)).is_cold()
         {
             return;
         }
-        for chunk in (1..count).filter_map(|_| ring.interior.pop(end)) {
-            ring.buffer_bytes -= chunk.capacity();
+        for chunk in (1..count).filter_map(|_| deque.interior.pop(end)) {
+            deque.buffer_bytes -= chunk.capacity();
         }
         for chunk in saved.inner.into_iter().rev() {
-            ring.buffer_bytes += chunk.capacity();
-            ring.interior.push(end, chunk);
+            deque.buffer_bytes += chunk.capacity();
+            deque.interior.push(end, chunk);
         }
-        ring.change_end(end, |chunk| *chunk = saved.outermost);
-        ring.spares = saved.spares;
-        ring.interior.set_table_capacity(saved.table_capacity);
+        deque.change_end(end, |chunk| *chunk = saved.outermost);
+        deque.spares = saved.spares;
+        deque.interior.set_table_capacity(saved.table_capacity);
     }
 }
 
-impl Ring {
+impl ChunkDeque {
     /// The number of the chunk that has `nth` others between it and `end`.
     fn nth_from(&self, end: End, nth: usize) -> usize {
         if end == End::Front { nth } else { self.count() - 1 - nth }

@@ -10,9 +10,11 @@ pub(super) struct Spares {
     chunks: VecDeque<Chunk>,
     /// The sum of their capacities.
     bytes: usize,
-    /// Half the length that the list had when a push last ran out of room. Below it, it is shrinking.
+    /// Half the length that the list had when a push last ran out of room. Below it, it is
+    /// shrinking.
     low_len: usize,
-    /// Whether pushes have followed the pops that emptied a chunk, and the list has not shrunk since.
+    /// Whether pushes have followed the pops that emptied a chunk, and the list has not shrunk
+    /// since.
     steady: bool,
 }
 
@@ -44,12 +46,12 @@ impl Spares {
     }
 
     /// Notes that a push has run out of room in a list of `len` items.
-    pub(super) fn ran_out(&mut self, len: usize) {
+    pub(super) fn note_out_of_room(&mut self, len: usize) {
         self.low_len = len / 2;
         self.steady |= !self.is_empty();
     }
 
-    /// The last one stays, or a short queue would never get to reuse one.
+    /// Frees one spare, unless it is the last: a short queue would then never get to reuse one.
     pub(super) fn drop_one_of_several(&mut self) {
         if self.chunks.len() > 1 {
             self.take();
@@ -60,7 +62,7 @@ impl Spares {
         self.chunks.pop_front().inspect(|chunk| self.bytes -= chunk.capacity())
     }
 
-    /// Keeps a chunk that has left a list of `len` items and `list_bytes`, or hands it back.
+    /// Keeps a chunk that has left a list of `len` items and `list_bytes`, or returns it.
     pub(super) fn offer(
         &mut self,
         chunk: Chunk,
@@ -70,7 +72,7 @@ impl Spares {
         if self.release_if_shrinking(len) {
             return Err(chunk);
         }
-        // The number of chunks in a steady queue wanders, and further in a longer one.
+        // The number of chunks in a steady queue fluctuates, and by more in a longer one.
         let has_room = self.is_empty()
             || self.steady && (self.chunks.len() < 4 || self.bytes < list_bytes / 32);
         if !has_room || chunk.format() == Format::Whole || chunk.is_compressed() {

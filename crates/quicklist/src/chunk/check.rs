@@ -9,7 +9,7 @@ use crate::{Config, Packing};
 impl ChunkRef<'_> {
     pub(crate) fn check(&self, config: Config) -> Result<(), &'static str> {
         if self.is_compressed() {
-            return self.expanded().view().check(config);
+            return self.decompressed().view().check(config);
         }
         if self.is_empty() {
             return require(self.buf.is_empty(), "an empty chunk holds a buffer");
@@ -30,8 +30,11 @@ impl ChunkRef<'_> {
     fn check_buffer(&self, config: Config) -> Result<(), &'static str> {
         let slotted = self.format.slot_len() > 0;
         require(slotted || config.packing() != Packing::Slotted, "a chunk ignores the packing")?;
-        let max_bytes = if config.stretches() { usize::MAX } else { config.max_bytes() };
-        require(self.capacity() <= max_bytes.min(self.format.reach()), "a chunk is too large")?;
+        let max_bytes = if config.grows_with_items() { usize::MAX } else { config.max_bytes() };
+        require(
+            self.capacity() <= max_bytes.min(self.format.max_capacity()),
+            "a chunk is too large",
+        )?;
         require(self.start <= self.end, "a chunk ends before it starts")?;
         require(usize::from(self.top) <= self.capacity(), "slots lie outside their buffer")?;
         let reach = usize::from(self.start) + self.used();

@@ -64,7 +64,7 @@ impl Chunk {
         role: Role,
         config: Config,
     ) -> bool {
-        // The push only claims the room, which the move then hands to the right place.
+        // The push only reserves the room. Moving the later items then opens it at `index`.
         if !self.try_push(End::Back, value, config) {
             if !self.make_room(End::Back, value, role, config) {
                 return false;
@@ -112,8 +112,8 @@ impl Chunk {
         {
             return self.remove(first..last + 1);
         }
-        let mut doomed = indexes.iter().peekable();
-        let kept = (0..self.len()).filter(|index| doomed.next_if_eq(&index).is_none());
+        let mut to_remove = indexes.iter().peekable();
+        let kept = (0..self.len()).filter(|index| to_remove.next_if_eq(&index).is_none());
         let kept: Vec<_> = kept.map(|index| self.get(index)).collect();
         // The present format is sure to hold them, and a merge or a push may find a smaller one.
         let payloads: usize = kept.iter().filter_map(|&value| self.format.payload_len(value)).sum();
@@ -136,8 +136,8 @@ impl Chunk {
         {
             return None;
         }
-        let (left, right) = (left.expanded(), right.expanded());
-        let best = left.survey().join(right.survey()).best(config);
+        let (left, right) = (left.decompressed(), right.decompressed());
+        let best = left.sizes().join(right.sizes()).best(config);
         let values = left.values(0..left.len()).chain(right.values(0..right.len()));
         fits(best).then(|| Self::encode(best, values))
     }

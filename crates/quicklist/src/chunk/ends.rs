@@ -10,7 +10,7 @@ use crate::{Config, End};
 
 /// How many items ahead a pop prefetches. In a deep queue an item has left the processor's cache
 /// by the time that it is popped.
-const POP_AHEAD: usize = 4;
+const PREFETCH_ITEMS: usize = 4;
 
 impl Chunk {
     /// Adds `value` if the format suits it and there is free space at that end.
@@ -74,7 +74,7 @@ impl<B: Deref<Target = [u8]>> Chunk<B> {
         self.len -= 1;
         match self.format {
             Format::Text(width) => {
-                let ahead = POP_AHEAD * usize::from(width);
+                let ahead = PREFETCH_ITEMS * usize::from(width);
                 self.prefetch_at(match end {
                     End::Front => usize::from(self.start) + ahead,
                     End::Back => usize::from(self.end).wrapping_sub(ahead),
@@ -83,8 +83,12 @@ impl<B: Deref<Target = [u8]>> Chunk<B> {
             }
             Format::Ints(width) => Value::Int(read_int(self.pop_payload(end, width.into()))),
             Format::Varied => {
-                if self.len() > POP_AHEAD {
-                    let ahead = if end == End::Front { POP_AHEAD } else { self.len() - POP_AHEAD };
+                if self.len() > PREFETCH_ITEMS {
+                    let ahead = if end == End::Front {
+                        PREFETCH_ITEMS
+                    } else {
+                        self.len() - PREFETCH_ITEMS
+                    };
                     self.prefetch_at(self.slot(ahead).text_end());
                 }
                 let width = match end {

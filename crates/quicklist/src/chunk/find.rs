@@ -58,19 +58,21 @@ impl ChunkRef<'_> {
         }
     }
 
-    /// Finds an item whose bytes have the same `summary` as `payload`.
+    /// Finds an item whose bytes have the same `fingerprint` as `payload`.
     #[inline(always)]
     fn scan<T: PartialEq>(
         &self,
         payload: &[u8],
         items: Range<usize>,
         from: End,
-        summary: impl Fn(&[u8]) -> T,
+        fingerprint: impl Fn(&[u8]) -> T,
     ) -> Option<usize> {
-        let (buf, width, wanted) = (self.buf, payload.len(), summary(payload));
+        let (buf, width, wanted) = (self.buf, payload.len(), fingerprint(payload));
         if self.format.slot_len() == 0 {
             let payloads = &buf[self.offset(items.start)..self.offset(items.end)];
-            return position(payloads.chunks_exact(width), from, |item| summary(item) == wanted);
+            return position(payloads.chunks_exact(width), from, |item| {
+                fingerprint(item) == wanted
+            });
         }
         // What lies just before an item's end can be read without knowing where the item starts.
         position(self.slots(items).iter().rev(), from, |&slot| {
@@ -78,7 +80,7 @@ impl ChunkRef<'_> {
             let end =
                 if self.format == Format::Varied { Some(slot.text_end()) } else { slot.end() };
             let tail = end.and_then(|end| buf.get(end.checked_sub(width)?..end));
-            tail.is_some_and(|tail| summary(tail) == wanted)
+            tail.is_some_and(|tail| fingerprint(tail) == wanted)
         })
     }
 }
@@ -94,8 +96,8 @@ where
     }
 }
 
-/// The first and last eight bytes in one word. Items of one list tend to share a prefix or a suffix,
-/// but seldom both.
+/// The first and last eight bytes in one word. Items of one list tend to share a prefix or a
+/// suffix, but seldom both.
 #[inline(always)]
 fn ends_of(bytes: &[u8]) -> u64 {
     let word = |bytes: Option<&[u8; 8]>| bytes.map_or(0, |&bytes| u64::from_ne_bytes(bytes));

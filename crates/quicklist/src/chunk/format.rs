@@ -1,4 +1,4 @@
-//! How values are spelled inside a chunk, and which spelling is smallest.
+//! How values are encoded inside a chunk, and which format is smallest.
 
 use pack::{Value, short};
 
@@ -44,8 +44,8 @@ impl Format {
     }
 
     /// The largest buffer that the format can address.
-    pub(super) fn reach(self) -> usize {
-        if self == Self::Mixed { Slot::REACH } else { u16::MAX.into() }
+    pub(super) fn max_capacity(self) -> usize {
+        if self == Self::Mixed { Slot::MAX_CAPACITY } else { u16::MAX.into() }
     }
 }
 
@@ -74,7 +74,7 @@ pub(super) struct Slot(u16);
 impl Slot {
     const INLINE: u16 = 1 << 15;
     const INT: u16 = 1 << 14;
-    const REACH: usize = 1 << 14;
+    const MAX_CAPACITY: usize = 1 << 14;
 
     /// The slot of `value`, whose payload ends at `end`.
     #[inline(always)]
@@ -115,7 +115,7 @@ impl Slot {
     /// Where the payload ends in [`Format::Mixed`]; `None` if the slot is the item.
     #[inline(always)]
     pub(super) fn end(self) -> Option<usize> {
-        (self.0 & Self::INLINE == 0).then_some(usize::from(self.0) % Self::REACH)
+        (self.0 & Self::INLINE == 0).then_some(usize::from(self.0) % Self::MAX_CAPACITY)
     }
 
     /// The item of a slot that has no [`end`](Self::end).
@@ -186,7 +186,7 @@ pub(super) fn write_payload(payload: &mut [u8], value: Value<'_>) {
 
 /// What a run of values would take in each format.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Survey {
+pub(super) struct FormatSizes {
     pub(super) len: usize,
     /// The format without slots that holds all the values, if there is one.
     pub(super) uniform: Option<Format>,
@@ -195,7 +195,7 @@ pub(super) struct Survey {
     pub(super) has_ints: bool,
 }
 
-impl Survey {
+impl FormatSizes {
     #[inline]
     pub(super) fn of(value: Value<'_>) -> Self {
         let uniform = match value {

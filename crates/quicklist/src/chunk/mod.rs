@@ -22,7 +22,7 @@ use alloc::{boxed::Box, vec::Vec};
 use core::ops::{Deref, Range};
 
 use bytes::Bytes;
-pub(crate) use compress::Expanded;
+pub(crate) use compress::Decompressed;
 pub(crate) use format::Format;
 use format::{SLOT, Slot};
 use pack::Value;
@@ -66,7 +66,7 @@ enum State {
     Sealed,
     /// It lies where chunks are compressed, but compression saved too little.
     Incompressible,
-    /// The buffer is an LZ4 block. The other fields describe what that expands to.
+    /// The buffer is an LZ4 block. The other fields describe what that decompresses to.
     Compressed,
 }
 

@@ -35,8 +35,8 @@ impl<B: Deref<Target = [u8]>> Chunk<B> {
         prefetch::line(self.buf.as_ptr().wrapping_add(offset));
     }
 
-    /// Starts loading what a reader who enters at `end` needs first. Chunks lie apart in memory,
-    /// so the processor cannot foresee this itself.
+    /// Prefetches what a reader who enters at `end` needs first. Chunks lie apart in memory,
+    /// so the hardware prefetcher cannot predict this.
     #[inline]
     pub(crate) fn prefetch(&self, end: End) {
         const LINE: usize = 64;
@@ -57,7 +57,7 @@ impl<'a> ChunkRef<'a> {
     pub(crate) fn lend(&self, index: usize) -> Value<'a> {
         debug_assert!(index < self.len() && !self.is_compressed());
         let buf = self.buf;
-        // Tests in turn cost less here than the jump table of a `match`.
+        // A chain of `if`s costs less here than the jump table of a `match`.
         if let Format::Text(width) = self.format {
             return Value::Bytes(&buf[self.offset(index)..][..width.into()]);
         }
@@ -92,7 +92,7 @@ impl<'a> ChunkRef<'a> {
         Some(Slot::from_bytes(previous).text_end()..Slot::from_bytes(slot).text_end())
     }
 
-    /// Starts loading the first bytes of the items nearest to `end`, if they are so long that the
+    /// Prefetches the first bytes of the items nearest to `end`, if they are so long that the
     /// processor sees no pattern in reading them. The slots should be in its cache already.
     #[inline]
     pub(crate) fn prefetch_long_items(&self, end: End) {

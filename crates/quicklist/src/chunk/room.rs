@@ -1,19 +1,20 @@
-//! The size and format of a chunk's buffer: when it grows, shrinks, slides or is rewritten.
+//! The size and format of a chunk's buffer: when it grows, shrinks or is rewritten, and when its
+//! items slide, which is to move them within it so that the free space is at the end that needs it.
 
 use alloc::{boxed::Box, vec, vec::Vec};
 use core::{mem, ops::Deref};
 
 use pack::{Value, size_class};
 
-use super::format::{SLOT, Slot, Survey, read_int, write_payload};
-use super::sizing::{GRAIN, SMALL};
+use super::format::{FormatSizes, SLOT, Slot, read_int, write_payload};
+use super::sizing::{ALLOCATION_STEP, SMALL};
 use super::{Chunk, ChunkRef, Format, Role, State};
 use crate::{Config, End};
 
 impl Chunk {
     /// A chunk of one item, with no free space.
     pub(crate) fn new(value: Value<'_>, config: Config) -> Self {
-        let (format, needed) = Survey::of(value).best(config);
+        let (format, needed) = FormatSizes::of(value).best(config);
         match (value, format) {
             (Value::Bytes(bytes), _) if needed > config.max_bytes() => Self::whole(bytes),
             (Value::Bytes(bytes), Format::Text(end)) => {
@@ -37,16 +38,16 @@ impl Chunk {
         role: Role,
         config: Config,
     ) -> Self {
-        let survey = Survey::of(value);
-        let (mut format, mut needed) = survey.best(config);
-        // A reused buffer is not repacked when it is full, so it follows a neighbour that has
-        // found no better format.
+        let sizes = FormatSizes::of(value);
+        let (mut format, mut needed) = sizes.best(config);
+        // A reused buffer is not repacked when it is full, so it starts in the mixed format if its
+        // neighbour needed that.
         if spare.is_some()
             && neighbour.format == Format::Mixed
-            && neighbour.survey().best(config).0 == Format::Mixed
-            && survey.slotted_bytes <= role.limit(Format::Mixed, needed, config)
+            && neighbour.sizes().best(config).0 == Format::Mixed
+            && sizes.slotted_bytes <= role.limit(Format::Mixed, needed, config)
         {
-            (format, needed) = (Format::Mixed, survey.slotted_bytes);
+            (format, needed) = (Format::Mixed, sizes.slotted_bytes);
         }
         let limit = role.limit(format, needed, config);
         if let Value::Bytes(bytes) = value
@@ -55,12 +56,12 @@ impl Chunk {
             return Self::whole(bytes);
         }
         let limit = limit.max(role.limit(format, neighbour.item_bytes(), config));
-        let useful = needed..=format.reach().min(4 * limit);
+        let useful = needed..=format.max_capacity().min(4 * limit);
         let mut chunk = match spare.filter(|spare| useful.contains(&spare.capacity())) {
             Some(spare) => Self::blank(format, spare.buf),
             None => Self::blank(format, zeroed(role.capacity(needed, 1, config).min(limit))),
         };
-        chunk.spread(chunk.capacity(), needed, end);
+        chunk.lay_out(chunk.capacity(), needed, end);
         chunk.push_into_room(end, value);
         chunk
     }
@@ -105,7 +106,7 @@ impl Chunk {
         let (format, needed) = match needed_as_is {
             Some(needed) if steady || role != Role::Only => (self.format, needed),
             Some(needed) if needed + needed / 8 <= capacity => (self.format, needed),
-            _ => self.survey().join(Survey::of(value)).best(config),
+            _ => self.sizes().join(FormatSizes::of(value)).best(config),
         };
 
         let Some(resized) = self.capacity_for((format, needed), role, steady, config) else {
@@ -114,7 +115,7 @@ impl Chunk {
         if format != self.format {
             self.convert(format, resized);
         }
-        self.spread(resized, needed, end);
+        self.lay_out(resized, needed, end);
         if steady {
             self.state = State::Steady;
         }
@@ -130,20 +131,21 @@ impl Chunk {
         steady: bool,
         config: Config,
     ) -> Option<usize> {
-        if needed > format.reach() {
+        if needed > format.max_capacity() {
             return None;
         }
-        let (len, capacity) = (self.len() + 1, self.capacity().min(format.reach()));
+        let (len, capacity) = (self.len() + 1, self.capacity().min(format.max_capacity()));
         let mut limit = role.limit(format, needed / len, config);
         let (roomy, wanted) = if steady {
             // A steady queue slides each time that it has used its free space, so it gets more,
-            // which does not count against the limit unless that is pinned.
-            if config.stretches() && needed <= limit {
+            // which does not count against the limit unless the size is fixed.
+            if config.grows_with_items() && needed <= limit {
                 limit *= 2;
             }
             (needed + needed / 4..=SMALL.max(32 * needed), needed + needed / 2 + 2 * needed / len)
         } else if role == Role::Only && needed > capacity {
-            // Short lists come in millions, so one takes only the room that the allocator adds anyway.
+            // Short lists come in millions, so one takes only the room that the allocator adds
+            // anyway.
             (needed..=usize::MAX, size_class(needed))
         } else {
             (needed + needed / 8..=usize::MAX, role.capacity(needed, len, config))
@@ -153,7 +155,7 @@ impl Chunk {
         }
         let resized = if role.keeps(self.capacity(), limit) { capacity } else { wanted.min(limit) };
         let only_slides = format == self.format && resized <= capacity;
-        let margin = if only_slides { role.worth_sliding(resized) } else { 0 };
+        let margin = if only_slides { role.min_free_to_slide(resized) } else { 0 };
         (needed + margin <= resized).then_some(resized)
     }
 
@@ -206,7 +208,7 @@ impl Chunk {
 
     /// Lays the chunk out in `capacity` bytes, of which it will use `needed` once an item has been
     /// pushed at `end`.
-    fn spread(&mut self, capacity: usize, needed: usize, end: End) {
+    fn lay_out(&mut self, capacity: usize, needed: usize, end: End) {
         let spare = capacity - needed;
         // A chunk that grows at both ends would otherwise slide on every push.
         let both_ends = self.grew_at.replace(end) == Some(end.opposite());
@@ -215,8 +217,9 @@ impl Chunk {
             End::Front => spare,
             End::Back => 0,
         };
-        // The outer space is in two parts, so guess how many items will share it. Guess high: too
-        // few slots would leave room for payloads that only a slide can reach.
+        // The outer space is in two parts, one for payloads and one for slots, so estimate how many
+        // items will come. Err on the high side: once the slots run out, the rest is unusable until
+        // a slide.
         let slot_len = self.format.slot_len();
         let slots = (outer * (self.len() + 1)).checked_div(needed).unwrap_or(0) * slot_len;
         let mut slots = outer.min(slots + slots.min(outer / 128));
@@ -269,16 +272,16 @@ impl Chunk {
             return self.shrink_if_over(SMALL.max(4 * self.used()));
         }
         if !was_sealed {
-            let best @ (format, bytes) = self.survey().best(config);
-            if bytes < self.used() && bytes <= format.reach() {
+            let best @ (format, bytes) = self.sizes().best(config);
+            if bytes < self.used() && bytes <= format.max_capacity() {
                 let repacked = Self::encode(best, self.values(0..self.len()));
                 *self = Self { state: State::Sealed, ..repacked };
             }
         }
-        self.shrink_if_over(self.used() + self.used() / 128 + GRAIN);
+        self.shrink_if_over(self.used() + self.used() / 128 + ALLOCATION_STEP);
     }
 
-    /// Gives back the room that removals have left.
+    /// Frees the room that removals have left.
     pub(crate) fn shrink(&mut self, role: Role) {
         if self.is_sparse(role) {
             self.shrink_to_fit();
@@ -305,22 +308,24 @@ impl<B: Deref<Target = [u8]>> Chunk<B> {
         self.used() / self.len().max(1)
     }
 
-    pub(super) fn survey(&self) -> Survey {
+    pub(super) fn sizes(&self) -> FormatSizes {
         let (len, has_ints) = (self.len(), self.format == Format::Mixed);
         match self.format {
             Format::Text(_) => {
                 let slotted_bytes = self.used() + len * SLOT;
-                Survey { len, uniform: Some(self.format), slotted_bytes, has_ints }
+                FormatSizes { len, uniform: Some(self.format), slotted_bytes, has_ints }
             }
             Format::Ints(width) => {
                 let payloads = &self.buf[self.start.into()..self.end.into()];
-                Survey::of_ints(payloads.chunks_exact(width.into()).map(read_int))
+                FormatSizes::of_ints(payloads.chunks_exact(width.into()).map(read_int))
             }
             Format::Varied | Format::Mixed | Format::Whole => {
-                let uniform = self.values(0..len).try_fold(Survey::default(), |survey, value| {
-                    Some(survey.join(Survey::of(value))).filter(|survey| survey.uniform.is_some())
-                });
-                uniform.unwrap_or(Survey {
+                let uniform =
+                    self.values(0..len).try_fold(FormatSizes::default(), |sizes, value| {
+                        Some(sizes.join(FormatSizes::of(value)))
+                            .filter(|sizes| sizes.uniform.is_some())
+                    });
+                uniform.unwrap_or(FormatSizes {
                     len,
                     uniform: None,
                     slotted_bytes: self.used(),
@@ -342,7 +347,7 @@ impl<B: Deref<Target = [u8]>> Chunk<B> {
     pub(crate) fn is_sparse(&self, role: Role) -> bool {
         let tolerated = match role {
             Role::Only | Role::End { .. } => SMALL.max(self.used().saturating_mul(4)),
-            Role::Interior => self.used() + self.used() / 8 + GRAIN,
+            Role::Interior => self.used() + self.used() / 8 + ALLOCATION_STEP,
         };
         self.capacity() > tolerated && !(role == Role::Only && self.is_steady())
     }

@@ -6,18 +6,18 @@ use super::Format;
 use crate::Config;
 
 /// Allocators round sizes up to this anyway.
-pub(super) const GRAIN: usize = 16;
+pub(super) const ALLOCATION_STEP: usize = 16;
 /// A buffer this small is not worth shrinking.
 pub(super) const SMALL: usize = 128;
 /// The smallest buffer that a new end chunk starts with.
-const STARTER: usize = 512;
+const FIRST_END_BYTES: usize = 512;
 /// How many items [`ChunkSize::Auto`](crate::ChunkSize::Auto) aims to have in a chunk, so that
 /// moving from one chunk to the next adds little to each.
 const ITEMS_WANTED: usize = 128;
 /// How many it aims for even in a short list.
 const ITEMS_AT_LEAST: usize = 4;
-/// Longer items are stored whole.
-const LONGEST_STRETCHING: usize = 16 << 10;
+/// Chunks do not grow for items longer than this, which are stored whole.
+const MAX_PACKED_ITEM_BYTES: usize = 16 << 10;
 
 /// Where a chunk lies, which decides how much room to give it beyond what it needs now.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub(crate) enum Role {
     /// The whole list.
     Only,
     /// An end of a list that holds `list_bytes`. While the list `has_spare`, an emptied buffer that
-    /// the next chunk can use, it is turning over and not growing, and buffers keep their sizes.
+    /// the next chunk can use, it is a queue at a steady depth, and buffers keep their sizes.
     End {
         list_bytes: usize,
         has_spare: bool,
@@ -36,18 +36,18 @@ pub(crate) enum Role {
 impl Role {
     /// The size at which a chunk is full, if its items take `item_bytes` on average.
     pub(super) fn limit(self, format: Format, item_bytes: usize, config: Config) -> usize {
-        let stretched = match self {
-            _ if !config.stretches() => 0,
+        let for_items = match self {
+            _ if !config.grows_with_items() => 0,
             Self::Only => 0,
-            // With fewer to a chunk, too much of a reused buffer would be left over.
-            _ if item_bytes > LONGEST_STRETCHING => 0,
+            // With fewer than four items in a chunk, too much of a reused buffer would stay empty.
+            _ if item_bytes > MAX_PACKED_ITEM_BYTES => 0,
             // A queue holds about two chunks of free space, which must not outweigh a short one.
             Self::End { list_bytes, .. } => {
                 (list_bytes / 8).clamp(item_bytes * ITEMS_AT_LEAST, item_bytes * ITEMS_WANTED)
             }
             Self::Interior => item_bytes * ITEMS_WANTED,
         };
-        size_class(stretched).max(config.max_bytes()).min(format.reach())
+        size_class(for_items).max(config.max_bytes()).min(format.max_capacity())
     }
 
     /// The buffer to give a chunk that needs `needed` bytes for `len` items.
@@ -55,7 +55,7 @@ impl Role {
         let item_bytes = needed.div_ceil(len);
         let slack = match self {
             Self::Only => (needed / 4).max((2 * item_bytes).min(SMALL / 2)),
-            Self::End { list_bytes, .. } => (list_bytes / 16).max(STARTER),
+            Self::End { list_bytes, .. } => (list_bytes / 16).max(FIRST_END_BYTES),
             Self::Interior => needed / 32,
         };
         let usable = (2 * item_bytes).saturating_mul(config.max_items() - len);
@@ -63,7 +63,7 @@ impl Role {
         let wanted = needed + if slack < item_bytes { 0 } else { slack.min(usable) };
         match self {
             Self::Only | Self::End { .. } => size_class(wanted),
-            Self::Interior => wanted.next_multiple_of(GRAIN),
+            Self::Interior => wanted.next_multiple_of(ALLOCATION_STEP),
         }
     }
 
@@ -77,7 +77,7 @@ impl Role {
     }
 
     /// The free space that makes it worth sliding the items of a buffer that cannot grow.
-    pub(super) fn worth_sliding(self, capacity: usize) -> usize {
+    pub(super) fn min_free_to_slide(self, capacity: usize) -> usize {
         match self {
             // Pops at the other end keep freeing a little, so a queue would slide again and again.
             Self::Only => capacity / 8,

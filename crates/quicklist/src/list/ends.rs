@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use pack::Value;
 
-use super::admit;
+use super::check_len;
 use crate::chain::Popped;
 use crate::{End, Error, Item, QuickList};
 
@@ -17,7 +17,7 @@ impl QuickList {
     #[inline(always)]
     pub fn push(&mut self, end: End, item: impl AsRef<[u8]>) -> Result<(), Error> {
         let (chain, config) = self.chain.parts_mut();
-        chain.push(end, Value::new(admit(item.as_ref())?), config);
+        chain.push(end, Value::new(check_len(item.as_ref())?), config);
         Ok(())
     }
 
@@ -33,8 +33,8 @@ impl QuickList {
         self.push(End::Back, item)
     }
 
-    /// Adds an integer at `end` without spelling it. It reads back as its decimal digits, just as
-    /// if those had been pushed. Amortised O(1).
+    /// Adds an integer at `end` without formatting it as text. It reads back as its decimal digits,
+    /// just as if those had been pushed. Amortised O(1).
     ///
     /// ```
     /// use quicklist::{End, QuickList};
@@ -53,18 +53,36 @@ impl QuickList {
     }
 
     /// Pushes each of `items` at `end` in turn, or none if one is too long. O(items).
+    ///
+    /// ```
+    /// use quicklist::{End, QuickList};
+    ///
+    /// let mut list = QuickList::from(["c"]);
+    /// list.push_many(End::Front, ["b", "a"])?;
+    /// assert!(list.iter().eq(["a", "b", "c"]));
+    /// # Ok::<(), quicklist::Error>(())
+    /// ```
     #[inline]
     pub fn push_many<I>(&mut self, end: End, items: I) -> Result<(), Error>
     where
         I: IntoIterator<Item: AsRef<[u8]>, IntoIter: Clone>,
     {
         let mut items = items.into_iter();
-        items.clone().try_for_each(|item| admit(item.as_ref()).map(drop))?;
+        items.clone().try_for_each(|item| check_len(item.as_ref()).map(drop))?;
         items.try_for_each(|item| self.push(end, item))
     }
 
     /// Adds an item at `end`, then removes items from the other end until at most `max_len` are
     /// left. Returns how many it removed. Amortised O(1).
+    ///
+    /// ```
+    /// use quicklist::{End, QuickList};
+    ///
+    /// let mut list = QuickList::from(["a", "b", "c", "d"]);
+    /// assert_eq!(list.push_bounded(End::Back, "e", 3)?, 2);
+    /// assert!(list.iter().eq(["c", "d", "e"]));
+    /// # Ok::<(), quicklist::Error>(())
+    /// ```
     pub fn push_bounded(
         &mut self,
         end: End,
@@ -76,6 +94,17 @@ impl QuickList {
     }
 
     /// Removes the item at `end` and lends it, which saves an allocation. Amortised O(1).
+    ///
+    /// ```
+    /// use quicklist::{End, QuickList};
+    ///
+    /// let mut list = QuickList::from(["a", "b", "c", "d"]);
+    /// assert_eq!(list.pop(End::Back).unwrap(), "d");
+    ///
+    /// // The item borrows the list. To keep it past the next call, copy it or use `pop_owned`.
+    /// let kept = list.pop(End::Front).unwrap().into_vec();
+    /// assert_eq!((kept, list.len()), (b"a".to_vec(), 2));
+    /// ```
     #[inline(always)]
     pub fn pop(&mut self, end: End) -> Option<Item<'_>> {
         let (chain, config) = self.chain.parts_mut();
@@ -97,17 +126,18 @@ impl QuickList {
         self.pop(End::Back)
     }
 
-    /// Removes the item at `end` and hands it over. Amortised O(1), and an allocation.
+    /// Removes the item at `end` and returns it as a vector. Amortised O(1), and an allocation.
     #[inline]
     pub fn pop_owned(&mut self, end: End) -> Option<Vec<u8>> {
         self.pop(end).map(Item::into_vec)
     }
 
-    /// Removes the integer at `end` without spelling it. Amortised O(1).
+    /// Removes the integer at `end` without formatting it as text. Amortised O(1).
     ///
     /// # Errors
     ///
-    /// [`Error::NotAnInteger`] if [`Item::to_int`] finds none in that item, which stays in the list.
+    /// [`Error::NotAnInteger`] if [`Item::to_int`] finds none in that item, which stays in the
+    /// list.
     #[inline(always)]
     pub fn pop_int(&mut self, end: End) -> Result<Option<i64>, Error> {
         if let Some(number) = self.chain.try_pop_int(end) {
@@ -119,14 +149,15 @@ impl QuickList {
         Ok(Some(number))
     }
 
-    /// Removes up to `count` items from `end` unread. Returns how many. O(chunks removed).
+    /// Removes up to `count` items from `end` without reading them. Returns how many.
+    /// O(chunks removed).
     pub fn discard(&mut self, end: End, count: usize) -> usize {
         let len = self.len();
         if count >= len {
             self.clear();
         } else {
             let (chain, config) = self.chain.parts_mut();
-            chain.shed(end, count, config);
+            chain.discard(end, count, config);
         }
         count.min(len)
     }

@@ -5,7 +5,7 @@ use core::{mem, ops::RangeBounds};
 
 use pack::{Configured, Value};
 
-use super::admit;
+use super::check_len;
 use crate::{End, Error, IntoIter, QuickList};
 
 impl QuickList {
@@ -21,7 +21,7 @@ impl QuickList {
             return Err(Error::IndexOutOfRange { index, len });
         }
         let (chain, config) = self.chain.parts_mut();
-        chain.set(index, Value::new(admit(item.as_ref())?), config);
+        chain.set(index, Value::new(check_len(item.as_ref())?), config);
         Ok(())
     }
 
@@ -40,7 +40,7 @@ impl QuickList {
             return self.push(if index == len { End::Back } else { End::Front }, item);
         }
         let (chain, config) = self.chain.parts_mut();
-        chain.insert(index, Value::new(admit(item.as_ref())?), config);
+        chain.insert(index, Value::new(check_len(item.as_ref())?), config);
         Ok(())
     }
 
@@ -51,7 +51,8 @@ impl QuickList {
         Some(item)
     }
 
-    /// Removes the items in `range`. Returns how many. O(chunks removed + chunks to the nearer end).
+    /// Removes the items in `range`. Returns how many.
+    /// O(chunks removed + chunks to the nearer end).
     pub fn remove_range(&mut self, range: impl RangeBounds<usize>) -> usize {
         let range = self.within(range);
         let (chain, config) = self.chain.parts_mut();
@@ -61,6 +62,14 @@ impl QuickList {
 
     /// Removes up to `limit` items that equal `item`, nearest to `from` first. Returns how many.
     /// O(items examined).
+    ///
+    /// ```
+    /// use quicklist::{End, QuickList};
+    ///
+    /// let mut list = QuickList::from(["x", "a", "x", "b", "x"]);
+    /// assert_eq!(list.remove_matches("x", End::Back, 2), 2);
+    /// assert!(list.iter().eq(["x", "a", "b"]));
+    /// ```
     pub fn remove_matches(&mut self, item: impl AsRef<[u8]>, from: End, limit: usize) -> usize {
         let (chain, config) = self.chain.parts_mut();
         chain.remove_matches(Value::new(item.as_ref()), from, limit, config)
@@ -73,6 +82,14 @@ impl QuickList {
     }
 
     /// Keeps only the items in `range`. Returns how many it removed. O(chunks removed).
+    ///
+    /// ```
+    /// use quicklist::QuickList;
+    ///
+    /// let mut list = QuickList::from(["a", "b", "c", "d"]);
+    /// assert_eq!(list.trim(1..3), 2);
+    /// assert!(list.iter().eq(["b", "c"]));
+    /// ```
     pub fn trim(&mut self, range: impl RangeBounds<usize>) -> usize {
         let range = self.within(range);
         self.discard(End::Back, self.len() - range.end) + self.discard(End::Front, range.start)
@@ -86,6 +103,14 @@ impl QuickList {
 
     /// Moves the items in `range` into a new list with the same settings. The cost is that of
     /// [`remove_range`](Self::remove_range).
+    ///
+    /// ```
+    /// use quicklist::QuickList;
+    ///
+    /// let mut list = QuickList::from(["a", "b", "c", "d"]);
+    /// assert!(list.extract(1..3).iter().eq(["b", "c"]));
+    /// assert!(list.iter().eq(["a", "d"]));
+    /// ```
     pub fn extract(&mut self, range: impl RangeBounds<usize>) -> Self {
         let range = self.within(range);
         let (chain, config) = self.chain.parts_mut();

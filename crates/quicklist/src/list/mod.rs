@@ -10,10 +10,20 @@ use core::ops::{Bound, Range, RangeBounds};
 pub use checkpoint::Checkpoint;
 use pack::{Configured, Value};
 
-use crate::chain::{Chain, Held};
+use crate::chain::{Chain, StoredChunk};
 use crate::{Config, Error, Item, Iter, MAX_ITEM_LEN, Matches, Search};
 
 /// One end of a list. Redis calls the front left and the back right.
+///
+/// ```
+/// use quicklist::{End, QuickList};
+///
+/// let mut list = QuickList::from(["a", "b", "c", "d"]);
+/// let first = list.pop_owned(End::Front).unwrap();
+/// list.push(End::Front.opposite(), first)?;
+/// assert!(list.iter().eq(["b", "c", "d", "a"]));
+/// # Ok::<(), quicklist::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum End {
@@ -34,12 +44,25 @@ impl End {
     }
 }
 
-/// A deque of byte strings in packed chunks. The [crate's front page](crate) has its layout and costs.
+/// A deque of byte strings in packed chunks. The [crate's front page](crate) has its layout and
+/// costs.
 ///
-/// Ranges are cut down to the part that lies within the list, and a reversed range is empty.
+/// Ranges are clamped to the list, and a reversed range is empty.
 ///
 /// A clone shares all chunks but the two at the ends. They are copy-on-write: a change to either
 /// list copies only the chunks that it touches.
+///
+/// ```
+/// use quicklist::QuickList;
+///
+/// let mut list = QuickList::from(["a", "b", "c", "d"]);
+/// let snapshot = list.clone();
+/// list.set(0, "A")?;
+/// list.insert(2, "42")?;
+/// assert!(list.range(..3).eq(["A", "b", "42"]));
+/// assert_eq!(snapshot.front().unwrap(), "a");
+/// # Ok::<(), quicklist::Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct QuickList {
     pub(crate) chain: Configured<Chain, Config>,
@@ -98,18 +121,19 @@ impl QuickList {
     }
 
     /// The item at `index`. O(log n).
-    // Out of line, the item would return through memory, and copying it would wait for the last read's cache miss.
+    // Out of line, the item would return through memory, and copying it would wait for the last
+    // read's cache miss.
     #[inline(always)]
     pub fn get(&self, index: usize) -> Option<Item<'_>> {
         // Each kind of chunk is read where it lies. Merging them into one view first would copy its
         // fields, and with more instructions to a read, fewer cache misses overlap.
-        let (_, chunk, offset) = self.chain.locate_held(index)?;
+        let (_, chunk, offset) = self.chain.locate_stored(index)?;
         Some(match chunk {
-            Held::End(chunk) => Item::from(chunk.get(offset)),
-            Held::Inner(chunk) if chunk.is_compressed() => {
+            StoredChunk::End(chunk) => Item::from(chunk.get(offset)),
+            StoredChunk::Inner(chunk) if chunk.is_compressed() => {
                 Item::from(chunk.view().copy_compressed(offset))
             }
-            Held::Inner(chunk) => Item::from(chunk.get(offset)),
+            StoredChunk::Inner(chunk) => Item::from(chunk.get(offset)),
         })
     }
 
@@ -169,6 +193,6 @@ impl QuickList {
 }
 
 #[inline(always)]
-fn admit(item: &[u8]) -> Result<&[u8], Error> {
+fn check_len(item: &[u8]) -> Result<&[u8], Error> {
     if item.len() > MAX_ITEM_LEN { Err(Error::ItemTooLong { len: item.len() }) } else { Ok(item) }
 }

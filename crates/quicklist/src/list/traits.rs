@@ -1,4 +1,4 @@
-//! The standard traits of a collection. All of them go by content, not by settings.
+//! The standard traits of a collection. They compare and hash the items, and ignore the settings.
 
 use core::{cmp::Ordering, fmt, hash};
 

@@ -1,4 +1,4 @@
-//! Promises that the model test does not reach, or that deserve a name.
+//! Behaviour that the model test does not reach, or that deserves a test of its own.
 
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Bound;
@@ -108,7 +108,25 @@ fn the_encoding_changes_at_the_chunk_size_and_back_at_half_of_it() {
 }
 
 #[test]
-fn pop_int_leaves_an_item_that_is_no_integer() {
+fn a_pinned_encoding_holds_as_a_list_grows_and_shrinks() {
+    for encoding in [Encoding::Packed, Encoding::Chunked] {
+        let mut list = QuickList::with_config(Config::pinned(encoding));
+        for job in jobs(4_000) {
+            list.push_back(job).unwrap();
+            assert_eq!(list.encoding(), encoding);
+        }
+        assert_eq!(list.extract(5..7).encoding(), encoding);
+        while list.len() > 1 {
+            list.pop_front();
+            assert_eq!(list.encoding(), encoding);
+        }
+        list.pop_back();
+        assert_eq!((list.is_empty(), list.check_invariants()), (true, Ok(())));
+    }
+}
+
+#[test]
+fn pop_int_leaves_an_item_that_is_not_an_integer() {
     let mut list = QuickList::from(["007"]);
     list.push_int(End::Back, i64::MIN);
     assert_eq!(list.pop_int(End::Front), Err(Error::NotAnInteger));

@@ -153,7 +153,7 @@ fn payloads() -> [(&'static str, Vec<Vec<u8>>); 9] {
     ]
 }
 
-/// The allocations that `turn` makes on a list of `depth` items, once that has settled.
+/// The allocations that `turn` makes on a list of `depth` items, after a warm-up.
 fn steady_allocations(
     config: Config,
     (end, depth): (End, usize),

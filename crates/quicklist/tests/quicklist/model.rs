@@ -12,7 +12,7 @@ use quicklist::{ChunkSize, Config, End, Error, Item, Packing, QuickList, Search}
 type Bytes = Vec<u8>;
 type Model = VecDeque<Bytes>;
 
-/// A place in the list as a share of its length, so that any list gives it a meaning. A few lie
+/// An index as a fraction of the list's length, so that it applies to any list. A few lie
 /// past the end.
 #[derive(Clone, Copy, Debug)]
 struct Place(u8);
@@ -134,7 +134,7 @@ fn pop(model: &mut Model, end: End) -> Option<Bytes> {
     }
 }
 
-fn spelled_int(item: &[u8]) -> Option<i64> {
+fn canonical_int(item: &[u8]) -> Option<i64> {
     let number: i64 = str::from_utf8(item).ok()?.parse().ok()?;
     (number.to_string().as_bytes() == item).then_some(number)
 }
@@ -172,7 +172,7 @@ fn apply(op: Op, list: &mut QuickList, model: &mut Model) {
         Op::PopInt(end) => {
             let item = if end == End::Front { model.front() } else { model.back() };
             let expected =
-                item.map(|item| spelled_int(item).ok_or(Error::NotAnInteger)).transpose();
+                item.map(|item| canonical_int(item).ok_or(Error::NotAnInteger)).transpose();
             assert_eq!(list.pop_int(end), expected);
             if expected.is_ok() {
                 pop(model, end);
@@ -229,10 +229,10 @@ fn apply(op: Op, list: &mut QuickList, model: &mut Model) {
         Op::RemoveMatches(place, from, limit) => {
             let item = item_at(place);
             let matches = indexes_from(model, from).filter(|&index| model[index] == item);
-            let mut doomed: Vec<_> = matches.take(limit).collect();
-            doomed.sort_unstable();
-            assert_eq!(list.remove_matches(item, from, limit), doomed.len());
-            doomed.into_iter().rev().for_each(|index| drop(model.remove(index)));
+            let mut to_remove: Vec<_> = matches.take(limit).collect();
+            to_remove.sort_unstable();
+            assert_eq!(list.remove_matches(item, from, limit), to_remove.len());
+            to_remove.into_iter().rev().for_each(|index| drop(model.remove(index)));
         }
         Op::Retain(modulus) => {
             let keep = |item: &[u8]| usize::from(*item.last().unwrap_or(&0)) % (modulus + 1) != 0;
@@ -270,7 +270,7 @@ fn apply(op: Op, list: &mut QuickList, model: &mut Model) {
                 assert_eq!(ours.len(), theirs.len());
             }
             let gather = |mut all: Vec<Bytes>, item: Item| {
-                assert_eq!(item.to_int(), spelled_int(&item));
+                assert_eq!(item.to_int(), canonical_int(&item));
                 all.push(item.into_vec());
                 all
             };
@@ -356,6 +356,11 @@ fn tiny_chunks_behave_like_a_vecdeque() {
 #[test]
 fn tiny_compressed_chunks_behave_like_a_vecdeque() {
     check(150, configs(tiny(), 1..4), steps(op(), 1..100));
+}
+
+#[test]
+fn a_list_that_is_always_chunked_behaves_like_a_vecdeque() {
+    check(60, configs(Just(ChunkSize::AlwaysChunked), 0..2), steps(op(), 1..60));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The serialised form, which later versions must go on reading.
 
-use quicklist::{ChunkSize, Config, QuickList};
+use quicklist::{ChunkSize, Config, Encoding, QuickList};
 
 const JSON: &str = include_str!("golden/list.json");
 const POSTCARD: &[u8] = include_bytes!("golden/list.postcard");
@@ -43,6 +43,20 @@ fn the_automatic_chunk_size_matches_its_golden_files() {
 }
 
 #[test]
+fn a_pinned_encoding_matches_its_golden_files() {
+    let (json, postcard) =
+        (include_str!("golden/chunked.json"), include_bytes!("golden/chunked.postcard"));
+    let mut list = QuickList::from(["job", "42"]);
+    list.set_config(Config::pinned(Encoding::Chunked));
+    assert_eq!(serde_json::to_string(&list).unwrap(), json.trim_end());
+    assert_eq!(postcard::to_allocvec(&list).unwrap(), postcard);
+    let loaded = [serde_json::from_str(json).ok(), postcard::from_bytes(postcard).ok()];
+    for loaded in loaded.map(Option::<QuickList>::unwrap) {
+        assert_eq!((loaded.encoding(), &loaded), (Encoding::Chunked, &list));
+    }
+}
+
+#[test]
 fn a_list_saved_with_chunks_of_8_kib_keeps_them() {
     let json = r#"{"config": {"chunk_size": {"Bytes": 8192}, "compress_depth": 0, "packing": "Smallest"},
         "items": ["job"]}"#;
@@ -51,7 +65,7 @@ fn a_list_saved_with_chunks_of_8_kib_keeps_them() {
 }
 
 #[test]
-fn json_may_spell_items_as_strings_and_leave_out_the_config() {
+fn json_may_give_items_as_strings_and_leave_out_the_config() {
     let list: QuickList = serde_json::from_str(r#"{"items": ["job", "42"]}"#).unwrap();
     assert_eq!((list.config(), list), (Config::new(), QuickList::from(["job", "42"])));
 }

@@ -248,6 +248,7 @@ fn values() {
     let config = quicklist::Config::new().with_compress_depth(2).with_packing(Packing::Slotted);
     pin(config.with_chunk_size(ChunkSize::Items(9)), "00 09 02 01");
     pin(ChunkSize::Bytes(300), "01 ac 02");
+    pin(ChunkSize::AlwaysChunked, "03");
 
     pin_value(Set::from_iter(["1", "2"]), "04 02  01 '1  01 '2");
     let scores = [("a", f64::NEG_INFINITY), ("b", -2.0), ("c", 1.5), ("d", 3.0)];

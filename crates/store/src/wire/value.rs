@@ -64,6 +64,7 @@ wire_enum!(ChunkSize {
     0 => Items(items: usize),
     1 => Bytes(bytes: usize),
     2 => Auto,
+    3 => AlwaysChunked,
 } else _);
 
 wire_enum!(Packing {

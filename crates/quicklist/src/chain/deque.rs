@@ -1,4 +1,4 @@
-//! A list of several chunks: two ends that it owns, and between them chunks that clones share.
+//! A deque of chunks: two ends that it owns, and between them chunks that clones share.
 //!
 //! Chunks are numbered from the head, 0, to the tail. When there is none between them, one of the
 //! two may be empty.
@@ -7,18 +7,18 @@ use core::{mem, ops::Range};
 
 use pack::Value;
 
-use super::Held;
+use super::StoredChunk;
 use super::interior::Interior;
 use super::spares::Spares;
 use crate::chunk::{Chunk, ChunkRef, Role, SharedChunk};
 use crate::inspect::require;
 use crate::{Config, End};
 
-/// What a short ring may hold beyond four times its items before it is worth shrinking.
+/// What a short deque may hold beyond four times its items before it is worth shrinking.
 const TOLERATED_BYTES: usize = 256;
 
 #[derive(Clone)]
-pub(crate) struct Ring {
+pub(crate) struct ChunkDeque {
     head: Chunk,
     tail: Chunk,
     pub(super) interior: Interior,
@@ -27,7 +27,7 @@ pub(crate) struct Ring {
     pub(super) buffer_bytes: usize,
 }
 
-impl Ring {
+impl ChunkDeque {
     pub(super) fn new(head: Chunk) -> Self {
         Self {
             buffer_bytes: head.capacity(),
@@ -87,16 +87,16 @@ impl Ring {
     }
 
     #[inline(always)]
-    pub(super) fn locate_held(&self, index: usize) -> Option<(usize, Held<'_>, usize)> {
+    pub(super) fn locate_stored(&self, index: usize) -> Option<(usize, StoredChunk<'_>, usize)> {
         let Some(past_head) = index.checked_sub(self.head.len()) else {
-            return Some((0, Held::End(&self.head), index));
+            return Some((0, StoredChunk::End(&self.head), index));
         };
         if let Some(offset) = past_head.checked_sub(self.interior.len()) {
             return (offset < self.tail.len())
-                .then(|| (self.count() - 1, Held::End(&self.tail), offset));
+                .then(|| (self.count() - 1, StoredChunk::End(&self.tail), offset));
         }
         let (at, chunk, offset) = self.interior.locate(past_head);
-        Some((at + 1, Held::Inner(chunk), offset))
+        Some((at + 1, StoredChunk::Inner(chunk), offset))
     }
 
     #[inline]
@@ -107,8 +107,8 @@ impl Ring {
         result
     }
 
-    /// Changes a chunk as it is, compressed or not. A shared one is copied first. Positions are the
-    /// caller's to put right.
+    /// Changes a chunk as it is, compressed or not. A shared one is copied first. The caller has to
+    /// correct the positions.
     pub(super) fn change<T>(&mut self, at: usize, change: impl FnOnce(&mut Chunk) -> T) -> T {
         if let Some(end) = self.end_at(at) {
             return self.change_end(end, change);
@@ -122,7 +122,7 @@ impl Ring {
         result
     }
 
-    /// Swaps a chunk for another. Positions are the caller's to put right.
+    /// Swaps a chunk for another. The caller has to correct the positions.
     #[inline]
     pub(super) fn replace(&mut self, at: usize, chunk: SharedChunk) -> SharedChunk {
         self.buffer_bytes += chunk.capacity();
@@ -134,7 +134,7 @@ impl Ring {
         old
     }
 
-    /// Adds a chunk anywhere after the head. Positions are the caller's to put right.
+    /// Adds a chunk anywhere after the head. The caller has to correct the positions.
     pub(super) fn insert(&mut self, at: usize, chunk: SharedChunk) {
         let last = self.count() - 1;
         let inner = if at > last { self.replace(last, chunk) } else { chunk };
@@ -142,7 +142,7 @@ impl Ring {
         self.interior.insert(at.min(last) - 1, inner);
     }
 
-    /// Removes the empty chunks between `changed` and chunk `to`, and puts positions right.
+    /// Removes the empty chunks between `changed` and chunk `to`, and corrects the positions.
     pub(super) fn close_gap(&mut self, changed: Range<usize>, to: usize) {
         let inner = |at: usize| at.saturating_sub(1).min(self.interior.count());
         let (changed, to) = (inner(changed.start)..inner(changed.end), inner(to));
@@ -154,10 +154,10 @@ impl Ring {
 
     /// Makes room for `value` in the chunk at `end`. Returns false if that is full.
     pub(super) fn make_room(&mut self, end: End, value: Value<'_>, config: Config) -> bool {
-        self.spares.ran_out(self.len());
+        self.spares.note_out_of_room(self.len());
         let (role, before) = (self.end_role(), self.buffer_bytes);
         let has_room = self.change_end(end, |chunk| chunk.make_room(end, value, role, config));
-        // With larger buffers a queue needs fewer.
+        // A queue whose buffers have grown needs fewer spares.
         if self.buffer_bytes > before {
             self.spares.drop_one_of_several();
         }
@@ -175,15 +175,15 @@ impl Ring {
         }
     }
 
-    /// Brings the item at `end` into the chunk at that end, if all items are in the other.
+    /// Swaps the head and the tail if the one at `end` is empty, so that it has the items.
     #[inline]
-    pub(super) fn face(&mut self, end: End) {
+    pub(super) fn ensure_items_at(&mut self, end: End) {
         if self.end(end).is_empty() {
             mem::swap(&mut self.head, &mut self.tail);
         }
     }
 
-    /// Gives an empty end the next chunk from within, which may be compressed.
+    /// Gives an empty end the next interior chunk, which may be compressed.
     pub(super) fn refill(&mut self, end: End) {
         if self.end(end).is_empty()
             && let Some(chunk) = self.interior.pop(end)
@@ -195,7 +195,7 @@ impl Ring {
         }
     }
 
-    /// Removes the outermost of the chunks within if it has at most `max_len` items, and returns
+    /// Removes the outermost interior chunk if it has at most `max_len` items, and returns
     /// how many it had.
     pub(super) fn discard_inner(&mut self, end: End, max_len: usize) -> Option<usize> {
         self.interior.outermost(end).filter(|chunk| chunk.len() <= max_len)?;
@@ -208,18 +208,18 @@ impl Ring {
         Some(len)
     }
 
-    /// Keeps a chunk that has left the list as a spare, or hands it back.
+    /// Keeps a chunk that has left the list as a spare, or returns it.
     pub(super) fn recycle(&mut self, chunk: Chunk) -> Result<&Chunk, Chunk> {
         self.spares.offer(chunk, self.len(), self.buffer_bytes)
     }
 
-    /// Whether the next pop could leave the list with memory to give back.
+    /// Whether the next pop could leave the list with memory to free.
     #[inline(always)]
     pub(super) fn is_draining(&self) -> bool {
         self.count() == 2 && !self.spares.is_steady(self.head.len() + self.tail.len())
     }
 
-    /// Whether there would be memory to give back with `near` as the chunk at `end`.
+    /// Whether there would be memory to free with `near` as the chunk at `end`.
     pub(super) fn has_excess(&self, near: ChunkRef<'_>, end: End, config: Config) -> bool {
         if self.count() > 2 {
             return false;
@@ -227,11 +227,12 @@ impl Ring {
         let far = self.end(end.opposite()).view();
         let (len, used) = (near.len() + far.len(), near.used() + far.used());
         let held = self.heap_bytes() - size_of::<Self>();
-        // Items that have become far shorter leave even a steady queue with too much.
+        // If its items have become far shorter, even a steady queue holds too much memory.
         let is_steady = self.spares.is_steady(len) && held / 256 <= used + len;
         let is_one_short_chunk =
             near.is_empty() && far.fits(2, config) || far.is_empty() && near.fits(2, config);
-        !is_steady && (is_one_short_chunk || held.saturating_sub(TOLERATED_BYTES) / 4 > used)
+        let could_be_packed = is_one_short_chunk && !config.forbids_packed(len);
+        !is_steady && (could_be_packed || held.saturating_sub(TOLERATED_BYTES) / 4 > used)
     }
 
     /// Frees the spare buffers, and the free part of the table of chunks.
@@ -254,7 +255,7 @@ impl Ring {
     }
 
     pub(super) fn check(&self) -> Result<(), &'static str> {
-        require(self.len() > 0, "a ring is empty")?;
+        require(self.len() > 0, "a deque is empty")?;
         let buffer_bytes: usize = (0..self.count()).map(|at| self.chunk(at).capacity()).sum();
         require(buffer_bytes == self.buffer_bytes, "the count of bytes is wrong")?;
         self.interior.check()
