@@ -40,12 +40,13 @@
 //! # Building blocks
 //!
 //! The crate also has what packed collections tend to need: [`varint`]s, [`short`] copies and comparisons,
-//! [`prefetch`] hints, and an allocator's [`size_class`]es.
+//! [`prefetch`] hints, an allocator's [`size_class`]es, and [`Configured`], which stores settings only if they are not
+//! the default.
 //!
 //! # Features
 //!
-//! The crate is `no_std` and needs `alloc`. `serde` adds `Bytes`, the serde form of a byte string, and `Serialize` for
-//! [`Item`].
+//! The crate is `no_std` and needs `alloc`. `serde` adds `Bytes`, the serde form of a byte string; `config_header`,
+//! which keeps a collection's settings in its serde form; and `Serialize` for [`Item`].
 
 #![no_std]
 
