@@ -83,7 +83,8 @@
 //!
 //! - `std` (default): picks the kernels for the processor at run time. Without it the crate needs
 //!   only `alloc`, and uses the instructions enabled at compile time.
-//! - `serde`: saves a bitmap, with its settings, at the size of its current form, and validates it on load.
+//! - `serde`: saves a bitmap, with its settings, at the size of its current form, and validates it
+//!   on load.
 //! - `roaring`: conversions to and from `roaring::RoaringBitmap`. The portable format needs no
 //!   feature.
 #![no_std]

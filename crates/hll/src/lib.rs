@@ -39,6 +39,7 @@
 //!          | . . . . . . . . . . . . 1 0 0 0 |   register    |     rank 4
 //!
 //! Inline   | settings | entry | entry | entry | entry |            24 bytes, with no allocation
+//! Boxed    | 8 entries |                                           32 bytes more
 //! Sparse   | sum | bucket ends | entry | entry | entry | spare |   2 bytes an entry
 //! Bits6    |aaaaaabb|bbbbcccc|ccdddddd| ...                        Redis's dense form
 //! Bits8    | rank | rank | rank | ...                              fastest

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use crate::encoding::Claim;
+use crate::encoding::ContentsKind;
 use crate::encodings::Spec;
 use crate::settings::{Settings, setting_methods};
 use crate::{
@@ -11,6 +11,15 @@ use crate::{
 };
 
 /// A list of encodings, ready to be measured on data of the kind `D`.
+///
+/// ```
+/// use lab::{Comparison, Data, Items, Shape};
+///
+/// let items = Items::generate(Shape::Uniform, 100, 1)?;
+/// let sweep = Comparison::new().without_timing().sweep(&items)?;
+/// assert_eq!(sweep.rows()[0].values, 10);
+/// # Ok::<(), lab::Error>(())
+/// ```
 pub struct Comparison<D> {
     encodings: Vec<Box<dyn Measure<D>>>,
     settings: Settings,
@@ -96,15 +105,19 @@ impl<D: Data> Comparison<D> {
             }
         };
         let mut rows: Vec<Row> = self.encodings.iter().map(|it| measure(it.as_ref())).collect();
-        if let Some(exact) = agreed_contents(&rows)? {
+        let exact_len = agreed_contents(&rows)?.map(|exact| exact.len);
+        if let Some(len) = exact_len.or_else(|| data.distinct_len()) {
             for measured in rows.iter_mut().filter_map(|row| row.result.as_mut().ok()) {
-                if matches!(measured.contents.claim, Claim::Set { .. } | Claim::Estimate { .. }) {
-                    measured.elements = exact.len;
+                if matches!(
+                    measured.contents.kind,
+                    ContentsKind::Set { .. } | ContentsKind::Estimate { .. }
+                ) {
+                    measured.elements = len;
                     measured.count = Some(measured.contents.len);
                 }
             }
         }
-        let holds_data = |it: &Measured| it.contents.claim != Claim::Bookkeeping;
+        let holds_data = |it: &Measured| it.contents.kind != ContentsKind::Bookkeeping;
         let suits = rows.iter().any(|row| row.result.as_ref().is_ok_and(holds_data));
         if suits { Ok(rows) } else { Err(Error::NothingSuits) }
     }
@@ -173,7 +186,7 @@ impl<D: Data, E: Encoding<D>> Measure<D> for E {
         Ok(Measured {
             elements: contents.len,
             bytes,
-            count: matches!(contents.claim, Claim::Estimate { .. }).then_some(contents.len),
+            count: matches!(contents.kind, ContentsKind::Estimate { .. }).then_some(contents.len),
             build: Timing::new("build", samples),
             operations,
             contents,

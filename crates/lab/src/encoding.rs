@@ -5,7 +5,37 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::Timer;
 
-/// One way to hold the data `D`. `examples/sorted_array.rs` shows a whole implementation.
+/// One way to hold the data `D`. `examples/sorted_array.rs` has one for [`Ids`](crate::Ids).
+///
+/// ```
+/// use lab::{Comparison, Contents, Encoding, Items, Timer, Unsuitable};
+///
+/// struct Vectors;
+///
+/// impl Encoding<Items> for Vectors {
+///     type Built = Vec<Vec<u8>>;
+///
+///     fn name(&self) -> String {
+///         "Vec<Vec<u8>>".to_owned()
+///     }
+///     fn build(&self, items: &Items) -> Result<Self::Built, Unsuitable> {
+///         Ok(items.iter().map(Vec::from).collect())
+///     }
+///     fn heap_bytes(&self, list: &Self::Built) -> usize {
+///         list.capacity() * size_of::<Vec<u8>>() + list.iter().map(Vec::capacity).sum::<usize>()
+///     }
+///     fn contents(&self, list: &Self::Built) -> Contents {
+///         Contents::list(list)
+///     }
+///     fn operate(&self, list: &mut Self::Built, _: &Items, timer: &mut Timer) {
+///         timer.time("index", |at| list[at].last().copied());
+///     }
+/// }
+///
+/// let report = Comparison::empty().with(Vectors).run(&Items::from_iter(["a", "b"]))?;
+/// assert!(report.rows()[0].result.as_ref().is_ok_and(|it| it.operation("index").is_some()));
+/// # Ok::<(), lab::Error>(())
+/// ```
 pub trait Encoding<D> {
     /// The structure that holds the data.
     type Built;
@@ -40,6 +70,11 @@ pub trait Encoding<D> {
 }
 
 /// Why an encoding cannot suit the data.
+///
+/// ```
+/// let reason = lab::Unsuitable::new("it holds only integers");
+/// assert_eq!(reason.to_string(), "it holds only integers");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Unsuitable(String);
@@ -52,14 +87,21 @@ impl Unsuitable {
 }
 
 /// A summary of what a structure holds. All exact encodings of a comparison must give equal ones.
+///
+/// ```
+/// use lab::Contents;
+///
+/// assert_eq!(Contents::set(["a", "b"]), Contents::set(["b", "a"]));
+/// assert_ne!(Contents::list(["a", "b"]), Contents::list(["b", "a"]));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Contents {
     pub(crate) len: usize,
-    pub(crate) claim: Claim,
+    pub(crate) kind: ContentsKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Claim {
+pub(crate) enum ContentsKind {
     Set { digest: u64 },
     Sequence { digest: u64 },
     Estimate { standard_error: f64 },
@@ -74,7 +116,7 @@ impl Contents {
             hasher.write(value.as_ref());
             (len + 1, digest.wrapping_add(hasher.finish()))
         });
-        Self { len, claim: Claim::Set { digest } }
+        Self { len, kind: ContentsKind::Set { digest } }
     }
 
     /// The items of a list, in order, as for [`Items`](crate::Items).
@@ -103,12 +145,13 @@ impl Contents {
 
     /// An estimated number of distinct values, with the relative error that is to be expected.
     pub fn estimate(count: usize, standard_error: f64) -> Self {
-        Self { len: count, claim: Claim::Estimate { standard_error } }
+        Self { len: count, kind: ContentsKind::Estimate { standard_error } }
     }
 
-    /// Records about the data, and not the data itself. They are neither checked nor picked.
+    /// Metadata, such as a stream's pending list. It is not checked against the data, and never
+    /// advised.
     pub fn bookkeeping(records: usize) -> Self {
-        Self { len: records, claim: Claim::Bookkeeping }
+        Self { len: records, kind: ContentsKind::Bookkeeping }
     }
 
     fn sequence<T>(
@@ -117,10 +160,10 @@ impl Contents {
     ) -> Self {
         let mut hasher = DefaultHasher::new();
         let len = items.into_iter().map(|item| feed(item, &mut hasher)).count();
-        Self { len, claim: Claim::Sequence { digest: hasher.finish() } }
+        Self { len, kind: ContentsKind::Sequence { digest: hasher.finish() } }
     }
 
     pub(crate) fn is_exact(self) -> bool {
-        matches!(self.claim, Claim::Set { .. } | Claim::Sequence { .. })
+        matches!(self.kind, ContentsKind::Set { .. } | ContentsKind::Sequence { .. })
     }
 }

@@ -5,6 +5,13 @@ use std::{fmt, io};
 use crate::MAX_GENERATED;
 
 /// Why there is no report.
+///
+/// ```
+/// use lab::{Data, Error, Ids, Reading};
+///
+/// let result = Ids::read(&b"email\nann@example.org\n"[..], &Reading::new());
+/// assert!(matches!(result, Err(Error::UnclearHeader { line: 1, .. })));
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -64,6 +71,9 @@ pub enum Error {
     /// The input is binary, as a workbook or an archive is.
     #[error("line {0} has a zero byte, so this is not text; unpack it, or save it as CSV in UTF-8")]
     NotText(u64),
+    /// The input is one JSON array, whose brackets and quotes would be read as parts of its values.
+    #[error("this is a JSON array; save it with a value a line, as jq -r '.[]' does")]
+    JsonArray,
     /// The input has nothing to measure.
     #[error("there are no values")]
     Empty,
@@ -98,8 +108,9 @@ pub enum Error {
         /// Its first cells.
         labels: Vec<String>,
     },
-    /// A row starts with a label such as `Total`. See [`Reading::with_totals`](crate::Reading::with_totals).
-    #[error("line {line}: {labels:?} could be totals or data")]
+    /// A row starts with a label such as `Total`, or is text below a table. See
+    /// [`Reading::with_totals`](crate::Reading::with_totals).
+    #[error("line {line}: {labels:?} could be data, or totals or a footer")]
     UnclearTotals {
         /// The row's line.
         line: u64,
@@ -147,6 +158,10 @@ pub enum Error {
 }
 
 /// A position in the input. Both numbers start at 1.
+///
+/// ```
+/// assert_eq!(lab::Place { line: 3, column: 2 }.to_string(), "line 3, column 2");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
     /// The line.

@@ -41,7 +41,7 @@ impl<A> Meter<A> {
         }
     }
 
-    /// Says what a request for so many bytes takes under another allocator. `block_size` must not
+    /// Says what a request of a given size takes under another allocator. `block_size` must not
     /// allocate or panic.
     #[must_use]
     pub const fn with_block_size(mut self, block_size: fn(usize) -> usize) -> Self {
@@ -52,7 +52,7 @@ impl<A> Meter<A> {
     #[inline]
     fn count(&self, size: usize, sign: isize) {
         if MEASURING.load(Ordering::Relaxed) != 0 {
-            post(self.block_size, size, sign);
+            record(self.block_size, size, sign);
         }
     }
 }
@@ -61,7 +61,7 @@ impl<A> Meter<A> {
 #[cold]
 #[inline(never)]
 #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-extern "C" fn post(block_size: fn(usize) -> usize, size: usize, sign: isize) {
+extern "C" fn record(block_size: fn(usize) -> usize, size: usize, sign: isize) {
     BALANCE.set(BALANCE.get().wrapping_add(sign * block_size(size).cast_signed()));
 }
 

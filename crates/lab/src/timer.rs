@@ -7,10 +7,18 @@ use std::time::{Duration, Instant};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use crate::figures::time;
-use crate::verdict::Spread;
+use crate::output::format::time;
+use crate::ranking::Interval;
 
 /// The time of an operation, over several samples.
+///
+/// ```
+/// let comparison = lab::Comparison::new().with_time_per_operation(std::time::Duration::ZERO);
+/// let report = comparison.run(&lab::Items::from_iter(["a", "b"]))?;
+/// let index = report.rows()[0].result.as_ref().unwrap().operation("index").unwrap();
+/// assert!(index.low <= index.median && index.median <= index.high);
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Timing {
@@ -35,11 +43,11 @@ impl Timing {
         Self { operation: operation.to_owned(), low, median, high, samples: samples.len() }
     }
 
-    pub(crate) fn spread(&self) -> Spread {
-        Spread { low: self.low, middle: self.median, high: self.high }
+    pub(crate) fn interval(&self) -> Interval {
+        Interval { low: self.low, middle: self.median, high: self.high }
     }
 
-    /// The time for each of so many units of work.
+    /// The time for each of `units` units of work.
     pub(crate) fn per(self, units: usize) -> Self {
         let [low, median, high] =
             [self.low, self.median, self.high].map(|it| it / units.max(1) as f64);
@@ -58,7 +66,7 @@ impl fmt::Display for Timing {
     }
 }
 
-/// Times the operations of one encoding.
+/// Times the operations of one encoding. The example of [`Encoding`](crate::Encoding) uses one.
 #[derive(Debug)]
 pub struct Timer {
     budget: Duration,

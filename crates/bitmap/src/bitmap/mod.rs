@@ -210,8 +210,8 @@ impl Bitmap {
             {
                 self.make_sparse();
             } else if end > bytes.capacity() {
-                // Spare room in millions of values adds up, so do not double. Allocators round up
-                // to one of four sizes in each doubling anyway, so take the next of those.
+                // Spare capacity adds up over millions of bitmaps, so do not double. Allocators
+                // round up to one of four sizes in each doubling anyway, so take the next of those.
                 let step = 1 << (bytes.len() | 4).ilog2() >> 2;
                 let roomy = (bytes.len() + 1).next_multiple_of(step).min(MAX_BYTES);
                 bytes.reserve_exact(end.max(roomy) - bytes.len());

@@ -90,8 +90,8 @@ impl Bitmap {
         self.fill(clamp(bits, self.len()), false);
     }
 
-    /// Clears the ones whose offsets `keep` refuses, which sees them in ascending order. The length
-    /// stays. O(*n* + ones) if dense, O(ones) if sparse.
+    /// Keeps only the ones that `keep` accepts. It is given their offsets in ascending order. The
+    /// length stays. O(*n* + ones) if dense, O(ones) if sparse.
     ///
     /// ```
     /// let mut ids = bitmap::Bitmap::from_iter([3, 4, 700]);

@@ -15,7 +15,7 @@ pub(super) struct Layout {
     /// Whether the file starts with headings [default: where the file shows it]
     #[arg(long, value_enum, ignore_case = true, conflicts_with = "generation")]
     header: Option<Header>,
-    /// What to do with rows that start with a label such as Total [default: stop]
+    /// What to do with rows that start with a label such as Total, and with a footer [default: stop]
     #[arg(long, value_enum, ignore_case = true, conflicts_with = "generation")]
     totals: Option<Totals>,
 }

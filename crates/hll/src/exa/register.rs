@@ -6,8 +6,8 @@
 //!
 //! value     4 (rank - 1) + quarter + 1
 //!
-//! register  27          20       19                     0
-//!           | top value, v | v-1 seen  | ... | v-20 seen  |
+//! register  27          20       19                          0
+//!           | top value, v | v - 1 seen | ... | v - 20 seen |
 //! ```
 //!
 //! Two registers share seven bytes, least significant bit first. In a [`Slot`], the index is the

@@ -146,7 +146,8 @@ impl RedisSketch {
         items.into_iter().fold(false, |changed, item| self.insert(item) | changed)
     }
 
-    /// Inserts an item by its [`hash_item`](Self::hash_item), and says whether a register changed. Costs an insert.
+    /// Inserts an item by its [`hash_item`](Self::hash_item), and says whether a register changed.
+    /// Costs an insert.
     #[inline]
     pub fn insert_hash(&mut self, hash: u64) -> bool {
         let changed = match &mut self.sketch.registers {

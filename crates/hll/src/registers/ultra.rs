@@ -1,8 +1,8 @@
 //! One UltraLogLog register.
 //!
 //! ```text
-//!  7                   2       1           0
-//! |   highest rank, r   | r-1 seen  | r-2 seen  |
+//!  7                   2       1            0
+//! |   highest rank, r   | r - 1 seen | r - 2 seen |
 //! ```
 
 #[inline]

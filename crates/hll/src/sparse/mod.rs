@@ -4,7 +4,6 @@ mod list;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-
 use core::array;
 
 use list::List;
@@ -94,8 +93,8 @@ impl<S: Settings> Sparse<S> {
     #[inline]
     pub(crate) fn weight(&self) -> u64 {
         match self {
-            Self::Inline(_, keys) => weigh(keys),
-            Self::Boxed(_, keys) => weigh(keys),
+            Self::Inline(_, keys) => total_weight(keys),
+            Self::Boxed(_, keys) => total_weight(keys),
             Self::List(_, list) => list.weight(),
         }
     }
@@ -268,7 +267,7 @@ fn count_below<const N: usize>(keys: &[u32; N], bound: u32) -> usize {
 }
 
 #[inline(always)]
-fn weigh<const N: usize>(keys: &[u32; N]) -> u64 {
+fn total_weight<const N: usize>(keys: &[u32; N]) -> u64 {
     keys.iter().map(|&key| weight_of(rank_of(key)) * u64::from(key != VACANT)).sum()
 }
 

@@ -8,7 +8,7 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
 pub use report::{AccuracyReport, AccuracyRow};
-use trial::{Subject, Sums};
+use trial::{Sketch, Sums};
 
 use crate::settings::{Settings, setting_methods};
 use crate::{Error, Provenance};
@@ -107,7 +107,7 @@ impl AccuracyStudy {
         })
     }
 
-    fn rows<S: Subject>(
+    fn rows<S: Sketch>(
         &self,
         sketch: &'static str,
         empty: impl Fn(Precision) -> S,
@@ -158,7 +158,7 @@ impl AccuracyStudy {
             rmse: square.sqrt(),
             rmse_low: (square - margin).max(0.0).sqrt(),
             rmse_high: (square + margin).sqrt(),
-            standard_error: sums.theory,
+            standard_error: sums.standard_error,
             coverage: sums.within_bounds as f64 / trials,
             bytes,
             saved_bytes,

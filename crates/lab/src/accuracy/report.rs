@@ -5,16 +5,23 @@ use std::fmt;
 use hll::{Estimator, Precision};
 
 use crate::Provenance;
-use crate::figures::{rounded, table, whole};
+use crate::output::format::{rounded, table, whole};
 use crate::output::output_methods;
 use crate::output::plot::{Figure, Marks, Panel, Point};
 use crate::output::records::Record;
-use crate::verdict::{Spread, name_leaders};
+use crate::ranking::{Interval, name_leaders};
 
 /// What an [`AccuracyStudy`](crate::AccuracyStudy) found. It displays as two tables: every figure at
 /// the largest cardinality, and the error at each power of ten.
 ///
 /// As JSON or CSV, a row has `encoding`, `trials`, and the fields of [`AccuracyRow`] and [`Provenance`].
+///
+/// ```
+/// let study = lab::AccuracyStudy::new().with_precisions([lab::hll::Precision::MIN]);
+/// let report = study.with_trials(5).with_max_cardinality(10).run()?;
+/// assert!(report.advice().starts_with("Least memory for its error, at p4 and 10 values"));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct AccuracyReport {
     /// Never empty. By sketch, precision, estimator and cardinality.
@@ -24,6 +31,14 @@ pub struct AccuracyReport {
 }
 
 /// One sketch and estimator at one cardinality. Errors are fractions of the cardinality.
+///
+/// ```
+/// let study = lab::AccuracyStudy::new().with_precisions([lab::hll::Precision::MIN]);
+/// let report = study.with_trials(5).with_max_cardinality(10).run()?;
+/// let first = &report.rows()[0];
+/// assert_eq!((&*first.encoding(), first.cardinality), ("HyperLogLog p4, ordinary", 1));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct AccuracyRow {
@@ -43,9 +58,9 @@ pub struct AccuracyRow {
     pub rmse_low: f64,
     /// The upper end.
     pub rmse_high: f64,
-    /// The error in theory, for a large cardinality.
+    /// The theoretical standard error, for a large cardinality.
     pub standard_error: f64,
-    /// The share of the trials in which the sketch's own 95% bounds held the truth.
+    /// The share of the trials in which the sketch's own 95% bounds contained the true count.
     pub coverage: f64,
     /// The mean size in memory.
     pub bytes: usize,
@@ -71,8 +86,8 @@ impl AccuracyRow {
         format!("{}, {}", self.sketch, self.estimator_name())
     }
 
-    fn percent(&self) -> Spread {
-        Spread {
+    fn percent(&self) -> Interval {
+        Interval {
             low: 100.0 * self.rmse_low,
             middle: 100.0 * self.rmse,
             high: 100.0 * self.rmse_high,
@@ -100,7 +115,7 @@ impl AccuracyReport {
             let products = rows.map(|row| {
                 let [low, middle, high] =
                     [row.rmse_low, row.rmse, row.rmse_high].map(|it| row.bytes as f64 * it * it);
-                (row.sketch, Spread { low, middle, high })
+                (row.sketch, Interval { low, middle, high })
             });
             name_leaders(&Vec::from_iter(products))
         };
@@ -160,7 +175,8 @@ impl AccuracyReport {
             let series = names.iter().position(|name| *name == row.series()).unwrap_or(0);
             Point { series, x, y: row.percent() }
         };
-        // A sketch that stopped short may not have reached its level error, and would seem better than it is.
+        // A sketch whose trials stopped early may not have reached its asymptotic error, and would
+        // seem better than it is.
         let settled = || {
             self.last_rows().filter(|row| {
                 row.cardinality == self.largest_cardinality()

@@ -12,25 +12,25 @@ use rand::{Rng, RngExt};
 
 use crate::heap;
 
-/// The hashes that are inserted one by one, for each index. The error is level from there on.
+/// The hashes that are inserted one by one, for each index. The error is constant from there on.
 const ONE_BY_ONE: u64 = 32;
 /// Saving takes far longer than counting, and its size hardly varies.
 const SAVED_TRIALS: usize = 8;
 
 /// A sketch with the martingale estimator.
-pub(super) trait Subject: Clone {
+pub(super) trait Sketch: Clone {
     /// The bits of a hash's index, beyond the precision.
     const EXTRA_BITS: u8 = 0;
-    /// For a sketch that takes no ready hashes, how many items it is given one by one.
+    /// For a sketch that cannot be given hashes directly, how many items it is given one by one.
     const MOST_ITEMS: Option<u64> = None;
 
     fn add(&mut self, random: u64);
     /// A hash with this index and rank, if it would change the sketch.
-    fn news(&self, index: u64, rank: u8) -> Option<u64>;
+    fn changing_hash(&self, index: u64, rank: u8) -> Option<u64>;
     fn read(&self) -> (f64, RangeInclusive<u64>);
     /// A copy that has the ordinary estimator.
     fn merged(&self) -> Self;
-    fn theory(&self) -> f64;
+    fn standard_error(&self) -> f64;
     fn claimed_bytes(&self) -> usize;
     fn saved_bytes(&self) -> usize;
 }
@@ -43,7 +43,7 @@ macro_rules! shared_methods {
         fn merged(&self) -> Self {
             self.fold(self.precision()).expect("the precision is its own")
         }
-        fn theory(&self) -> f64 {
+        fn standard_error(&self) -> f64 {
             self.standard_error()
         }
         fn claimed_bytes(&self) -> usize {
@@ -55,36 +55,36 @@ macro_rules! shared_methods {
     };
 }
 
-impl Subject for HyperLogLog {
+impl Sketch for HyperLogLog {
     shared_methods!();
     fn add(&mut self, random: u64) {
         self.insert_hash(random);
     }
-    fn news(&self, index: u64, rank: u8) -> Option<u64> {
+    fn changing_hash(&self, index: u64, rank: u8) -> Option<u64> {
         let hash = index | 1 << (self.precision().bits() + rank - 1);
         self.would_change_hash(hash).then_some(hash)
     }
 }
 
-impl Subject for ExaLogLog {
+impl Sketch for ExaLogLog {
     const EXTRA_BITS: u8 = 2;
     shared_methods!();
     fn add(&mut self, random: u64) {
         self.insert_hash(random);
     }
-    fn news(&self, index: u64, rank: u8) -> Option<u64> {
+    fn changing_hash(&self, index: u64, rank: u8) -> Option<u64> {
         let hash = index | 1 << (64 - rank);
         self.would_change_hash(hash).then_some(hash)
     }
 }
 
-impl Subject for DataSketchesHll {
+impl Sketch for DataSketchesHll {
     const MOST_ITEMS: Option<u64> = Some(100_000);
     shared_methods!();
     fn add(&mut self, random: u64) {
         self.insert_i64(random.cast_signed());
     }
-    fn news(&self, _: u64, _: u8) -> Option<u64> {
+    fn changing_hash(&self, _: u64, _: u8) -> Option<u64> {
         None
     }
 }
@@ -99,11 +99,11 @@ pub(super) struct Sums {
     pub(super) saved_bytes: usize,
     pub(super) saved_trials: usize,
     /// The standard error that the sketch claims.
-    pub(super) theory: f64,
+    pub(super) standard_error: f64,
 }
 
 impl Sums {
-    fn record(&mut self, sketch: &impl Subject, truth: u64) {
+    fn record(&mut self, sketch: &impl Sketch, truth: u64) {
         let (estimate, bounds) = sketch.read();
         let error = estimate / truth as f64 - 1.0;
         for (sum, power) in self.moments.iter_mut().zip([1, 2, 4]) {
@@ -111,7 +111,7 @@ impl Sums {
         }
         self.within_bounds += usize::from(bounds.contains(&truth));
         self.bytes += size_of_val(sketch);
-        self.theory = sketch.theory();
+        self.standard_error = sketch.standard_error();
         if self.saved_trials < SAVED_TRIALS {
             self.saved_bytes += sketch.saved_bytes();
             self.saved_trials += 1;
@@ -121,7 +121,7 @@ impl Sums {
 
 /// Runs one trial, and adds it to the sums of the ordinary and the martingale estimator at each of
 /// the rising cardinalities.
-pub(super) fn run<S: Subject>(
+pub(super) fn run<S: Sketch>(
     empty: &S,
     precision: u8,
     checkpoints: &mut [(u64, [Sums; 2])],
@@ -153,7 +153,7 @@ pub(super) fn run<S: Subject>(
 /// When, in hashes from now and before `horizon`, each hash that could change the sketch first
 /// arrives: latest first.
 fn draw_arrivals(
-    sketch: &impl Subject,
+    sketch: &impl Sketch,
     index_bits: u8,
     horizon: u64,
     rng: &mut Xoshiro256PlusPlus,
@@ -166,7 +166,7 @@ fn draw_arrivals(
         for index in 0..1 << index_bits {
             let draw: f64 = rng.random();
             if draw < in_time
-                && let Some(hash) = sketch.news(index, rank)
+                && let Some(hash) = sketch.changing_hash(index, rank)
             {
                 arrivals.push(((-(-draw).ln_1p() / chance) as u64, hash));
             }

@@ -5,19 +5,23 @@ use hll::RedisSketch;
 use kv::{Expiry, Keyspace, ManualClock, Timestamp, Value, ValueRef};
 use serde::Serialize;
 
-use crate::verdict::is_worth_estimating;
+use crate::ranking::is_worth_estimating;
 use crate::{Error, heap};
 
 /// A shorter collection saves too little to be worth a change.
 const MIN_LEN: usize = 64;
 
-/// Weighs a key alone in a keyspace, and adds a key's mean share of a large keyspace's tables.
-pub(super) struct Scale {
+/// Measures a key alone in a keyspace, and adds a key's mean share of a large keyspace's tables.
+pub(super) struct KeySizer {
     /// What to add to the bytes of a keyspace with one key: without a deadline, and with one.
     offsets: [isize; 2],
 }
 
 /// A structure that could take the place of another.
+///
+/// ```
+/// assert_eq!(lab::Replacement::Sketch.to_string(), "sketch");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -30,7 +34,7 @@ pub enum Replacement {
     Sketch,
 }
 
-impl Scale {
+impl KeySizer {
     pub(super) fn new() -> Result<Self, Error> {
         const KEYS: u32 = 2500;
         let mut offsets = [0; 2];
@@ -51,7 +55,7 @@ impl Scale {
     }
 
     /// `value` must have no clones, since only what is freed with it is counted.
-    pub(super) fn weigh(
+    pub(super) fn bytes(
         &self,
         key: &[u8],
         value: Value,

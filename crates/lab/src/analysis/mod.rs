@@ -2,7 +2,7 @@
 
 mod memory;
 mod report;
-mod tally;
+mod totals;
 
 use std::io::Read;
 use std::path::Path;
@@ -12,9 +12,9 @@ use kv::{DatabaseId, Timestamp, Value, ValueRef};
 use rdb::{Content, Part, Reader, Unsupported};
 use serde::Serialize;
 
+use memory::KeySizer;
 pub use memory::Replacement;
-use memory::Scale;
-use tally::{Greatest, Tally};
+use totals::{GroupTotals, TopN};
 
 use crate::{Error, Provenance};
 
@@ -43,6 +43,13 @@ pub struct Analyzer {
 /// `bytes` are those of the file. A folder is compressed in blocks, so there they are the length of
 /// the key and of the value's serde form. `memory_bytes` are what the keys take once they are loaded
 /// into Redwork, with their share of the keyspace's tables.
+///
+/// ```
+/// let file: &[u8] = b"REDIS0004\xfe\x00\x00\x06user:1\x03ann\x00\x06user:2\x02bo\xff";
+/// let analysis = lab::Analyzer::new().run(file)?;
+/// assert_eq!((analysis.keys, analysis.file_bytes), (2, file.len() as u64));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Analysis {
@@ -70,7 +77,8 @@ pub struct Analysis {
     pub biggest: Vec<BigKey>,
     /// The changes of structure that would save most memory, the largest first.
     pub savings: Vec<Saving>,
-    /// What a folder's log ends in, if that is not a whole commit and so was left out.
+    /// Describes the incomplete commit at the end of a folder's log, if there is one. It is left
+    /// out.
     pub torn_tail: Option<String>,
     /// The version, processor and seed.
     #[serde(flatten)]
@@ -78,6 +86,13 @@ pub struct Analysis {
 }
 
 /// Keys that have something in common.
+///
+/// ```
+/// let file: &[u8] = b"REDIS0004\xfe\x00\x00\x06user:1\x03ann\x00\x06user:2\x02bo\xff";
+/// let analysis = lab::Analyzer::new().run(file)?;
+/// assert_eq!((&*analysis.by_type[0].name, analysis.by_type[0].keys), ("string", 2));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Share {
@@ -92,6 +107,13 @@ pub struct Share {
 }
 
 /// One of the biggest keys.
+///
+/// ```
+/// let file: &[u8] = b"REDIS0004\xfe\x00\x00\x06user:1\x03ann\x00\x06user:2\x02bo\xff";
+/// let analysis = lab::Analyzer::new().run(file)?;
+/// assert_eq!((&*analysis.biggest[0].key, analysis.biggest[0].len), ("user:1", Some(3)));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[non_exhaustive]
 pub struct BigKey {
@@ -113,6 +135,19 @@ pub struct BigKey {
 }
 
 /// A key that would take less memory as another structure. It displays as a sentence.
+///
+/// ```
+/// use lab::{dict, kv};
+///
+/// let (mut keyspace, mut file) = (kv::Keyspace::new(), Vec::new());
+/// let ids = dict::Set::from_iter((0..1000).map(|id| id.to_string()));
+/// keyspace.key("ids").set(ids, kv::Expiry::Never)?;
+/// rdb::Export::new(&mut keyspace, rdb::Version::COMMON)?.write(&mut file)?;
+///
+/// let saving = &lab::Analyzer::new().run(&file[..])?.savings[0];
+/// assert_eq!((&*saving.key, saving.replacement), ("ids", lab::Replacement::Bitmap));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[non_exhaustive]
 pub struct Saving {
@@ -157,12 +192,12 @@ impl Analyzer {
     /// [`Error::Dump`] if it cannot be read, is damaged, or has an unknown type or opcode.
     pub fn run(&self, source: impl Read) -> Result<Analysis, Error> {
         dict::seed::with_table_seeds(SEED, || {
-            let (mut reader, mut census) = (Reader::new(source)?, Census::new(self)?);
+            let (mut reader, mut builder) = (Reader::new(source)?, AnalysisBuilder::new(self)?);
             for part in &mut reader {
                 match part? {
                     Part::Key(entry) => {
                         let rdb::Entry { database, key, value, deadline, .. } = entry;
-                        census.add(
+                        builder.add(
                             Key { database, key, value, deadline },
                             entry.encoding.to_string(),
                             entry.size,
@@ -171,12 +206,12 @@ impl Analyzer {
                     Part::Unsupported(Unsupported { content, key: Some(name), size, .. })
                         if content != Content::KeyMetadata =>
                     {
-                        census.count(&name.key, BigKey::of_unread(&content, &name, size));
+                        builder.count(&name.key, BigKey::of_unread(&content, &name, size));
                     }
                     _ => {}
                 }
             }
-            Ok(census.finish(reader.version().to_string(), reader.offset()))
+            Ok(builder.finish(reader.version().to_string(), reader.offset()))
         })
     }
 
@@ -188,14 +223,14 @@ impl Analyzer {
     pub fn run_on_folder(&self, folder: impl AsRef<Path>) -> Result<Analysis, Error> {
         dict::seed::with_table_seeds(SEED, || {
             let (keyspace, recovery) = store::load(folder)?;
-            let mut census = Census::new(self)?;
+            let mut builder = AnalysisBuilder::new(self)?;
             for key in live_keys(keyspace) {
                 let saved = postcard::experimental::serialized_size(&key.value)
                     .map_err(std::io::Error::other)?;
                 let (encoding, bytes) = (key.value.get().encoding_name(), key.key.len() + saved);
-                census.add(key, encoding.to_owned(), bytes as u64)?;
+                builder.add(key, encoding.to_owned(), bytes as u64)?;
             }
-            let analysis = census.finish(
+            let analysis = builder.finish(
                 "Redwork data folder".to_owned(),
                 recovery.snapshot_bytes + recovery.log_bytes,
             );
@@ -238,24 +273,24 @@ fn live_keys(mut keyspace: kv::Keyspace) -> Vec<Key> {
     keys
 }
 
-/// An analysis under way.
-struct Census<'a> {
+/// Adds up the keys, one at a time.
+struct AnalysisBuilder<'a> {
     analyzer: &'a Analyzer,
-    scale: Scale,
+    sizer: KeySizer,
     /// By database, type, encoding and prefix.
-    tallies: [Tally; 4],
+    totals: [GroupTotals; 4],
     keys_with_deadline: u64,
-    biggest: Greatest<BigKey>,
-    savings: Greatest<Saving>,
+    biggest: TopN<BigKey>,
+    savings: TopN<Saving>,
 }
 
-impl<'a> Census<'a> {
+impl<'a> AnalysisBuilder<'a> {
     fn new(analyzer: &'a Analyzer) -> Result<Self, Error> {
-        let (biggest, savings) = (Greatest::new(analyzer.top), Greatest::new(analyzer.top));
+        let (biggest, savings) = (TopN::new(analyzer.top), TopN::new(analyzer.top));
         Ok(Self {
             analyzer,
-            scale: Scale::new()?,
-            tallies: Default::default(),
+            sizer: KeySizer::new()?,
+            totals: Default::default(),
             keys_with_deadline: 0,
             biggest,
             savings,
@@ -271,10 +306,10 @@ impl<'a> Census<'a> {
         let (kind, len) = describe(value.get());
         let (name, database) = (printable(&key), database.index() as u64);
         let replacements = memory::replacements(value.get());
-        let memory_bytes = self.scale.weigh(&key, value, deadline)?;
+        let memory_bytes = self.sizer.bytes(&key, value, deadline)?;
         let mut smallest = memory_bytes;
         for (replacement, value) in replacements {
-            let new_memory_bytes = self.scale.weigh(&key, value, deadline)?;
+            let new_memory_bytes = self.sizer.bytes(&key, value, deadline)?;
             if replacement.is_worth(smallest, new_memory_bytes) {
                 let memory_saved = memory_bytes - new_memory_bytes;
                 self.savings.push(Saving {
@@ -303,12 +338,12 @@ impl<'a> Census<'a> {
             self.analyzer.prefix(name),
         ];
         let sums = [1, key.bytes, key.memory_bytes.unwrap_or(0)];
-        self.tallies.iter_mut().zip(groups).for_each(|(tally, group)| tally.add(group, sums));
+        self.totals.iter_mut().zip(groups).for_each(|(totals, group)| totals.add(group, sums));
         self.biggest.push(key);
     }
 
     fn finish(self, format: String, file_bytes: u64) -> Analysis {
-        let [databases, kinds, encodings, prefixes] = self.tallies;
+        let [databases, kinds, encodings, prefixes] = self.totals;
         let by_type = kinds.into_shares(usize::MAX);
         Analysis {
             format,
@@ -363,7 +398,7 @@ impl BigKey {
     }
 }
 
-/// Keeps a key from moving the cursor, or from breaking a table.
+/// Escapes control characters and invalid UTF-8, which could disturb a terminal or a table.
 fn printable(name: &[u8]) -> String {
     let (shown, rest) = name.split_at(name.len().min(MAX_NAME_BYTES));
     let mut text = String::new();

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{self, Write};
 
 use super::{Analysis, BigKey, Replacement, Saving, Share};
-use crate::figures::{bytes, table, whole};
+use crate::output::format::{bytes, table, whole};
 use crate::output::plot::Figure;
 use crate::output::records::{Record, write_csv};
 

@@ -2,9 +2,19 @@
 
 use hll::{DenseForm, Estimator};
 
-use crate::{Contents, Data, Encoding, Ids, Timer, Unsuitable, figures};
+use crate::output::format;
+use crate::{Contents, Data, Encoding, Ids, Timer, Unsuitable};
 
 /// An exact set of [`Ids`].
+///
+/// ```
+/// use lab::{Comparison, Data, Ids, Shape, encodings};
+///
+/// let data = Ids::generate(Shape::Rising, 100, 1)?;
+/// let comparison = Comparison::empty().with(encodings::Set::integers());
+/// assert_eq!(comparison.without_timing().run(&data)?.rows()[0].encoding, "integer set");
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Set(pub dict::set::Config);
 
@@ -45,7 +55,7 @@ impl Encoding<Ids> for Set {
         for id in ids.iter() {
             set.insert(id);
             if only_integers && set.encoding() != dict::set::Encoding::Integers {
-                let limit = figures::whole(self.0.max_integers_len());
+                let limit = format::whole(self.0.max_integers_len());
                 return Err(Unsuitable::new(format!("it holds at most {limit} integers")));
             }
         }
@@ -70,6 +80,15 @@ impl Encoding<Ids> for Set {
 }
 
 /// A bitmap of [`Ids`], or one for each of [`IntegerSets`](crate::IntegerSets).
+///
+/// ```
+/// use lab::{Comparison, Data, Ids, Shape, encodings};
+///
+/// let data = Ids::generate(Shape::Rising, 100, 1)?;
+/// let comparison = Comparison::empty().with(encodings::Bitmap::SPARSE);
+/// assert_eq!(comparison.without_timing().run(&data)?.rows()[0].encoding, "sparse bitmap");
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bitmap(pub bitmap::Config);
 
@@ -90,13 +109,13 @@ impl Bitmap {
         .to_owned()
     }
 
-    /// A dense bitmap that is large, and larger than any set, is not worth the memory to prove it.
+    /// Refuses a dense bitmap of over 16 MiB and over 64 bytes a value: it could not win.
     fn check_density(highest: u64, values: usize) -> Result<(), Unsuitable> {
         let bytes = (highest / 8 + 1) as usize;
         if bytes <= (16 << 20).max(64 * values) {
             return Ok(());
         }
-        let (highest, bytes) = (figures::whole(highest), figures::bytes(bytes));
+        let (highest, bytes) = (format::whole(highest), format::bytes(bytes));
         Err(Unsuitable::new(format!("reaching the ID {highest} would take {bytes}")))
     }
 }
@@ -148,10 +167,28 @@ impl Encoding<Ids> for Bitmap {
 }
 
 /// A HyperLogLog or UltraLogLog sketch of [`Ids`].
+///
+/// ```
+/// use lab::{Comparison, Data, Ids, Shape, encodings};
+///
+/// let data = Ids::generate(Shape::Rising, 100, 1)?;
+/// let comparison = Comparison::empty().with(encodings::HyperLogLog(lab::hll::Config::new()));
+/// assert_eq!(comparison.without_timing().run(&data)?.rows()[0].encoding, "HLL p14, 6-bit");
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct HyperLogLog(pub hll::Config);
 
 /// An ExaLogLog sketch of [`Ids`].
+///
+/// ```
+/// use lab::{Comparison, Data, Ids, Shape, encodings};
+///
+/// let data = Ids::generate(Shape::Rising, 100, 1)?;
+/// let comparison = Comparison::empty().with(encodings::ExaLogLog::default());
+/// assert_eq!(comparison.without_timing().run(&data)?.rows()[0].encoding, "ExaLogLog p11");
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ExaLogLog(pub hll::Precision);
 

@@ -13,6 +13,15 @@ fn touch(item: &[u8]) {
 }
 
 /// A quicklist of [`Items`].
+///
+/// ```
+/// use lab::{Comparison, Data, Items, Shape, encodings};
+///
+/// let data = Items::generate(Shape::Rising, 100, 1)?;
+/// let comparison = Comparison::empty().with(encodings::QuickList(lab::quicklist::Config::new()));
+/// assert_eq!(comparison.without_timing().run(&data)?.rows()[0].encoding, "automatic chunks");
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct QuickList(pub quicklist::Config);
 
@@ -70,6 +79,15 @@ impl Encoding<Items> for QuickList {
 }
 
 /// [`Items`] in the standard library's `VecDeque<Box<[u8]>>`.
+///
+/// ```
+/// use lab::{Comparison, Data, Items, Shape, encodings};
+///
+/// let data = Items::generate(Shape::Rising, 100, 1)?;
+/// let comparison = Comparison::empty().with(encodings::VecDeque);
+/// assert_eq!(comparison.without_timing().run(&data)?.rows()[0].encoding, "VecDeque");
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct VecDeque;
 

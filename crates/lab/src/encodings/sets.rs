@@ -73,6 +73,13 @@ impl SetEncoding for Bitmap {
 }
 
 /// The `roaring` crate's bitmap, with runs compressed. A set is saved in Roaring's portable format.
+///
+/// ```
+/// let sets = lab::IntegerSets::from_iter([0..1000, 500..3000]);
+/// let report = lab::SetsStudy::empty().with(lab::encodings::Roaring).without_timing().run(&sets)?;
+/// assert_eq!(report.rows()[0].encoding, "roaring");
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Roaring;
 
@@ -141,6 +148,13 @@ impl SetEncoding for Roaring {
 }
 
 /// A sorted `Vec<u32>`, searched by bisection and combined by a linear merge. It is saved as it is.
+///
+/// ```
+/// let sets = lab::IntegerSets::from_iter([0..1000, 500..3000]);
+/// let report = lab::SetsStudy::empty().with(lab::encodings::SortedArray).without_timing().run(&sets)?;
+/// assert_eq!(report.rows()[0].result.as_ref().unwrap().saved_bytes, 4 * 3500);
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SortedArray;
 

@@ -4,12 +4,22 @@ use std::hint::black_box;
 
 use skiplist_zset::Encoding::{Classic, Packed};
 
-use crate::{Contents, Data, Encoding, Scores, Timer, Unsuitable, figures};
+use crate::output::format;
+use crate::{Contents, Data, Encoding, Scores, Timer, Unsuitable};
 
 /// Building a packed set takes quadratic time.
 const MAX_PACKED: usize = 10_000;
 
 /// A sorted set of [`Scores`].
+///
+/// ```
+/// use lab::{Comparison, Data, Scores, Shape, encodings};
+///
+/// let data = Scores::generate(Shape::Rising, 100, 1)?;
+/// let comparison = Comparison::empty().with(encodings::SortedSet(lab::skiplist_zset::Config::new()));
+/// assert_eq!(comparison.without_timing().run(&data)?.rows()[0].encoding, "packed to 128");
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SortedSet(pub skiplist_zset::Config);
 
@@ -35,7 +45,7 @@ impl Encoding<Scores> for SortedSet {
         let stays_packed =
             self.0.large_encoding() == Packed || self.0.max_packed_len() > MAX_PACKED;
         if stays_packed && scores.len() > MAX_PACKED {
-            let limit = figures::whole(MAX_PACKED);
+            let limit = format::whole(MAX_PACKED);
             let reason =
                 format!("each write passes over the whole set, so it is tried up to {limit} rows");
             return Err(Unsuitable::new(reason));

@@ -22,6 +22,12 @@ use crate::Error;
 /// | `zset` | `form` (`packed`, `blocked`, `classic`), `block-len`, `one-in` (2, 4, 8), `max-packed`, `max-packed-bytes` |
 /// | `stream` | `block-entries`, `block-bytes` |
 /// | `pel` | `percent` |
+///
+/// ```
+/// use lab::encodings::{Bitmap, Spec};
+///
+/// assert_eq!("bitmap:form=dense".parse(), Ok(Spec::Bitmap(Bitmap::DENSE)));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Spec {
@@ -46,6 +52,11 @@ pub enum Spec {
 }
 
 /// Why a text is no [`Spec`].
+///
+/// ```
+/// let error = "hll:precision=19".parse::<lab::encodings::Spec>().unwrap_err();
+/// assert_eq!(error.to_string(), r#"precision cannot be "19"; expected a number from 4 to 18"#);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SpecError {
@@ -75,14 +86,14 @@ pub enum SpecError {
 }
 
 /// The settings that have not been taken yet.
-struct Given<'a> {
+struct SettingsParser<'a> {
     rest: Vec<&'a str>,
     known: Vec<&'static str>,
 }
 
 type Taken<T> = Result<Option<T>, SpecError>;
 
-impl Given<'_> {
+impl SettingsParser<'_> {
     fn take<T>(
         &mut self,
         setting: &'static str,
@@ -131,7 +142,7 @@ impl<C: Copy> With for C {}
 const U16: usize = u16::MAX as usize;
 const U32: usize = u32::MAX as usize;
 
-fn set(given: &mut Given<'_>) -> Result<Spec, SpecError> {
+fn set(given: &mut SettingsParser<'_>) -> Result<Spec, SpecError> {
     use dict::set::Config;
     Ok(Spec::Set(Set(Config::new()
         .with(given.number("max-integers", 0, U16)?, Config::with_max_integers_len)
@@ -139,7 +150,7 @@ fn set(given: &mut Given<'_>) -> Result<Spec, SpecError> {
         .with(given.number("max-packed-bytes", 0, U16)?, Config::with_max_packed_item_bytes))))
 }
 
-fn hash(given: &mut Given<'_>) -> Result<Spec, SpecError> {
+fn hash(given: &mut SettingsParser<'_>) -> Result<Spec, SpecError> {
     use dict::hash::Config;
     Ok(Spec::Hash(
         Config::new()
@@ -148,12 +159,12 @@ fn hash(given: &mut Given<'_>) -> Result<Spec, SpecError> {
     ))
 }
 
-fn bitmap(given: &mut Given<'_>) -> Result<Spec, SpecError> {
+fn bitmap(given: &mut SettingsParser<'_>) -> Result<Spec, SpecError> {
     let forms = [("auto", Bitmap::AUTOMATIC), ("dense", Bitmap::DENSE), ("sparse", Bitmap::SPARSE)];
     Ok(Spec::Bitmap(given.choice("form", &forms)?.unwrap_or(Bitmap::AUTOMATIC)))
 }
 
-fn hll(given: &mut Given<'_>) -> Result<Spec, SpecError> {
+fn hll(given: &mut SettingsParser<'_>) -> Result<Spec, SpecError> {
     use hll::Config;
     let forms =
         [("6-bit", DenseForm::Bits6), ("8-bit", DenseForm::Bits8), ("ultra", DenseForm::Ultra)];
@@ -167,7 +178,7 @@ fn hll(given: &mut Given<'_>) -> Result<Spec, SpecError> {
     )))
 }
 
-fn list(given: &mut Given<'_>) -> Result<Spec, SpecError> {
+fn list(given: &mut SettingsParser<'_>) -> Result<Spec, SpecError> {
     use quicklist::Config;
     let mut size = given.number("chunk-bytes", 16, 64 << 10)?.map(ChunkSize::Bytes);
     if size.is_none() {
@@ -183,7 +194,7 @@ fn list(given: &mut Given<'_>) -> Result<Spec, SpecError> {
     )))
 }
 
-fn zset(given: &mut Given<'_>) -> Result<Spec, SpecError> {
+fn zset(given: &mut SettingsParser<'_>) -> Result<Spec, SpecError> {
     use LevelProbability::{Eighth, Half, Quarter};
     use skiplist_zset::Config;
     use skiplist_zset::Encoding::{Blocked, Classic, Packed};
@@ -200,7 +211,7 @@ fn zset(given: &mut Given<'_>) -> Result<Spec, SpecError> {
     )))
 }
 
-fn stream(given: &mut Given<'_>) -> Result<Spec, SpecError> {
+fn stream(given: &mut SettingsParser<'_>) -> Result<Spec, SpecError> {
     use stream_log::Config;
     Ok(Spec::Stream(Stream(
         Config::new()
@@ -216,7 +227,7 @@ impl FromStr for Spec {
         let text = text.to_ascii_lowercase().replace('_', "-");
         let (name, settings) = text.split_once(':').unwrap_or((&text, ""));
         let rest = settings.split(',').filter(|pair| !pair.trim().is_empty()).collect();
-        let mut given = Given { rest, known: Vec::new() };
+        let mut given = SettingsParser { rest, known: Vec::new() };
         let spec = match name.trim() {
             "set" => set(&mut given)?,
             "hash" => hash(&mut given)?,

@@ -12,6 +12,15 @@ fn touch(entry: Entry<'_>) {
 }
 
 /// A stream of [`Events`].
+///
+/// ```
+/// use lab::{Comparison, Data, Events, Shape, encodings};
+///
+/// let data = Events::generate(Shape::Rising, 100, 1)?;
+/// let comparison = Comparison::empty().with(encodings::Stream(lab::stream_log::Config::new()));
+/// assert_eq!(comparison.without_timing().run(&data)?.rows()[0].encoding, "blocks of 100 or 4096 bytes");
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stream(pub Config);
 
@@ -57,6 +66,16 @@ impl Encoding<Events> for Stream {
 }
 
 /// The pending list (PEL) of a group of ten consumers on a stream of [`Events`]. Its bytes leave out the log.
+///
+/// ```
+/// use lab::{Comparison, Data, Events, Shape, encodings};
+///
+/// let events = Events::generate(Shape::Rising, 100, 1)?;
+/// let comparison = Comparison::new().with(encodings::Backlog { percent: 25 });
+/// let report = comparison.without_timing().run(&events)?;
+/// assert_eq!(report.rows().last().unwrap().result.as_ref().unwrap().elements, 25);
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Backlog {
     /// How much of the stream has been delivered and not acknowledged, up to 100.

@@ -43,8 +43,8 @@ pub(super) fn evidence(rows: &[Row]) -> Option<Header> {
     verdicts.all(|verdict| verdict == first).then_some(first)
 }
 
-/// What values of one kind share: nothing for numbers, the stem for `user17`, and the marks for
-/// `ann@example.org`. Plain words have no form, since a heading is one too.
+/// A pattern that values of one kind share: empty for numbers, `user` for `user17`, and the
+/// punctuation for `ann@example.org`. A plain word has none, since it could be a heading.
 fn form(text: &[u8]) -> Option<Vec<u8>> {
     let stem = &text[..text.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1)];
     let is_mark = |byte: &u8| byte.is_ascii_digit() || b"@/:{".contains(byte);

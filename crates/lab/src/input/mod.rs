@@ -16,6 +16,15 @@ use crate::{Error, Place};
 ///
 /// A file has a value a line, values with separators between them, or a table in CSV or TSV. Line
 /// ends, a byte-order mark, blank rows, title rows and spaces around a value make no difference.
+///
+/// ```
+/// use lab::{Data, Ids, Reading};
+///
+/// let file = "page;Visitor\r\n/home;ann\r\n/docs;bo\r\n";
+/// let ids = Ids::read(file.as_bytes(), &Reading::new().with_column("visitor"))?;
+/// assert!(ids.iter().eq([&b"ann"[..], b"bo"]));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reading {
     pub(crate) columns: Vec<String>,
@@ -50,7 +59,8 @@ impl Reading {
         Self { header: Some(header), ..self }
     }
 
-    /// Says what to do with rows that start with a label such as `Total`.
+    /// Says what to do with rows that start with a label such as `Total`, and with text below a
+    /// table.
     #[must_use]
     pub fn with_totals(self, totals: Totals) -> Self {
         Self { totals: Some(totals), ..self }
@@ -62,6 +72,14 @@ impl Reading {
 }
 
 /// Whether a file starts with headings.
+///
+/// ```
+/// use lab::{Data, Header, Ids, Reading};
+///
+/// let reading = Reading::new().with_header(Header::Absent);
+/// assert_eq!(Ids::read(&b"ann\nbo\n"[..], &reading)?.len(), 2);
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Header {
     /// The first row below any titles has the headings.
@@ -70,7 +88,15 @@ pub enum Header {
     Absent,
 }
 
-/// What to do with rows that start with a label such as `Total`.
+/// What to do with rows that start with a label such as `Total`, and with text below a table.
+///
+/// ```
+/// use lab::{Data, Reading, Scores, Totals};
+///
+/// let reading = Reading::new().with_totals(Totals::Skip);
+/// assert_eq!(Scores::read(&b"ann,1\nbo,2\nTotal,3\n"[..], &reading)?.len(), 2);
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Totals {
     /// Leave them out.
@@ -80,6 +106,14 @@ pub enum Totals {
 }
 
 /// What lies between the values of a line.
+///
+/// ```
+/// use lab::{Data, Ids, Reading, Separator};
+///
+/// let reading = Reading::new().with_separator(Separator::Comma);
+/// assert_eq!(Ids::read(&b"1,2\n3,4\n"[..], &reading)?.len(), 4);
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Separator {

@@ -41,6 +41,7 @@ impl Row {
 pub(super) struct Reader<'a> {
     text: &'a [u8],
     csv: csv::Reader<&'a [u8]>,
+    separator: Separator,
     pub(super) row: Row,
     /// The text of the current row.
     pub(super) raw: &'a [u8],
@@ -51,7 +52,7 @@ impl<'a> Reader<'a> {
         let mut builder = csv::ReaderBuilder::new();
         builder.delimiter(separator.byte()).quoting(separator != Separator::Newline);
         let csv = builder.has_headers(false).flexible(true).from_reader(text);
-        Self { text, csv, row: Row::default(), raw: &[] }
+        Self { text, csv, separator, row: Row::default(), raw: &[] }
     }
 
     pub(super) fn advance(&mut self) -> bool {
@@ -67,10 +68,24 @@ impl<'a> Reader<'a> {
             let is_blank = self.row.width() == 0 || self.raw.iter().all(|b| b",;\t\n ".contains(b));
             let is_excel_hint =
                 start.byte() == 0 && matches!(self.raw, [b's', b'e', b'p', b'=', _, _]);
-            if !is_blank && !is_excel_hint {
+            if !is_blank && !is_excel_hint && !self.is_decoration() {
                 return true;
             }
         }
+    }
+
+    /// Whether the row is the rule under the header of a printed table, or a Markdown fence. A file
+    /// of whole lines has neither, since any line may be an item there.
+    fn is_decoration(&self) -> bool {
+        let line = self.raw.trim_ascii();
+        let is_rule = line.iter().all(|byte| b"-+|: ".contains(byte))
+            && memchr::memmem::find(line, b"---").is_some();
+        self.separator != Separator::Newline && (is_rule || line.starts_with(b"```"))
+    }
+
+    /// Where the current row starts in the text.
+    pub(super) fn offset(&self) -> usize {
+        self.csv.position().byte() as usize - self.raw.len()
     }
 
     /// Whether a value runs over several lines without ending in a quote. The CSV reader lets an
@@ -97,7 +112,8 @@ pub(super) fn likely_separator(text: &[u8]) -> Option<Separator> {
         if columns > 1 { alike } else { 0 }
     };
     let is_numbers = |row: &Row| {
-        row.width() > 1 && row.texts().all(|text| text.is_empty() || number(text).is_some())
+        let filled = || row.texts().filter(|text| !text.is_empty());
+        filled().count() > 1 && filled().all(|text| number(text).is_some())
     };
     let present = Separator::USUAL.into_iter().filter(|it| text.contains(&it.byte()));
     let spaced = || first_rows(text, Separator::Space).iter().any(is_numbers);

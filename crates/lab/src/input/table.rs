@@ -1,5 +1,7 @@
 //! A file as a table, of which a list of values is the case with one column.
 
+use serde::de::IgnoredAny;
+
 use super::rows::{Reader, Row, first_rows};
 use super::{Cell, Header, Reading, Separator, Totals, excerpt, header, is_numeric};
 use crate::Error;
@@ -22,6 +24,9 @@ impl<'a> Table<'a> {
         separator: Separator,
         usual: &[&str],
     ) -> Result<Self, Error> {
+        if reading.separator.is_none() && serde_json::from_slice::<Vec<IgnoredAny>>(text).is_ok() {
+            return Err(Error::JsonArray);
+        }
         let mut sample = first_rows(text, separator);
         let top = header::position(&sample);
         let width = sample.get(top).ok_or(Error::Empty)?.width();
@@ -145,6 +150,9 @@ impl<'a> Table<'a> {
         mut visit: impl FnMut(&Row) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let (mut rows, top) = (Reader::new(self.text, self.separator), &self.sample[0]);
+        // Text below the last separator of a table of several columns may be a footer.
+        let table_end = memchr::memrchr(self.separator.byte(), self.text)
+            .filter(|_| top.width() > 1 && expected < usize::MAX);
         while rows.advance() {
             let (row, line) = (&rows.row, rows.row.line);
             if row.texts().any(|text| text.contains(&b'\n'))
@@ -155,7 +163,9 @@ impl<'a> Table<'a> {
             if line < top.line || self.has_header && row.texts().eq(top.texts()) {
                 continue;
             }
-            match (is_total(row), self.reading.totals) {
+            let is_footer =
+                table_end.is_some_and(|end| rows.offset() > end) && !is_numeric(row.cell(0).text);
+            match (is_footer || is_total(row), self.reading.totals) {
                 (true, None) => return Err(Error::UnclearTotals { line, labels: labels(row) }),
                 (true, Some(Totals::Skip)) => {}
                 _ if row.width() > expected => {
@@ -167,8 +177,8 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
-    /// Whether each line of one row would be a whole row, were its quotes stray ones. Naming the
-    /// separator vouches for the quotes.
+    /// Whether a row of several lines would also parse as one row a line, if its quotes were typing
+    /// errors. If the user named the separator, the quotes are taken as meant.
     fn could_be_rows(&self, raw: &[u8]) -> bool {
         let columns = |line: &[u8]| line.split(|&byte| byte == self.separator.byte()).count();
         let mut lines = raw.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
@@ -177,13 +187,16 @@ impl<'a> Table<'a> {
     }
 }
 
+/// Whether the row starts with a label such as `Total`, or is the `(2 rows)` that psql prints.
 fn is_total(row: &Row) -> bool {
     let text = row.texts().find(|text| !text.is_empty()).unwrap_or_default();
-    ["total", "totals", "subtotal", "grand total", "sum"].iter().any(|label| {
-        let (start, rest) = text.split_at(label.len().min(text.len()));
-        start.eq_ignore_ascii_case(label.as_bytes())
-            && matches!(rest, [] | [b':'] | [b':', b' ', ..])
-    })
+    let is_row_count = text.starts_with(b"(") && (text.ends_with(b" rows)") || text == b"(1 row)");
+    is_row_count
+        || ["total", "totals", "subtotal", "grand total", "sum"].iter().any(|label| {
+            let (start, rest) = text.split_at(label.len().min(text.len()));
+            start.eq_ignore_ascii_case(label.as_bytes())
+                && matches!(rest, [] | [b':'] | [b':', b' ', ..])
+        })
 }
 
 fn labels(row: &Row) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! What all reports share: the record of the run, rows as JSON or CSV, and plots.
 
+pub(crate) mod format;
 pub(crate) mod plot;
 pub(crate) mod records;
 
@@ -9,6 +10,13 @@ use serde::Serialize;
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 /// What the figures were measured on.
+///
+/// ```
+/// let ids = lab::Ids::from_iter(["1", "2", "1"]);
+/// let report = lab::Comparison::new().without_timing().run(&ids)?;
+/// assert!(report.machine().processor.contains(std::env::consts::ARCH));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Machine {
@@ -24,6 +32,13 @@ fn by_name<S: serde::Serializer>(isa: &bitmap::kernel::Isa, out: S) -> Result<S:
 }
 
 /// What it takes to repeat a study. It displays as one line.
+///
+/// ```
+/// let comparison = lab::Comparison::new().with_seed(7).without_timing();
+/// let report = comparison.run(&lab::Ids::from_iter(["1"]))?;
+/// assert!(report.provenance().to_string().contains("Seed: 7."));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Provenance {

@@ -8,8 +8,8 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::Provenance;
-use crate::figures::rounded;
-use crate::verdict::{Spread, pareto_front};
+use crate::output::format::rounded;
+use crate::ranking::{Interval, pareto_front};
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), DrawingAreaErrorKind<io::Error>>;
@@ -62,7 +62,7 @@ pub(crate) enum Marks {
 pub(crate) struct Point {
     pub(crate) series: usize,
     pub(crate) x: f64,
-    pub(crate) y: Spread,
+    pub(crate) y: Interval,
 }
 
 impl Figure {

@@ -18,8 +18,9 @@ use workload::Step;
 pub use workload::Workload;
 
 use crate::encodings::{Bitmap, Spec};
+use crate::output::format;
 use crate::settings::{Settings, setting_methods};
-use crate::{Error, Provenance, Timing, Unsuitable, figures, heap};
+use crate::{Error, Provenance, Timing, Unsuitable, heap};
 
 /// How often the workload is timed under each encoding.
 const LAPS: usize = 5;
@@ -75,7 +76,7 @@ impl Replay {
     pub fn run(&self, workload: &Workload) -> Result<ReplayReport, Error> {
         let steps = &workload.steps[..];
         let mut variants = vec![Variant::new("default".to_owned(), Config::default())];
-        let reference = self.survey(steps, &variants[0]);
+        let reference = self.run_untimed(steps, &variants[0]);
         let (mut rows, mut unsuitable) = (vec![reference.row(&variants[0])], Vec::new());
         let mut differs = vec![false; steps.len()];
         let mut names = BTreeSet::new();
@@ -84,12 +85,12 @@ impl Replay {
                 continue;
             }
             if variant.bitmap == Bitmap::DENSE && reference.dense_bytes > MAX_DENSE_BYTES {
-                let reason = format!("it could take {}", figures::bytes(reference.dense_bytes));
+                let reason = format!("it could take {}", format::bytes(reference.dense_bytes));
                 unsuitable.push((variant.name, Unsuitable::new(reason)));
                 continue;
             }
-            let survey = self.survey(steps, &variant);
-            for at in (0..steps.len()).filter(|&at| survey.replies[at] != reference.replies[at]) {
+            let untimed = self.run_untimed(steps, &variant);
+            for at in (0..steps.len()).filter(|&at| untimed.replies[at] != reference.replies[at]) {
                 if !steps[at].may_vary {
                     return Err(Error::RepliesDiffer {
                         line: steps[at].line,
@@ -98,7 +99,7 @@ impl Replay {
                 }
                 differs[at] = true;
             }
-            rows.push(survey.row(&variant));
+            rows.push(untimed.row(&variant));
             variants.push(variant);
         }
         if self.settings.budget.is_some() {
@@ -142,7 +143,8 @@ impl Replay {
                     selected = step.database;
                     console.run(&["SELECT", &selected.index().to_string()]);
                 }
-                // Nobody could bring the data that a command waits for, and in a transaction it does not wait.
+                // No other client could end a blocking command's wait, so run it in a transaction,
+                // where it returns at once.
                 let may_wait = step.command.has(Flag::Blocking);
                 if may_wait {
                     console.run(&["MULTI"]);
@@ -163,18 +165,18 @@ impl Replay {
     }
 
     /// Everything about a run but its times.
-    fn survey(&self, steps: &[Step], variant: &Variant) -> Survey {
+    fn run_untimed(&self, steps: &[Step], variant: &Variant) -> UntimedRun {
         (self.settings.progress)(&variant.name, steps.len());
-        let (mut survey, mut bitmaps) = (Survey::default(), HashMap::new());
+        let (mut untimed, mut bitmaps) = (UntimedRun::default(), HashMap::new());
         let (mut peak, mut peak_at) = (0, 0);
         let console = self.play(steps, variant, |console, at, reply, _| {
             let (step, mut keyspace) = (&steps[at], console.keyspace());
-            survey.groups.insert(step.command.group());
+            untimed.groups.insert(step.command.group());
             if reply.has_error() {
-                survey.errors += 1;
-                survey.first_error.get_or_insert_with(|| (step.line, reply.to_string()));
+                untimed.errors += 1;
+                untimed.first_error.get_or_insert_with(|| (step.line, reply.to_string()));
             }
-            survey.replies.push(digest(reply, step));
+            untimed.replies.push(digest(reply, step));
             if let Some(key) = step.written_bitmap() {
                 let len =
                     keyspace.in_database(step.database, |it| it.key(key).peek()?.byte_len().ok());
@@ -185,24 +187,25 @@ impl Replay {
                 (peak, peak_at) = (keyspace.heap_bytes(), at);
             }
         });
-        survey.dense_bytes = bitmaps.into_values().fold(0, usize::saturating_add);
+        untimed.dense_bytes = bitmaps.into_values().fold(0, usize::saturating_add);
         // RESTORE and Lua scripts make values of any type.
         let snapshot = console.keyspace().snapshot();
         let records = DatabaseId::all().flat_map(|database| snapshot.records(database));
-        survey.groups.extend(records.map(|it| group_of(it.value.kind())));
+        untimed.groups.extend(records.map(|it| group_of(it.value.kind())));
         drop(snapshot);
 
-        survey.bytes = heap::console_bytes(&console);
-        survey.peak_bytes = survey.bytes;
+        untimed.bytes = heap::console_bytes(&console);
+        untimed.peak_bytes = untimed.bytes;
         if peak_at + 1 < steps.len() {
             let at_peak = self.play(&steps[..=peak_at], variant, |_, _, _, _| {});
-            survey.peak_bytes = heap::console_bytes(&at_peak).max(survey.bytes);
+            untimed.peak_bytes = heap::console_bytes(&at_peak).max(untimed.bytes);
         }
-        survey
+        untimed
     }
 
-    /// The encodings take turns, so that the machine's drift falls on all alike. Each call counts with its
-    /// median lap, which leaves out the pauses that are the machine's and keeps those that are the encoding's.
+    /// The encodings take turns, so that changes in the machine's speed affect all alike. Each call
+    /// counts with its median lap, which drops random pauses and keeps those that the encoding
+    /// causes every time.
     fn time(&self, steps: &[Step], variants: &[Variant], rows: &mut [ReplayRow]) {
         let mut times = vec![vec![[0.0_f32; LAPS]; steps.len()]; variants.len()];
         for lap in 0..LAPS {
@@ -236,7 +239,7 @@ impl Default for Replay {
 }
 
 #[derive(Default)]
-struct Survey {
+struct UntimedRun {
     replies: Vec<u64>,
     /// The command groups of the types that were touched.
     groups: BTreeSet<&'static str>,
@@ -248,7 +251,7 @@ struct Survey {
     dense_bytes: usize,
 }
 
-impl Survey {
+impl UntimedRun {
     fn row(&self, variant: &Variant) -> ReplayRow {
         ReplayRow {
             encoding: variant.name.clone(),

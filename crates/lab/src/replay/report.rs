@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::figures::{bytes, table, time, whole};
+use crate::output::format::{bytes, table, time, whole};
 use crate::output::output_methods;
 use crate::output::plot::{Figure, Marks, Panel, Point};
 use crate::output::records::Record;
-use crate::verdict::{Spread, leaders};
+use crate::ranking::{Interval, leaders};
 use crate::{Provenance, Timing, Unsuitable};
 
 /// What a [`Replay`](crate::Replay) found. It displays as a table of the encodings, and one of the
@@ -16,6 +16,13 @@ use crate::{Provenance, Timing, Unsuitable};
 /// As JSON or CSV there is a row for each encoding with the `command` `all`, and one for each command.
 /// A row has `encoding`, `bytes`, `peak_bytes`, `throughput`, `mean_ns` with its quartiles, the fields
 /// of [`Latency`], `replies_agreed`, `error_replies`, `unsuitable`, and the fields of the [`Provenance`].
+///
+/// ```
+/// let workload = lab::Workload::read(&b"SET a 1\nGET a\nGET b\n"[..])?;
+/// let report = lab::Replay::new().without_timing().run(&workload)?;
+/// assert!(report.to_string().contains("3 replies agree under every encoding"));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct ReplayReport {
     /// The default encodings come first.
@@ -33,6 +40,14 @@ pub struct ReplayReport {
 }
 
 /// The workload under one encoding.
+///
+/// ```
+/// let workload = lab::Workload::read(&b"SET a 1\nGET a\nGET b\n"[..])?;
+/// let report = lab::Replay::new().run(&workload)?;
+/// let default = &report.rows()[0];
+/// assert!(default.bytes <= default.peak_bytes && default.throughput().is_some());
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ReplayRow {
@@ -51,7 +66,7 @@ pub struct ReplayRow {
 
 impl ReplayRow {
     /// Whether its encoding can matter to a command: not if they are of two different types.
-    fn concerns(&self, latency: &Latency) -> bool {
+    fn affects(&self, latency: &Latency) -> bool {
         let group = commands::table::find(latency.command.as_bytes()).map_or("", |it| it.group());
         self.group
             .is_none_or(|own| own == group || matches!(group, "generic" | "server" | "scripting"))
@@ -64,6 +79,14 @@ impl ReplayRow {
 }
 
 /// The times of a command's calls. Each call counts with the median of its five laps.
+///
+/// ```
+/// let workload = lab::Workload::read(&b"SET a 1\nGET a\nGET b\n"[..])?;
+/// let report = lab::Replay::new().run(&workload)?;
+/// let calls = report.rows()[0].latencies.iter().map(|it| (&*it.command, it.calls));
+/// assert!(calls.eq([("all", 3), ("GET", 2), ("SET", 1)]));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Latency {
@@ -115,8 +138,10 @@ impl ReplayReport {
                 smallest.encoding
             ),
         };
-        let times =
-            self.rows.iter().filter_map(|row| Some((&*row.encoding, row.mean.as_ref()?.spread())));
+        let times = self
+            .rows
+            .iter()
+            .filter_map(|row| Some((&*row.encoding, row.mean.as_ref()?.interval())));
         match &leaders(&Vec::from_iter(times))[..] {
             [] => {}
             [first, ..] if *first == default.encoding => {
@@ -173,7 +198,7 @@ impl ReplayReport {
             let bars = names.zip(self.rows.iter().map(|row| row.peak_bytes as f64));
             return Figure::bars(self.title(), BYTES, bars.collect());
         }
-        let panel = |title: &str, time: fn(&ReplayRow) -> Option<Spread>| {
+        let panel = |title: &str, time: fn(&ReplayRow) -> Option<Interval>| {
             let point = |(series, row): (usize, &ReplayRow)| {
                 Some(Point { series, x: row.peak_bytes as f64, y: time(row)? })
             };
@@ -187,8 +212,8 @@ impl ReplayReport {
             }
         };
         let panels = vec![
-            panel("mean", |row| row.mean.as_ref().map(Timing::spread)),
-            panel("p99", |row| row.latencies.first().map(|all| Spread::exact(all.p99_ns))),
+            panel("mean", |row| row.mean.as_ref().map(Timing::interval)),
+            panel("p99", |row| row.latencies.first().map(|all| Interval::exact(all.p99_ns))),
         ];
         Figure::panels(self.title(), names.collect(), panels)
     }
@@ -235,7 +260,7 @@ impl fmt::Display for ReplayReport {
         }
 
         let by_command = (1..self.rows[0].latencies.len()).flat_map(|at| {
-            self.rows.iter().filter(move |row| row.concerns(&row.latencies[at])).map(move |row| {
+            self.rows.iter().filter(move |row| row.affects(&row.latencies[at])).map(move |row| {
                 let it = &row.latencies[at];
                 [it.command.clone(), row.encoding.clone(), whole(it.calls)]
                     .into_iter()

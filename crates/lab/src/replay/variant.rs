@@ -16,7 +16,7 @@ pub(super) struct Variant {
     pub(super) config: Config,
     /// A keyspace has no setting for bitmaps, so each is [pinned](Self::pin) after its first write.
     pub(super) bitmap: Bitmap,
-    /// The group of the commands that it bears on, unless that is all.
+    /// The group of the commands that it affects, or `None` for all.
     pub(super) group: Option<&'static str>,
 }
 

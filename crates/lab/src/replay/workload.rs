@@ -19,6 +19,13 @@ const NO_DATABASE: &str = "is not a database that Redwork has";
 ///
 /// A capture's commands run in their own databases and at their own times. The commands of a
 /// transaction run one by one, and those that are about the server and not the data are left out.
+///
+/// ```
+/// let capture = r#"1700000000.000000 [0 127.0.0.1:5000] "SET" "a" "1"
+/// 1700000000.500000 [0 127.0.0.1:5000] "PING""#;
+/// assert_eq!(lab::Workload::read(capture.as_bytes())?.len(), 1);
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Workload {
     /// Never empty.
@@ -70,14 +77,14 @@ impl Workload {
             let line = number as u64;
             let bad =
                 |word: &[u8], problem| Error::BadCommand { line, command: excerpt(word), problem };
-            let stamp = Stamp::of(&words);
-            workload.is_capture = *is_capture.get_or_insert(stamp.is_some());
-            let time = match stamp.filter(|_| workload.is_capture) {
-                Some(stamp) => {
-                    database = DatabaseId::new(stamp.database)
+            let prefix = MonitorPrefix::of(&words);
+            workload.is_capture = *is_capture.get_or_insert(prefix.is_some());
+            let time = match prefix.filter(|_| workload.is_capture) {
+                Some(prefix) => {
+                    database = DatabaseId::new(prefix.database)
                         .ok_or_else(|| bad(&words[1][1..], NO_DATABASE))?;
-                    words.drain(..stamp.words);
-                    stamp.time
+                    words.drain(..prefix.words);
+                    prefix.time
                 }
                 None if workload.is_capture => {
                     return Err(bad(
@@ -150,13 +157,13 @@ impl Workload {
 }
 
 /// The start of a line of `MONITOR`: `1700000000.123456 [0 127.0.0.1:50000]`.
-struct Stamp {
+struct MonitorPrefix {
     time: Timestamp,
     database: usize,
     words: usize,
 }
 
-impl Stamp {
+impl MonitorPrefix {
     fn of(words: &[Vec<u8>]) -> Option<Self> {
         let [time, database, rest @ ..] = words else { return None };
         let database = str::from_utf8(database.strip_prefix(b"[")?).ok()?.parse().ok()?;
@@ -198,10 +205,14 @@ fn keys_of(console: &mut Console, words: &[Vec<u8>]) -> Vec<Vec<u8>> {
 /// encoding, its keys may differ between the runs, and so may any key that is written from them.
 fn mark_varying(steps: &mut [Step]) {
     let (mut diverged, mut sketches) = (HashSet::<Vec<u8>>::new(), HashSet::<Vec<u8>>::new());
+    // A script may write keys that it does not declare, so after one any key may differ.
+    let mut has_script_run = false;
     for Step { command, words, keys, may_vary, .. } in steps {
         let has = |word: &str| words[1..].iter().any(|it| it.eq_ignore_ascii_case(word.as_bytes()));
         let touches = |marked: &HashSet<_>| keys.iter().any(|key| marked.contains(key));
-        *may_vary = touches(&diverged)
+        has_script_run |= matches!(command.name(), "eval" | "evalsha");
+        *may_vary = has_script_run
+            || touches(&diverged)
             || match (command.name(), command.group()) {
                 ("spop" | "srandmember" | "hrandfield" | "zrandmember" | "randomkey", _) => true,
                 ("scan" | "sscan" | "hscan" | "zscan", _) => true,
@@ -213,7 +224,7 @@ fn mark_varying(steps: &mut [Step]) {
                 (_, "string" | "bitmap") => touches(&sketches),
                 _ => false,
             };
-        if *may_vary && (command.has(Flag::Write) || command.group() == "scripting") {
+        if *may_vary && command.has(Flag::Write) {
             diverged.extend(keys.iter().cloned());
         }
         if command.group() == "hyperloglog" || touches(&sketches) {

@@ -1,9 +1,9 @@
 //! What to pick, and why.
 
 use super::{Measured, Report, Row, common_operations, measured};
-use crate::encoding::Claim;
-use crate::figures::{bytes, rounded, whole};
-use crate::verdict::{Spread, is_worth_estimating};
+use crate::encoding::ContentsKind;
+use crate::output::format::{bytes, rounded, whole};
+use crate::ranking::{Interval, is_worth_estimating};
 
 /// The most error to expect of an estimate that is advised.
 const MAX_STANDARD_ERROR: f64 = 0.01;
@@ -41,7 +41,11 @@ pub(super) fn pick(rows: &[Row]) -> (&Row, String) {
     let exact = measured(rows).filter(|(_, it)| it.contents.is_exact());
     let estimates = measured(rows).filter(|(_, it)| standard_error(it).is_some());
     let close = estimates.clone().filter(|(_, it)| standard_error(it) <= Some(MAX_STANDARD_ERROR));
-    match (smallest(exact.clone()), smallest(close).or(smallest(estimates))) {
+    let close = smallest(close);
+    match (smallest(exact.clone()), close.or(smallest(estimates))) {
+        (Some((row, it)), Some(_)) if close.is_none() => {
+            (row, format!("it is exact in {}, and no estimate is within 1%", bytes(it.bytes)))
+        }
         (Some(exact), Some(estimate)) => exact_or_estimate(exact, estimate),
         (None, Some((row, it))) => {
             (row, format!("it takes {}, and nothing exact suits", bytes(it.bytes)))
@@ -56,8 +60,8 @@ pub(super) fn pick(rows: &[Row]) -> (&Row, String) {
 }
 
 fn standard_error(measured: &Measured) -> Option<f64> {
-    match measured.contents.claim {
-        Claim::Estimate { standard_error } => Some(standard_error),
+    match measured.contents.kind {
+        ContentsKind::Estimate { standard_error } => Some(standard_error),
         _ => None,
     }
 }
@@ -105,9 +109,9 @@ fn small_and_fast<'a>(
     let all = timed.collect::<Option<Vec<_>>>()?;
     let fastest = all.iter().min_by(|a, b| a.2.middle.total_cmp(&b.2.middle))?;
     let slowdown =
-        |time: Spread| if fastest.2.beats(time) { time.middle / fastest.2.middle } else { 1.0 };
+        |time: Interval| if fastest.2.beats(time) { time.middle / fastest.2.middle } else { 1.0 };
     let nearly_fastest = all.iter().filter(|it| slowdown(it.2) <= SLOW_ALLOWANCE);
-    let cost = |it: &(_, usize, Spread)| it.1 as f64 * slowdown(it.2);
+    let cost = |it: &(_, usize, Interval)| it.1 as f64 * slowdown(it.2);
     let &(best, size, time) = nearly_fastest.min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
     let smallest = all.iter().min_by_key(|it| it.1)?;
 
@@ -195,6 +199,18 @@ mod tests {
         assert_eq!(
             advice(&rows),
             "Pick whole: it is the smallest, in 500 bytes; no operation was timed on every encoding."
+        );
+    }
+
+    #[test]
+    fn a_rough_estimate_is_not_picked_over_an_exact_answer() {
+        let rows = [
+            row("set", 1, 1 << 20, 1.0, Contents::set(["a"])),
+            row("rough", 1, 12, 1.0, Contents::estimate(1200, 0.26)),
+        ];
+        assert_eq!(
+            advice(&rows),
+            "Pick set: it is exact in 1.00 MiB, and no estimate is within 1%."
         );
     }
 

@@ -5,9 +5,9 @@ mod plot;
 mod records;
 mod text;
 
-use crate::encoding::Claim;
+use crate::encoding::ContentsKind;
 use crate::output::output_methods;
-use crate::verdict::Spread;
+use crate::ranking::Interval;
 use crate::{Contents, Machine, Provenance, Timing, Unsuitable};
 
 /// What a comparison found. It displays as a table that ends with the [advice](Self::advice).
@@ -15,6 +15,15 @@ use crate::{Contents, Machine, Provenance, Timing, Unsuitable};
 /// As JSON or CSV, a row has `encoding`, `values`, `elements`, `bytes`, `bytes_per_element`; for
 /// distinct values `count` and `error`; `NAME_ns`, `NAME_low_ns` and `NAME_high_ns` for `build` and
 /// each operation; `picked`, `unsuitable`, and the fields of the [`Provenance`].
+///
+/// ```
+/// let ids = lab::Ids::from_iter(["1", "2", "1"]);
+/// let report = lab::Comparison::new().without_timing().run(&ids)?;
+/// let mut csv = Vec::new();
+/// report.write_csv(&mut csv)?;
+/// assert!(csv.starts_with(b"encoding,values,") && report.advice().starts_with("Pick "));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Report {
     /// For each size, the same encodings in the same order, of which at least one holds the data.
@@ -24,6 +33,13 @@ pub struct Report {
 }
 
 /// One encoding at one size of the data.
+///
+/// ```
+/// let report = lab::Comparison::new().without_timing().run(&lab::Ids::from_iter(["ann"]))?;
+/// let bitmap = report.rows().iter().find(|row| row.encoding == "dense bitmap").unwrap();
+/// assert!(bitmap.values == 1 && bitmap.result.is_err());
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Row {
@@ -36,14 +52,22 @@ pub struct Row {
 }
 
 /// The figures of one encoding.
+///
+/// ```
+/// let ids = lab::Ids::from_iter(["1", "2", "1"]);
+/// let report = lab::Comparison::new().without_timing().run(&ids)?;
+/// let set = report.rows()[0].result.as_ref().unwrap();
+/// assert_eq!((set.elements, set.error()), (2, Some(0.0)));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Measured {
-    /// The number of elements that it stands for: distinct values, items, members or entries.
+    /// The true number of elements: distinct values, items, members or entries.
     pub elements: usize,
     /// The size of the structure and all that it has allocated. See [`Meter`](crate::Meter).
     pub bytes: usize,
-    /// The number of distinct values by its own account, if it counts them.
+    /// The number of distinct values that it reports, if it counts them.
     pub count: Option<usize>,
     /// The time to build it from all the values. Without timing, this is of one build and is not shown.
     pub build: Timing,
@@ -74,9 +98,9 @@ impl Measured {
     }
 
     /// The geometric mean of these operations' times, if there are some and it ran them all.
-    fn mean_time(&self, names: &[&str]) -> Option<Spread> {
-        let times = names.iter().map(|name| self.operation(name).map(Timing::spread));
-        Spread::mean(times.collect::<Option<Vec<_>>>()?)
+    fn mean_time(&self, names: &[&str]) -> Option<Interval> {
+        let times = names.iter().map(|name| self.operation(name).map(Timing::interval));
+        Interval::mean(times.collect::<Option<Vec<_>>>()?)
     }
 }
 
@@ -128,13 +152,13 @@ fn operations(rows: &[Row]) -> Vec<&str> {
 }
 
 /// The encodings that hold the data, and so compete.
-fn holders(rows: &[Row]) -> impl Iterator<Item = (&Row, &Measured)> + Clone {
-    measured(rows).filter(|(_, figures)| figures.contents.claim != Claim::Bookkeeping)
+fn contenders(rows: &[Row]) -> impl Iterator<Item = (&Row, &Measured)> + Clone {
+    measured(rows).filter(|(_, figures)| figures.contents.kind != ContentsKind::Bookkeeping)
 }
 
 /// The operations that every competing encoding ran.
 fn common_operations(rows: &[Row]) -> Vec<&str> {
     let mut names = operations(rows);
-    names.retain(|name| holders(rows).all(|(_, figures)| figures.operation(name).is_some()));
+    names.retain(|name| contenders(rows).all(|(_, figures)| figures.operation(name).is_some()));
     names
 }

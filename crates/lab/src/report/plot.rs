@@ -1,10 +1,10 @@
 //! A report as a picture.
 
-use super::{Measured, Report, Row, common_operations, holders, operations};
+use super::{Measured, Report, Row, common_operations, contenders, operations};
 use crate::Timing;
-use crate::figures::whole;
+use crate::output::format::whole;
 use crate::output::plot::{Figure, Marks, Panel, Point};
-use crate::verdict::Spread;
+use crate::ranking::Interval;
 
 const BYTES: &str = "bytes per element";
 const TIME: &str = "ns per operation";
@@ -26,7 +26,7 @@ impl Report {
     /// Bytes and time by size, and one against the other at the largest size.
     fn sweep_panels(&self) -> Vec<Panel> {
         let common = common_operations(&self.rows);
-        let lines = |title: &str, y_label, y: &dyn Fn(&Measured) -> Option<Spread>| {
+        let lines = |title: &str, y_label, y: &dyn Fn(&Measured) -> Option<Interval>| {
             let at_size = |rows| points(rows, |row, it| Some((row.values as f64, y(it)?)));
             let mut points = Vec::from_iter(self.sizes().flat_map(at_size));
             points.sort_by_key(|point| point.series);
@@ -40,7 +40,7 @@ impl Report {
         };
         let largest = self.sizes().last().unwrap_or_default();
         let mut panels = vec![
-            lines("size", BYTES, &|it| Some(Spread::exact(it.bytes_per_element()))),
+            lines("size", BYTES, &|it| Some(Interval::exact(it.bytes_per_element()))),
             lines("mean of the shared operations", TIME, &|it| it.mean_time(&common)),
             trade_off("at the largest size", Marks::Front, largest, |it| it.mean_time(&common)),
         ];
@@ -55,10 +55,10 @@ fn operation_panels(rows: &[Row]) -> Vec<Panel> {
     let mean =
         trade_off("mean of the shared operations", Marks::Front, rows, |it| it.mean_time(&common));
     let each = operations(rows).into_iter().map(|name| {
-        // Backlogs of different lengths are no alternatives to each other.
-        let is_contest = holders(rows).any(|(_, it)| it.operation(name).is_some());
+        // Backlogs of different lengths do not compete, and so have no Pareto front.
+        let is_contest = contenders(rows).any(|(_, it)| it.operation(name).is_some());
         let marks = if is_contest { Marks::Front } else { Marks::Points };
-        trade_off(name, marks, rows, |it| it.operation(name).map(Timing::spread))
+        trade_off(name, marks, rows, |it| it.operation(name).map(Timing::interval))
     });
     [mean].into_iter().chain(each).filter(|panel| !panel.points.is_empty()).collect()
 }
@@ -67,13 +67,13 @@ fn trade_off(
     title: &str,
     marks: Marks,
     rows: &[Row],
-    time: impl Fn(&Measured) -> Option<Spread>,
+    time: impl Fn(&Measured) -> Option<Interval>,
 ) -> Panel {
     let points = points(rows, |_, it| Some((it.bytes_per_element(), time(it)?)));
     Panel { title: title.to_owned(), x_label: BYTES, y_label: TIME, marks, points }
 }
 
-fn points(rows: &[Row], place: impl Fn(&Row, &Measured) -> Option<(f64, Spread)>) -> Vec<Point> {
+fn points(rows: &[Row], place: impl Fn(&Row, &Measured) -> Option<(f64, Interval)>) -> Vec<Point> {
     let point = |(series, row): (usize, &Row)| {
         let (x, y) = place(row, row.result.as_ref().ok()?)?;
         Some(Point { series, x, y })

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::{Measured, Report, Row, measured, operations};
-use crate::encoding::Claim;
-use crate::figures::{self, rounded, whole};
+use crate::encoding::ContentsKind;
+use crate::output::format::{self, rounded, whole};
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -17,7 +17,7 @@ impl fmt::Display for Report {
             writeln!(f, "\n{} value{plural}", whole(rows[0].values))?;
             // Bookkeeping has operations of its own, and so a table of its own.
             let is_bookkeeping = |row: &Row| {
-                row.result.as_ref().is_ok_and(|it| it.contents.claim == Claim::Bookkeeping)
+                row.result.as_ref().is_ok_and(|it| it.contents.kind == ContentsKind::Bookkeeping)
             };
             let (bookkeeping, data): (Vec<_>, Vec<_>) =
                 rows.iter().cloned().partition(is_bookkeeping);
@@ -63,6 +63,6 @@ impl Report {
             );
             cells
         };
-        figures::table(1, header, measured(rows).map(cells))
+        format::table(1, header, measured(rows).map(cells))
     }
 }

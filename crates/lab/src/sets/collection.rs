@@ -13,6 +13,12 @@ use crate::{Error, Reading, Separator};
 const MAX_UNPACKED: u64 = 1 << 30;
 
 /// Sets of 32-bit integers, in the order in which they are paired.
+///
+/// ```
+/// let sets = lab::IntegerSets::from_iter([vec![9, 3, 9], vec![4]]);
+/// assert_eq!(sets.sets(), [vec![3, 9], vec![4]]);
+/// assert_eq!((sets.values(), sets.highest()), (3, 9));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct IntegerSets {
     /// Each is ascending, without repeats.

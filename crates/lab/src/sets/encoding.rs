@@ -3,6 +3,13 @@
 use std::fmt;
 
 /// An operation on two sets.
+///
+/// ```
+/// use lab::encodings::SortedArray;
+/// use lab::{SetEncoding, SetOp};
+///
+/// assert_eq!(SortedArray.combine(SetOp::Xor, &vec![1, 2], &vec![2, 3]), [1, 3]);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SetOp {
     /// The values in both.
@@ -28,6 +35,14 @@ impl fmt::Display for SetOp {
 
 /// One way to hold a set of 32-bit integers, for a [`SetsStudy`](crate::SetsStudy).
 /// [`SortedArray`](crate::encodings::SortedArray) is a short implementation.
+///
+/// ```
+/// use lab::SetEncoding;
+///
+/// let encoding = lab::encodings::Roaring;
+/// let set = encoding.build(&[3, 7]);
+/// assert!(encoding.contains(&set, 7) && encoding.saved_bytes(&set) == 20);
+/// ```
 pub trait SetEncoding {
     /// The structure that holds one set.
     type Set;

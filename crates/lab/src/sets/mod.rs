@@ -18,8 +18,9 @@ pub use encoding::{SetEncoding, SetOp};
 pub use report::{SetsMeasured, SetsReport, SetsRow};
 
 use crate::encodings::{Bitmap, Roaring, SortedArray};
+use crate::output::format;
 use crate::settings::{Settings, setting_methods};
-use crate::{Error, Provenance, Timing, Unsuitable, figures, heap};
+use crate::{Error, Provenance, Timing, Unsuitable, heap};
 
 const LOOKUPS: usize = 1 << 16;
 /// How often each encoding has its turn at being timed.
@@ -143,7 +144,7 @@ impl SetsStudy {
         // A control group counts the page cache as used, so only its total says anything.
         let limit = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
         let free = Some(system.available_memory().min(limit)).filter(|&bytes| bytes > 0);
-        let size = |bytes| figures::bytes(usize::try_from(bytes).unwrap_or(usize::MAX));
+        let size = |bytes| format::bytes(usize::try_from(bytes).unwrap_or(usize::MAX));
         let reason = match free {
             _ if needed > self.max_memory => format!("the limit is {}", size(self.max_memory)),
             // Results need room too.

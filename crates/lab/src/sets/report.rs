@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use crate::figures::{rounded, table, whole};
+use crate::output::format::{rounded, table, whole};
 use crate::output::output_methods;
 use crate::output::plot::{Figure, Marks, Panel, Point};
 use crate::output::records::Record;
-use crate::verdict::{Spread, leaders, name_leaders};
+use crate::ranking::{Interval, leaders, name_leaders};
 use crate::{Provenance, Timing, Unsuitable};
 
 /// What a [`SetsStudy`](crate::SetsStudy) found. It displays as a table with a column for each encoding.
@@ -14,6 +14,13 @@ use crate::{Provenance, Timing, Unsuitable};
 /// As JSON or CSV, a row has `encoding`, `sets`, `values`, the fields of [`SetsMeasured`], `NAME_ns`,
 /// `NAME_low_ns` and `NAME_high_ns` for each operation, `NAME_values` for the size of its results,
 /// `unsuitable`, and the fields of the [`Provenance`].
+///
+/// ```
+/// let sets = lab::IntegerSets::from_iter([0..1000, 500..3000]);
+/// let report = lab::SetsStudy::empty().with(lab::encodings::Roaring).without_timing().run(&sets)?;
+/// assert_eq!(report.advice(), "Smallest in memory: roaring. Smallest saved: roaring.");
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct SetsReport {
     /// At least one was measured.
@@ -28,6 +35,14 @@ pub struct SetsReport {
 }
 
 /// One encoding of the collection.
+///
+/// ```
+/// let sets = lab::IntegerSets::from_iter([[u32::MAX]]);
+/// let report = lab::SetsStudy::new().with_max_memory(1 << 20).without_timing().run(&sets)?;
+/// let dense = &report.rows()[0];
+/// assert!(dense.encoding == "dense bitmap" && dense.result.is_err());
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SetsRow {
@@ -38,6 +53,13 @@ pub struct SetsRow {
 }
 
 /// The figures of one encoding of the collection.
+///
+/// ```
+/// let sets = lab::IntegerSets::from_iter([0..1000, 500..3000]);
+/// let report = lab::SetsStudy::empty().with(lab::encodings::Roaring).without_timing().run(&sets)?;
+/// assert!(report.rows()[0].result.as_ref().unwrap().saved_bits_per_value < 0.1);
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SetsMeasured {
@@ -70,7 +92,7 @@ impl SetsReport {
         };
         let (in_memory, saved) = (smallest(|it| it.bytes), smallest(|it| it.saved_bytes));
         let sizes = format!("Smallest in memory: {in_memory}. Smallest saved: {saved}.");
-        let mean = |it: &SetsMeasured| Spread::mean(it.operations.iter().map(Timing::spread));
+        let mean = |it: &SetsMeasured| Interval::mean(it.operations.iter().map(Timing::interval));
         let times =
             Vec::from_iter(self.measured().filter_map(|(name, it)| Some((name, mean(it)?))));
         if times.is_empty() {
@@ -124,7 +146,7 @@ impl SetsReport {
             let point = |(series, (_, it)): (usize, (&str, &SetsMeasured))| Point {
                 series,
                 x: it.bits_per_value,
-                y: it.operations[at].spread(),
+                y: it.operations[at].interval(),
             };
             Panel {
                 title: name.to_owned(),
@@ -163,7 +185,7 @@ impl fmt::Display for SetsReport {
         ];
         for (at, name) in self.operations() {
             let times = Vec::from_iter(
-                self.measured().map(|(name, it)| (name, it.operations[at].spread())),
+                self.measured().map(|(name, it)| (name, it.operations[at].interval())),
             );
             let fastest = leaders(&times);
             let cells = self.measured().map(|(name, it)| {

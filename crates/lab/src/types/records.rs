@@ -2,12 +2,18 @@
 
 use std::io::Read;
 
-use crate::ids::refuse_rounded;
+use crate::data::{Texts, parse_score, refuse_rounded};
 use crate::input::{Table, excerpt, text_of};
-use crate::texts::Texts;
-use crate::{Error, Reading, Separator, Unsuitable, scores};
+use crate::{Error, Reading, Separator, Unsuitable};
 
 /// The rows of a table. Each has a key, a score, and a value for each other column.
+///
+/// ```
+/// let file = &b"id,name\n1,ann\n2,bo\n"[..];
+/// let records = lab::Records::read(file, &lab::Reading::new(), None, None)?;
+/// assert_eq!(records.len(), 2);
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Records {
     /// The key's heading, and then the others.
@@ -66,8 +72,7 @@ impl Records {
                     Some(Unsuitable::new(key.error("is not an integer from 0 to 4294967295")));
             }
             let position = Ok(scores.len() as f64);
-            scores
-                .push(score.map_or(position, |column| scores::score(row.cell(column), separator))?);
+            scores.push(score.map_or(position, |column| parse_score(row.cell(column), separator))?);
             columns.iter().for_each(|&column| values.push(row.cell(column).text));
             Ok(())
         })?;

@@ -2,17 +2,25 @@
 
 use std::fmt;
 
-use crate::figures::{bytes, rounded, table, whole};
+use crate::output::format::{bytes, rounded, table, whole};
 use crate::output::output_methods;
 use crate::output::plot::Figure;
 use crate::output::records::Record;
-use crate::verdict::is_worth_estimating;
+use crate::ranking::is_worth_estimating;
 use crate::{Provenance, Unsuitable};
 
 /// What a [`TypesStudy`](crate::TypesStudy) found. It displays as one table.
 ///
 /// As JSON or CSV, a row has the fields of [`TypesRow`], `records`, `keys`, `bytes_per_record`,
 /// `unsuitable`, and the fields of the [`Provenance`].
+///
+/// ```
+/// let file = &b"id,name\n1,ann\n2,bo\n"[..];
+/// let records = lab::Records::read(file, &lab::Reading::new(), None, None)?;
+/// let report = lab::TypesStudy::new().run(&records);
+/// assert!(report.advice().starts_with("Smallest for every record, list"));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct TypesReport {
     pub(super) rows: Vec<TypesRow>,
@@ -24,6 +32,15 @@ pub struct TypesReport {
 }
 
 /// The records in one type.
+///
+/// ```
+/// let file = &b"id,name\n1,ann\n2,bo\n"[..];
+/// let records = lab::Records::read(file, &lab::Reading::new(), None, None)?;
+/// let report = lab::TypesStudy::new().run(&records);
+/// let strings = &report.rows()[0];
+/// assert!(strings.encoding == "strings" && strings.answers.starts_with("a record by key"));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TypesRow {
@@ -38,6 +55,15 @@ pub struct TypesRow {
 }
 
 /// What a type keeps of the records.
+///
+/// ```
+/// let file = &b"id,name\n1,ann\n2,bo\n"[..];
+/// let records = lab::Records::read(file, &lab::Reading::new(), None, None)?;
+/// let report = lab::TypesStudy::new().run(&records);
+/// let lossless = report.rows().iter().filter(|row| row.keeps == lab::Keeps::Records);
+/// assert!(lossless.map(|row| row.encoding).eq(["list", "stream"]));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Keeps {

@@ -34,6 +34,15 @@ fn exact_encodings_count_exactly_and_sketches_within_their_error() {
 }
 
 #[test]
+fn a_sketch_is_judged_against_the_true_count_with_no_exact_encoding_beside_it() {
+    let ids: Ids = (0..3000).map(|n| (n % 2000).to_string()).collect();
+    let sketch = lab::encodings::ExaLogLog(hll::Precision::MIN);
+    let report = Comparison::empty().with(sketch).without_timing().run(&ids).unwrap();
+    let sketch = result(&report, "ExaLogLog p4").unwrap();
+    assert!(sketch.elements == 2000 && sketch.error() != Some(0.0), "{report}");
+}
+
+#[test]
 fn an_encoding_that_cannot_suit_is_reported_and_not_attempted() {
     let dense = |ids: &[&str]| {
         let mut reason = String::new();

@@ -28,6 +28,7 @@ fn integers_are_read_however_they_are_laid_out() {
         "17\r\n4\r\n1200",
         "17\r4\r1200\r",
         "\u{feff}17\n\n  4\t\n1200\u{a0}\n\n\n",
+        "  17\n   4\n1200\n",
         "17,4,1200\n",
         "17, 4, 1200,",
         "17;4;1200",
@@ -123,6 +124,29 @@ fn a_row_that_may_be_totals_is_read_as_told() {
 }
 
 #[test]
+fn the_rules_and_the_footer_of_a_printed_table_are_not_values() {
+    let reading = columns(&["id"]);
+    for file in [
+        "| id | n |\n|:---|---|\n| 1 | a |\n| 2 | b |\n",
+        "```csv\nid,n\n1,a\n2,b\n```\n",
+        "id,n\n1,a\n2\n",
+    ] {
+        assert_eq!(ids(file, &reading), ["1", "2"], "{file:?}");
+    }
+    for file in [
+        " id | n\n----+---\n  1 | a\n  2 | b\n(2 rows)\n",
+        " id\n----\n  1\n  2\n(2 rows)\n",
+        "id,n\n1,a\n2,b\n\nExported in March\nPage 1 of 1\n",
+    ] {
+        let message = error::<Ids>(file, &reading);
+        assert!(message.starts_with("line 5: ") && message.ends_with("a footer"), "{message}");
+        assert_eq!(ids(file, &reading.clone().with_totals(Totals::Skip)), ["1", "2"], "{file:?}");
+    }
+    let items = Items::read(&b"job:1\n---\njob:2\n"[..], &Reading::new()).unwrap();
+    assert_eq!(items.len(), 3);
+}
+
+#[test]
 fn stray_quotes_merge_no_rows() {
     let (open_twice, closed_by_chance) = ("id,n\n1,\"a\n2,b\n3,\"c\n4,d\n", "id,n\n1,\"a\n2,7\"\n");
     for file in [open_twice, closed_by_chance, "id\n\"1\n2\n\"3\n"] {
@@ -153,6 +177,8 @@ fn text_is_cut_up_only_on_a_single_line_or_when_asked() {
 fn what_is_unclear_or_damaged_is_refused_by_name() {
     for (file, asked, cause) in [
         ("", &[][..], "there are no values"),
+        ("[1,1,1]\n", &[], "this is a JSON array"),
+        ("[\n  \"a\",\n  \"b\"\n]\n", &[], "this is a JSON array"),
         ("user,page\n", &[], "could be headings or data"),
         ("user,page\n", &["user"], "there are no values"),
         ("user,time\n1,100\n2,200\n", &[], r#"among the columns ["user", "time"]"#),
@@ -213,6 +239,7 @@ fn a_bad_score_names_its_line_and_column() {
         ("ann,1\nbo,\"1,234\"\n", r#"line 2, column 2: "1,234" is not a score"#),
         ("ann,1\nbo\ncid,3\n", r#"line 2, column 2: "" is not a score"#),
         ("ann,1\n,2\n", r#"line 2, column 1: "" is empty"#),
+        ("member,score\n1.23457E+17,1\n", "is an ID that a spreadsheet has rounded"),
         ("a,b,c\n1,2,3\n", "it is not clear where its members and scores are"),
         ("7\n8\n", "expected two columns"),
     ] {

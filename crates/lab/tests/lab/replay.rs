@@ -59,6 +59,8 @@ fn a_reply_may_differ_only_by_order_chance_or_what_shows_the_encoding() {
     assert!(sizes(&script).to_string().contains("2 replies agree under every encoding; 1 differ"));
     sizes(&format!("SADD s {members}\nSPOP s 4\nSUNIONSTORE t s\nSORT t\nPFADD h a\nSTRLEN h\n"));
 
+    sizes(&format!("SADD s {members}\nEVAL \"redis.call('SPOP', 's', 4)\" 0\nSMEMBERS s\n"));
+
     let mut config = kv::Config::default();
     config.max_string_len = 2;
     assert_eq!(

@@ -2,15 +2,22 @@
 
 use stream_log::{Config, Id};
 
-use crate::data::Kind;
+use super::{Sealed, Texts};
 use crate::encodings::{Backlog, Spec, Stream};
 use crate::input::Table;
-use crate::texts::Texts;
 use crate::{Comparison, Data, Error, Reading, Separator};
 
 /// The entries of a stream, which all have the same fields. They arrive at ten a millisecond.
 ///
 /// Generated ones have a user, an action and an amount, and the shape is that of the users.
+///
+/// ```
+/// use lab::{Data, Events, Reading};
+///
+/// let events = Events::read(&b"user,total\nann,3\nbo,4\n"[..], &Reading::new())?;
+/// assert_eq!(events.fields(1).next(), Some((&b"user"[..], &b"bo"[..])));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Events {
     /// At least one.
@@ -34,7 +41,7 @@ impl Events {
     }
 }
 
-impl Kind for Events {
+impl Sealed for Events {
     fn parse(text: &[u8], reading: &Reading) -> Result<Self, Error> {
         let separator = reading.separator_in(text).unwrap_or(Separator::Comma);
         let table = Table::open(text, reading, separator, &[])?;

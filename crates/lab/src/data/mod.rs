@@ -1,5 +1,11 @@
 //! What is compared, and how it is generated.
 
+mod events;
+mod ids;
+mod items;
+mod scores;
+mod texts;
+
 use std::fmt;
 use std::io::Read;
 
@@ -7,15 +13,30 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::Zipf;
 
+pub use self::events::Events;
+pub use self::ids::Ids;
+pub(crate) use self::ids::refuse_rounded;
+pub use self::items::Items;
+pub use self::scores::Scores;
+pub(crate) use self::scores::parse_score;
+pub(crate) use self::texts::Texts;
 use crate::encodings::Spec;
 use crate::{Comparison, Error, Reading};
 
 /// The most values that [`Data::generate`] makes.
 pub const MAX_GENERATED: usize = 100_000_000;
 
-/// Values for one kind of structure: [`Ids`](crate::Ids), [`Items`](crate::Items),
-/// [`Scores`](crate::Scores) or [`Events`](crate::Events).
-pub trait Data: Kind {
+/// Values for one kind of structure: [`Ids`], [`Items`],
+/// [`Scores`] or [`Events`].
+///
+/// ```
+/// use lab::{Data, Ids, Reading};
+///
+/// let ids = Ids::read(&b"17\n4\n17\n"[..], &Reading::new())?;
+/// assert_eq!((ids.len(), ids.origin()), (3, "a value a line"));
+/// # Ok::<(), lab::Error>(())
+/// ```
+pub trait Data: Sealed {
     /// Reads the values of a file.
     ///
     /// # Errors
@@ -54,16 +75,29 @@ pub trait Data: Kind {
     fn origin(&self) -> &str;
 }
 
-/// The private side of [`Data`].
+/// The private methods of [`Data`], which also keep other crates from implementing it.
 #[allow(unreachable_pub, reason = "it seals a public trait")]
-pub trait Kind: Sized + 'static {
+pub trait Sealed: Sized + 'static {
     fn parse(text: &[u8], reading: &Reading) -> Result<Self, Error>;
     fn from_numbers(numbers: impl Iterator<Item = u64>, origin: String) -> Self;
     fn add_encodings(comparison: Comparison<Self>) -> Comparison<Self>;
     fn add_spec(comparison: Comparison<Self>, spec: Spec) -> Option<Comparison<Self>>;
+
+    /// The true count against which estimates are judged, when no exact encoding gives it.
+    fn distinct_len(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// How the numbers behind generated values are spread.
+///
+/// ```
+/// use lab::{Data, Ids, Shape};
+///
+/// let ids = Ids::generate(Shape::Rising, 100, 1)?;
+/// assert!(ids.integers().is_ok_and(|integers| integers.is_sorted()));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Shape {

@@ -16,7 +16,8 @@ pub(crate) fn rounded(figure: f64) -> String {
     if figure >= 99.95 || figure <= 0.0 {
         return whole(figure.round() as u64);
     }
-    format!("{figure:.*}", (2.0 - figure.log10().floor()) as usize)
+    // The factor moves a figure that rounds up to a power of ten, such as 9.996, past that power.
+    format!("{figure:.*}", (2.0 - (figure * 1.0005).log10().floor()) as usize)
 }
 
 /// `812 bytes`, `12.0 KiB`.
@@ -59,6 +60,7 @@ mod tests {
 
     #[test]
     fn figures_have_separators_three_digits_and_units() {
+        assert_eq!([9.994, 9.996].map(rounded), ["9.99", "10.0"]);
         assert_eq!([0, 999, 1000, 1_234_567].map(whole), ["0", "999", "1,000", "1,234,567"]);
         assert_eq!([0.0, 0.001_234, 12.34, 1234.6].map(rounded), ["0", "0.00123", "12.3", "1,235"]);
         assert_eq!(

@@ -12,7 +12,7 @@ const MAX_NAMES: usize = 100_000;
 type Sums = [u64; 3];
 
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct GroupTotals {
     named: HashMap<String, Sums>,
     others: Sums,
 }
@@ -21,7 +21,7 @@ fn plus(sums: Sums, more: Sums) -> Sums {
     std::array::from_fn(|at| sums[at] + more[at])
 }
 
-impl Tally {
+impl GroupTotals {
     pub(super) fn add(&mut self, name: String, more: Sums) {
         let has_room = self.named.len() < MAX_NAMES || self.named.contains_key(&name);
         let sums = if has_room { self.named.entry(name).or_default() } else { &mut self.others };
@@ -45,12 +45,12 @@ impl Tally {
 }
 
 /// The greatest few of the items that it is given.
-pub(super) struct Greatest<T> {
+pub(super) struct TopN<T> {
     len: usize,
     items: BinaryHeap<Reverse<T>>,
 }
 
-impl<T: Ord> Greatest<T> {
+impl<T: Ord> TopN<T> {
     pub(super) fn new(len: usize) -> Self {
         Self { len, items: BinaryHeap::new() }
     }

@@ -2,15 +2,22 @@
 
 use skiplist_zset::{Config, LevelProbability};
 
-use crate::data::Kind;
+use super::{Sealed, Texts, refuse_rounded};
 use crate::encodings::{SortedSet, Spec};
 use crate::input::{Cell, Table, number};
-use crate::texts::Texts;
 use crate::{Comparison, Data, Error, Reading, Separator};
 
 /// Members with scores. A member that comes again takes its later score.
 ///
 /// Generated members are 16 bytes, such as `user:00000001234`, and the shape is that of the scores.
+///
+/// ```
+/// use lab::{Data, Reading, Scores};
+///
+/// let scores = Scores::read(&b"player,points\nann,1.5\nbo,2\n"[..], &Reading::new())?;
+/// assert_eq!(scores.get(0), Some((&b"ann"[..], 1.5)));
+/// # Ok::<(), lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Scores {
     members: Texts,
@@ -48,7 +55,7 @@ fn choose_columns(table: &Table<'_>, reading: &Reading) -> Result<[usize; 2], Er
     }
 }
 
-pub(crate) fn score(cell: Cell<'_>, separator: Separator) -> Result<f64, Error> {
+pub(crate) fn parse_score(cell: Cell<'_>, separator: Separator) -> Result<f64, Error> {
     // Spreadsheets separate by semicolons where the comma is the decimal mark.
     let with_decimal_comma = || {
         let pointed = cell.text.iter().map(|&byte| if byte == b',' { b'.' } else { byte });
@@ -58,7 +65,7 @@ pub(crate) fn score(cell: Cell<'_>, separator: Separator) -> Result<f64, Error> 
     number(cell.text).or_else(with_decimal_comma).ok_or_else(|| cell.error(problem))
 }
 
-impl Kind for Scores {
+impl Sealed for Scores {
     fn parse(text: &[u8], reading: &Reading) -> Result<Self, Error> {
         let separator = reading.separator_in(text).unwrap_or(Separator::Space);
         let table = Table::open(text, reading, separator, &["member", "score"])?;
@@ -69,7 +76,8 @@ impl Kind for Scores {
             if member.text.is_empty() {
                 return Err(member.error("is empty, where a member belongs"));
             }
-            scores.push(score(points, separator)?);
+            refuse_rounded(member)?;
+            scores.push(parse_score(points, separator)?);
             members.push(member.text);
             Ok(())
         })?;

@@ -1,17 +1,23 @@
 //! Values of which the distinct ones are to be counted.
 
+use std::collections::HashSet;
+
 use hll::{DenseForm, Precision};
 
-use crate::data::Kind;
+use super::{Sealed, Texts};
 use crate::encodings::{Bitmap, ExaLogLog, HyperLogLog, Set, Spec};
 use crate::input::{Cell, Table, number};
-use crate::texts::Texts;
 use crate::{Comparison, Data, Error, Reading, Separator, Unsuitable};
 
 /// IDs or strings, of which the distinct ones are to be counted.
 ///
 /// They are compared as bytes, as in Redis: `7` and `007` are two values, and only the first is an
 /// integer.
+///
+/// ```
+/// assert_eq!(lab::Ids::from_iter(["7", "8"]).integers(), Ok(&[7, 8][..]));
+/// assert!(lab::Ids::from_iter(["7", "007"]).integers().is_err());
+/// ```
 #[derive(Clone, Debug)]
 pub struct Ids {
     texts: Texts,
@@ -72,7 +78,7 @@ fn is_rounded(cell: Cell<'_>) -> bool {
         && number(&cell.text[2..]).is_some()
 }
 
-impl Kind for Ids {
+impl Sealed for Ids {
     fn parse(text: &[u8], reading: &Reading) -> Result<Self, Error> {
         let mut ids = Self::new(String::new());
         let separator = reading.separator_in(text).unwrap_or(Separator::Comma);
@@ -105,6 +111,10 @@ impl Kind for Ids {
                 },
             );
         sketches.into_iter().fold(exact, Comparison::with).with(ExaLogLog::default())
+    }
+
+    fn distinct_len(&self) -> Option<usize> {
+        Some(HashSet::<&[u8]>::from_iter(self.iter()).len())
     }
 
     fn add_spec(comparison: Comparison<Self>, spec: Spec) -> Option<Comparison<Self>> {

@@ -1,21 +1,22 @@
-//! The rules by which every study judges its figures.
+//! The rules by which every study ranks encodings: ties, the Pareto front, and when to estimate.
 
-/// Medians closer than this are a tie: a machine drifts so much between one contender and the next.
+/// Medians closer than this are a tie: a machine's speed drifts by this much between one contender
+/// and the next.
 const NOISE: f64 = 1.1;
-/// An estimate is worth its error once the exact answer is this many times its size,
+/// An estimate is worth its error once the exact answer is this many times its size.
 const EXACT_ALLOWANCE: usize = 4;
-/// and this many bytes larger.
+/// An estimate must also save this many bytes.
 const MIN_SAVING: usize = 4096;
 
-/// A figure of which less is better, with the range in which it is likely to lie.
+/// A measurement of which less is better, with the range in which it is likely to lie.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Spread {
+pub(crate) struct Interval {
     pub(crate) low: f64,
     pub(crate) middle: f64,
     pub(crate) high: f64,
 }
 
-impl Spread {
+impl Interval {
     pub(crate) const fn exact(figure: f64) -> Self {
         Self { low: figure, middle: figure, high: figure }
     }
@@ -38,13 +39,13 @@ impl Spread {
 }
 
 /// The names of those that tie for the lowest figure, in the order given.
-pub(crate) fn leaders<'a>(figures: &[(&'a str, Spread)]) -> Vec<&'a str> {
+pub(crate) fn leaders<'a>(figures: &[(&'a str, Interval)]) -> Vec<&'a str> {
     let best = figures.iter().map(|it| it.1).min_by(|a, b| a.middle.total_cmp(&b.middle));
     figures.iter().filter(|it| best.is_some_and(|best| !best.beats(it.1))).map(|it| it.0).collect()
 }
 
 /// `a`, or `a tie of a; b`. Names may hold commas.
-pub(crate) fn name_leaders(figures: &[(&str, Spread)]) -> String {
+pub(crate) fn name_leaders(figures: &[(&str, Interval)]) -> String {
     match &leaders(figures)[..] {
         [only] => (*only).to_owned(),
         tied if tied.len() == figures.len() => "a tie of all".to_owned(),
@@ -54,13 +55,13 @@ pub(crate) fn name_leaders(figures: &[(&str, Spread)]) -> String {
 
 /// The positions of the Pareto front among pairs of size and cost, smallest first. A larger point is
 /// on it only if its cost beats that of every smaller one that is.
-pub(crate) fn pareto_front(points: &[(f64, Spread)]) -> Vec<usize> {
+pub(crate) fn pareto_front(points: &[(f64, Interval)]) -> Vec<usize> {
     let mut order = Vec::from_iter(0..points.len());
     order.sort_by(|&a, &b| {
         let ((a_size, a_cost), (b_size, b_cost)) = (points[a], points[b]);
         a_size.total_cmp(&b_size).then(a_cost.middle.total_cmp(&b_cost.middle))
     });
-    let mut best: Option<(f64, Spread)> = None;
+    let mut best: Option<(f64, Interval)> = None;
     order.retain(|&at| match (best, points[at]) {
         (Some((size, cost)), point) if point.0 == size => !cost.beats(point.1),
         (Some((_, cost)), point) if !point.1.beats(cost) => false,
@@ -83,8 +84,8 @@ mod tests {
 
     #[test]
     fn a_difference_inside_the_noise_is_a_tie() {
-        let wide = Spread { low: 9.0, middle: 20.0, high: 30.0 };
-        let [ten, close, far] = [10.0, 10.9, 11.1].map(Spread::exact);
+        let wide = Interval { low: 9.0, middle: 20.0, high: 30.0 };
+        let [ten, close, far] = [10.0, 10.9, 11.1].map(Interval::exact);
         assert_eq!(leaders(&[("close", close), ("ten", ten), ("far", far)]), ["close", "ten"]);
         assert_eq!(name_leaders(&[("ten", ten), ("wide", wide)]), "a tie of all");
         assert_eq!(name_leaders(&[("ten", ten), ("far", far)]), "ten");
@@ -101,6 +102,6 @@ mod tests {
             (3.0, 40.0),
             (9.0, 6.0),
         ];
-        assert_eq!(pareto_front(&points.map(|(x, y)| (x, Spread::exact(y)))), [1, 3, 4, 0]);
+        assert_eq!(pareto_front(&points.map(|(x, y)| (x, Interval::exact(y)))), [1, 3, 4, 0]);
     }
 }

@@ -2,13 +2,17 @@
 
 use quicklist::{ChunkSize, Config};
 
-use crate::data::Kind;
+use super::{Sealed, Texts};
 use crate::encodings::{QuickList, Spec, VecDeque};
 use crate::input::Table;
-use crate::texts::Texts;
 use crate::{Comparison, Data, Error, Reading, Separator};
 
 /// The items of a list. Generated ones are 16 bytes, such as `job:000000001234`.
+///
+/// ```
+/// let items = lab::Items::from_iter(["job:1", "job:2"]);
+/// assert_eq!(items.get(1), Some(&b"job:2"[..]));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Items {
     texts: Texts,
@@ -28,7 +32,7 @@ impl Items {
     }
 }
 
-impl Kind for Items {
+impl Sealed for Items {
     fn parse(text: &[u8], reading: &Reading) -> Result<Self, Error> {
         let mut texts = Texts::default();
         // An item may hold anything, so lines are cut up only on request, or if there is just one.
