@@ -26,8 +26,8 @@ use crate::{Error, SipState};
 /// A map from byte strings to byte strings, in which each field may have a deadline.
 ///
 /// A small hash is one packed allocation, and a method marked O(1) below then scans it, at a cost bounded by its
-/// [`Config`]. A hash that outgrows that becomes a table, and stays one until it is cleared, shrunk or given a config. Writing or
-/// removing a field that has a deadline adds O(log n). A table is copy-on-write, so its clones share memory.
+/// [`Config`]. A hash that outgrows that becomes a table, and stays one until it is cleared, shrunk or given a config.
+/// Writing or removing a field that has a deadline adds O(log n). A table is copy-on-write, so its clones share memory.
 ///
 /// The hash has no clock, and a deadline is in any unit the caller likes. As in Redis, a field is alive up to and
 /// including its deadline. An expired field stays until [`expire`](Self::expire) removes it; meanwhile

@@ -30,8 +30,9 @@ impl MemberHash {
     }
 }
 
-/// Since a slot stores its hash, the table grows and shrinks without reading records. Reading them would
-/// take three or four cache misses for each member added, more than all the rest of an insert.
+/// Since a slot stores its hash, the table grows and shrinks without reading records. Reading them
+/// would take three or four cache misses for each member added, more than all the rest of an
+/// insert.
 #[derive(Clone, Copy)]
 struct Slot {
     hash: MemberHash,

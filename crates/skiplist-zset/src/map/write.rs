@@ -96,8 +96,8 @@ impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> RankedMap<K, S, H> {
         self.order.insert(place, (member, score), &());
     }
 
-    /// Fills an empty map by sorting once. A repeated member gets its last score. Returns the index of
-    /// the first entry that repeats a member, if any does.
+    /// Fills an empty map by sorting once. A repeated member gets its last score. Returns the index
+    /// of the first entry that repeats a member, if any does.
     pub(crate) fn fill(&mut self, entries: impl IntoIterator<Item = (K, S)>) -> Option<usize> {
         let mut table = Index::new();
         // Keeping the input's order makes the sort O(n) for entries that ascend, as saved ones do.

@@ -129,8 +129,8 @@ impl Place {
     }
 }
 
-/// `S` and `T` are the leaf's `Score` and `TieBreaker`. Naming them here spares every type that holds a
-/// list from having trait bounds.
+/// `S` and `T` are the leaf's `Score` and `TieBreaker`. Naming them here spares every type that
+/// holds a list from having trait bounds.
 #[derive(Clone)]
 pub(crate) struct SkipList<L, S, T> {
     /// Empty only if the list is.
