@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             group.remove_consumer(first.unwrap_or_default());
         }
         for entry in shared.iter().rev().step_by(2) {
-            stream.delete_with(entry.id(), RefPolicy::DeleteRefs);
+            stream.delete_with_policy(entry.id(), RefPolicy::DeleteRefs);
         }
         stream.trim(Trim::max_len(1));
         assert_eq!(shared.check_invariants(), Ok(()));

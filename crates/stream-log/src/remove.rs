@@ -14,8 +14,8 @@ use crate::{Entry, Error, Id, IntoIter, Range, Stream, id};
 /// let mut jobs: Stream = (1..=2).map(|now| (now, [("job", "resize")])).collect();
 /// jobs.create_group("workers", Position::START)?.read("ada", 2, 10);
 ///
-/// jobs.delete_with(Id::new(1, 0), RefPolicy::KeepRefs);
-/// jobs.delete_with(Id::new(2, 0), RefPolicy::DeleteRefs);
+/// jobs.delete_with_policy(Id::new(1, 0), RefPolicy::KeepRefs);
+/// jobs.delete_with_policy(Id::new(2, 0), RefPolicy::DeleteRefs);
 /// assert!(jobs.is_pending(Id::new(1, 0)) && !jobs.is_pending(Id::new(2, 0)));
 /// # Ok::<(), stream_log::Error>(())
 /// ```
@@ -41,7 +41,7 @@ pub enum RefPolicy {
 /// jobs.create_group("workers", Position::START)?.read("ada", 1, 10);
 ///
 /// let (id, policy) = (Id::new(1, 0), RefPolicy::OnlyAcked);
-/// assert_eq!(jobs.delete_with(id, policy), Deletion::StillReferenced);
+/// assert_eq!(jobs.delete_with_policy(id, policy), Deletion::StillReferenced);
 /// assert_eq!(jobs.ack_and_delete("workers", id, policy)?, Deletion::Deleted);
 /// # Ok::<(), stream_log::Error>(())
 /// ```
@@ -146,7 +146,7 @@ impl Stream {
     /// Deletes an entry under `policy`. O(log n + a block). Unless the policy is
     /// [`KeepRefs`](RefPolicy::KeepRefs), add O(log groups), and a lookup in each group that has
     /// pending IDs on both sides of `id`.
-    pub fn delete_with(&mut self, id: Id, policy: RefPolicy) -> Deletion {
+    pub fn delete_with_policy(&mut self, id: Id, policy: RefPolicy) -> Deletion {
         match policy {
             RefPolicy::KeepRefs => {}
             RefPolicy::DeleteRefs => {
@@ -163,7 +163,7 @@ impl Stream {
 
     /// Acknowledges an entry in `group`, then deletes it under `policy`. The outcome is
     /// [`NotFound`](Deletion::NotFound) exactly when the ID was not pending there, and nothing is
-    /// deleted then. Costs as [`delete_with`](Self::delete_with) does.
+    /// deleted then. Costs as [`delete_with_policy`](Self::delete_with_policy) does.
     ///
     /// # Errors
     ///
@@ -177,7 +177,7 @@ impl Stream {
         if !self.group_mut(group)?.ack(id) {
             return Ok(Deletion::NotFound);
         }
-        Ok(match self.delete_with(id, policy) {
+        Ok(match self.delete_with_policy(id, policy) {
             Deletion::Deleted | Deletion::NotFound => Deletion::Deleted,
             Deletion::StillReferenced => Deletion::StillReferenced,
         })

@@ -284,7 +284,7 @@ impl<S: BuildHasher> Hash<S> {
         }
     }
 
-    /// Frees the memory that removals and growth left unused, and is_removed back to a compact encoding if one fits. O(n).
+    /// Frees the memory that removals and growth left unused, and goes back to a compact encoding if one fits. O(n).
     ///
     /// ```
     /// let mut hash: dict::Hash = (0..1000).map(|n| (n.to_string(), "")).collect();

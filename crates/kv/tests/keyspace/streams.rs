@@ -45,7 +45,7 @@ fn random_write(keyspace: &mut Keyspace, rng: &mut SmallRng) -> kv::Result<()> {
         0..50 => stream.append([("n", few.to_string())]).map(drop),
         50..65 => stream.append_once(who, [few as u8], FIELDS).map(drop),
         65..68 => stream.record_token(Token { producer: &who, token: b"t", id: ids[0] }).map(drop),
-        68..76 => stream.delete_with(ids[0], refs).map(drop),
+        68..76 => stream.delete_with_policy(ids[0], refs).map(drop),
         76..80 => stream.trim(Trim::max_len(8).approximate().refs(refs)).map(drop),
         80..82 => stream.trim(Trim::max_bytes(600).refs(refs)).map(drop),
         82..90 => stream.create_group(name, Position::after(ids[0])),

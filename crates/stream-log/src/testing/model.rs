@@ -186,7 +186,7 @@ fn apply(stream: &mut Stream, model: &mut Model, op: Op) {
         Op::Delete(pick, policy) => {
             let id = model.id(pick);
             assert_eq!(stream.get(id).map(|entry| owned(entry).1).as_ref(), model.entries.get(&id));
-            assert_eq!(stream.delete_with(id, policy), model.delete(id, policy));
+            assert_eq!(stream.delete_with_policy(id, policy), model.delete(id, policy));
         }
         Op::MaxLen(max, policy) => {
             let expected = model.trim(policy, |_, len| len > max);
@@ -454,12 +454,12 @@ proptest! {
                 8..10 => _ = stream.group_mut(name).map(|mut group| group.ack(id)),
                 10 => stream = stream.clone(),
                 11 => {
-                    stream.delete_with(id, RefPolicy::DeleteRefs);
+                    stream.delete_with_policy(id, RefPolicy::DeleteRefs);
                     prop_assert!(!is_pending(&stream));
                 }
                 _ => {
                     let is_referenced = is_unread || is_pending(&stream);
-                    let outcome = stream.delete_with(id, RefPolicy::OnlyAcked);
+                    let outcome = stream.delete_with_policy(id, RefPolicy::OnlyAcked);
                     prop_assert_eq!(outcome == Deletion::StillReferenced, is_referenced);
                 }
             }

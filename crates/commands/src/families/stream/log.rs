@@ -181,7 +181,7 @@ pub(super) fn xdelex(cx: &mut Context<'_>, args: &mut Args<'_>) -> Result {
     let mut stream = cx.ks.stream(key);
     cx.out.array(ids.len());
     for id in syntax::ids(ids)? {
-        syntax::write_deletion(cx.out, stream.delete_with(id, policy)?);
+        syntax::write_deletion(cx.out, stream.delete_with_policy(id, policy)?);
     }
     Ok(())
 }

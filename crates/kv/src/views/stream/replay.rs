@@ -20,7 +20,7 @@ impl StreamChange<'_> {
     fn apply_to(&self, stream: &mut Stream) -> Result<(), stream_log::Error> {
         match *self {
             Self::Append(ref entry) => _ = stream.append(entry.id(), entry.fields())?,
-            Self::Delete { id, refs } => _ = stream.delete_with(id, refs),
+            Self::Delete { id, refs } => _ = stream.delete_with_policy(id, refs),
             Self::Trim { len, refs } => _ = stream.trim(Trim::max_len(len).refs(refs)),
             Self::Counters(counters) => stream.set_counters(counters)?,
             Self::CreateGroup { name, position } => _ = stream.create_group(name, position)?,

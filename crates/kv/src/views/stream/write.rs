@@ -117,15 +117,15 @@ impl<'a> StreamView<'a> {
     /// Deletes an entry, and returns whether there was one. It stays pending in any group where it
     /// is.
     pub fn delete(&mut self, id: Id) -> Result<bool> {
-        Ok(self.delete_with(id, RefPolicy::KeepRefs)? == Deletion::Deleted)
+        Ok(self.delete_with_policy(id, RefPolicy::KeepRefs)? == Deletion::Deleted)
     }
 
     /// Deletes an entry. `refs` says what to do if a group has not acknowledged it.
-    pub fn delete_with(&mut self, id: Id, refs: RefPolicy) -> Result<Deletion> {
+    pub fn delete_with_policy(&mut self, id: Id, refs: RefPolicy) -> Result<Deletion> {
         let outcome =
             self.at.keyspace.write_existing(self.at.key.get(), |stream: &mut Stream, edit| {
                 let drops_refs = refs == RefPolicy::DeleteRefs && stream.is_pending(id);
-                let outcome = stream.delete_with(id, refs);
+                let outcome = stream.delete_with_policy(id, refs);
                 if outcome == Deletion::Deleted {
                     edit.record(|| StreamChange::Delete { id, refs });
                 } else if drops_refs {

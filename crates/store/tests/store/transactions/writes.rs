@@ -220,7 +220,7 @@ impl Writes {
             }
             5 => stream.set_token_window(TokenWindow::default().with_tokens(1 + len as u64 % 3)?),
             6 => stream.set_counters(counters),
-            7 => stream.delete_with(id, refs).map(drop),
+            7 => stream.delete_with_policy(id, refs).map(drop),
             8 => stream.trim(Trim::max_len(len.saturating_sub(self.count())).refs(refs)).map(drop),
             9 | 10 => stream.create_group(group, Position::START),
             _ => stream.remove_group(group).map(drop),
