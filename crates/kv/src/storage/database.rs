@@ -1,15 +1,22 @@
-//! One numbered table of entries, and the books kept on it.
+//! One numbered table of entries, with its totals and its expiry schedule.
 
 use std::fmt;
 
 use dict::Table;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::schedule::{Place, Schedule};
+use super::schedule::{Schedule, Slot};
 use crate::base::{Error, Result, Timestamp};
 use crate::storage::{Entry, KeyHasher, MAX_KEY_LEN};
 
 /// The number of one of a keyspace's 16 databases. The default is 0.
+///
+/// ```
+/// use kv::DatabaseId;
+///
+/// assert_eq!(DatabaseId::new(3).map(DatabaseId::index), Some(3));
+/// assert_eq!(DatabaseId::new(DatabaseId::COUNT), None);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(transparent)]
 pub struct DatabaseId(u8);
@@ -59,7 +66,7 @@ pub(crate) struct Key<'a> {
 impl<'a> Key<'a> {
     #[inline(always)]
     pub(crate) fn new(bytes: &'a [u8], hasher: &KeyHasher) -> Self {
-        // No longer key is stored, so it is not worth the time to hash.
+        // A key over the limit cannot be in the table, so do not spend time hashing it.
         let hash = if bytes.len() > MAX_KEY_LEN { 0 } else { hasher.hash_bytes(bytes) };
         Self { bytes, hash }
     }
@@ -92,16 +99,17 @@ impl Database {
     #[inline]
     pub(crate) fn insert(&mut self, key: Key<'_>, entry: Entry, hasher: &KeyHasher) {
         self.ledger.post(key.hash, Footprint::default(), Footprint::of(&entry));
-        self.insert_booked(key.hash, entry, hasher);
+        self.insert_counted(key.hash, entry, hasher);
     }
 
-    /// Stores an entry that is in the ledger already, over any other of its key.
+    /// Stores an entry that the ledger counts already, replacing any with the same key.
     #[inline]
     pub(crate) fn put_booked(&mut self, hash: u64, entry: Entry, hasher: &KeyHasher) {
         let Some(old) = self.entries.find_mut(hash, |old| old.key() == entry.key()) else {
-            return self.insert_booked(hash, entry, hasher);
+            return self.insert_counted(hash, entry, hasher);
         };
-        // Two that are due together have one place in the schedule, so the new one is booked again.
+        // With equal deadlines, the two entries share one slot in the schedule, and removing the
+        // old one would remove it. So take both out of the ledger, and add the new one again.
         let (nothing, new) = (Footprint::default(), Footprint::of(&entry));
         self.ledger.post(hash, new, nothing);
         self.ledger.post(hash, Footprint::of(old), nothing);
@@ -110,7 +118,7 @@ impl Database {
     }
 
     #[inline]
-    fn insert_booked(&mut self, hash: u64, entry: Entry, hasher: &KeyHasher) {
+    fn insert_counted(&mut self, hash: u64, entry: Entry, hasher: &KeyHasher) {
         let rehash = |entry: &Entry| hasher.hash_bytes(entry.key());
         self.entries.insert_unique_prefetching(hash, entry, rehash, Entry::prefetch);
     }
@@ -127,7 +135,7 @@ impl Database {
         Some(entry)
     }
 
-    /// The entry that expires first, in whole or in part.
+    /// The entry with the earliest deadline, of its key or of a field.
     pub(crate) fn first_due(&self, hasher: &KeyHasher) -> Option<&Entry> {
         let (due, hash) = self.ledger.first()?;
         let is_it =
@@ -135,7 +143,7 @@ impl Database {
         self.entries.find(hash, is_it)
     }
 
-    /// The schedules' share is estimated.
+    /// The bytes of the table, the entries and the schedules. The last are an estimate.
     pub(crate) fn heap_bytes(&self) -> usize {
         let schedules =
             self.ledger.deadlines.heap_bytes() + self.ledger.field_deadlines.heap_bytes();
@@ -162,31 +170,31 @@ impl Footprint {
 
 /// Totals over a database's entries, and the order in which they expire.
 ///
-/// It has its own cache lines, so that a write does not take the table's from the readers.
+/// It has its own cache lines, so that updating it does not cause false sharing with the table.
 #[derive(Default)]
 #[repr(align(64))]
 pub(crate) struct Ledger {
     entry_bytes: usize,
     deadline_sum: u128,
-    /// Those of whole keys, which a volatile policy evicts from.
+    /// The deadlines of keys. A `volatile-*` policy evicts only these keys.
     deadlines: Schedule,
-    /// For each hash with deadlines in it, the first.
+    /// The earliest field deadline of each hash that has any.
     field_deadlines: Schedule,
-    /// The first time in either, which every operation compares with the clock.
+    /// The earliest deadline in either schedule, which every operation compares with the clock.
     pub(crate) next_due: Option<Timestamp>,
 }
 
 impl Ledger {
-    /// Books a change to the entry whose key has `hash`.
+    /// Records a change to the entry whose key has `hash`.
     #[inline(always)]
     pub(crate) fn post(&mut self, hash: u64, before: Footprint, after: Footprint) {
         self.entry_bytes = self.entry_bytes + after.bytes - before.bytes;
         if before.deadline != after.deadline || before.field_deadline != after.field_deadline {
-            self.post_deadlines(hash, before, after);
+            self.record_deadlines(hash, before, after);
         }
     }
 
-    fn post_deadlines(&mut self, hash: u64, before: Footprint, after: Footprint) {
+    fn record_deadlines(&mut self, hash: u64, before: Footprint, after: Footprint) {
         if before.deadline != after.deadline {
             let millis = |time: Option<Timestamp>| u128::from(time.map_or(0, Timestamp::as_millis));
             self.deadline_sum =
@@ -215,7 +223,7 @@ impl Ledger {
         Some(Timestamp::from_millis(mean as u64))
     }
 
-    fn first(&self) -> Option<Place> {
+    fn first(&self) -> Option<Slot> {
         self.deadlines.first().into_iter().chain(self.field_deadlines.first()).min()
     }
 }

@@ -9,6 +9,13 @@ use foldhash::fast::SeedableRandomState;
 /// The hash function for a keyspace's keys. See [`Keyspace::with_hasher`](crate::Keyspace::with_hasher).
 ///
 /// The fields and members inside a value are always hashed with SipHash.
+///
+/// ```
+/// let mut db = kv::Keyspace::with_hasher(kv::Hasher::Foldhash);
+/// db.string("page:1").set("home")?;
+/// assert_eq!(db.len(), 1);
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Hasher {

@@ -1,4 +1,6 @@
 //! Storage: tables of entries, and the values in them.
+//!
+//! A *deadline* is the time at which a key or a hash field expires: its TTL as a timestamp.
 
 mod database;
 mod entry;

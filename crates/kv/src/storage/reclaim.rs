@@ -1,10 +1,10 @@
-//! Frees big values on another thread, so that removing one takes no time.
+//! Frees big values on another thread, so that removing one does not hold up the caller.
 
 use std::sync::LazyLock;
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
-/// Below this size, freeing a value is about as quick as handing it over.
+/// Below this size, freeing a value is about as quick as sending it to the thread.
 const BACKGROUND_BYTES: usize = 256 << 10;
 
 /// One thread for the process, started on first need. If it cannot start, its receiver is dropped,

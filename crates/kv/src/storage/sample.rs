@@ -1,13 +1,13 @@
 //! Samples of a database's entries, for eviction to choose from.
 //!
-//! A sample is the next few entries under a hand that goes round the table, as in the CLOCK
-//! algorithm. Unlike random picks, that passes no entry over, and reads the table in order.
+//! A sample is the next few entries after a cursor that goes round the table, like the hand of the
+//! CLOCK algorithm. Unlike random picks, that skips no entry, and reads the table in order.
 
 use rand::Rng;
 use rand::seq::IteratorRandom;
 use smallvec::SmallVec;
 
-use super::schedule::Place;
+use super::schedule::Slot;
 use super::{Database, Entry};
 use crate::base::Timestamp;
 
@@ -15,7 +15,7 @@ pub(crate) type Sample<'a> = SmallVec<[&'a Entry; 64]>;
 
 /// The most groups of the table that one sample looks at.
 const MAX_GROUPS: usize = 32;
-/// The most entries of the table that are looked at for each one with a deadline that is wanted.
+/// When sampling keys with deadlines, the most table entries to look at for each key wanted.
 const MAX_SPACING: usize = 4;
 /// A random pick that meets this many expired entries in a row concludes that few are alive.
 const PICK_ATTEMPTS: usize = 256;
@@ -24,9 +24,9 @@ const PICK_ATTEMPTS: usize = 256;
 #[derive(Default)]
 pub(crate) struct Hands {
     table: u32,
-    /// Neighbours in the schedule tend to be of one age, so several hands go round it, each at its
+    /// Neighbours in the schedule tend to be equally old, so several cursors go round it, each at its
     /// own speed.
-    schedule: [Place; 4],
+    schedule: [Slot; 4],
 }
 
 impl Database {
@@ -51,16 +51,16 @@ impl Database {
     /// The same among the entries that have a deadline.
     pub(crate) fn sample_volatile(&self, hands: &mut Hands, len: usize) -> Sample<'_> {
         let schedule = self.ledger.deadlines();
-        // The table's order is unrelated to age, so it gives the better sample, if it gives enough.
+        // The table's order is unrelated to age, so prefer its sample if that is large enough.
         let spacing = self.entries.len().div_ceil(schedule.len().max(1));
         let mut sample = self.sample(hands, len * spacing.min(MAX_SPACING));
         sample.retain(|entry| entry.deadline().is_some());
         if sample.len() < len.div_ceil(2) {
             for (hand, tenths) in hands.schedule.iter_mut().zip(1..) {
                 let round = schedule.after(*hand).chain(schedule.iter());
-                for place in round.take((len * tenths).div_ceil(10)) {
-                    sample.extend(self.scheduled(place));
-                    *hand = place;
+                for slot in round.take((len * tenths).div_ceil(10)) {
+                    sample.extend(self.scheduled(slot));
+                    *hand = slot;
                 }
             }
         }
@@ -83,7 +83,7 @@ impl Database {
         let picked = (0..attempts).map_while(|_| self.entries.random(rng)).find(is_alive);
         picked.or_else(|| {
             if all_scheduled {
-                let pending = schedule.after((now, 0)).filter_map(|place| self.scheduled(place));
+                let pending = schedule.after((now, 0)).filter_map(|slot| self.scheduled(slot));
                 pending.filter(is_alive).choose(rng)
             } else {
                 self.entries.iter().filter(is_alive).choose(rng)
@@ -91,8 +91,8 @@ impl Database {
         })
     }
 
-    /// The entry at this place in the schedule, or rarely another with the same deadline.
-    fn scheduled(&self, (deadline, hash): Place) -> Option<&Entry> {
+    /// The entry at this slot in the schedule, or rarely another with the same deadline.
+    fn scheduled(&self, (deadline, hash): Slot) -> Option<&Entry> {
         self.entries.find(hash, |entry| entry.deadline() == Some(deadline))
     }
 }

@@ -5,8 +5,8 @@
 //! under any other       | 0 | tick of last use: 31 bits                 |
 //! ```
 //!
-//! A tick passes each second, and sooner in a cache that fills quickly. By seconds alone, the keys
-//! of a cache that is replaced many times a second would all look alike.
+//! The clock ticks once a second, and more often in a cache that fills quickly. In whole seconds, all
+//! keys of a cache that turns over many times a second would have the same age.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -30,7 +30,7 @@ const DECAY_TICKS: u64 = 64;
 /// The length at which [`UsageClock::bursts`] is thinned.
 const MAX_BURSTS: usize = 2048;
 
-/// Dates the uses of entries. It never reads a clock itself.
+/// A logical clock for the LRU and LFU records of entries. It is told the time, and never reads it.
 #[derive(Clone)]
 pub(crate) struct UsageClock {
     now: Moment,
@@ -50,12 +50,12 @@ struct Moment {
 
 impl UsageClock {
     pub(crate) fn new(time: Timestamp) -> Self {
-        // Any age can be subtracted from this.
+        // Start high, so that subtracting any age cannot underflow.
         let now = Moment { tick: 1 << 32, second: 1 << 32 };
         Self { now, wall_second: time.as_millis() / 1000, bursts: Arc::default(), enabled: true }
     }
 
-    /// Takes a reading of the keyspace's clock.
+    /// Moves forward to `time`, a reading of the keyspace's clock.
     #[inline]
     pub(crate) fn advance(&mut self, time: Timestamp) {
         let second = time.as_millis() / 1000;
@@ -66,19 +66,19 @@ impl UsageClock {
         }
     }
 
-    /// A copy that has taken that reading, for readers to ask. It records no uses.
+    /// A copy that is advanced to `time`, for snapshots and readers. It records no uses.
     pub(crate) fn as_of(&self, time: Timestamp) -> Self {
         let mut copy = Self { enabled: false, ..self.clone() };
         copy.advance(time);
         copy
     }
 
-    /// Goes on from `time` of another clock, as if none had passed.
+    /// Switches to another wall clock, which reads `time` now. No entry ages.
     pub(crate) fn rebase(&mut self, time: Timestamp) {
         self.wall_second = time.as_millis() / 1000;
     }
 
-    /// Lets a tick pass within the current second.
+    /// Adds a tick within the current second.
     pub(crate) fn tick(&mut self) {
         self.now.tick += 1;
         if self.bursts.len() >= MAX_BURSTS {
@@ -89,7 +89,7 @@ impl UsageClock {
         bursts.push(self.now);
     }
 
-    /// Forgets the bursts without which no idle time is off by more than a 32nd.
+    /// Drops as many bursts as it can while keeping every idle time right to within a 32nd.
     fn thin_bursts(&mut self) {
         let mut kept = vec![self.bursts[0]];
         for pair in self.bursts[1..].windows(2) {
@@ -102,13 +102,13 @@ impl UsageClock {
         self.bursts = kept.into();
     }
 
-    /// Records the making of `entry`.
+    /// Records that `entry` has just been created.
     #[inline]
     pub(crate) fn start(&self, entry: &Entry) {
         entry.set_usage(self.stamp());
     }
 
-    /// Records a use of `entry`. Most change nothing, and so leave its cache line shared.
+    /// Records a use of `entry`. Most uses write nothing, so readers do not contend for the cache line.
     #[inline(always)]
     pub(crate) fn record(&self, entry: &Entry, policy: EvictionPolicy, modified: bool) {
         if entry.usage() != self.stamp() || policy.is_lfu() {
@@ -144,7 +144,7 @@ impl UsageClock {
         let shift = if usage & COUNTED == 0 { 0 } else { u8::BITS };
         let mask = TICK_MASK >> shift;
         let age = self.stamp().wrapping_sub(usage >> shift) & mask;
-        // A snapshot shares its entries, and so sees uses that lie in its future.
+        // A snapshot shares its entries, so it may see a use that is later than its own clock.
         if age > mask - mask / 8 { 0 } else { age }
     }
 
@@ -185,8 +185,8 @@ impl UsageClock {
     }
 }
 
-/// The next number of a linear congruential generator that each thread has to itself. Readers
-/// cannot share the keyspace's.
+/// The next number of a linear congruential generator that is local to the thread. Readers
+/// cannot use the keyspace's generator, which needs `&mut`.
 #[inline]
 pub(crate) fn random() -> u32 {
     thread_local!(static STATE: Cell<u64> = const { Cell::new(0) });

@@ -1,4 +1,4 @@
-//! Reading a string piece by piece, since a sparse bitmap of a few bytes can stand for 512 MiB.
+//! Reading a string piece by piece, since a sparse bitmap of a few bytes can expand to 512 MiB.
 
 use std::borrow::Cow;
 use std::ops::{Range, RangeBounds};

@@ -31,7 +31,7 @@ impl Create for RedisSketch {
 
     fn convert(value: ValueRef<'_>, _: &Config) -> Result<Self> {
         let bytes = match value {
-            // A sparse bitmap may stand for 512 MiB, and its start is enough to refuse it.
+            // A sparse bitmap may expand to 512 MiB, so take only enough bytes to get the error.
             ValueRef::Bitmap(long) if long.byte_len() > Self::MAX_BYTE_LEN => {
                 long.bytes(..=Self::MAX_BYTE_LEN)
             }

@@ -16,12 +16,22 @@ use serde::{Deserialize, Serialize};
 use skiplist_zset::SortedSet;
 use stream_log::Stream;
 
-use self::shared::Shared;
-pub(crate) use self::shared::{TAGS, Variant, lend};
+pub(super) use self::shared::{Shared, Variant};
 use crate::base::{Config, Error, Kind, Result, Timestamp};
-use crate::storage::{Content, Entry};
+use crate::storage::entry::{Content, Entry, Tagged};
 
-/// A borrowed value, in the form in which it is stored.
+/// A borrowed value, in the form in which it is stored. A string has three forms.
+///
+/// ```
+/// use kv::{Keyspace, Kind, ValueRef};
+///
+/// let mut db = Keyspace::new();
+/// db.list("jobs").push_back("resize")?;
+/// let value = db.key("jobs").get().unwrap();
+/// assert_eq!(value.kind(), Kind::List);
+/// assert!(matches!(value, ValueRef::List(list) if list.len() == 1));
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub enum ValueRef<'a> {
     /// A short string.
@@ -43,7 +53,7 @@ pub enum ValueRef<'a> {
 }
 
 impl<'a> ValueRef<'a> {
-    /// The value's type.
+    /// The value's type. O(1).
     pub fn kind(self) -> Kind {
         match self {
             Self::Bytes(_) | Self::Bitmap(_) | Self::Sketch(_) => Kind::String,
@@ -55,7 +65,7 @@ impl<'a> ValueRef<'a> {
         }
     }
 
-    /// The value's bytes, if it is a string. Only a sparse bitmap or a sketch has to build them.
+    /// The value's bytes, if it is a string. O(1), but O(length) for a sparse bitmap or a sketch.
     #[inline]
     pub fn to_bytes(self) -> Result<Cow<'a, [u8]>> {
         match self {
@@ -66,7 +76,7 @@ impl<'a> ValueRef<'a> {
         }
     }
 
-    /// The value's length in bytes, if it is a string.
+    /// The value's length in bytes, if it is a string. O(1).
     pub fn byte_len(self) -> Result<usize> {
         match self {
             Self::Bytes(bytes) => Ok(bytes.len()),
@@ -76,7 +86,7 @@ impl<'a> ValueRef<'a> {
         }
     }
 
-    /// A short lower-case name for the form in which the value is stored.
+    /// A short lower-case name for the encoding, such as `packed` or `hashtable`. O(1).
     pub fn encoding_name(self) -> &'static str {
         match self {
             Self::Bytes(_) => "inline",
@@ -113,7 +123,7 @@ impl<'a> ValueRef<'a> {
         }
     }
 
-    /// The earliest deadline of a part of the value.
+    /// The earliest deadline of a field, if the value is a hash.
     #[inline]
     pub(crate) fn next_deadline(self) -> Option<Timestamp> {
         let Self::Hash(hash) = self else { return None };
@@ -127,7 +137,7 @@ impl<'a> ValueRef<'a> {
         Self::Hash(hash.as_hash().as_of(now.as_millis()))
     }
 
-    /// The bytes that it has allocated, without its own size.
+    /// The bytes that the structure has allocated, not counting the struct itself.
     #[inline]
     pub(super) fn heap_bytes(self) -> usize {
         match self {
@@ -167,12 +177,21 @@ impl PartialEq for ValueRef<'_> {
 }
 
 /// An owned value of any type, made with `From`. Clones share it until one of them is written to.
+///
+/// ```
+/// use kv::{Kind, Value};
+///
+/// let value = Value::from(b"hello".to_vec());
+/// assert_eq!(value.get().kind(), Kind::String);
+/// assert_eq!(*value.clone().get().to_bytes()?, *b"hello");
+/// # Ok::<(), kv::Error>(())
+/// ```
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Value(Shared);
+pub struct Value(pub(super) Shared);
 
 impl Value {
-    /// Borrows the value.
+    /// Borrows the value. O(1).
     #[inline]
     pub fn get(&self) -> ValueRef<'_> {
         self.0.get()
@@ -180,24 +199,10 @@ impl Value {
 
     #[inline]
     pub(crate) fn heap_bytes(&self) -> usize {
-        /// The structure itself lies on the heap too, after its reference count.
-        fn boxed<T>(_: &T) -> usize {
-            size_of::<usize>() + size_of::<T>()
-        }
-
-        match self.get() {
-            ValueRef::Bytes(bytes) => bytes.len(),
-            ValueRef::Bitmap(bitmap) => boxed(bitmap) + bitmap.heap_bytes(),
-            ValueRef::Sketch(sketch) => boxed(sketch) + sketch.heap_bytes(),
-            ValueRef::List(list) => boxed(list) + list.heap_bytes(),
-            ValueRef::SortedSet(set) => boxed(set) + set.heap_bytes(),
-            ValueRef::Hash(hash) => boxed(hash.as_hash()) + hash.as_hash().heap_bytes(),
-            ValueRef::Set(set) => boxed(set) + set.heap_bytes(),
-            ValueRef::Stream(stream) => boxed(stream) + stream.heap_bytes(),
-        }
+        self.0.heap_bytes()
     }
 
-    /// The value under the settings in `config`, if it is of a type whose stored form has none.
+    /// Applies the settings in `config`, unless the type is one whose settings are stored with it.
     #[inline]
     pub(crate) fn configured(mut self, config: &Config) -> Result<Self> {
         match self.get() {
@@ -220,7 +225,7 @@ impl Value {
 
     #[cold]
     fn edit<T: Variant, R>(&mut self, edit: impl FnOnce(&mut T) -> R) -> R {
-        edit(self.0.make_mut().expect("the caller matched the type"))
+        edit(self.make_mut().expect("the caller matched the type"))
     }
 
     /// Whether it has another owner, so that a write has to copy it first.
@@ -229,17 +234,8 @@ impl Value {
     }
 
     #[inline]
-    pub(super) fn tag(&self) -> usize {
-        self.0.tag()
-    }
-
-    #[inline]
     pub(super) fn make_mut<T: Variant>(&mut self) -> Option<&mut T> {
-        self.0.make_mut()
-    }
-
-    pub(super) fn into_structure<T: Variant>(self) -> T {
-        self.0.into_structure().expect("the caller matched the tag")
+        T::within_mut(self)
     }
 }
 
@@ -261,28 +257,29 @@ impl fmt::Debug for Value {
     }
 }
 
-/// How the keyspace starts a structure.
+/// How the keyspace creates a structure.
 pub(crate) trait Create: Sized {
     const KIND: Kind;
 
     /// The value that a first write starts from.
     fn empty(config: &Config) -> Self;
 
-    /// The value that a write starts from when the key holds another form. Only strings have any.
+    /// Converts a value of the same type from another form. Only strings have several forms.
     fn convert(value: ValueRef<'_>, _config: &Config) -> Result<Self> {
         Err(value.wrong_type(Self::KIND))
     }
 }
 
 /// A structure that a [`Value`] can hold.
-pub(crate) trait Stored: Create + Variant + Into<Value> {
+pub(crate) trait Stored: Create + Tagged + Into<Value> {
     /// The structure in `value`, or the error that names what is there instead.
     #[inline]
     fn expect(value: ValueRef<'_>) -> Result<&Self> {
         Self::within(value).ok_or_else(|| value.wrong_type(Self::KIND))
     }
 
-    /// The structure in `entry`, converted or copied away from other owners if need be.
+    /// The structure in `entry`, for writing. It is first converted from another form, or copied if
+    /// it has other owners.
     #[inline]
     fn unshare<'e>(entry: &'e mut Entry, config: &Config) -> Result<&'e mut Self> {
         if Self::within(entry.get()).is_none() {
@@ -293,4 +290,4 @@ pub(crate) trait Stored: Create + Variant + Into<Value> {
     }
 }
 
-impl<T: Create + Variant + Into<Value>> Stored for T {}
+impl<T: Create + Tagged + Into<Value>> Stored for T {}
