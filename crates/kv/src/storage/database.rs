@@ -98,22 +98,22 @@ impl Database {
     /// Adds the entry of a key that is absent.
     #[inline]
     pub(crate) fn insert(&mut self, key: Key<'_>, entry: Entry, hasher: &KeyHasher) {
-        self.ledger.post(key.hash, Footprint::default(), Footprint::of(&entry));
+        self.ledger.update(key.hash, Footprint::default(), Footprint::of(&entry));
         self.insert_counted(key.hash, entry, hasher);
     }
 
     /// Stores an entry that the ledger counts already, replacing any with the same key.
     #[inline]
-    pub(crate) fn put_booked(&mut self, hash: u64, entry: Entry, hasher: &KeyHasher) {
+    pub(crate) fn put_counted(&mut self, hash: u64, entry: Entry, hasher: &KeyHasher) {
         let Some(old) = self.entries.find_mut(hash, |old| old.key() == entry.key()) else {
             return self.insert_counted(hash, entry, hasher);
         };
         // With equal deadlines, the two entries share one slot in the schedule, and removing the
         // old one would remove it. So take both out of the ledger, and add the new one again.
         let (nothing, new) = (Footprint::default(), Footprint::of(&entry));
-        self.ledger.post(hash, new, nothing);
-        self.ledger.post(hash, Footprint::of(old), nothing);
-        self.ledger.post(hash, nothing, new);
+        self.ledger.update(hash, new, nothing);
+        self.ledger.update(hash, Footprint::of(old), nothing);
+        self.ledger.update(hash, nothing, new);
         *old = entry;
     }
 
@@ -131,7 +131,7 @@ impl Database {
             rehash,
             Entry::prefetch,
         )?;
-        self.ledger.post(key.hash, Footprint::of(&entry), Footprint::default());
+        self.ledger.update(key.hash, Footprint::of(&entry), Footprint::default());
         Some(entry)
     }
 
@@ -187,7 +187,7 @@ pub(crate) struct Ledger {
 impl Ledger {
     /// Records a change to the entry whose key has `hash`.
     #[inline(always)]
-    pub(crate) fn post(&mut self, hash: u64, before: Footprint, after: Footprint) {
+    pub(crate) fn update(&mut self, hash: u64, before: Footprint, after: Footprint) {
         self.entry_bytes = self.entry_bytes + after.bytes - before.bytes;
         if before.deadline != after.deadline || before.field_deadline != after.field_deadline {
             self.record_deadlines(hash, before, after);

@@ -17,7 +17,7 @@ pub use entry::MAX_KEY_LEN;
 pub(crate) use entry::{Content, Entry};
 pub use hasher::Hasher;
 pub(crate) use hasher::KeyHasher;
-pub(crate) use sample::Hands;
+pub(crate) use sample::SampleCursors;
 pub(crate) use usage::{UsageClock, random};
 pub(crate) use value::{Create, Stored};
 pub use value::{Value, ValueRef};

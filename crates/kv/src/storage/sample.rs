@@ -22,7 +22,7 @@ const PICK_ATTEMPTS: usize = 256;
 
 /// Where the last sample of a database ended.
 #[derive(Default)]
-pub(crate) struct Hands {
+pub(crate) struct SampleCursors {
     table: u32,
     /// Neighbours in the schedule tend to be equally old, so several cursors go round it, each at its
     /// own speed.
@@ -31,13 +31,13 @@ pub(crate) struct Hands {
 
 impl Database {
     /// About `len` entries, and at least one if there is any.
-    pub(crate) fn sample(&self, hands: &mut Hands, len: usize) -> Sample<'_> {
+    pub(crate) fn sample(&self, cursors: &mut SampleCursors, len: usize) -> Sample<'_> {
         let mut sample = Sample::new();
         for _ in 0..MAX_GROUPS {
             if sample.len() >= len.min(self.entries.len()) {
                 break;
             }
-            hands.table = self.entries.sweep(hands.table, |entry| {
+            cursors.table = self.entries.sweep(cursors.table, |entry| {
                 entry.prefetch();
                 sample.push(entry);
             });
@@ -49,18 +49,18 @@ impl Database {
     }
 
     /// The same among the entries that have a deadline.
-    pub(crate) fn sample_volatile(&self, hands: &mut Hands, len: usize) -> Sample<'_> {
+    pub(crate) fn sample_volatile(&self, cursors: &mut SampleCursors, len: usize) -> Sample<'_> {
         let schedule = self.ledger.deadlines();
         // The table's order is unrelated to age, so prefer its sample if that is large enough.
         let spacing = self.entries.len().div_ceil(schedule.len().max(1));
-        let mut sample = self.sample(hands, len * spacing.min(MAX_SPACING));
+        let mut sample = self.sample(cursors, len * spacing.min(MAX_SPACING));
         sample.retain(|entry| entry.deadline().is_some());
         if sample.len() < len.div_ceil(2) {
-            for (hand, tenths) in hands.schedule.iter_mut().zip(1..) {
-                let round = schedule.after(*hand).chain(schedule.iter());
+            for (cursor, tenths) in cursors.schedule.iter_mut().zip(1..) {
+                let round = schedule.after(*cursor).chain(schedule.iter());
                 for slot in round.take((len * tenths).div_ceil(10)) {
                     sample.extend(self.scheduled(slot));
-                    *hand = slot;
+                    *cursor = slot;
                 }
             }
         }

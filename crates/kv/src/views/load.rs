@@ -60,7 +60,7 @@ impl Loader<'_> {
                 self.put(database, key, Content::Text(text), deadline)
             }
             Effect::Key { database, key, change: Change::Put { value, deadline } }
-                if !value.get().is_spent() =>
+                if !value.get().is_empty_collection() =>
             {
                 let value = value.configured(&self.keyspace.config)?;
                 self.put(database, key, Content::Value(value), deadline)
@@ -99,7 +99,7 @@ impl Loader<'_> {
         let (key, entry) = (keyspace.hashed(key), Entry::new(key, content, deadline));
         keyspace.usage.start(&entry);
         let database = &mut keyspace.databases[database.index()];
-        database.ledger.post(key.hash, Footprint::default(), Footprint::of(&entry));
+        database.ledger.update(key.hash, Footprint::default(), Footprint::of(&entry));
         let bin = database.entries.position(key.hash) >> (u32::BITS - BIN_BITS);
         self.bins[bin as usize].push((key.hash, entry));
         self.buffered += 1;
@@ -117,7 +117,7 @@ impl Loader<'_> {
                 if let Some((ahead, _)) = entries.as_slice().get(LOOKAHEAD) {
                     database.entries.prefetch(*ahead);
                 }
-                database.put_booked(hash, entry, &self.keyspace.hasher);
+                database.put_counted(hash, entry, &self.keyspace.hasher);
             }
         }
     }

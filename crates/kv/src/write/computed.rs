@@ -53,7 +53,7 @@ impl Keyspace {
         sources: &[impl AsRef<[u8]>],
     ) -> Result<()> {
         debug_assert!(self.mode.in_transaction);
-        if value.get().is_spent() || !(self.journal.has_log() || self.mode.replaying) {
+        if value.get().is_empty_collection() || !(self.journal.has_log() || self.mode.replaying) {
             return self.put(key, Content::Value(value), deadline);
         }
         self.admit(key, Growth::Possible)?;

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Keyspace, RemovalCause};
 use crate::base::{Criterion, Error, EvictionPolicy, Result};
-use crate::storage::{Database, DatabaseId, Entry, Hands, Key, random};
+use crate::storage::{Database, DatabaseId, Entry, Key, SampleCursors, random};
 
 /// How many keys a write evicts beyond those that offset its growth, while the keyspace is over a
 /// limit that was lowered.
@@ -19,7 +19,7 @@ pub(crate) struct Evictor {
     pub(super) write: Option<LimitedWrite>,
     /// The bytes added since [`age_keys`](Keyspace::age_keys) last ticked the usage clock.
     added: usize,
-    hands: Box<[Hands; DatabaseId::COUNT]>,
+    cursors: Box<[SampleCursors; DatabaseId::COUNT]>,
 }
 
 /// A write or transaction under a memory limit, whose growth is offset by evictions when it ends.
@@ -250,7 +250,7 @@ impl Keyspace {
 
         let drawn = (criterion == Criterion::Chance).then(|| self.draw_database()).flatten();
         let mut best: Option<((bool, u64), DatabaseId, &Entry)> = None;
-        for (id, hands) in DatabaseId::all().zip(&mut *self.evictor.hands) {
+        for (id, cursors) in DatabaseId::all().zip(&mut *self.evictor.cursors) {
             let database = &self.databases[id.index()];
             if evictable(database, policy) == 0 || drawn.is_some_and(|drawn| drawn != id) {
                 continue;
@@ -259,8 +259,8 @@ impl Keyspace {
             let len = if criterion == Criterion::Frequency { 24 } else { 12 };
             let sample = match criterion {
                 Criterion::Deadline => database.soonest(2),
-                _ if policy.is_volatile() => database.sample_volatile(hands, len),
-                _ => database.sample(hands, len),
+                _ if policy.is_volatile() => database.sample_volatile(cursors, len),
+                _ => database.sample(cursors, len),
             };
             for entry in sample {
                 let age = u64::from(self.usage.age(entry));

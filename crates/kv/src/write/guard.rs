@@ -136,7 +136,7 @@ impl Keyspace {
         content: Content<'_>,
         deadline: Option<Timestamp>,
     ) -> Result<()> {
-        if matches!(&content, Content::Value(value) if value.get().is_spent()) {
+        if matches!(&content, Content::Value(value) if value.get().is_empty_collection()) {
             return self.remove(key).map(drop);
         }
         self.admit(key, Growth::Possible)?;
@@ -194,7 +194,7 @@ impl Keyspace {
             let before = Footprint::of(entry);
             *entry = entry.with(entry.content(), deadline);
             self.usage.record(entry, self.config.eviction, true);
-            database.ledger.post(key.hash, before, Footprint::of(entry));
+            database.ledger.update(key.hash, before, Footprint::of(entry));
             self.journal.record_change(self.selected, key.bytes, || Change::Deadline(deadline));
             self.notify_change(key);
         }
@@ -356,11 +356,11 @@ impl Keyspace {
             self.undo.end_edit(self.selected, key, entry, &self.config, changed);
         }
         entry.refit();
-        database.ledger.post(key.hash, before, Footprint::of(entry));
+        database.ledger.update(key.hash, before, Footprint::of(entry));
         self.usage.record(entry, self.config.eviction, changed);
         if changed || result.is_err() {
             self.alarm.note_deadline(database.ledger.next_due);
-            if entry.get().is_spent() {
+            if entry.get().is_empty_collection() {
                 self.remove_emptied(key);
             }
             if watched {
@@ -418,7 +418,7 @@ impl Keyspace {
         }));
         let changed = context.changed;
         let result = result.unwrap_or_else(|panic| self.resume_panic(key, panic));
-        if changed && !entry.get().is_spent() {
+        if changed && !entry.get().is_empty_collection() {
             if self.is_undoable() {
                 self.save_for_put(key);
             }
@@ -463,7 +463,7 @@ impl Keyspace {
                 reclaim::dispose(old.heap_bytes(), old);
             }
             self.usage.record(entry, self.config.eviction, true);
-            database.ledger.post(key.hash, before, Footprint::of(entry));
+            database.ledger.update(key.hash, before, Footprint::of(entry));
         } else {
             let entry = make();
             self.usage.start(&entry);

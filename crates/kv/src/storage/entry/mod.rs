@@ -13,8 +13,9 @@
 //! low three bits say which body it has. Reading a short string touches one allocation, and a small
 //! collection two.
 //!
-//! A 16-byte key with a 16-byte string takes 56 bytes this way, with its place in the table. A plain
-//! struct of a boxed key, a boxed string, a deadline and the record of use would take 88.
+//! A 16-byte key with a 16-byte string takes a 48-byte block and its pointer, which measures 61 bytes
+//! of resident memory among a million keys. A plain struct of a boxed key, a boxed string, a deadline
+//! and the record of use adds up to 88 bytes before the table's spare room.
 //!
 //! This file chooses the body, and `raw` lays it out.
 

@@ -113,7 +113,7 @@ impl<'a> ValueRef<'a> {
 
     /// Whether this is an empty collection, which no key may hold. Strings and streams may be empty.
     #[inline]
-    pub(crate) fn is_spent(self) -> bool {
+    pub(crate) fn is_empty_collection(self) -> bool {
         match self {
             Self::Bytes(_) | Self::Bitmap(_) | Self::Sketch(_) | Self::Stream(_) => false,
             Self::List(list) => list.is_empty(),

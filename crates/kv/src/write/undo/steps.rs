@@ -85,7 +85,7 @@ impl Keyspace {
         // It also starts again in another order, in which a scan would miss keys.
         let step = if entries.len() == usize::from(leaving.is_some()) && entries.heap_bytes() > 0 {
             let mut old = Database { entries: entries.clone(), ..Database::default() };
-            old.ledger.post(key.hash, Footprint::default(), leaving.unwrap_or_default());
+            old.ledger.update(key.hash, Footprint::default(), leaving.unwrap_or_default());
             Some(Step::Whole(Box::new(old)))
         } else {
             entries.shape_at(key.hash).map(Step::TableShape)
@@ -141,8 +141,8 @@ impl Keyspace {
 /// Stores `entry`, over any other of its key.
 fn put(database: &mut Database, entry: Entry, hasher: &KeyHasher) {
     let hash = hasher.hash_bytes(entry.key());
-    database.ledger.post(hash, Footprint::default(), Footprint::of(&entry));
-    database.put_booked(hash, entry, hasher);
+    database.ledger.update(hash, Footprint::default(), Footprint::of(&entry));
+    database.put_counted(hash, entry, hasher);
 }
 
 /// Changes the entry of `key`, and updates the database's totals.
@@ -150,6 +150,6 @@ fn update(database: &mut Database, key: Key<'_>, change: impl FnOnce(&mut Entry)
     if let Some(entry) = database.entries.find_mut(key.hash, |entry| key.matches(entry)) {
         let before = Footprint::of(entry);
         change(entry);
-        database.ledger.post(key.hash, before, Footprint::of(entry));
+        database.ledger.update(key.hash, before, Footprint::of(entry));
     }
 }
