@@ -78,16 +78,13 @@ impl Database {
         let is_alive = |entry: &&Entry| entry.is_alive(now);
         // Only a pass over the table lists the keys without deadlines. Picks are worth trying until
         // they have cost a fraction of that.
-        let all_scheduled = schedule.len() == len;
-        let attempts = PICK_ATTEMPTS + if all_scheduled { 0 } else { len / 64 };
+        let unscheduled_len = len - schedule.len();
+        let attempts = PICK_ATTEMPTS + if unscheduled_len == 0 { 0 } else { len / 64 };
         let picked = (0..attempts).map_while(|_| self.entries.random(rng)).find(is_alive);
         picked.or_else(|| {
-            if all_scheduled {
-                let pending = schedule.after((now, 0)).filter_map(|slot| self.scheduled(slot));
-                pending.filter(is_alive).choose(rng)
-            } else {
-                self.entries.iter().filter(is_alive).choose(rng)
-            }
+            let unscheduled = self.entries.iter().filter(|entry| entry.deadline().is_none());
+            let pending = schedule.after((now, 0)).filter_map(|slot| self.scheduled(slot));
+            unscheduled.take(unscheduled_len).chain(pending).filter(is_alive).choose(rng)
         })
     }
 
