@@ -185,12 +185,14 @@ impl<'a> Shared<'a> {
     }
 
     /// Makes a hash in `value` skip its expired fields. Reads the clock only if it has deadlines.
+    /// Returns `None` if the last field has expired since the key was looked up.
     #[inline(always)]
-    pub(super) fn hide_expired(self, value: ValueRef<'a>) -> ValueRef<'a> {
-        match value.next_deadline() {
-            Some(_) => value.as_of(self.reader.expiry_time()),
-            None => value,
+    pub(super) fn hide_expired(self, value: ValueRef<'a>) -> Option<ValueRef<'a>> {
+        if value.next_deadline().is_none() {
+            return Some(value);
         }
+        let live = value.as_of(self.reader.expiry_time());
+        (!matches!(live, ValueRef::Hash(hash) if hash.is_empty())).then_some(live)
     }
 
     /// The value, which has to be a `T`.

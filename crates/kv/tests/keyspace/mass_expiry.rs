@@ -50,6 +50,17 @@ fn reads_of_a_hash_skip_its_expired_fields_and_remove_none() -> kv::Result<()> {
 }
 
 #[test]
+fn a_hash_that_expires_after_its_lookup_is_missing_and_not_empty() {
+    let (mut db, clock) = keyspace();
+    db.hash("h").insert_many_if(names(3), Condition::Always, SECOND).unwrap();
+    let key = db.read().key("h");
+    assert_eq!(fields(key.get()), 3);
+    clock.advance(2 * SECOND);
+    assert_eq!((key.get(), key.peek(), key.to_value()), (None, None, None));
+    assert!(key.get_with_owner().is_none());
+}
+
+#[test]
 fn a_sort_sees_no_expired_field() -> kv::Result<()> {
     let mut db = mostly_expired_hash();
     db.set("s").insert("h")?;

@@ -59,13 +59,13 @@ impl<'a, A: Access<'a>> KeyView<'a, A> {
     /// Its value. A hash is lent without its expired fields. O(1).
     pub fn get(self) -> Option<ValueRef<'a>> {
         let shared = self.at.into_shared();
-        Some(shared.hide_expired(shared.value()?))
+        shared.hide_expired(shared.value()?)
     }
 
     /// Like [`get`](Self::get), but does not count as a use of the key, or as a hit or a miss.
     pub fn peek(self) -> Option<ValueRef<'a>> {
         let shared = self.at.into_shared();
-        Some(shared.hide_expired(shared.entry?.get()))
+        shared.hide_expired(shared.entry?.get())
     }
 
     /// Like [`get`](Self::get), but also returns the reference-counted [`Value`] that stores the
@@ -83,7 +83,7 @@ impl<'a, A: Access<'a>> KeyView<'a, A> {
     #[inline]
     pub fn get_with_owner(self) -> Option<(ValueRef<'a>, Option<&'a Value>)> {
         let shared = self.at.into_shared();
-        Some((shared.hide_expired(shared.value()?), shared.entry?.value()))
+        Some((shared.hide_expired(shared.value()?)?, shared.entry?.value()))
     }
 
     /// Like [`get`](Self::get), but owned. A value of up to 1 KiB may be copied, and a larger one is
@@ -91,7 +91,7 @@ impl<'a, A: Access<'a>> KeyView<'a, A> {
     /// whichever are fewer.
     pub fn to_value(self) -> Option<Value> {
         let shared = self.at.into_shared();
-        Some(match shared.hide_expired(shared.value()?) {
+        Some(match shared.hide_expired(shared.value()?)? {
             ValueRef::Hash(live) if live.len() < live.as_hash().len() => live.to_hash().into(),
             _ => shared.entry?.content().into_value(),
         })
