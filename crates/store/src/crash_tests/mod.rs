@@ -129,6 +129,42 @@ fn no_fault_loses_a_promised_write_or_tears_a_transaction() {
 }
 
 #[test]
+fn a_long_transaction_commits_the_writes_before_it_and_none_of_its_own() {
+    // The longer value fills a frame, which is written before the transaction ends.
+    for value in [vec![7; 10], vec![7; 1200 << 10]] {
+        with_each_fault(&Memory::default(), |folder| {
+            let Ok(store) = open(folder, SyncPolicy::Always) else { return };
+            let (mut db, mut halfway) = (store.lock(), None);
+            let _ = db.batch(|db| {
+                db.transaction(step)?;
+                db.long_transaction(|db| {
+                    step(db)?;
+                    db.string("value").set(&value)?;
+                    let is_stored = db.commit_earlier().is_ok();
+                    halfway = Some((is_stored, CRASHES.map(|it| folder.after_crash(it))));
+                    step(db)
+                })
+            });
+            let is_all_stored = db.unlock().wait().is_ok();
+            assert!(is_all_stored || folder.has_failed());
+            let Some((is_earlier_stored, crashed)) = halfway else { return };
+            assert!(is_earlier_stored || folder.has_failed());
+            for (halfway, survives) in crashed.iter().zip(CRASHES) {
+                let found = steps(&open(halfway, NEVER).unwrap());
+                assert!(found == 1 || (found == 0 && !is_earlier_stored), "{found}, {survives:?}");
+
+                let reopened = open(&folder.after_crash(survives), NEVER).unwrap();
+                let found = steps(&reopened);
+                let least = if is_all_stored { 3 } else { usize::from(is_earlier_stored) };
+                assert!(found >= least && found != 2, "{found} of {least}, {survives:?}");
+                let len = reopened.lock().string("value").len();
+                assert_eq!(len, Ok(if found == 3 { value.len() } else { 0 }));
+            }
+        });
+    }
+}
+
+#[test]
 fn a_crash_while_a_torn_tail_is_repaired_loses_nothing_more() {
     let folder = Memory::default();
     let store = open(&folder, SyncPolicy::Always).unwrap();
