@@ -26,7 +26,7 @@ use crate::storage::entry::{Content, Entry, Tagged};
 /// use kv::{Keyspace, Kind, ValueRef};
 ///
 /// let mut db = Keyspace::new();
-/// db.list("jobs").push_back("resize")?;
+/// db.list("jobs").push(kv::quicklist::End::Back, "resize")?;
 /// let value = db.key("jobs").get().unwrap();
 /// assert_eq!(value.kind(), Kind::List);
 /// assert!(matches!(value, ValueRef::List(list) if list.len() == 1));
