@@ -1,7 +1,9 @@
 //! Idempotent appends, for producers that retry a message which may already have arrived.
 
+mod sweep;
 mod undo;
 
+use alloc::boxed::Box;
 use alloc::collections::VecDeque;
 use core::hash::Hasher;
 
@@ -11,9 +13,6 @@ pub(crate) use undo::TokensUndo;
 use crate::error::ensure;
 use crate::names::{Name, NameMap, name_bytes, node_bytes};
 use crate::{Error, Id, NewId, Stream};
-
-/// How often every producer is checked for expired tokens, in milliseconds.
-const SWEEP_INTERVAL: u64 = 1000;
 
 /// How long, and how many, of each producer's tokens a stream remembers. The default is Redis's:
 /// 100 tokens for 100 seconds.
@@ -191,7 +190,10 @@ pub(crate) struct Tokens {
     producers: NameMap<Producer>,
     /// What the producers have allocated.
     bytes: usize,
+    /// When the latest sweep began.
     swept_at: u64,
+    /// The producer that it visits next, until it is finished.
+    next_to_sweep: Option<Name>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -199,6 +201,8 @@ struct Producer {
     ids: NameMap<Id>,
     oldest_first: VecDeque<(Name, Id)>,
     token_bytes: usize,
+    /// When the latest sweep that has nothing more to take from this producer began.
+    swept_at: u64,
 }
 
 impl Producer {
@@ -233,24 +237,18 @@ impl Tokens {
         self.bytes = Self::measure(&self.producers);
     }
 
-    fn sweep(&mut self, now: u64) {
-        self.producers.retain(|_, producer| {
-            producer.forget_while(|id, _| self.window.has_expired(id, now));
-            !producer.ids.is_empty()
-        });
-        self.bytes = Self::measure(&self.producers);
-        self.swept_at = now;
-    }
-
     fn remember(&mut self, Token { producer: name, token, id }: Token<'_>) {
         if !self.producers.contains_key(name) {
             self.bytes += name_bytes(name);
-            self.producers.insert(name.into(), Producer::default());
+            let producer = Producer { swept_at: self.swept_at, ..Producer::default() };
+            self.producers.insert(name.into(), producer);
         }
         let Some(producer) = self.producers.get_mut(name) else { return };
         self.bytes -= producer.heap_bytes();
-        if producer.ids.remove(token).is_some() {
-            producer.oldest_first.retain(|(old, _)| **old != *token);
+        if producer.ids.remove(token).is_some()
+            && let Some(index) = producer.oldest_first.iter().position(|(old, _)| **old == *token)
+        {
+            producer.oldest_first.remove(index);
             producer.token_bytes -= name_bytes(token);
         }
         producer.forget_while(|_, len| len as u64 >= self.window.tokens());
@@ -264,6 +262,11 @@ impl Tokens {
 
     pub(crate) fn check_invariants(&self) -> Result<(), &'static str> {
         ensure(self.bytes == Self::measure(&self.producers), "producers miscount their bytes")?;
+        let mut passed = self
+            .producers
+            .iter()
+            .take_while(|(name, _)| self.next_to_sweep.as_ref().is_none_or(|next| *name < next));
+        ensure(passed.all(|(_, it)| it.swept_at == self.swept_at), "a sweep missed a producer")?;
         self.producers.values().try_for_each(|Producer { ids, oldest_first, .. }| {
             let agree = oldest_first.iter().all(|(token, id)| ids.get(token) == Some(id));
             ensure(agree && ids.len() == oldest_first.len(), "a producer's two lists differ")?;
@@ -275,7 +278,12 @@ impl Tokens {
 impl Clone for Tokens {
     fn clone(&self) -> Self {
         let producers = self.producers.clone();
-        Self { bytes: Self::measure(&producers), producers, ..*self }
+        Self {
+            bytes: Self::measure(&producers),
+            producers,
+            next_to_sweep: self.next_to_sweep.clone(),
+            ..*self
+        }
     }
 }
 
@@ -284,7 +292,8 @@ impl Stream {
     /// Appends an entry under an automatic ID, unless `producer` has sent `token` within the
     /// [window](Self::set_token_window). Deleting the entry does not free its token.
     ///
-    /// O(the entry's bytes + log tokens). Once a second it also expires every producer's tokens.
+    /// O(the entry's bytes + log tokens). It also frees the expired tokens of a few producers: at
+    /// most two windows of tokens and 16 more, however many producers there are.
     ///
     /// # Errors
     ///
@@ -308,8 +317,8 @@ impl Stream {
             return Ok(Appended::Duplicate(id));
         }
         let id = self.append(NewId::Auto(now), fields)?;
-        if self.tokens.as_ref().is_some_and(|it| now.abs_diff(it.swept_at) >= SWEEP_INTERVAL) {
-            self.expire_tokens(now);
+        if let Some(tokens) = &mut self.tokens {
+            tokens.sweep_some(now, self.recorder.get().map(|undo| &mut undo.tokens));
         }
         self.restore_token(Token { producer, token, id });
         Ok(Appended::New(id))
@@ -324,8 +333,15 @@ impl Stream {
         now: u64,
     ) -> Option<Id> {
         let tokens = self.tokens.as_ref()?;
-        let id = *tokens.producers.get(producer.as_ref())?.ids.get(token.as_ref())?;
-        (!tokens.window.has_expired(id, now)).then_some(id)
+        let (producer, token) = (tokens.producers.get(producer.as_ref())?, token.as_ref());
+        let id = *producer.ids.get(token).filter(|id| !tokens.window.has_expired(**id, now))?;
+        // A token is hidden, yet not expired, only after the clock has gone back.
+        let is_hidden = tokens.window.has_expired(id, tokens.swept_at)
+            && producer
+                .oldest_first
+                .range(..tokens.hidden(producer))
+                .any(|(old, _)| **old == *token);
+        (!is_hidden).then_some(id)
     }
 
     /// Remembers a token for an entry that is already in the stream, and returns whether the token
@@ -349,6 +365,9 @@ impl Stream {
     /// Remembers a token as its producer's newest, when loading a saved stream. O(log tokens).
     pub fn restore_token(&mut self, token: Token<'_>) {
         let tokens = self.tokens.get_or_insert_default();
+        if tokens.next_to_sweep.is_some() {
+            tokens.catch_up(token.producer, self.recorder.get().map(|undo| &mut undo.tokens));
+        }
         if let Some(undo) = self.recorder.get() {
             undo.tokens.before_remembering(tokens, token);
         }
@@ -356,30 +375,29 @@ impl Stream {
     }
 
     /// Frees the tokens that have expired by `now`. They are ignored even without this call.
-    /// O(producers + tokens freed).
+    /// O((producers + tokens freed) × log tokens).
     pub fn expire_tokens(&mut self, now: u64) {
         if let Some(tokens) = &mut self.tokens {
-            if let Some(undo) = self.recorder.get() {
-                undo.tokens.before_sweep(tokens, now);
-            }
-            tokens.sweep(now);
+            tokens.sweep_all(now, self.recorder.get().map(|undo| &mut undo.tokens));
         }
     }
 
     /// The `now` at which [`expire_tokens`](Self::expire_tokens) last ran, or 0 if it never has.
-    /// [`append_once`](Self::append_once) runs it too, so a replica or a write-ahead log can watch
-    /// this to repeat each expiry. O(1).
+    /// [`append_once`](Self::append_once) expires tokens with the same result, though it frees
+    /// them gradually, so a replica or a write-ahead log can watch this to repeat each expiry. O(1).
     pub fn tokens_expired_at(&self) -> u64 {
         self.tokens.as_ref().map_or(0, |tokens| tokens.swept_at)
     }
 
     /// The tokens that have not expired by `now`: producer by producer, each one's oldest first.
-    /// With a `now` of 0, all that are held. O(1) a step.
+    /// With a `now` of 0, all that are remembered. O(1) for each token yielded or passed over.
     pub fn tokens(&self, now: u64) -> impl DoubleEndedIterator<Item = Token<'_>> + Clone {
         let window = self.token_window();
-        let producers = self.tokens.iter().flat_map(|tokens| &tokens.producers);
-        let all = producers.flat_map(|(producer, Producer { oldest_first, .. })| {
-            oldest_first.iter().map(move |(token, id)| Token { producer, token, id: *id })
+        let all = self.tokens.iter().flat_map(|tokens| {
+            tokens.producers.iter().flat_map(|(producer, held)| {
+                let shown = held.oldest_first.range(tokens.hidden(held)..);
+                shown.map(move |(token, id)| Token { producer, token, id: *id })
+            })
         });
         all.filter(move |token| !window.has_expired(token.id, now))
     }
@@ -393,10 +411,11 @@ impl Stream {
     pub fn set_token_window(&mut self, window: TokenWindow) {
         if window != self.token_window() {
             let tokens = self.tokens.get_or_insert_default();
+            let empty = Tokens { window, counters: tokens.counters, ..Tokens::default() };
+            let old = core::mem::replace(tokens, Box::new(empty));
             if let Some(undo) = self.recorder.get() {
-                undo.tokens.before_reset(tokens);
+                undo.tokens.after_reset(old);
             }
-            **tokens = Tokens { window, counters: tokens.counters, ..Tokens::default() };
         }
     }
 

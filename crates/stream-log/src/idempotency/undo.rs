@@ -8,35 +8,42 @@ use crate::Id;
 use crate::names::{Name, name_bytes};
 
 pub(crate) struct TokensUndo {
-    /// The counters and the time of the last sweep, if the stream kept tokens at all.
-    before: Option<(TokenCounters, u64)>,
+    /// The counters and the time and position of the latest sweep, if the stream kept tokens at all.
+    before: Option<(TokenCounters, u64, Option<Name>)>,
     steps: Vec<Step>,
 }
 
 enum Step {
     All(Box<Tokens>),
     Producer(Name, Option<Producer>),
+    /// A sweep took nothing from the producer, which had last been swept at this time.
+    Visited(Name, u64),
     /// The producer gained a token, and lost this one to make room.
     Pushed(Name, Option<(Name, Id)>),
 }
 
 impl TokensUndo {
     pub(crate) fn of(tokens: Option<&Tokens>) -> Self {
-        Self { before: tokens.map(|it| (it.counters, it.swept_at)), steps: Vec::new() }
-    }
-
-    #[cold]
-    pub(super) fn before_reset(&mut self, tokens: &Tokens) {
-        self.steps.push(Step::All(Box::new(tokens.clone())));
-    }
-
-    #[cold]
-    pub(super) fn before_sweep(&mut self, tokens: &Tokens, now: u64) {
-        for (name, producer) in &tokens.producers {
-            if producer.oldest_first.front().is_none_or(|it| tokens.window.has_expired(it.1, now)) {
-                self.steps.push(Step::Producer(name.clone(), Some(producer.clone())));
-            }
+        Self {
+            before: tokens.map(|it| (it.counters, it.swept_at, it.next_to_sweep.clone())),
+            steps: Vec::new(),
         }
+    }
+
+    #[cold]
+    pub(super) fn after_reset(&mut self, old: Box<Tokens>) {
+        self.steps.push(Step::All(old));
+    }
+
+    #[cold]
+    pub(super) fn before_sweeping(&mut self, tokens: &Tokens, name: &[u8]) {
+        let Some((name, producer)) = tokens.producers.get_key_value(name) else { return };
+        self.steps.push(match producer.oldest_first.front() {
+            Some((_, id)) if !tokens.window.has_expired(*id, tokens.swept_at) => {
+                Step::Visited(name.clone(), producer.swept_at)
+            }
+            _ => Step::Producer(name.clone(), Some(producer.clone())),
+        });
     }
 
     #[cold]
@@ -56,7 +63,7 @@ impl TokensUndo {
             return *tokens = None;
         };
         self.steps.into_iter().rev().for_each(|step| step.apply(tokens));
-        (tokens.counters, tokens.swept_at) = before;
+        (tokens.counters, tokens.swept_at, tokens.next_to_sweep) = before;
     }
 }
 
@@ -65,6 +72,9 @@ impl Step {
         match self {
             Self::All(old) => *tokens = *old,
             Self::Producer(name, old) => _ = replace(tokens, name, old),
+            Self::Visited(name, swept_at) => {
+                tokens.producers.entry(name).and_modify(|producer| producer.swept_at = swept_at);
+            }
             Self::Pushed(name, lost) => {
                 let Some(mut producer) = replace(tokens, name.clone(), None) else { return };
                 if let Some((token, _)) = producer.oldest_first.pop_back() {
