@@ -15,7 +15,7 @@ const HEADLINES: &str = "headlines";
 /// Measures Redwork beside its peers. A ratio is the best peer's cost over Redwork's, so higher is better.
 #[derive(Parser)]
 struct Options {
-    /// Run only this suite; `headlines` measures nothing, and copies the pages' means to the overview and the README
+    /// Run only this suite; `headlines` measures nothing: it copies the pages' means to the overview and the README, and draws them
     #[arg(value_parser = PossibleValuesParser::new(SUITES.iter().chain(NAMED_SUITES).map(|suite| suite.0).chain([HEADLINES])))]
     suite: Option<String>,
     /// Run only the workloads whose names contain TEXT; may be repeated

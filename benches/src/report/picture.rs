@@ -11,17 +11,25 @@ use super::{distinct, mean};
 use crate::{OURS, Row, Section, Unit};
 
 const PANEL: (u32, u32) = (480, 340);
+const SMALL_PANEL: (u32, u32) = (400, 250);
 const FONT: (&str, u32) = ("sans-serif", 16);
 const LINE_HEIGHT: i32 = 15;
 const RED: RGBColor = RGBColor(213, 60, 0);
 const BLUE: RGBColor = RGBColor(0, 94, 158);
 
+/// One contender in a panel.
+pub(super) struct Dot {
+    pub(super) name: String,
+    pub(super) bytes: f64,
+    /// The mean speed, as a multiple of Redwork's.
+    pub(super) speed: f64,
+}
+
 struct Panel<'a> {
-    shape: &'a str,
-    /// The operation of the row that gives the bytes.
-    size: &'a str,
-    /// Each contender's name, bytes, and mean speed as a multiple of Redwork's; slowest first.
-    dots: Vec<(&'a str, f64, f64)>,
+    title: &'a str,
+    /// What the bytes count.
+    x_label: &'a str,
+    dots: Vec<Dot>,
 }
 
 /// Draws an SVG file with a panel for each shape that has timed rows and a row of bytes, of which
@@ -33,15 +41,28 @@ pub fn plot(sections: &[Section], path: &Path) -> Result<bool> {
     if panels.is_empty() {
         return Ok(false);
     }
-    let (across, down) = (panels.len().min(2), panels.len().div_ceil(2));
-    let size = (PANEL.0 * across as u32, PANEL.1 * down as u32);
+    draw_grid(&panels, 2, PANEL, path)?;
+    Ok(true)
+}
+
+/// Draws an SVG file with a small panel for each crate. The peers' bytes are multiples of Redwork's.
+pub(super) fn overview(crates: Vec<(&str, Vec<Dot>)>, path: &Path) -> Result<()> {
+    let panel = |(title, mut dots): (_, Vec<_>)| {
+        dots.push(Dot { name: OURS.into(), bytes: 1.0, speed: 1.0 });
+        Panel { title, x_label: "mean bytes, Redwork = 1", dots }
+    };
+    draw_grid(&crates.into_iter().map(panel).collect::<Vec<_>>(), 3, SMALL_PANEL, path)
+}
+
+fn draw_grid(panels: &[Panel<'_>], columns: usize, each: (u32, u32), path: &Path) -> Result<()> {
+    let (across, down) = (panels.len().min(columns), panels.len().div_ceil(columns));
+    let size = (each.0 * across as u32, each.1 * down as u32);
     let canvas = SVGBackend::new(path, size).into_drawing_area();
     canvas.fill(&WHITE)?;
     for (panel, area) in panels.iter().zip(canvas.split_evenly((down, across))) {
         draw(panel, &area, &canvas)?;
     }
-    canvas.present()?;
-    Ok(true)
+    Ok(canvas.present()?)
 }
 
 fn panel<'a>(shape: &'a str, rows: &[&'a Row]) -> Option<Panel<'a>> {
@@ -49,13 +70,13 @@ fn panel<'a>(shape: &'a str, rows: &[&'a Row]) -> Option<Panel<'a>> {
     let rows_in =
         |unit| rows.iter().filter(move |row| row.unit == unit && operation(row).is_some());
     let bytes = rows_in(Unit::Bytes).next()?;
-    let speed = |name| {
-        mean(rows_in(Unit::Nanos).filter_map(|row| Some(row.figure(OURS)? / row.figure(name)?)))
+    let dot = |(name, bytes): &(String, f64)| {
+        let speeds =
+            rows_in(Unit::Nanos).filter_map(|row| Some(row.figure(OURS)? / row.figure(name)?));
+        Some(Dot { name: name.clone(), bytes: *bytes, speed: mean(speeds)? })
     };
-    let dots = bytes.figures.iter().filter_map(|(name, size)| Some((&**name, *size, speed(name)?)));
-    let mut dots: Vec<_> = dots.collect();
-    dots.sort_by(|a, b| a.2.total_cmp(&b.2));
-    (dots.len() > 1).then_some(Panel { shape, size: operation(bytes)?, dots })
+    let dots: Vec<_> = bytes.figures.iter().filter_map(dot).collect();
+    (dots.len() > 1).then_some(Panel { title: shape, x_label: operation(bytes)?, dots })
 }
 
 fn tick(bytes: f64) -> String {
@@ -69,11 +90,11 @@ fn tick(bytes: f64) -> String {
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
 fn draw(panel: &Panel<'_>, area: &Area<'_>, canvas: &Area<'_>) -> Result<()> {
-    let largest = panel.dots.iter().map(|dot| dot.1).fold(0.0, f64::max);
-    let fastest = panel.dots.iter().map(|dot| dot.2).fold(0.0, f64::max);
+    let largest = panel.dots.iter().map(|dot| dot.bytes).fold(0.0, f64::max);
+    let fastest = panel.dots.iter().map(|dot| dot.speed).fold(0.0, f64::max);
     // The names stand in a column of their own, to the right of the largest.
     let mut chart = ChartBuilder::on(area)
-        .caption(panel.shape, (FONT.0, 20))
+        .caption(panel.title, (FONT.0, 20))
         .margin(12)
         .margin_right(180)
         .x_label_area_size(42)
@@ -87,13 +108,15 @@ fn draw(panel: &Panel<'_>, area: &Area<'_>, canvas: &Area<'_>) -> Result<()> {
         .x_labels(5)
         .y_labels(6)
         .x_label_formatter(&|bytes| tick(*bytes))
-        .x_desc(panel.size)
+        .x_desc(panel.x_label)
         .y_desc("mean speed, Redwork = 1")
         .draw()?;
 
     let (column, mut below) = chart.backend_coord(&(largest * 1.12, 0.0));
     below += LINE_HEIGHT;
-    for &(name, bytes, speed) in &panel.dots {
+    let mut slowest_first: Vec<_> = panel.dots.iter().collect();
+    slowest_first.sort_by(|a, b| a.speed.total_cmp(&b.speed));
+    for &Dot { ref name, bytes, speed } in slowest_first {
         let colour = if name.starts_with(OURS) { RED } else { BLUE };
         let dot = chart.backend_coord(&(bytes, speed));
         let label = (column + 14, dot.1.min(below - LINE_HEIGHT));
@@ -102,7 +125,7 @@ fn draw(panel: &Panel<'_>, area: &Area<'_>, canvas: &Area<'_>) -> Result<()> {
         canvas.draw(&PathElement::new(leader, colour.mix(0.3)))?;
         canvas.draw(&Circle::new(dot, 5, colour.filled()))?;
         let style = FONT.into_font().color(&colour).pos(Pos::new(HPos::Left, VPos::Center));
-        canvas.draw(&Text::new(name, label, style))?;
+        canvas.draw(&Text::new(name.as_str(), label, style))?;
     }
     Ok(())
 }

@@ -7,6 +7,10 @@ use crate::{OURS, Row, Score, Section, Target, Unit};
 pub(super) const SUMMARY: [&str; 7] =
     ["rows", "peers", "mean speed", "target", "worst row", "target", "mean size"];
 
+/// The columns of the table that compares with one peer at a time.
+pub(super) const EACH_PEER: [&str; 3] =
+    ["beside one peer, on the rows that it runs", "mean speed", "mean size"];
+
 /// One row for a terminal: its ratio, and every contender's figure.
 pub fn line(row: &Row) -> String {
     let ours = row.figure(OURS).map(|figure| quantity(row, figure)).unwrap_or_default();
@@ -62,16 +66,15 @@ fn peers(section: &Section) -> Vec<&str> {
 
 /// No user gets the best peer of every row at once.
 fn each_peer_alone(section: &Section) -> String {
-    let alone =
-        |peer| Some(format!("{peer} {}", ratio(mean(ratios(section, Unit::Nanos, Some(peer)))?)));
-    let means: Vec<_> = peers(section).into_iter().filter_map(alone).collect();
-    if means.len() < 2 || section.scores.is_empty() {
+    let alone = |peer: &str| {
+        let mean_of = |unit| mean(ratios(section, unit, Some(peer))).map(ratio);
+        Some(vec![peer.to_owned(), mean_of(Unit::Nanos)?, mean_of(Unit::Bytes).unwrap_or_default()])
+    };
+    let lines: Vec<_> = peers(section).into_iter().filter_map(alone).collect();
+    if lines.len() < 2 || section.scores.is_empty() {
         return String::new();
     }
-    format!(
-        "\nMean speed beside each peer alone, on the rows that it runs: {}.\n",
-        means.join(", ")
-    )
+    format!("\n{}", table(&EACH_PEER, 1, &lines))
 }
 
 fn rows(section: &Section) -> String {
@@ -180,7 +183,10 @@ mod tests {
 | put | b | 20.0 ms | 40.0 ms | **0.50** |  |  |
 | size | a | 24.0 B | 8.00 B | **3.00** | ≤ 6.00 B |  |
 
-Mean speed beside each peer alone, on the rows that it runs: a 14.1, b 2.00.
+| beside one peer, on the rows that it runs | mean speed | mean size |
+|---|--:|--:|
+| a | 14.1 | 3.00 |
+| b | 2.00 |  |
 ";
         assert_eq!(markdown(&board.into_sections()), expected);
         assert_eq!([999.6, 12_345.0, 1_234_567.0].map(digits), ["1,000", "12,345", "1,234,567"]);
