@@ -2,7 +2,7 @@
 #![no_main]
 
 use kv::{Config, Value};
-use rdb::{Dialect, Version};
+use rdb::Dialect;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for dialect in [Dialect::redis(8, 8), Dialect::valkey(9, 0)].map(Option::unwrap) {
