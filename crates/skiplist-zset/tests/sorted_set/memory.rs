@@ -130,7 +130,9 @@ fn a_lower_level_probability_makes_fewer_links() {
     let [half, quarter, eighth] = [Half, Quarter, Eighth].map(|probability| {
         let config = Config::pinned(Encoding::Classic).with_level_probability(probability);
         let mut set = SortedSet::with_config(config);
-        set.load((0..MEMBERS).map(|n| (name(n), n as f64))).unwrap();
+        // With the same seed the three hash tables have the same size, so only the links differ.
+        let entries = (0..MEMBERS).map(|n| (name(n), n as f64));
+        dict::seed::with_table_seeds(1, || set.load(entries)).unwrap();
         set.check_invariants().unwrap();
         set.heap_bytes() as f64 / MEMBERS as f64
     });
