@@ -252,7 +252,8 @@ impl Keyspace {
     /// many writes share a frame and a sync. Unlike a transaction it serves waiters after each
     /// write, but they get their results only with the commit.
     ///
-    /// No write in it is stored before it returns. It fails only with [`Error::Unstored`].
+    /// Do not count on a write in it being stored until it returns. It fails only with
+    /// [`Error::Unstored`].
     ///
     /// ```
     /// # let mut db = kv::Keyspace::new();
