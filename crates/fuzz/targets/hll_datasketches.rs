@@ -8,7 +8,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     sketch.check_invariants().unwrap();
     assert!(sketch.count_bounds(Confidence::P99).contains(&sketch.count()));
     for form in [DataSketchesForm::Hll4, DataSketchesForm::Hll6, DataSketchesForm::Hll8] {
-        let copy = DataSketchesHll::from_datasketches_bytes(&sketch.to_datasketches_bytes(form)).unwrap();
+        let copy =
+            DataSketchesHll::from_datasketches_bytes(&sketch.to_datasketches_bytes(form)).unwrap();
         assert_eq!((copy.estimate(), &copy), (sketch.estimate(), &sketch));
     }
     let before = sketch.clone();

@@ -5,13 +5,18 @@ use hll::{HyperLogLog, RedisSketch};
 
 fn check(bytes: &[u8]) {
     let plain = HyperLogLog::from_redis_bytes(bytes);
-    let Ok(mut sketch) = RedisSketch::from_redis_bytes(bytes) else { return assert!(plain.is_err()) };
+    let Ok(mut sketch) = RedisSketch::from_redis_bytes(bytes) else {
+        return assert!(plain.is_err());
+    };
     assert_eq!(sketch.as_hyperloglog(), &plain.unwrap());
     assert_eq!(sketch.to_redis_bytes().len(), bytes.len());
     sketch.insert_many(bytes.chunks(3).take(20));
     sketch.merge_many([&sketch.clone()]);
     sketch.check_invariants().unwrap();
-    assert_eq!(RedisSketch::from_redis_bytes(&sketch.to_redis_bytes()).unwrap().count(), sketch.count());
+    assert_eq!(
+        RedisSketch::from_redis_bytes(&sketch.to_redis_bytes()).unwrap().count(),
+        sketch.count()
+    );
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
