@@ -204,7 +204,7 @@ fn is_copy_of(ours: &kv::Value, theirs: &kv::Value) -> bool {
 /// `value` without the parts that a server removes by itself as time passes.
 fn without_expired(value: kv::Value, now: u64) -> kv::Value {
     match value.get() {
-        ValueRef::Hash(hash) if hash.next_deadline().is_some_and(|deadline| deadline < now) => {
+        ValueRef::Hash(hash) if hash.next_deadline().is_some_and(|deadline| deadline <= now) => {
             hash.as_hash().as_of(now).to_hash().into()
         }
         ValueRef::Stream(stream) if stream.tokens(0).next().is_some() => {

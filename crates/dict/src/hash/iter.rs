@@ -17,7 +17,7 @@ use crate::store::{self, Record};
 /// session.set_deadline("code", Some(60));
 /// let code = session.iter().find(|field| field.deadline.is_some()).unwrap();
 /// assert_eq!(code.value, "4821");
-/// assert_eq!((code.is_expired(60), code.is_expired(61)), (false, true));
+/// assert_eq!((code.is_expired(59), code.is_expired(60)), (false, true));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -26,15 +26,15 @@ pub struct Field<'a> {
     pub name: Item<'a>,
     /// Its value.
     pub value: Item<'a>,
-    /// The last time at which it is alive.
+    /// The time at which it expires.
     pub deadline: Option<u64>,
 }
 
 impl<'a> Field<'a> {
-    /// Whether the field has expired at `now`: its deadline is before it. O(1).
+    /// Whether the field has expired at `now`: its deadline is that time or earlier. O(1).
     #[inline]
     pub fn is_expired(&self, now: u64) -> bool {
-        self.deadline.is_some_and(|deadline| deadline < now)
+        self.deadline.is_some_and(|deadline| deadline <= now)
     }
 
     #[inline]
@@ -58,7 +58,7 @@ pub struct FieldBuf {
     pub name: Vec<u8>,
     /// Its value.
     pub value: Vec<u8>,
-    /// The last time at which it is alive.
+    /// The time at which it expires.
     pub deadline: Option<u64>,
 }
 

@@ -3,7 +3,6 @@
 use alloc::vec::Vec;
 use core::fmt;
 use core::hash::BuildHasher;
-use core::num::NonZeroU64;
 
 use pack::Item;
 use rand::{Rng, RngExt};
@@ -23,14 +22,14 @@ const PICK_ATTEMPTS: usize = 256;
 /// ```
 /// let mut session = dict::Hash::from([("user", "ann"), ("code", "4821")]);
 /// session.set_deadline("code", Some(60));
-/// let later = session.as_of(61);
+/// let later = session.as_of(60);
 /// assert_eq!((later.len(), later.contains("code")), (1, false));
 /// assert_eq!(session.len(), 2);
 /// ```
 pub struct Live<'a, S = SipState> {
     pub(super) hash: &'a Hash<S>,
-    /// `None` if there is nothing to leave out. No deadline is before 0, so the view fits two words.
-    pub(super) now: Option<NonZeroU64>,
+    /// `None` if there is nothing to leave out.
+    pub(super) now: Option<u64>,
 }
 
 impl<'a, S> Live<'a, S> {
@@ -43,7 +42,7 @@ impl<'a, S> Live<'a, S> {
     /// The number of fields. O(1) if none or all have expired; otherwise a step for every few hundred deadlines.
     #[inline]
     pub fn len(self) -> usize {
-        let expired = match (self.now(), &self.hash.repr) {
+        let expired = match (self.now, &self.hash.repr) {
             (None, _) => 0,
             (Some(now), Repr::Packed(packed)) => {
                 packed.iter().filter(|field| field.is_expired(now)).count()
@@ -56,7 +55,7 @@ impl<'a, S> Live<'a, S> {
     /// Whether there are no fields. O(1).
     #[inline]
     pub fn is_empty(self) -> bool {
-        match (self.now(), &self.hash.repr) {
+        match (self.now, &self.hash.repr) {
             (Some(now), Repr::Table(large)) => large.store.is_all_expired(now),
             _ => self.len() == 0,
         }
@@ -65,23 +64,18 @@ impl<'a, S> Live<'a, S> {
     /// The earliest deadline of a field that has not expired. O(log n).
     #[inline]
     pub fn next_deadline(self) -> Option<u64> {
-        match (self.now(), &self.hash.repr) {
+        match (self.now, &self.hash.repr) {
             (None, _) => self.hash.next_deadline(),
             (Some(now), Repr::Packed(packed)) => {
-                packed.iter().filter_map(|field| field.deadline).filter(|&at| at >= now).min()
+                packed.iter().filter_map(|field| field.deadline).filter(|&at| at > now).min()
             }
-            (Some(now), Repr::Table(large)) => large.store.next_deadline_from(now),
+            (Some(now), Repr::Table(large)) => large.store.next_deadline_after(now),
         }
     }
 
     #[inline]
-    fn now(self) -> Option<u64> {
-        self.now.map(NonZeroU64::get)
-    }
-
-    #[inline]
     fn shows(self, field: &Field<'_>) -> bool {
-        !self.now().is_some_and(|now| field.is_expired(now))
+        !self.now.is_some_and(|now| field.is_expired(now))
     }
 }
 
@@ -91,12 +85,12 @@ impl<'a, S: BuildHasher> Live<'a, S> {
     #[inline]
     pub fn iter(self) -> Iter<'a> {
         let (mut fields, remaining) = (self.hash.iter(), self.len());
-        if let (Repr::Table(large), Some(now)) = (&self.hash.repr, self.now())
+        if let (Repr::Table(large), Some(now)) = (&self.hash.repr, self.now)
             && remaining < self.hash.len() / 2
         {
             fields.source = Source::Unexpired(large.store.unexpired(&self.hash.hasher, now));
         }
-        (fields.now, fields.remaining) = (self.now(), remaining);
+        (fields.now, fields.remaining) = (self.now, remaining);
         fields
     }
 
@@ -106,7 +100,7 @@ impl<'a, S: BuildHasher> Live<'a, S> {
     /// ```
     /// let mut session = dict::Hash::from_iter([("user", "ann"), ("code", "4821")]);
     /// session.set_deadline("code", Some(60));
-    /// assert_eq!(session.as_of(61).to_hash(), dict::Hash::from_iter([("user", "ann")]));
+    /// assert_eq!(session.as_of(60).to_hash(), dict::Hash::from_iter([("user", "ann")]));
     /// ```
     pub fn to_hash(self) -> Hash<S>
     where
@@ -114,7 +108,9 @@ impl<'a, S: BuildHasher> Live<'a, S> {
     {
         if self.len() >= self.hash.len() / 2 {
             let mut copy = self.hash.clone();
-            copy.expire(self.now().unwrap_or(0), usize::MAX);
+            if let Some(now) = self.now {
+                copy.expire(now, usize::MAX);
+            }
             return copy;
         }
         let mut copy = Hash::with_config_and_hasher(self.hash.config(), self.hash.hasher.clone());
@@ -152,7 +148,7 @@ impl<'a, S: BuildHasher> Live<'a, S> {
     #[inline]
     pub fn get_with_deadline(self, name: impl AsRef<[u8]>) -> Option<(Item<'a>, Option<u64>)> {
         let is_live = |deadline: Option<u64>| {
-            deadline.zip(self.now()).is_none_or(|(deadline, now)| now <= deadline)
+            deadline.zip(self.now).is_none_or(|(deadline, now)| now < deadline)
         };
         self.hash.get_with_deadline(name).filter(|&(_, deadline)| is_live(deadline))
     }

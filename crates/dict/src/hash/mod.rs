@@ -9,7 +9,6 @@ mod traits;
 use alloc::{boxed::Box, vec::Vec};
 use core::hash::BuildHasher;
 use core::mem;
-use core::num::NonZeroU64;
 
 pub use config::{Config, Encoding};
 pub use iter::{Field, FieldBuf, IntoIter, Iter};
@@ -29,19 +28,18 @@ use crate::{Error, SipState};
 /// [`Config`]. A hash that outgrows that becomes a table, and stays one until it is cleared, shrunk or given a config.
 /// Writing or removing a field that has a deadline adds O(log n). A table is copy-on-write, so its clones share memory.
 ///
-/// The hash has no clock, and a deadline is in any unit the caller likes. As in Redis, a field is alive up to and
-/// including its deadline. An expired field stays until [`expire`](Self::expire) removes it; meanwhile
-/// [`as_of`](Self::as_of) hides it.
+/// The hash has no clock, and a deadline is in any unit the caller likes. A field has expired once `now` reaches its
+/// deadline. It then stays until [`expire`](Self::expire) removes it; meanwhile [`as_of`](Self::as_of) hides it.
 ///
 /// ```
 /// use dict::Hash;
 ///
 /// let mut session = Hash::from_iter([("user", "ann"), ("code", "4821")]);
 /// session.set_deadline("code", Some(60));
-/// assert_eq!(session.as_of(60).get("code").unwrap(), "4821");
-/// assert_eq!(session.as_of(61).get("code"), None);
+/// assert_eq!(session.as_of(59).get("code").unwrap(), "4821");
+/// assert_eq!(session.as_of(60).get("code"), None);
 ///
-/// assert_eq!(session.expire(61, usize::MAX), 1);
+/// assert_eq!(session.expire(60, usize::MAX), 1);
 /// assert_eq!((session.len(), session.next_deadline()), (1, None));
 /// ```
 #[derive(Clone)]
@@ -196,10 +194,10 @@ impl<S> Hash<S> {
         }
     }
 
-    /// A view without the fields whose deadlines are before `now`. O(1).
+    /// A view without the fields that have expired at `now`. O(1).
     #[inline]
     pub fn as_of(&self, now: u64) -> Live<'_, S> {
-        Live { hash: self, now: NonZeroU64::new(now).filter(|_| self.has_expired(now)) }
+        Live { hash: self, now: self.has_expired(now).then_some(now) }
     }
 
     /// Every field: in order of insertion while the hash is packed, and then in no fixed order. O(1) a step.
@@ -219,7 +217,7 @@ impl<S> Hash<S> {
 
     #[inline]
     fn has_expired(&self, now: u64) -> bool {
-        self.next_deadline().is_some_and(|deadline| deadline < now)
+        self.next_deadline().is_some_and(|deadline| deadline <= now)
     }
 }
 
@@ -409,7 +407,7 @@ impl<S: BuildHasher> Hash<S> {
         true
     }
 
-    /// Removes up to `limit` fields whose deadlines are before `now`, and returns how many it removed. O(log n) each.
+    /// Removes up to `limit` fields that have expired at `now`, and returns how many it removed. O(log n) each.
     pub fn expire(&mut self, now: u64, limit: usize) -> usize {
         self.expire_with(now, limit, |_| ())
     }
@@ -419,7 +417,7 @@ impl<S: BuildHasher> Hash<S> {
     /// ```
     /// let mut session = dict::Hash::from_iter([("user", "ann"), ("code", "4821")]);
     /// session.set_deadline("code", Some(60));
-    /// assert_eq!(session.expire_with(61, 10, |field| assert_eq!(field.value, "4821")), 1);
+    /// assert_eq!(session.expire_with(60, 10, |field| assert_eq!(field.value, "4821")), 1);
     /// ```
     pub fn expire_with(
         &mut self,
@@ -448,14 +446,14 @@ impl<S: BuildHasher> Hash<S> {
         before - self.len()
     }
 
-    /// Removes one field if its deadline is before `now`, and tells whether it did. O(1).
+    /// Removes one field if it has expired at `now`, and tells whether it did. O(1).
     ///
     /// Call it before writing to a field that may have expired.
     ///
     /// ```
     /// let mut session = dict::Hash::from([("user", "ann"), ("code", "4821")]);
     /// session.set_deadline("code", Some(60));
-    /// assert!(session.expire_field("code", 61));
+    /// assert!(session.expire_field("code", 60));
     /// assert_eq!(session.increment("code", 1), Ok(1));
     /// ```
     #[inline]

@@ -27,8 +27,6 @@ pub(super) struct Handle {
 }
 
 impl Handle {
-    pub(super) const MIN: Self = Self { page: 0, offset: 0 };
-
     #[inline]
     fn new(page: u32, offset: usize) -> Self {
         Self { page, offset: offset as u32 }

@@ -53,7 +53,7 @@ impl Deadlines {
         self.blocks.last().map(|block| block.last)
     }
 
-    /// How many deadlines are before `now`.
+    /// How many deadlines are at or before `now`.
     pub(super) fn count_expired(&self, now: u64) -> usize {
         let Upcoming { keys, blocks } = self.upcoming(now);
         let count = |blocks: &[Block]| blocks.iter().map(|block| block.len).sum::<usize>();
@@ -64,11 +64,12 @@ impl Deadlines {
         }
     }
 
-    /// The records whose deadlines are not before `now`.
+    /// The records whose deadlines are after `now`.
     pub(super) fn upcoming(&self, now: u64) -> Upcoming<'_> {
-        let mut blocks = self.blocks[self.block_for((now, Handle::MIN))..].iter();
+        let mut blocks =
+            self.blocks[self.blocks.partition_point(|block| block.last.0 <= now)..].iter();
         let keys = blocks.next().map_or(&[][..], |block| &block.keys);
-        Upcoming { keys: keys[keys.partition_point(|key| key.0 < now)..].iter(), blocks }
+        Upcoming { keys: keys[keys.partition_point(|key| key.0 <= now)..].iter(), blocks }
     }
 
     /// Updates the index for a record whose deadline or handle has changed.

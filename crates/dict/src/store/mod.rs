@@ -196,7 +196,7 @@ impl Store {
         {
             // When most have expired, copying the rest is many times cheaper than removing them one by one.
             return self.retain(hasher, |record| {
-                let is_expired = record.deadline.is_some_and(|deadline| deadline < now);
+                let is_expired = record.deadline.is_some_and(|deadline| deadline <= now);
                 if is_expired {
                     visit(record);
                 }
@@ -204,7 +204,7 @@ impl Store {
             });
         }
         for _ in 0..limit {
-            let Some((_, handle)) = self.deadlines.first().filter(|&(deadline, _)| deadline < now)
+            let Some((_, handle)) = self.deadlines.first().filter(|&(deadline, _)| deadline <= now)
             else {
                 break;
             };
@@ -280,8 +280,8 @@ impl Store {
         self.deadlines.first().map(|(deadline, _)| deadline)
     }
 
-    /// The earliest deadline that is not before `now`.
-    pub(crate) fn next_deadline_from(&self, now: u64) -> Option<u64> {
+    /// The earliest deadline after `now`.
+    pub(crate) fn next_deadline_after(&self, now: u64) -> Option<u64> {
         self.arena.get(self.deadlines.upcoming(now).next()?).deadline
     }
 
@@ -291,7 +291,7 @@ impl Store {
 
     pub(crate) fn is_all_expired(&self, now: u64) -> bool {
         self.deadlines.len() == self.len()
-            && self.deadlines.last().is_none_or(|(last, _)| last < now)
+            && self.deadlines.last().is_none_or(|(last, _)| last <= now)
     }
 
     /// The records that have not expired at `now`, found without reading those that have.

@@ -52,7 +52,7 @@ fn op(names: u32) -> impl Strategy<Value = Op> {
 
 fn apply(op: Op, hash: &mut Hash, model: &mut Model) {
     let is_expired = |model: &Model, name: &[u8], now| {
-        model.get(name).is_some_and(|old| old.1.is_some_and(|at| at < now))
+        model.get(name).is_some_and(|old| old.1.is_some_and(|at| at <= now))
     };
     match op {
         Op::Insert(ids, shift, expiry) => {
@@ -128,7 +128,7 @@ fn replay(ops: Vec<Op>, config: Config, now: u64) {
         assert_eq!(Hash::from_iter(hash.clone()), hash);
         let live = hash.as_of(now);
         model.retain(|name, (value, deadline)| {
-            let is_live = deadline.is_none_or(|deadline| now <= deadline);
+            let is_live = deadline.is_none_or(|deadline| now < deadline);
             assert_eq!(
                 live.get_with_deadline(name),
                 is_live.then_some((value[..].into(), *deadline))
@@ -235,12 +235,12 @@ fn random_picks_are_uniform_among_the_live_fields() {
         for id in 0..40 + expired {
             hash.insert_with_expiry(id.to_string(), "", Expiry::At(if id < 40 { 2 } else { 1 }));
         }
-        let live = hash.as_of(2);
+        let live = hash.as_of(1);
         assert_uniform((0..2000).map(|_| live.random(rng).unwrap().name), 40);
         assert_uniform(live.choices(&mut *rng).take(2000).map(|field| field.name), 40);
         assert_uniform((0..300).flat_map(|_| to_model(live.sample(rng, 8)).into_keys()), 40);
         assert_eq!(
-            (hash.as_of(3).random(rng), hash.as_of(3).choices(&mut *rng).next()),
+            (hash.as_of(2).random(rng), hash.as_of(2).choices(&mut *rng).next()),
             (None, None)
         );
     }
@@ -264,7 +264,7 @@ fn heap_bytes_are_exact_and_churn_does_not_leak() {
     });
     assert_eq!(heap.bytes_current as usize, hash.heap_bytes());
     assert!(hash.heap_bytes() < first_round * 3 / 2);
-    while hash.expire(991, 100) > 0 {}
+    while hash.expire(990, 100) > 0 {}
     assert!(hash.heap_bytes() < first_round / 8, "{} of {first_round}", hash.heap_bytes());
 }
 
@@ -276,9 +276,9 @@ fn a_scan_goes_on_after_most_fields_expire_at_once() {
     }
     let mut lasting = Vec::new();
     let mut note =
-        |field: Field<'_>| lasting.extend((!field.is_expired(2)).then(|| field.name.to_vec()));
+        |field: Field<'_>| lasting.extend((!field.is_expired(1)).then(|| field.name.to_vec()));
     let cursor = hash.scan(0, 1000, &mut note);
-    assert_eq!(hash.expire(2, usize::MAX), 2700);
+    assert_eq!(hash.expire(1, usize::MAX), 2700);
     assert_eq!(hash.scan(cursor, usize::MAX, note), 0);
     lasting.sort();
     assert!(lasting.iter().eq(to_model(&hash).keys()));
@@ -286,18 +286,30 @@ fn a_scan_goes_on_after_most_fields_expire_at_once() {
 }
 
 #[test]
-fn a_field_lives_through_its_deadline_however_many_others_have_expired() {
+fn a_field_expires_at_its_deadline_however_many_others_have_expired() {
     let mut hash = as_table();
     for id in 0..2000 {
         hash.insert_with_expiry(id.to_string(), "", Expiry::At(id));
     }
     for untimed in [0, 1] {
-        for now in [0, 1, 255, 256, 257, 1000, 1500, 1999, 2000] {
-            let (live, len) = (hash.as_of(now), 2000 - now as usize + untimed);
+        for now in [0, 1, 254, 255, 256, 1000, 1500, 1998, 1999] {
+            let (live, len) = (hash.as_of(now), 1999 - now as usize + untimed);
             assert_eq!((live.len(), to_model(live).len(), live.is_empty()), (len, len, len == 0));
-            assert!(live.iter().all(|field| field.deadline.is_none_or(|at| at >= now)));
+            assert!(live.iter().all(|field| field.deadline.is_none_or(|at| at > now)));
         }
         hash.insert("lasting", "");
+    }
+}
+
+#[test]
+fn the_first_and_the_last_time_are_deadlines_like_any_other() {
+    for mut hash in [Hash::new(), as_table()] {
+        hash.insert_with_expiry("first", "", Expiry::At(0));
+        hash.insert_with_expiry("last", "", Expiry::At(u64::MAX));
+        hash.insert("lasting", "");
+        assert_eq!([0, u64::MAX - 1, u64::MAX].map(|now| hash.as_of(now).len()), [2, 2, 1]);
+        assert_eq!(dict::hash::Live::from(&hash).to_hash(), hash);
+        assert_eq!([0, u64::MAX - 1, u64::MAX].map(|now| hash.expire(now, 9)), [1, 0, 1]);
     }
 }
 
@@ -312,7 +324,7 @@ fn fields_without_deadlines_are_found_among_expired_and_overwritten_ones() {
             _ => hash.set_deadline(id.to_string(), Some(1)),
         };
     }
-    let fields = to_model(hash.as_of(2));
+    let fields = to_model(hash.as_of(1));
     assert_eq!((fields.len(), hash.check_invariants()), (30, Ok(())));
     assert!(fields.values().all(|(value, _)| value == b"a newer value"));
 }

@@ -45,6 +45,15 @@ impl Timestamp {
     pub fn saturating_duration_since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0))
     }
+
+    /// The latest deadline that has expired while the clock shows this time, if any has.
+    ///
+    /// The clock rounds down, so a deadline is reached only when its millisecond has ended. That is
+    /// Redis's rule, by which nothing lives for less than its TTL.
+    #[inline]
+    pub(crate) fn last_expired(self) -> Option<u64> {
+        self.0.checked_sub(1)
+    }
 }
 
 impl From<SystemTime> for Timestamp {

@@ -19,5 +19,5 @@ pub use hasher::Hasher;
 pub(crate) use hasher::KeyHasher;
 pub(crate) use sample::SampleCursors;
 pub(crate) use usage::{UsageClock, random};
-pub(crate) use value::{Create, Stored};
+pub(crate) use value::{Create, Stored, live_fields};
 pub use value::{Value, ValueRef};

@@ -1,6 +1,6 @@
 //! Deadlines, and the removal of keys and fields that have expired.
 //!
-//! As in Redis, a key is alive up to and including the millisecond of its deadline.
+//! As in Redis, a key or a field is alive up to and including the millisecond of its deadline.
 
 use std::time::Duration;
 
@@ -237,9 +237,9 @@ impl Keyspace {
 
 /// Removes up to `limit` fields whose deadline is before `keyspace.time`, and returns how many.
 fn expire_fields(keyspace: &mut Keyspace, key: Key<'_>, limit: usize) -> usize {
-    let now = keyspace.time.as_millis();
+    let Some(last_expired) = keyspace.time.last_expired() else { return 0 };
     let expired = keyspace.edit_in_place(key, |hash: &mut Hash, edit| {
-        Ok(hash.expire_with(now, limit, |field| {
+        Ok(hash.expire_with(last_expired, limit, |field| {
             edit.undo.save_found_field(&field);
             edit.record(|| HashChange::Remove { name: &field.name });
         }))

@@ -25,6 +25,37 @@ fn a_field_lives_through_its_deadline_and_the_key_goes_with_the_last() {
 }
 
 #[test]
+fn a_field_and_a_key_expire_in_the_same_millisecond_for_reads_writes_and_upkeep() {
+    for (len, late) in [(1, 0), (1, 1), (1000, 0), (1000, 1)] {
+        let expired = || {
+            let (mut db, clock) = keyspace();
+            let fields = (0..len).map(|n| (n.to_string(), "5"));
+            db.hash("h").insert_many_if(fields, Condition::Always, SECOND).unwrap();
+            db.hash("h").insert("lasting", "").unwrap();
+            // One that goes sooner makes upkeep and writes look at the rest.
+            db.hash("h").insert_many_if([("early", "")], Condition::Always, SECOND / 2).unwrap();
+            db.string("key").set_expiring("5", SECOND).unwrap();
+            clock.advance(SECOND + Duration::from_millis(late));
+            db
+        };
+        let (is_alive, last) = (late == 0, (len - 1).to_string());
+        let left = 1 + usize::from(is_alive) * len;
+
+        let mut db = expired();
+        assert_eq!((db.key("key").exists(), db.hash("h").len()), (is_alive, Ok(left)));
+        assert!(matches!(db.key("h").get(), Some(kv::ValueRef::Hash(hash)) if hash.len() == left));
+        let sum = if is_alive { 6 } else { 1 };
+        assert_eq!(db.hash("h").increment(&last, 1), Ok(sum));
+        assert_eq!(db.string("key").increment(1), Ok(sum));
+
+        let mut db = expired();
+        assert!(!db.maintain(usize::MAX));
+        let stats = db.stats();
+        assert_eq!((stats.expired_keys, stats.expired_fields), (late, 1 + late * len as u64));
+    }
+}
+
+#[test]
 fn maintenance_removes_fields_in_bounded_steps() {
     let (mut db, clock) = keyspace();
     let fields = (0..1000).map(|n| (n.to_string(), ""));

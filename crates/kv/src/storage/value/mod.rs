@@ -134,7 +134,7 @@ impl<'a> ValueRef<'a> {
     #[inline]
     pub(crate) fn as_of(self, now: Timestamp) -> Self {
         let Self::Hash(hash) = self else { return self };
-        Self::Hash(hash.as_hash().as_of(now.as_millis()))
+        Self::Hash(live_fields(hash.as_hash(), now))
     }
 
     /// The bytes that the structure has allocated, not counting the struct itself.
@@ -155,6 +155,12 @@ impl<'a> ValueRef<'a> {
     pub(crate) fn wrong_type(self, expected: Kind) -> Error {
         Error::WrongType { expected, found: self.kind() }
     }
+}
+
+/// The fields of `hash` that are alive while the clock shows `now`.
+#[inline]
+pub(crate) fn live_fields(hash: &Hash, now: Timestamp) -> Live<'_> {
+    now.last_expired().map_or(hash.into(), |last_expired| hash.as_of(last_expired))
 }
 
 /// Equal by content, whatever the form.

@@ -4,7 +4,7 @@ use dict::Hash;
 use dict::hash::Expiry;
 
 use crate::base::{Result, Timestamp};
-use crate::storage::Key;
+use crate::storage::{Key, live_fields};
 use crate::write::effect::HashChange;
 use crate::write::{Edit, Keyspace};
 
@@ -26,7 +26,7 @@ impl HashChange<'_> {
 /// Removes the expired fields that a write is about to use. A write starts by removing only a few
 /// expired fields, so these may still be there. The rest are left to [`Keyspace::maintain`].
 pub(super) struct FieldPurge {
-    now: u64,
+    now: Timestamp,
     removed: u64,
 }
 
@@ -37,7 +37,7 @@ impl FieldPurge {
         write: impl FnOnce(&mut Keyspace, &mut Self) -> R,
     ) -> R {
         let now = keyspace.database().ledger.next_due.map(|_| keyspace.expiry_time());
-        let mut purge = Self { now: now.map_or(0, Timestamp::as_millis), removed: 0 };
+        let mut purge = Self { now: now.unwrap_or_default(), removed: 0 };
         let result = write(keyspace, &mut purge);
         keyspace.stats.expired_fields += purge.removed;
         result
@@ -46,8 +46,8 @@ impl FieldPurge {
     /// Removes the field `name` if it has expired.
     #[inline]
     pub(super) fn field(&mut self, hash: &mut Hash, edit: &mut Edit<'_>, name: &[u8]) {
-        if hash.next_deadline().is_some_and(|deadline| deadline < self.now)
-            && !hash.as_of(self.now).contains(name)
+        if hash.next_deadline().is_some_and(|deadline| deadline < self.now.as_millis())
+            && !live_fields(hash, self.now).contains(name)
         {
             self.removed += u64::from(remove_field(hash, edit, name));
         }

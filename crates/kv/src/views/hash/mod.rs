@@ -12,6 +12,7 @@ pub use expiry::Outcome;
 use std::time::Duration;
 
 use crate::base::{Result, Timestamp};
+use crate::storage::live_fields;
 use crate::views::{Access, Cursor, Shared, view};
 
 /// Which of the fields have to exist for [`HashView::insert_many_if`] to write them.
@@ -42,7 +43,7 @@ view! {
     ///
     /// Reads skip expired fields, and a write removes only a few of them. Costs are those of
     /// [`Hash`](struct@Hash), whose deadlines are the milliseconds of a
-    /// [`Timestamp`](crate::Timestamp).
+    /// [`Timestamp`](crate::Timestamp). A field, like a key, expires when that millisecond ends.
     ///
     /// ```
     /// # let mut db = kv::Keyspace::new();
@@ -139,6 +140,7 @@ impl<'a, A: Access<'a>> HashView<'a, A> {
 /// Reads the clock only if the hash has deadlines.
 #[inline]
 fn live(shared: Shared<'_>) -> Result<Option<Live<'_>>> {
-    let now = |_| shared.reader.expiry_time().as_millis();
-    Ok(shared.read::<Hash>()?.map(|hash| hash.as_of(hash.next_deadline().map_or(0, now))))
+    let now = |_| shared.reader.expiry_time();
+    let live = |hash| live_fields(hash, hash.next_deadline().map(now).unwrap_or_default());
+    Ok(shared.read::<Hash>()?.map(live))
 }
