@@ -39,7 +39,7 @@ pub(super) static FAMILY: Family = Family {
         Command::read("hgetall", 2, hgetall).doc("key", "Returns every field with its value."),
         Command::read("hkeys", 2, hkeys).doc("key", "Returns the name of every field."),
         Command::read("hvals", 2, hvals).doc("key", "Returns the value of every field."),
-        Command::read("hrandfield", -2, hrandfield).doc("key [count [WITHVALUES]]", "RandomCount fields at random; with a negative count they may repeat."),
+        Command::read("hrandfield", -2, hrandfield).doc("key [count [WITHVALUES]]", "Picks fields at random; with a negative count they may repeat."),
         Command::read("hscan", -3, hscan).doc("key cursor [MATCH pattern] [COUNT count] [NOVALUES]", "Goes through the fields a few at a time."),
         Command::write("hexpire", -6, |cx, args| expiry::hexpire(cx, args, Time::SECONDS)).fast().doc(
             "key seconds [NX | XX | GT | LT] FIELDS numfields field [field ...]", "Makes fields expire in some seconds."),

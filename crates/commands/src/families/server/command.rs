@@ -19,7 +19,7 @@ pub(super) const COMMAND: Command = Command::new("command", -1, info)
         Command::new("docs", -2, docs)
             .doc("[name [name ...]]", "Returns commands' summaries and arguments."),
         Command::new("getkeys", -3, getkeys)
-            .doc("command [argument [argument ...]]", "RandomCount out the keys of a command."),
+            .doc("command [argument [argument ...]]", "Picks out the keys of a command."),
         Command::HELP,
     ])
     .doc("", "Describes every command, as COMMAND INFO does.");

@@ -37,10 +37,8 @@ pub(super) static FAMILY: Family = Family {
             .fast()
             .doc(MEMBERS, "Tells for each member whether it is in the set."),
         Command::read("smembers", 2, smembers).doc("key", "Returns every member."),
-        Command::read("srandmember", -2, srandmember).doc(
-            "key [count]",
-            "RandomCount members at random; with a negative count they may repeat.",
-        ),
+        Command::read("srandmember", -2, srandmember)
+            .doc("key [count]", "Picks members at random; with a negative count they may repeat."),
         Command::read("sscan", -3, sscan).doc(
             "key cursor [MATCH pattern] [COUNT count]",
             "Goes through the members a few at a time.",

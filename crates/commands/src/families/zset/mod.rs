@@ -33,7 +33,7 @@ pub(super) static FAMILY: Family = Family {
         Command::read("zmscore", -3, member::zmscore).fast().doc("key member [member ...]", "Gives the scores of several members."),
         Command::write("zpopmax", -2, pop::zpopmax).fast().doc("key [count]", "Pops the highest members."),
         Command::write("zpopmin", -2, pop::zpopmin).fast().doc("key [count]", "Pops the lowest members."),
-        Command::read("zrandmember", -2, member::zrandmember).doc("key [count [WITHSCORES]]", "RandomCount members at random, with repeats if the count is negative."),
+        Command::read("zrandmember", -2, member::zrandmember).doc("key [count [WITHSCORES]]", "Picks members at random, with repeats if the count is negative."),
         Command::read("zrange", -4, range::zrange).doc("key start stop [BYSCORE | BYLEX] [REV] [LIMIT offset count] [WITHSCORES]", "Lists a range by rank, score or member."),
         Command::read("zrangebylex", -4, range::zrangebylex).doc("key min max [LIMIT offset count]", "Lists a lexical range, lowest first."),
         Command::read("zrangebyscore", -4, range::zrangebyscore).doc("key min max [WITHSCORES] [LIMIT offset count]", "Lists a range of scores, lowest first."),
