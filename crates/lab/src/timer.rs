@@ -66,7 +66,14 @@ impl fmt::Display for Timing {
     }
 }
 
-/// Times the operations of one encoding. The example of [`Encoding`](crate::Encoding) uses one.
+/// Times the operations of one encoding. A comparison passes one to
+/// [`Encoding::operate`](crate::Encoding::operate); that trait has a whole example.
+///
+/// ```
+/// fn operate(sorted: &[u64], data: &[u64], timer: &mut lab::Timer) {
+///     timer.time("contains", |at| sorted.binary_search(&data[at]).is_ok());
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Timer {
     budget: Duration,

@@ -1,4 +1,4 @@
-//! Scripts: commands as people type them for `redis-cli`, one to a line.
+//! Scripts: commands as people type them for `redis-cli`, one to a line. Lua is in the `script` crate.
 
 mod transcript;
 

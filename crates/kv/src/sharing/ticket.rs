@@ -91,7 +91,7 @@ impl<R: Request> Ticket<R> {
         let mut slot = lock(&self.slot);
         match slot.result.take() {
             Some(Ok(Ok(output))) => {
-                // A refusal would lose what was taken.
+                // Skip the checks of the log and of memory: failing here would lose the popped item.
                 keyspace.journal.admit_regardless();
                 keyspace.overcommit(|keyspace| slot.request.give_back(output, keyspace))
             }

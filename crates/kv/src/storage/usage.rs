@@ -42,6 +42,7 @@ pub(crate) struct UsageClock {
     pub(crate) enabled: bool,
 }
 
+/// A tick of the logical clock, and the second in which it came.
 #[derive(Clone, Copy, Default)]
 struct Moment {
     tick: u64,

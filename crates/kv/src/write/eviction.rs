@@ -186,7 +186,8 @@ impl Keyspace {
     }
 
     /// Ticks the usage clock as new data displaces old: often where keys are ranked by age, and
-    /// seldom where ticks decay their LFU counters.
+    /// seldom where ticks decay their LFU counters. A *refill* is the writing of as many bytes as
+    /// the keyspace holds.
     fn age_keys(&mut self, criterion: Criterion, added: usize, bytes: usize) {
         let ticks_per_refill = match criterion {
             Criterion::Use | Criterion::Modification => 64,

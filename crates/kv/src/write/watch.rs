@@ -69,7 +69,7 @@ impl Keyspace {
             }
         }
         if self.is_undoable() {
-            // Undoing may set the old flag or register it again, which must not reach a later use.
+            // A rollback may still use the old flag, so the watch gets a new one.
             return std::mem::take(&mut watch.changed).load(Relaxed);
         }
         watch.changed.swap(false, Relaxed)

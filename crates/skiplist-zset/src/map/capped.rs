@@ -63,6 +63,14 @@ impl<K, S, H> CappedMap<K, S, H> {
 
 impl<K: Hash + Ord + Clone, S: Ord + Clone, H: BuildHasher> CappedMap<K, S, H> {
     /// Caps a map, which keeps its hasher. O(log n) for each member evicted.
+    ///
+    /// ```
+    /// use skiplist_zset::{CappedMap, Keep, RankedMap};
+    ///
+    /// let all = RankedMap::from([("ann", 310), ("bob", 125), ("cid", 200)]);
+    /// let best = CappedMap::from_map(all, 2, Keep::Highest).into_map();
+    /// assert_eq!(best, RankedMap::from([("ann", 310), ("cid", 200)]));
+    /// ```
     pub fn from_map(mut map: RankedMap<K, S, H>, cap: usize, keep: Keep) -> Self {
         map.remove_range(keep.surplus(map.len(), cap));
         Self { map, cap, keep }

@@ -42,6 +42,14 @@ impl<S: Score> CappedSet<S> {
 
 impl<S: Score, H: BuildHasher> CappedSet<S, H> {
     /// Caps a set, which keeps its settings and hasher. O(log n) for each member evicted.
+    ///
+    /// ```
+    /// use skiplist_zset::{CappedSet, Keep, SortedSet};
+    ///
+    /// let laps = SortedSet::from([("ann", 61.5), ("bob", 59.0)]);
+    /// let fastest = CappedSet::from_set(laps, 1, Keep::Lowest).into_set();
+    /// assert_eq!(fastest, SortedSet::from([("bob", 59.0)]));
+    /// ```
     pub fn from_set(mut set: SortedSet<S, H>, cap: usize, keep: Keep) -> Self {
         set.remove_range(keep.surplus(set.len(), cap));
         Self { set, cap, keep }

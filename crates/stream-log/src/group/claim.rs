@@ -259,6 +259,18 @@ impl<'a> GroupMut<'a> {
     /// `now` is less than `min_idle`.
     ///
     /// O(log n + log p) for each entry, plus O(1) for every 16,000 pending.
+    ///
+    /// ```
+    /// use stream_log::{NewId, Position, Stream};
+    ///
+    /// let mut jobs = Stream::new();
+    /// jobs.append(NewId::Auto(0), [("resize", "a.png")])?;
+    /// let mut workers = jobs.group_or_create("workers", Position::START);
+    /// workers.read("ada", 1, 1_000);
+    /// assert!(workers.reclaim("bob", 500, 10, 1_400).is_empty());
+    /// assert_eq!(workers.reclaim("bob", 500, 10, 1_500).len(), 1);
+    /// # Ok::<(), stream_log::Error>(())
+    /// ```
     pub fn reclaim(
         &mut self,
         consumer: impl AsRef<[u8]>,

@@ -31,9 +31,14 @@ pub(super) fn pop(cx: &mut Context<'_>, args: &mut Args<'_>, end: End) -> Result
             popped.unwrap_or_else(|| cx.out.null());
         }
         1 => {
-            let count = args.count()?;
-            let popped = cx.ks.list(key).pop_many_with(end, count, |items| cx.out.bulks(items))?;
-            popped.unwrap_or_else(|| cx.out.null_array());
+            let (count, place) = (args.count()?, cx.out.begin());
+            let len = cx.ks.list(key).pop_many_with(end, count, |item| cx.out.bulk(item))?;
+            if len == 0 && cx.ks.key(key).peek().is_none() {
+                cx.out.cancel(place);
+                cx.out.null_array();
+            } else {
+                cx.out.end_array(place, len);
+            }
         }
         _ => return Err(cx.arity_error()),
     }

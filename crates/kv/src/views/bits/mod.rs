@@ -7,7 +7,7 @@
 //! for (day, user) in [("monday", 7), ("monday", 12), ("tuesday", 12)] {
 //!     db.bitmap(day).set(user, true)?;
 //! }
-//! assert_eq!(db.count_combined(Op::And, &["monday", "tuesday"])?, 1);
+//! assert_eq!(db.bitmap_combine_count(Op::And, &["monday", "tuesday"])?, 1);
 //! db.bitmap("lost").combine(Op::Diff, &["monday", "tuesday"])?;
 //! assert_eq!(db.bitmap("lost").find(true, ..)?, Some(7));
 //! # Ok::<(), kv::Error>(())
@@ -134,7 +134,7 @@ impl<'a, A: Access<'a>> BitmapView<'a, A> {
 
 impl Reader {
     /// The number of ones in the result of `op` on the strings at `keys`, which is not stored.
-    pub fn count_combined(&self, op: Op, keys: &[impl AsRef<[u8]>]) -> Result<u64> {
+    pub fn bitmap_combine_count(&self, op: Op, keys: &[impl AsRef<[u8]>]) -> Result<u64> {
         Ok(Bitmap::combine_count(op, self.bitmaps(keys)?.iter().map(Bits::view)))
     }
 

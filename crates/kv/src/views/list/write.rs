@@ -95,40 +95,44 @@ impl ListView<'_> {
 
     /// Removes and returns up to `count` items from `end`, from that end inwards. O(count).
     pub fn pop_many(&mut self, end: End, count: usize) -> Result<Vec<Vec<u8>>> {
-        let items = self.pop_many_with(end, count, |items| items.map(Item::into_vec).collect())?;
-        Ok(items.unwrap_or_default())
+        let mut popped = Vec::new();
+        self.pop_many_with(end, count, |item| popped.push(item.to_vec()))?;
+        Ok(popped)
     }
 
-    /// Like [`pop_many`](Self::pop_many), but passes the items to `read` instead of copying them.
-    /// Returns `None` if the key is missing. O(count).
+    /// Like [`pop_many`](Self::pop_many), but passes each item to `visit` instead of copying it.
+    /// Returns how many there were. O(count).
     ///
     /// ```
     /// use kv::list::End;
     /// # let mut db = kv::Keyspace::new();
     /// db.list("lines").push_many(End::Back, ["one", "three", "five"])?;
-    /// let bytes = db.list("lines").pop_many_with(End::Front, 2, |lines| lines.map(|it| it.len()).sum())?;
-    /// assert_eq!(bytes, Some(8_usize));
+    /// let mut bytes = 0;
+    /// assert_eq!(db.list("lines").pop_many_with(End::Front, 2, |line| bytes += line.len())?, 2);
+    /// assert_eq!(bytes, 8);
     /// # Ok::<(), kv::Error>(())
     /// ```
-    pub fn pop_many_with<T>(
+    pub fn pop_many_with(
         &mut self,
         end: End,
         count: usize,
-        read: impl FnOnce(&mut dyn ExactSizeIterator<Item = Item<'_>>) -> T,
-    ) -> Result<Option<T>> {
-        self.edit(|list, edit| {
-            let result = match end {
-                End::Front => read(&mut list.range(..count)),
-                End::Back => read(&mut list.range(list.len().saturating_sub(count)..).rev()),
-            };
+        mut visit: impl FnMut(&[u8]),
+    ) -> Result<usize> {
+        let popped = self.edit(|list, edit| {
+            let visit = |item: Item<'_>| visit(&item);
+            match end {
+                End::Front => list.range(..count).for_each(visit),
+                End::Back => list.range(list.len().saturating_sub(count)..).rev().for_each(visit),
+            }
             edit.undo.save_end(list, end, count);
             let count = list.discard(end, count);
             if count > 0 {
                 edit.mark_returns_data();
                 edit.record(|| ListChange::Pop { end, count });
             }
-            Ok(result)
-        })
+            Ok(count)
+        });
+        Ok(popped?.unwrap_or(0))
     }
 
     /// Moves the item at `from` to the `to` end of the list `destination`, which may be this one,

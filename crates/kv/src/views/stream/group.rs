@@ -225,6 +225,21 @@ impl<'a> GroupView<'a> {
 
     /// Like [`auto_claim`](Self::auto_claim), but passes the entries to `visit` instead of copying
     /// them. It also gets the `start` of the next call, unless the scan is complete.
+    ///
+    /// ```
+    /// # use kv::stream::{Claim, Id, Position};
+    /// # let mut db = kv::Keyspace::new();
+    /// db.stream("jobs").append([("resize", "a.png")])?;
+    /// let second = db.stream("jobs").append([("resize", "b.png")])?;
+    /// db.stream("jobs").create_group("workers", Position::START)?;
+    /// let mut group = db.stream("jobs").group("workers");
+    /// group.read("ada", 2)?;
+    /// let step = group.auto_claim_with("bob", Id::MIN, 1, Claim::default(), |claims, next| {
+    ///     (claims.claimed.len(), next)
+    /// })?;
+    /// assert_eq!(step, (1, Some(second)));
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn auto_claim_with<R>(
         &mut self,
         consumer: impl AsRef<[u8]>,

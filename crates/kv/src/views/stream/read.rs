@@ -218,6 +218,22 @@ impl ReadGroup {
     /// Reads without waiting or copying, in one transaction: for each stream that had something to
     /// deliver, calls `visit` with its key, its [`GroupStart`] and the deliveries. If `visit`
     /// returns `Break`, the later streams deliver nothing.
+    ///
+    /// ```
+    /// # use std::ops::ControlFlow;
+    /// # use kv::stream::{GroupStart, Position, ReadGroup};
+    /// # let mut db = kv::Keyspace::new();
+    /// db.stream("jobs").append([("resize", "a.png")])?;
+    /// db.stream("jobs").create_group("workers", Position::START)?;
+    /// let mut request = ReadGroup::new("workers", "ada").stream("jobs", GroupStart::New);
+    /// let mut count = 0;
+    /// request.attempt_with(&mut db, |_key, _start, deliveries| {
+    ///     count += deliveries.count();
+    ///     ControlFlow::Continue(())
+    /// })?;
+    /// assert_eq!(count, 1);
+    /// # Ok::<(), kv::Error>(())
+    /// ```
     pub fn attempt_with(
         &mut self,
         keyspace: &mut Keyspace,
