@@ -279,13 +279,16 @@ impl Blocked {
         word: u64,
         found: &FoundLeaf,
     ) {
-        let (leaf, from) = self.locate(arena, handle);
-        let (key, hint) = (Key { word, member: arena.member(handle) }, leaf.scale.hint(word));
-        let (leaf, to) = match &leaf.items[..] {
-            [first, .., last] if first.hint < hint && hint < last.hint => (leaf, from),
+        let old = arena.key(handle);
+        let (old_leaf, from) = self.seek(arena, Boundary::After(old));
+        let (key, hint) = (Key { word, member: old.member }, old_leaf.scale.hint(word));
+        let (leaf, to) = match (found.0, &old_leaf.items[..]) {
+            (None, [first, .., last]) if first.hint < hint && hint < last.hint => (old_leaf, from),
             _ => self.leaf_for(arena, key, found),
         };
+        // A leaf that was found earlier is in the cache by now. Search it while the old one loads.
         let to = to.moved_to(leaf.count_before(arena, Boundary::Before(key)));
+        let from = from.moved_to(old_leaf.position(old.word, handle));
         arena.set_word(handle, word);
         self.0.relocate(&from, &to, arena, |_| ());
     }
