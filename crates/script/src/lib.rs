@@ -35,7 +35,7 @@
 //!   libraries    redis, cjson, cmsgpack, struct, bit, and replacements for stock functions
 //!   convert      RESP into Lua values, and Lua values into reply items
 //!     lua        the only `unsafe`: the allocator, the hook, and a stack that never raises
-//!       Lua 5.1.5, unchanged, in C
+//!       Lua 5.1.5, from `lua-src`, in C
 //! ```
 //!
 //! | call | cost |

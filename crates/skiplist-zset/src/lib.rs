@@ -74,7 +74,7 @@
 //! | k members of a range, from any offset | O(log n + k) | O(log n + k) | O(n) | O(log n + k) |
 //! | build from sorted entries | O(n) | O(n) | O(n) | O(n) |
 //! | `clone` | O(n / 500) | O(n / 500) | O(n) | O(n / 500) |
-//! | bytes a member | 2.3 to 3.6 entries | its own and 30 | its own and 2 to 10 | its own and 70 |
+//! | bytes a member | 2.3 to 3.6 × an entry's size | its length + 30 | its length + 2 to 10 | its length + 70 |
 //!
 //! A range, and a run of pops, also descends once for each leaf of about a hundred members. After
 //! removals, a small map may take up to about six entries a member.

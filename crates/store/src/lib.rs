@@ -37,7 +37,7 @@
 //! | A snapshot | The keyspace is locked for O(keys / 1000); the rest is O(data), on another thread |
 //! | [`open`], [`load`] | O(snapshot + log) |
 //!
-//! The crate is tested on Linux. For Windows, it is only known to compile.
+//! The crate is tested on Linux. For Windows, `cargo check` is all that has been run.
 
 mod compactor;
 #[cfg(test)]
