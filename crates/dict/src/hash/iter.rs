@@ -1,14 +1,13 @@
 //! Fields, borrowed and owned, and the iterators over them.
 
-use alloc::boxed::Box;
-use alloc::vec::{self, Vec};
+use alloc::vec::Vec;
 use core::fmt;
 use core::iter::FusedIterator;
 
 use pack::Item;
 
 use super::{Repr, packed};
-use crate::store::{self, Record};
+use crate::store::{self, Owned, Record};
 
 /// One field of a [`Hash`](super::Hash).
 ///
@@ -138,22 +137,13 @@ impl fmt::Debug for Iter<'_> {
 /// assert_eq!(public, dict::Hash::from([("name", "ann")]));
 /// ```
 #[derive(Clone)]
-pub struct IntoIter(Owned);
-
-#[derive(Clone)]
-enum Owned {
-    /// The elements of a compact encoding, copied out at the start.
-    Copied(vec::IntoIter<FieldBuf>),
-    Table(Box<store::IntoIter>),
-}
+pub struct IntoIter(Owned<FieldBuf>);
 
 impl IntoIter {
     pub(super) fn new(repr: Repr) -> Self {
         Self(match repr {
-            Repr::Packed(packed) => {
-                Owned::Copied(Vec::from_iter(packed.iter().map(FieldBuf::from)).into_iter())
-            }
-            Repr::Table(large) => Owned::Table(Box::new(large.store.into_records())),
+            Repr::Packed(packed) => Owned::copied(packed.iter().map(FieldBuf::from)),
+            Repr::Table(large) => Owned::records(large.store),
         })
     }
 }
@@ -162,20 +152,11 @@ impl Iterator for IntoIter {
     type Item = FieldBuf;
 
     fn next(&mut self) -> Option<FieldBuf> {
-        match &mut self.0 {
-            Owned::Copied(elements) => elements.next(),
-            Owned::Table(records) => {
-                records.next_record().map(|record| Field::from_record(record).into())
-            }
-        }
+        self.0.next(|record| Field::from_record(record).into())
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = match &self.0 {
-            Owned::Copied(elements) => elements.len(),
-            Owned::Table(records) => records.len(),
-        };
-        (len, Some(len))
+        self.0.size_hint()
     }
 }
 

@@ -1,14 +1,13 @@
 //! The iterators over a set.
 
-use alloc::boxed::Box;
-use alloc::vec::{self, Vec};
+use alloc::vec::Vec;
 use core::fmt;
 use core::iter::FusedIterator;
 
 use pack::{Item, Reader, Value};
 
 use super::{Repr, Set, integers};
-use crate::store;
+use crate::store::{self, Owned};
 
 /// The iterator of [`Set::iter`].
 ///
@@ -95,23 +94,13 @@ impl fmt::Debug for Iter<'_> {
 /// assert_eq!(tags, [b"rust", b"simd"]);
 /// ```
 #[derive(Clone)]
-pub struct IntoIter(Owned);
-
-#[derive(Clone)]
-enum Owned {
-    /// The elements of a compact encoding, copied out at the start.
-    Copied(vec::IntoIter<Vec<u8>>),
-    Table(Box<store::IntoIter>),
-}
+pub struct IntoIter(Owned<Vec<u8>>);
 
 impl IntoIter {
     pub(super) fn new(repr: Repr) -> Self {
         Self(match repr {
-            Repr::Table(_, store) => Owned::Table(Box::new(store.into_records())),
-            repr => {
-                let set = Set { repr, hasher: () };
-                Owned::Copied(Vec::from_iter(set.iter().map(Item::into_vec)).into_iter())
-            }
+            Repr::Table(_, store) => Owned::records(*store),
+            repr => Owned::copied(Set { repr, hasher: () }.iter().map(Item::into_vec)),
         })
     }
 }
@@ -120,18 +109,11 @@ impl Iterator for IntoIter {
     type Item = Vec<u8>;
 
     fn next(&mut self) -> Option<Vec<u8>> {
-        match &mut self.0 {
-            Owned::Copied(elements) => elements.next(),
-            Owned::Table(records) => records.next_record().map(|record| record.key.to_vec()),
-        }
+        self.0.next(|record| record.key.to_vec())
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = match &self.0 {
-            Owned::Copied(elements) => elements.len(),
-            Owned::Table(records) => records.len(),
-        };
-        (len, Some(len))
+        self.0.size_hint()
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod arena;
 mod deadlines;
+mod owned;
 mod record;
 
 use alloc::vec::Vec;
@@ -13,6 +14,7 @@ use core::mem;
 
 use arena::{Arena, Handle};
 use deadlines::{Deadlines, Upcoming};
+pub(crate) use owned::Owned;
 use rand::Rng;
 pub(crate) use record::Record;
 
@@ -314,10 +316,6 @@ impl Store {
         Iter { handles: self.table.iter(), ahead, arena: &self.arena }
     }
 
-    pub(crate) fn into_records(self) -> IntoIter {
-        IntoIter { handles: self.table.into_iter(), arena: self.arena }
-    }
-
     pub(crate) fn scan<'a>(
         &'a self,
         hasher: &impl BuildHasher,
@@ -389,22 +387,5 @@ impl<'a> Iterator for Unexpired<'a> {
             .next()
             .or_else(|| self.without_deadline.next())
             .map(|handle| self.arena.get(handle))
-    }
-}
-
-/// Owns a store's records, and lends them one at a time.
-#[derive(Clone)]
-pub(crate) struct IntoIter {
-    handles: table::IntoIter<Handle>,
-    arena: Arena,
-}
-
-impl IntoIter {
-    pub(crate) fn len(&self) -> usize {
-        self.handles.len()
-    }
-
-    pub(crate) fn next_record(&mut self) -> Option<Record<'_>> {
-        self.handles.next().map(|handle| self.arena.get(handle))
     }
 }
