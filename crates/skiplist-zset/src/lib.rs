@@ -90,7 +90,8 @@
 //! - `std` (default): a random key for the default hasher, [`SipState`]. Without it the crate needs
 //!   only `alloc`.
 //! - `serde`: `Serialize` and `Deserialize` for [`RankedMap`], [`SortedSet`], [`Config`] and [`Float`].
-//!   A set is saved with its settings.
+//!   A set is saved with its settings. A map is saved as its entries alone, and loads with the default
+//!   [block length](RankedMap::set_block_len).
 #![no_std]
 #![forbid(unsafe_code)]
 

@@ -227,7 +227,8 @@ impl RedisSketch {
     /// Sets the length that a sparse string may grow to, as Redis's `hll-sparse-max-bytes` does.
     /// O(1).
     ///
-    /// The setting is no part of the string: a sketch that is read from bytes has the default.
+    /// The setting is no part of the string, so a sketch that is read from bytes or through serde
+    /// has the default.
     #[inline]
     pub fn set_sparse_max_bytes(&mut self, bytes: usize) {
         // No string comes near the cap.
