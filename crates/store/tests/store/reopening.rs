@@ -3,7 +3,8 @@
 use std::thread;
 use std::time::Duration;
 
-use kv::{DatabaseId, ManualClock, Timestamp};
+use kv::stream::{Claim, GroupView, Id, Position};
+use kv::{DatabaseId, Keyspace, ManualClock, Timestamp};
 use store::{Error, Options};
 use tempfile::tempdir;
 
@@ -165,7 +166,7 @@ fn a_consumer_whose_poll_found_nothing_keeps_the_time_that_it_was_seen() {
     let db = store.database(DatabaseId::new(3).unwrap());
     let poll = || db.lock().stream("jobs").group("workers").read("ann", 1).unwrap().len();
     db.lock().stream("jobs").append([("job", "1")]).unwrap();
-    db.lock().stream("jobs").create_group("workers", kv::stream::Position::START).unwrap();
+    db.lock().stream("jobs").create_group("workers", Position::START).unwrap();
     assert_eq!(poll(), 1);
     let log_bytes = store.status().log_bytes;
     clock.advance(Duration::from_secs(60));
@@ -176,6 +177,42 @@ fn a_consumer_whose_poll_found_nothing_keeps_the_time_that_it_was_seen() {
     db.select(DatabaseId::new(3).unwrap());
     let ann = db.stream("jobs").group("workers").get().unwrap().consumer("ann").unwrap();
     assert_eq!((ann.seen_at(), ann.active_at()), (61_000, Some(1000)));
+}
+
+#[test]
+fn a_poll_that_changes_pending_entries_logs_the_consumers_times() {
+    type Poll = fn(&mut GroupView<'_>) -> kv::Result<()>;
+    const KEPT: Id = Id::new(1000, 0);
+    const DELETED: Id = Id::new(1000, 1);
+    let polls: [Poll; 5] = [
+        |group| group.read_history("ann", .., 9).map(drop),
+        |group| group.claim("ann", [KEPT], Claim::default()).map(drop),
+        |group| group.claim("ann", [DELETED], Claim::default()).map(drop),
+        |group| group.auto_claim("ann", DELETED, 9, Claim::default()).map(drop),
+        |group| group.reclaim("ann", Duration::ZERO, 9).map(drop),
+    ];
+    let times = |db: &mut Keyspace| {
+        let ann = db.stream("jobs").group("workers").get().unwrap().consumer("ann").unwrap();
+        (ann.seen_at(), ann.active_at())
+    };
+    for (index, poll) in polls.into_iter().enumerate() {
+        let (folder, clock) = (tempdir().unwrap(), ManualClock::new(Timestamp::from_millis(1000)));
+        let store = Options::new().clock(clock.clone()).open(&folder).unwrap();
+        let before = store.transaction(|db| {
+            db.stream("jobs").append([("job", "1")])?;
+            db.stream("jobs").append([("job", "2")])?;
+            db.stream("jobs").create_group("workers", Position::START)?;
+            db.stream("jobs").group("workers").read("ann", 2)?;
+            db.stream("jobs").delete(DELETED)
+        });
+        assert_eq!(before, Ok(true));
+        clock.advance(Duration::from_secs(60));
+        poll(&mut store.lock().stream("jobs").group("workers")).unwrap();
+
+        // The store is still open, so this reads what a crash would leave.
+        let logged = times(&mut store::load(&folder).unwrap().0);
+        assert_eq!((logged.0, logged), (61_000, times(&mut store.lock())), "poll {index}");
+    }
 }
 
 #[test]

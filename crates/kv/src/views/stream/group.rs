@@ -202,7 +202,7 @@ impl<'a> GroupView<'a> {
     ) -> Result<R> {
         self.edit_as(consumer.as_ref(), |editor, consumer| {
             let claims = editor.group.claim(consumer, ids, terms, editor.now);
-            editor.record_claims(consumer, &claims);
+            editor.record_claims(consumer, &claims.claimed, &claims.deleted);
             visit(claims)
         })
     }
@@ -250,7 +250,7 @@ impl<'a> GroupView<'a> {
     ) -> Result<R> {
         self.edit_as(consumer.as_ref(), |editor, consumer| {
             let (claims, next) = editor.group.auto_claim(consumer, start, limit, terms, editor.now);
-            editor.record_claims(consumer, &claims);
+            editor.record_claims(consumer, &claims.claimed, &claims.deleted);
             visit(claims, next)
         })
     }
@@ -403,21 +403,20 @@ impl<'a> GroupEditor<'a, '_> {
         });
     }
 
-    fn record_claimed(&mut self, consumer: &[u8], claimed: &[Claimed<'_>]) {
-        claimed.iter().for_each(|claimed| self.record_pending(claimed.entry.id()));
-        if !claimed.is_empty() {
-            let now = self.now;
-            self.record(GroupChange::Consumer {
-                name: consumer,
-                seen_at: now,
-                active_at: Some(now),
-            });
+    /// Logs when a consumer was last seen and last active.
+    fn record_consumer(&mut self, name: &[u8]) {
+        if let Some(consumer) = self.group.as_group().consumer(name) {
+            let (seen_at, active_at) = (consumer.seen_at(), consumer.active_at());
+            self.record(GroupChange::Consumer { name, seen_at, active_at });
         }
     }
 
-    fn record_claims(&mut self, consumer: &[u8], claims: &Claims<'_>) {
-        claims.deleted.iter().for_each(|&id| self.record(GroupChange::Ack(id)));
-        self.record_claimed(consumer, &claims.claimed);
+    fn record_claims(&mut self, consumer: &[u8], claimed: &[Claimed<'_>], deleted: &[Id]) {
+        deleted.iter().for_each(|&id| self.record(GroupChange::Ack(id)));
+        claimed.iter().for_each(|claimed| self.record_pending(claimed.entry.id()));
+        if !claimed.is_empty() || !deleted.is_empty() {
+            self.record_consumer(consumer);
+        }
     }
 
     /// Creates a consumer and logs that. A read or claim would create it without logging.
@@ -462,6 +461,9 @@ impl<'a> GroupEditor<'a, '_> {
     ) -> Vec<Delivery<Entry<'a>>> {
         self.ensure_consumer(consumer);
         let history = self.group.read_history(consumer, ids, limit, self.now);
+        if history.iter().any(|(_, entry)| entry.is_some()) {
+            self.record_consumer(consumer);
+        }
         let deliver = |(id, entry): (Id, Option<Entry<'a>>)| {
             if entry.is_some() {
                 self.record_pending(id);
@@ -479,7 +481,7 @@ impl<'a> GroupEditor<'a, '_> {
     ) -> Vec<Delivery<Entry<'a>>> {
         self.ensure_consumer(consumer);
         let claimed = self.group.reclaim(consumer, millis(min_idle), limit, self.now);
-        self.record_claimed(consumer, &claimed);
+        self.record_claims(consumer, &claimed, &[]);
         let deliver = |Claimed { entry, idle, earlier_deliveries: deliveries, .. }: Claimed<'a>| {
             let origin = Origin::Reclaimed { idle: Duration::from_millis(idle), deliveries };
             Delivery { id: entry.id(), entry: Some(entry), origin }
