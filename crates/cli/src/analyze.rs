@@ -42,7 +42,7 @@ pub(crate) fn run(options: &Options) -> Result<ExitCode> {
     };
     let analysis = analysis.with_context(|| format!("cannot analyze {}", path.display()))?;
     if let Some(torn_tail) = &analysis.torn_tail {
-        eprintln!("warning: {torn_tail}, which is left out");
+        eprintln!("warning: {torn_tail}");
     }
     options.output.write(&analysis)?;
     Ok(ExitCode::SUCCESS)

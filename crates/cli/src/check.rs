@@ -32,7 +32,7 @@ pub(crate) fn run(options: &Options) -> Result<ExitCode> {
         println!("The folder is in use, so writes that came after the check began were not read.");
     }
     if let Some(torn_tail) = torn_tail {
-        println!("{torn_tail}, which opening the folder will cut off.");
+        println!("{torn_tail}.");
     }
     Ok(ExitCode::SUCCESS)
 }

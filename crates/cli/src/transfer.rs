@@ -80,14 +80,15 @@ pub(crate) fn load(
         return Err(store::Error::InUse { path: dir.into() }.into());
     }
     if let Some(torn_tail) = recovery.torn_tail {
-        eprintln!("warning: {torn_tail}, which is left out");
+        eprintln!("warning: {torn_tail}");
     }
     Ok(ManuallyDrop::new(Export::lossy(&mut keyspace, dialect)?))
 }
 
 /// Lists what an export leaves out.
 pub(crate) fn list_losses(export: &Export, out: &mut impl Write) -> io::Result<()> {
-    export.losses().iter().try_for_each(|loss| writeln!(out, "left out: {loss}"))
+    let mut losses = export.losses().iter();
+    losses.try_for_each(|loss| writeln!(out, "{loss}; the key is written without that state"))
 }
 
 /// `1 key`, `2 keys`.

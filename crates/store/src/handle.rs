@@ -67,7 +67,7 @@ impl Store {
             .expect("options hold a keyspace without a log");
         let (db, recovery) = (Db::from(keyspace), recovered.report);
         if let Some(torn_tail) = &recovery.torn_tail {
-            tracing::warn!("{torn_tail}, which has been cut off");
+            tracing::warn!("{torn_tail}");
         }
         let compactor =
             Arc::new(Compactor::new(folder, db.clone(), tail.clone(), compact_after, &recovery));

@@ -74,7 +74,10 @@ impl std::fmt::Display for TornTail {
         if *missing > 0 {
             write!(f, "is {missing} bytes shorter than it was synced, and ")?;
         }
-        write!(f, "has a torn tail of {len} bytes at offset {offset}")
+        match len {
+            0 => write!(f, "ends at offset {offset}"),
+            _ => write!(f, "has a torn tail of {len} bytes at offset {offset}, which is left out"),
+        }
     }
 }
 

@@ -102,7 +102,9 @@ fn a_damaged_log_opens_once_it_is_truncated_where_the_error_says() {
 
     let store = store::open(&folder).unwrap();
     let report = store.recovery().torn_tail.as_ref().unwrap().to_string();
-    assert!(report.contains("bytes shorter than it was synced") && store.lock().len() == 2);
+    let expected = format!("bytes shorter than it was synced, and ends at offset {offset}");
+    assert!(report.ends_with(&expected), "{report}");
+    assert_eq!(store.lock().len(), 2);
 }
 
 #[test]

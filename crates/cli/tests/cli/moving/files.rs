@@ -124,9 +124,8 @@ fn data_beyond_version_11_needs_a_choice() {
         workspace.succeed(&format!("export out.rdb --for {server}"));
         assert!(workspace.read("out.rdb").starts_with(header));
     }
-    assert!(
-        workspace.succeed("export out.rdb --lossy").starts_with(&format!("left out: {loss}\n"))
-    );
+    let listed = format!("{loss}; the key is written without that state\n");
+    assert!(workspace.succeed("export out.rdb --lossy").starts_with(&listed));
 }
 
 #[test]

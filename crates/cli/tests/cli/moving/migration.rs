@@ -185,11 +185,7 @@ fn state_that_the_target_lacks_stops_the_run_unless_it_may_be_lost() {
     workspace
         .fail(&valkey.migrate(), r#"key "jobs" has idempotent producers (IDMP), which Valkey's"#);
     assert_eq!(valkey.call::<usize>("DBSIZE"), 0);
-    assert!(
-        workspace
-            .succeed(&(valkey.migrate() + " --lossy"))
-            .starts_with(r#"left out: key "jobs" has"#)
-    );
+    assert!(workspace.succeed(&(valkey.migrate() + " --lossy")).starts_with(r#"key "jobs" has"#));
     assert_eq!(valkey.call::<usize>("XLEN jobs"), 1);
 
     // Redis drops the expired token, which does not make the key another one.
