@@ -12,7 +12,7 @@ impl ListChange<'_> {
         let mut list = ListView::new(Exclusive::hashed(keyspace, key));
         match self {
             Self::Push { end, item } => list.push(end, item).map(drop),
-            Self::Pop { end, count } => list.pop_many_with(end, count, |_| ()).map(drop),
+            Self::Pop { end, count } => list.discard(end, count),
             Self::Set { index, item } => list.set(index, item),
             Self::Insert { index, item } => list.insert(index, item).map(drop),
             Self::RemoveMatches { item, from, count } => {

@@ -124,15 +124,14 @@ impl ListView<'_> {
                 End::Front => list.range(..count).for_each(visit),
                 End::Back => list.range(list.len().saturating_sub(count)..).rev().for_each(visit),
             }
-            edit.undo.save_end(list, end, count);
-            let count = list.discard(end, count);
-            if count > 0 {
-                edit.mark_returns_data();
-                edit.record(|| ListChange::Pop { end, count });
-            }
-            Ok(count)
+            Ok(discard(list, edit, end, count))
         });
         Ok(popped?.unwrap_or(0))
+    }
+
+    /// Pops up to `count` items without reading them.
+    pub(super) fn discard(&mut self, end: End, count: usize) -> Result<()> {
+        self.edit(|list, edit| Ok(discard(list, edit, end, count))).map(drop)
     }
 
     /// Moves the item at `from` to the `to` end of the list `destination`, which may be this one,
@@ -269,6 +268,16 @@ fn push_many(
     list.push_many(end, items.clone())?;
     items.for_each(|item| edit.record(|| ListChange::Push { end, item: item.as_ref() }));
     Ok(list.len())
+}
+
+fn discard(list: &mut QuickList, edit: &mut Edit<'_>, end: End, count: usize) -> usize {
+    edit.undo.save_end(list, end, count);
+    let count = list.discard(end, count);
+    if count > 0 {
+        edit.mark_returns_data();
+        edit.record(|| ListChange::Pop { end, count });
+    }
+    count
 }
 
 fn insert(list: &mut QuickList, edit: &mut Edit<'_>, index: usize, item: &[u8]) -> Result<usize> {
