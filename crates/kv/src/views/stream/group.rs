@@ -423,7 +423,7 @@ impl<'a> GroupEditor<'a, '_> {
     fn ensure_consumer(&mut self, name: &[u8]) -> bool {
         let is_new = self.group.create_consumer(name, self.now);
         if is_new {
-            self.record(GroupChange::Consumer { name, seen_at: self.now, active_at: None });
+            self.record_consumer(name);
         }
         self.edit.note_poll();
         is_new
